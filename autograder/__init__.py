@@ -1,0 +1,1 @@
+"""The grader and the tools that run a course."""
