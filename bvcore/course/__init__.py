@@ -1,0 +1,1 @@
+"""Reference answers to the exercises, one module for each assignment."""
