@@ -1,0 +1,1 @@
+"""The course folder, and nbgrader: release, gradebook, deadlines."""

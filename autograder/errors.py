@@ -1,0 +1,9 @@
+"""Failures that are reported in words, without a traceback."""
+
+
+class CourseError(Exception):
+    """Something for the instructor to mend. The message names the cause and the way out."""
+
+
+class Held(Exception):
+    """One submission cannot be given a trustworthy grade. The message says why."""

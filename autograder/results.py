@@ -1,0 +1,71 @@
+"""What grading produces. A `Result` is stored as JSON beside the student's graded notebook."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+Outcome = Literal["right", "wrong", "blank", "error", "stopped"]
+
+
+class CheckOutcome(BaseModel):
+    name: str
+    on: str
+    points: float
+    passed: bool
+
+
+class Verdict(BaseModel):
+    """One exercise's marks. Only `message`, the points and each check's `on` are for the student's eyes."""
+
+    score: float
+    max: float
+    outcome: Outcome
+    # Plain text, with code in `backticks`. It may quote a line of the student's own source.
+    message: str = ""
+    # The name of the known mistake, if the output matched one.
+    mistake: str | None = None
+    # Equal for students whose wrong answers gave equal output.
+    signature: str | None = None
+    # The student's wrong earlier functions that were replaced to earn this score.
+    stood_in: list[str] = []
+    checks: list[CheckOutcome] = []
+
+
+class Result(BaseModel):
+    format: Literal[1] = 1
+    status: Literal["graded", "held"]
+    # Why it is held. For staff only: it may quote a check.
+    reason: str = ""
+    flags: list[str] = []
+    # The autograded exercises, in notebook order.
+    exercises: dict[str, Verdict] = {}
+    # The student's untrusted text for each code and written answer. A written answer that was left
+    # blank is "", and one that could not be found is absent.
+    answers: dict[str, str] = {}
+    # Code of the student's that is not in an answer cell.
+    helpers: list[str] = []
+    # Identifies the submitted files, the assignment and the grader that gave this result.
+    fingerprint: str = ""
+    # When it was submitted, in UTC without a zone, as nbgrader stores it.
+    timestamp: datetime | None = None
+
+    @property
+    def score(self) -> float:
+        return sum(verdict.score for verdict in self.exercises.values())
+
+    @property
+    def points(self) -> dict[str, float]:
+        return {name: verdict.max for name, verdict in self.exercises.items()}
+
+
+class Output(BaseModel):
+    """What one supplied cell showed when run on a student's functions. Untrusted, but free of hidden inputs."""
+
+    text: str = ""
+    pngs: list[bytes] = []
+    error: str = ""
+
+
+# Outputs by the master's cell id.
+Drawn = dict[str, Output]

@@ -1,0 +1,41 @@
+"""The life of one fork: confine itself, then do as the judge asks until the line closes."""
+
+import os
+import random
+import socket
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from autograder.sandbox.line import Line
+from autograder.sandbox.notebook import Notebook, Shell, describe
+
+if TYPE_CHECKING:
+    from autograder.sandbox.confine import Confinement
+
+
+def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | None") -> None:
+    def enter(scratch: str, memory_mb: int, disk_mb: int) -> int:
+        os.chdir(scratch)
+        os.environ.update(HOME=scratch, TMPDIR=scratch)
+        tempfile.tempdir = scratch
+        sys.path.append(scratch)
+        if confinement:
+            confinement.apply(Path(scratch), memory_mb, disk_mb)
+        # Only now is there any way to run code.
+        Notebook(shell, line)
+        return os.getpid()
+
+    null = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(null, descriptor)
+    # An answer that ignores its generator is still graded the same way each time.
+    random.seed(0)
+    np.random.seed(0)
+    line = Line(connection, describe)
+    line.offered = {"enter": enter}
+    while True:
+        line.answer()

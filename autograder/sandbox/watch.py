@@ -1,0 +1,75 @@
+"""Watches one fork's use of time, threads and disk from outside."""
+
+import os
+import time
+from pathlib import Path
+
+import psutil
+
+from autograder.limits import Limits
+from autograder.sandbox.line import Cut
+
+INTERVAL = 0.1
+MAX_THREADS = 64
+MAX_FILES = 1000
+# The statements of a whole notebook together get this many times the limit for one.
+LAPS = 4
+# Past this many times the limit on the clock, the machine is too busy for any verdict.
+PATIENCE = 60
+
+
+class Watch:
+    """Charges processor time and sleep, but not the wait for a core, so load cannot cause a timeout."""
+
+    def __init__(self, pid: int, scratch: Path, limits: Limits, supplied_bytes: int) -> None:
+        self.process = psutil.Process(pid)
+        self._scratch, self._limits, self._supplied_bytes = scratch, limits, supplied_bytes
+        self._looked = time.monotonic()
+        self.start()
+
+    def start(self) -> None:
+        self._began, self._total = time.monotonic(), 0.0
+        self._used: float | None = None
+        self.lap()
+
+    def lap(self) -> None:
+        self._lap = 0.0
+
+    def look(self, silent: bool) -> None:
+        now = time.monotonic()
+        if not silent and now - self._looked < INTERVAL:
+            return
+        self._looked = now
+        try:
+            with self.process.oneshot():
+                # Callbacks run in this process on the student's behalf, so its time counts too.
+                used = sum(self.process.cpu_times()[:2]) + time.process_time()
+                status, threads = self.process.status(), self.process.num_threads()
+        except psutil.Error:
+            # It has ended. The socket will say so, after any last reply.
+            return
+        spent = 0.0 if self._used is None else used - self._used
+        if silent and status not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+            spent = max(spent, INTERVAL)
+        self._used, self._lap, self._total = used, self._lap + spent, self._total + spent
+        seconds = self._limits.seconds
+        if self._lap > seconds or self._total > LAPS * seconds:
+            raise Cut("time")
+        if threads > MAX_THREADS:
+            raise Cut("threads")
+        if self._disk_is_over():
+            raise Cut("disk")
+        if now - self._began > PATIENCE * max(seconds, 5):
+            raise Cut("busy")
+
+    def _disk_is_over(self) -> bool:
+        size = -self._supplied_bytes
+        with os.scandir(self._scratch) as entries:
+            for count, entry in enumerate(entries):
+                try:
+                    size += entry.stat().st_size
+                except FileNotFoundError:
+                    continue
+                if count > MAX_FILES or size > self._limits.disk_mb << 20:
+                    return True
+        return False

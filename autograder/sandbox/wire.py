@@ -1,0 +1,144 @@
+"""Values as plain data: JSON, plus the raw bytes of numeric arrays. Nothing is unpickled or evaluated."""
+
+import json
+import math
+import numbers
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+HEADER = struct.Struct("!II")
+MAX_JSON_BYTES = 16 << 20
+MAX_ARRAY_BYTES = 64 << 20
+MAX_DEPTH = 32
+_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+
+
+class Garbled(Exception):
+    """The bytes are not a message."""
+
+
+class TooLarge(ValueError):
+    """The value is past the size or depth that may cross."""
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """Stands for a value that is not plain data."""
+
+    type_name: str
+
+
+class Packer:
+    """Encodes one message, and keeps the functions and generators that it mentions."""
+
+    def __init__(self) -> None:
+        self.functions: list[Callable[..., Any]] = []
+        self.generators: list[np.random.Generator] = []
+        self._arrays = bytearray()
+
+    def pack(self, value: Any) -> bytes:
+        text = json.dumps(self._encode(value, 0), check_circular=False).encode()
+        if len(text) > MAX_JSON_BYTES:
+            raise TooLarge("the value is too large")
+        return HEADER.pack(len(text), len(self._arrays)) + text + self._arrays
+
+    def _encode(self, value: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise TooLarge("the value is nested too deeply")
+        if value is None or isinstance(value, float | str | int):
+            return value
+        if isinstance(value, np.generic) and value.dtype.kind in "biu":
+            return value.item()
+        if isinstance(value, numbers.Real | Decimal):
+            return float(value)
+        if isinstance(value, list | range):
+            return [self._encode(item, depth + 1) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self._encode(list(value), depth)}
+        if isinstance(value, dict):
+            return {"dict": self._encode([list(pair) for pair in value.items()], depth - 1)}
+        if isinstance(value, np.random.Generator):
+            self.generators.append(value)
+            seed: Any = value.bit_generator.seed_seq
+            origin = [seed.entropy, list(seed.spawn_key)]
+            return {"generator": self._encode([*origin, progress_of(value)], depth)}
+        if isinstance(value, complex) or (hasattr(value, "__array__") and not isinstance(value, type)):
+            return self._encode_array(np.asarray(value), depth)
+        if callable(value):
+            self.functions.append(value)
+            return {"function": len(self.functions) - 1}
+        return {"opaque": type(value).__name__}
+
+    def _encode_array(self, array: np.ndarray, depth: int) -> Any:
+        if len(self._arrays) + array.nbytes > MAX_ARRAY_BYTES:
+            raise TooLarge("the value is too large")
+        if array.dtype.str not in _DTYPES:
+            if array.dtype.kind not in "iuf":
+                return self._encode(array.tolist(), depth + 1)
+            array = array.astype(float)
+        self._arrays += array.tobytes()
+        return {"array": [array.dtype.str, array.shape]}
+
+
+class Unpacker:
+    """Decodes one untrusted message. `remote` makes the local proxy of the sender's nth function."""
+
+    def __init__(self, remote: Callable[[int], Any]) -> None:
+        self.generators: list[np.random.Generator] = []
+        self._remote = remote
+
+    def unpack(self, text: bytes | bytearray, arrays: bytes | bytearray) -> Any:
+        self._arrays, self._offset = arrays, 0
+        try:
+            return self._decode(json.loads(text), 0)
+        except (ValueError, TypeError, LookupError, RecursionError, OverflowError) as error:
+            raise Garbled(str(error)) from None
+
+    def _decode(self, node: Any, depth: int) -> Any:
+        if depth > 3 * MAX_DEPTH:
+            raise Garbled("nested too deeply")
+        match node:
+            case list():
+                return [self._decode(item, depth + 1) for item in node]
+            case {"array": [str(dtype), list(shape)]} if all(type(n) is int and n >= 0 for n in shape):
+                # Arrays follow one another, so no byte can be claimed twice.
+                flat = np.frombuffer(self._arrays, _DTYPES[dtype], math.prod(shape[:65]), self._offset)
+                self._offset += flat.nbytes
+                return flat.reshape(shape).copy()
+            case {"tuple": list(items)}:
+                return tuple(self._decode(items, depth))
+            case {"dict": list(pairs)}:
+                return dict(self._decode(pairs, depth))
+            case {"generator": [entropy, list(key), progress]} if len(self.generators) < 16:
+                seed = np.random.SeedSequence(entropy, spawn_key=key)
+                self.generators.append(generator := np.random.default_rng(seed))
+                advance(generator, self._decode(progress, depth + 1))
+                return generator
+            case {"function": int(index)}:
+                return self._remote(index)
+            case {"opaque": str(type_name)}:
+                return Opaque(type_name)
+            case dict():
+                raise Garbled("unknown tag")
+        return node
+
+
+def progress_of(generator: np.random.Generator) -> list[Any]:
+    seed: Any = generator.bit_generator.seed_seq
+    return [generator.bit_generator.state, seed.n_children_spawned]
+
+
+def advance(generator: np.random.Generator, progress: Any) -> None:
+    """Bring a generator to where its copy in the other process is."""
+    seed: Any = generator.bit_generator.seed_seq
+    try:
+        generator.bit_generator.state, spawned = progress
+        # The count cannot be set, and only has to keep later children distinct from the first ones.
+        seed.spawn(max(0, min(spawned - seed.n_children_spawned, 1000)))
+    except (ValueError, TypeError, LookupError, OverflowError) as error:
+        raise Garbled(str(error)) from None
