@@ -52,16 +52,15 @@ def test_outcomes_follow_the_truth(student, rng):
 def test_noise_has_the_given_variance(student, rng):
     n, beta, noise_var = 3000, [3.0, -2.0, 0.5], 30.0
     X, y = draw_from(student, n, beta, noise_var, rng)
-    # A wrong intercept belongs to the check above, so it is taken out here.
-    noise = y - X @ beta[1:]
-    z = (noise - noise.mean()) / np.sqrt(noise_var)
+    # Wrong coefficients belong to the check above, so the noise is what a fitted plane leaves.
+    design = np.column_stack([np.ones(n), X])
+    z = (y - design @ np.linalg.lstsq(design, y)[0]) / np.sqrt(noise_var)
     se = 1 / np.sqrt(n)
     student.require(z.std() > 1e-4, mistake="one_noise_value")
     student.require(not plausible(z.var() / noise_var, 1, np.sqrt(2) * se), mistake="variance_as_sd")
     student.require(plausible(z.var(), 1, np.sqrt(2) * se), mistake="noise_var_ignored")
     student.require(looks_normal(z), "The noise has the right variance, but it is not normal.")
-    independent = plausible(z @ X / n, 0, se) and plausible(np.mean(z[1:] * z[:-1]), 0, se)
-    student.require(independent, "Each noise value should be independent of the features and of the others.")
+    student.require(plausible(np.mean(z[1:] * z[:-1]), 0, se), "The noise values are not independent.")
 
 
 def training_set(rng, n, scales):
