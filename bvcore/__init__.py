@@ -1,5 +1,8 @@
 """The bias-variance decomposition: a library, and the reference answers of the course."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from bvcore.course.classification import (
     bagged_predict,
     ensemble_variance,
@@ -55,7 +58,32 @@ from bvcore.course.sample_mean import (
     variance,
 )
 
+if TYPE_CHECKING:
+    from bvcore import populations
+    from bvcore.analysis import bias_variance, bias_variance_curve
+    from bvcore.results import Curve, Decomposition
+    from bvcore.sources import ClassPopulation, Population, Resample
+
+# The library loads on first use: every grading worker imports bvcore, and needs only numpy.
+_LIBRARY = {
+    "bias_variance": "analysis",
+    "bias_variance_curve": "analysis",
+    "Curve": "results",
+    "Decomposition": "results",
+    "ClassPopulation": "sources",
+    "Population": "sources",
+    "Resample": "sources",
+}
+
 __all__ = [
+    "ClassPopulation",
+    "Curve",
+    "Decomposition",
+    "Population",
+    "Resample",
+    "bias_variance",
+    "bias_variance_curve",
+    "populations",
     "average_mse",
     "bagged_predict",
     "best_k",
@@ -99,3 +127,15 @@ __all__ = [
     "variance",
     "zero_one_terms",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "populations":
+        return import_module("bvcore.populations")
+    if name in _LIBRARY:
+        return getattr(import_module(f"bvcore.{_LIBRARY[name]}"), name)
+    raise AttributeError(f"module 'bvcore' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,171 @@
+"""Least squares, ridge and minimum-norm fits through Gram matrices."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpocon, dposv
+
+from bvcore._types import Array
+from bvcore.batch import Batch
+
+# A Gram solve loses digits in proportion to this. It also keeps well clear of the 1e12 at which
+# LinearRegression starts to drop singular values.
+MAX_CONDITION = 1e9
+WORKING_FLOATS = 2**19
+# Below this many features, numpy across universes beats a LAPACK call for each.
+FEW_FEATURES = 24
+# An eigendecomposition costs about this many Cholesky solves.
+FEW_PENALTIES = 6
+
+
+class Designs(NamedTuple):
+    """D regression problems with T outcomes each: one X for all universes, or one universe for each X.
+
+    Repeated rows are merged and weighted, which keeps the Gram matrix of the rows invertible.
+    """
+
+    Z: Array  # (D, m, p) centred features times `root`, padded with rows of zeros
+    t: Array  # (D, m, T) outcomes, likewise
+    root: Array  # (D, m) square root of how often each row was drawn
+    x_mean: Array  # (D, 1, p)
+    y_mean: Array  # (D, 1, T)
+
+
+def predict_linear(
+    batch: Batch, alphas: Array, widths: Array | None, intercept: bool, min_norm: bool
+) -> Array:
+    """(B, K, M) predictions with penalty ``alphas[k]`` on the first ``widths[k]`` features."""
+    p = batch.X_test.shape[1]
+    few_fits = widths is None and len(alphas) < FEW_PENALTIES
+    if few_fits and _suits_counting(batch):
+        w, b = _by_counting(batch, alphas, intercept)
+    else:
+        fixed = batch.shares_X and batch.rows is None
+        step = len(batch) if fixed else max(1, WORKING_FLOATS // (batch.n * p))
+        parts = []
+        for start in range(0, len(batch), step):
+            designs = _designs(batch[start : start + step], intercept)
+            if few_fits or widths is not None:
+                w = _by_cholesky(designs, alphas, widths, intercept, min_norm)
+            else:
+                w = _by_eigenvalues(designs, alphas)
+            b = designs.y_mean.swapaxes(1, 2) - (w @ designs.x_mean[..., None])[..., 0]
+            parts.append((w.reshape(-1, len(alphas), p), b.reshape(-1, len(alphas))))
+        w, b = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
+    predictions = (w.reshape(-1, p) @ batch.X_test.T).reshape(*b.shape, -1)
+    if intercept:
+        predictions += b[..., None]
+    return predictions
+
+
+def _offset(squared_mean: Array, n: float) -> Array:
+    """Added to a Gram matrix's size, so that what rounding leaves of a constant column is not trusted."""
+    return 1e-6 * n * squared_mean
+
+
+def _suits_counting(batch: Batch) -> bool:
+    p = batch.X_test.shape[1]
+    if batch.rows is None or p > FEW_FEATURES or len(batch) < 2 * p:
+        return False
+    return 2 * p < batch.n and len(batch.y) <= 4 * batch.n and len(batch.y) * p**2 <= 8 * WORKING_FLOATS
+
+
+def _by_counting(batch: Batch, alphas: Array, intercept: bool) -> tuple[Array, Array]:
+    """Resampled data: every universe's Gram matrix is its row counts times one table of products."""
+    data = np.column_stack([batch.X, batch.y])
+    origin = data.mean(axis=0) * intercept
+    data = (data - origin).T
+    p, counts = len(data) - 1, batch.counts().astype(float).T
+    upper = np.triu_indices(p + 1)
+    moments = np.empty((p + 1, p + 1, len(batch)))
+    moments[upper] = moments[upper[::-1]] = (data[upper[0]] * data[upper[1]]) @ counts
+    size = np.trace(moments[:p, :p]) + _offset(origin[:p] @ origin[:p], batch.n)
+    means = data @ counts / batch.n * intercept
+    moments -= batch.n * means[:, None] * means
+    means += origin[:, None]
+    w = np.empty((len(batch), len(alphas), p))
+    for k, alpha in enumerate(alphas):
+        # Gauss-Jordan elimination in place, leaving the inverse and then the solution.
+        system = moments[:p].copy()
+        system[range(p), range(p)] += alpha
+        for j in range(p):
+            column = system[:, j].copy()
+            system[:, j] = 0
+            system[j, j] = 1
+            row = system[j] / column[j]
+            system -= column[:, None] * row
+            system[j] = row
+        condition = (size + alpha) * np.abs(system[range(p), range(p)]).sum(axis=0)
+        w[:, k] = np.where(condition < MAX_CONDITION, system[:, p], np.nan).T
+    return w, means[p][:, None] - np.einsum("bkp,pb->bk", w, means[:p])
+
+
+def _designs(batch: Batch, intercept: bool) -> Designs:
+    if batch.rows is not None:
+        counts = batch.counts()
+        drawn = np.argsort(counts == 0, axis=1, kind="stable")[:, : np.count_nonzero(counts, axis=1).max()]
+        X, y, weight = batch.X[drawn], batch.y[drawn, None], np.take_along_axis(counts, drawn, axis=1)
+    else:
+        X, y = (batch.X[None], batch.y.T[None]) if batch.shares_X else (np.array(batch.X), batch.y[..., None])
+        weight = np.ones(X.shape[:2])
+    share, root = weight[:, None] * (intercept / batch.n), np.sqrt(weight)
+    x_mean, y_mean = share @ X, share @ y
+    Z = X - x_mean
+    Z *= root[..., None]
+    return Designs(Z, (y - y_mean) * root[..., None], root, x_mean, y_mean)
+
+
+def _by_eigenvalues(designs: Designs, alphas: Array) -> Array:
+    """(D, T, K, p) weights, from one eigendecomposition for all penalties."""
+    Z, t = designs.Z, designs.t
+    Zt = Z.swapaxes(1, 2)
+    wide = Z.shape[1] < Z.shape[2]
+    values, vectors = np.linalg.eigh(Z @ Zt if wide else Zt @ Z)
+    back = vectors.swapaxes(1, 2)
+    rotated = (back @ (t if wide else Zt @ t)).swapaxes(1, 2)
+    shifted = values[:, None] + alphas[:, None]
+    offset = _offset((designs.x_mean**2).sum(axis=2), designs.root[0] @ designs.root[0])
+    least = alphas if wide else shifted[..., 0]
+    shifted[~(shifted[..., -1] + offset < MAX_CONDITION * least)] = np.nan
+    return (rotated[:, :, None] / shifted[:, None]) @ (back @ Z if wide else back)[:, None]
+
+
+def _by_cholesky(
+    designs: Designs, alphas: Array, widths: Array | None, intercept: bool, min_norm: bool
+) -> Array:
+    """(D, T, K, p) weights, each solved on the shorter side of its X."""
+    w = np.zeros((len(designs.Z), designs.t.shape[2], len(alphas), designs.Z.shape[2]))
+    widths = np.full(len(alphas), w.shape[3]) if widths is None else widths
+    offsets = _offset(designs.x_mean[:, 0] ** 2, designs.root[0] @ designs.root[0]).cumsum(axis=1)
+    order = np.argsort(widths).tolist()
+    for d, rows in enumerate(np.count_nonzero(designs.root, axis=1).tolist()):
+        Z, t, root = designs.Z[d, :rows], designs.t[d, :rows], designs.root[d, :rows]
+        tall = Z[:, : widths[widths <= rows - intercept].max(initial=0)]
+        gram, moment = tall.T @ tall, tall.T @ t
+        kernel, included = None, 0
+        for k in order:
+            p = widths[k]
+            if p <= len(gram):
+                w[d, :, k, :p] = _solve(gram[:p, :p].copy(), moment[:p], alphas[k], offsets[d, p - 1]).T
+                continue
+            added = Z[:, included:p]
+            kernel, included = added @ added.T + (0 if kernel is None else kernel), p
+            if not (min_norm or kernel.trace() < MAX_CONDITION * alphas[k]):
+                w[d, :, k] = np.nan  # Ridge merges no rows, so its system is as good as singular
+                continue
+            # Centring leaves the kernel singular along `root`. The outcomes have no part in that
+            # direction, so filling it in changes nothing else.
+            filler = np.outer(root, root * (kernel.trace() / (rows * root @ root))) if intercept else 0
+            w[d, :, k, :p] = _solve(kernel + filler, t, alphas[k], offsets[d, p - 1]).T @ Z[:, :p]
+    return w
+
+
+def _solve(system: Array, right: Array, alpha: float, offset: float) -> Array:
+    """Solve with `alpha` added to the diagonal, overwriting `system`. NaN if it is ill-conditioned."""
+    if alpha:
+        system.flat[:: len(system) + 1] += alpha
+    size = system.trace() + offset
+    factor, solution, failed = dposv(system.T, right, lower=True, overwrite_a=True)
+    if failed or not dpocon(factor, size, uplo="L")[0] * MAX_CONDITION > 1:
+        return np.full(right.shape, np.nan)
+    return solution

@@ -1,0 +1,288 @@
+"""Where training sets come from: a known population, or one real data set."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+
+from bvcore._types import Array
+from bvcore.batch import Batch, Experiment
+from bvcore.validation import check_column, check_count, check_features, check_numbers, check_same_features
+
+Loss = Literal["squared", "zero_one"]
+DrawFeatures = Callable[[int, np.random.Generator], Any]
+Pointwise = Callable[[Any], ArrayLike]
+
+
+class _Features:
+    """The part of a population that draws X."""
+
+    loss: Loss
+
+    def __init__(self, X: DrawFeatures | ArrayLike, n: int | None, X_test: Any, fixed_X: bool) -> None:
+        if callable(X):
+            self.X, self.n = X, check_count(n, "n")
+            X_test = 1000 if X_test is None else X_test
+        else:
+            self.X = table = check_features(X, "X")
+            self.n = table.shape[0]
+            if n not in (None, self.n):
+                raise ValueError(f"n is {n} but the fixed X has {self.n} rows. Leave n out.")
+            X_test = table if X_test is None else X_test
+        drawn = callable(X) and np.isscalar(X_test)
+        self.X_test = check_count(X_test, "X_test") if drawn else check_features(X_test, "X_test")
+        self.fixed_X = fixed_X or not callable(X)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.n} rows, {'fixed' if self.fixed_X else 'random'} X>"
+
+    def _choose_loss(self, estimator: Any, loss: Loss | None) -> Loss:
+        if loss not in (None, self.loss):
+            raise ValueError(f"A {type(self).__name__} is scored by {self.loss} loss, not {loss}.")
+        if self.loss == "squared" and _classifies(estimator):
+            raise ValueError("A Population has numeric outcomes. For a classifier, use a ClassPopulation.")
+        return self.loss
+
+    def _draw_X(self, n: int, rng: np.random.Generator) -> Any:
+        if not callable(self.X):
+            return self.X
+        X = check_features(self.X(n, rng), "X")
+        if X.shape[0] != n:
+            raise ValueError(f"X(n, rng) must return n rows, but gave {X.shape[0]} for n = {n}.")
+        return X
+
+    def _start(
+        self, rng: np.random.Generator, draw_y: Callable[[Any, np.random.Generator], Array]
+    ) -> tuple[Callable[[int], Batch], int, Any, Any]:
+        """Return the draw function, its size, the test points, and X if it is fixed."""
+        test_rng, design_rng = rng.spawn(2)
+        X_test = self._draw_X(self.X_test, test_rng) if isinstance(self.X_test, int) else self.X_test
+        design = self._draw_X(self.n, design_rng)
+        check_same_features(design, X_test)
+
+        def draw(size: int) -> Batch:
+            Xs, ys = [], []
+            for _ in range(size):
+                Xs.append(design if self.fixed_X else self._draw_X(self.n, rng).copy())
+                ys.append(draw_y(Xs[-1], rng))
+            return Batch(design if self.fixed_X else Xs, np.array(ys), X_test)
+
+        floats = self.n * (1 if self.fixed_X else 1 + design.shape[1])
+        return draw, floats, X_test, design if self.fixed_X else None
+
+
+class Population(_Features):
+    """A known population with a numeric outcome, ``y = truth(X) + noise``, scored by squared loss.
+
+    Parameters
+    ----------
+    X : callable or array-like of shape (n, p)
+        ``X(n, rng)`` draws n rows of features. A table is used as it is in every universe.
+    truth : callable
+        ``truth(X)`` gives the conditional mean of y at each row.
+    noise_var : float or callable
+        The conditional variance of y, or a function of X that gives it at each row.
+    n : int, optional
+        Rows in each training set. Needed when `X` is a function.
+    X_test : int or array-like of shape (M, p), optional
+        The points at which to measure, or how many to draw. The default is 1000 drawn points,
+        or the rows of `X` if that is a table.
+    fixed_X : bool, default=False
+        Draw X once, and redraw only the noise in each universe.
+    draw_noise : callable, optional
+        ``draw_noise(n, rng)`` draws independent noise of mean 0 and variance 1. The default is normal.
+    """
+
+    loss: Loss = "squared"
+
+    def __init__(
+        self,
+        X: DrawFeatures | ArrayLike,
+        truth: Pointwise,
+        noise_var: float | Pointwise,
+        *,
+        n: int | None = None,
+        X_test: Any = None,
+        fixed_X: bool = False,
+        draw_noise: DrawFeatures | None = None,
+    ) -> None:
+        super().__init__(X, n, X_test, fixed_X)
+        if not callable(truth):
+            raise TypeError("truth must be a function of X. For observed outcomes, use Resample.")
+        if not callable(noise_var) and not 0 <= noise_var < np.inf:
+            raise ValueError(f"noise_var must be finite and zero or more, got {noise_var}.")
+        self.truth, self.noise_var, self.draw_noise = truth, noise_var, draw_noise
+
+    def _moments(self, X: Any) -> tuple[Array, Array]:
+        rows = X.shape[0]
+        mean = check_column(np.asarray(self.truth(X), dtype=float), "truth(X)", rows)
+        if not callable(self.noise_var):
+            return mean, np.full(rows, float(self.noise_var))
+        variance = check_column(np.asarray(self.noise_var(X), dtype=float), "noise_var(X)", rows)
+        if variance.min() < 0:
+            raise ValueError(f"noise_var(X) must be zero or more, got {variance.min()}.")
+        return mean, variance
+
+    def _draw_y(self, X: Any, rng: np.random.Generator) -> Array:
+        mean, variance = self._moments(X)
+        if self.draw_noise is None:
+            return mean + np.sqrt(variance) * rng.standard_normal(self.n)
+        return mean + np.sqrt(variance) * check_column(self.draw_noise(self.n, rng), "draw_noise", self.n)
+
+    def _experiment(self, loss: Loss, rng: np.random.Generator) -> Experiment:
+        draw, floats, X_test, X = self._start(rng, self._draw_y)
+        truth, noise = self._moments(X_test)
+        design = None if X is None else (X, *self._moments(X))
+        return Experiment(draw, floats, X_test, truth, noise=noise, design=design)
+
+
+class ClassPopulation(_Features):
+    """A known population with labels 0, 1, ..., scored by 0-1 loss.
+
+    Parameters
+    ----------
+    X : callable or array-like of shape (n, p)
+        As for `Population`.
+    probabilities : callable
+        ``probabilities(X)`` gives P(Y = 1) at each row, or a (rows, classes) table of probabilities.
+    n, X_test, fixed_X
+        As for `Population`.
+    """
+
+    loss: Loss = "zero_one"
+
+    def __init__(
+        self,
+        X: DrawFeatures | ArrayLike,
+        probabilities: Pointwise,
+        *,
+        n: int | None = None,
+        X_test: Any = None,
+        fixed_X: bool = False,
+    ) -> None:
+        super().__init__(X, n, X_test, fixed_X)
+        if not callable(probabilities):
+            raise TypeError("probabilities must be a function of X. For observed labels, use Resample.")
+        self.probabilities = probabilities
+
+    def _table(self, X: Any) -> Array:
+        table = np.asarray(self.probabilities(X), dtype=float)
+        if table.ndim != 2 or table.shape[1] == 1 or len(table) != X.shape[0]:
+            p_one = check_column(table, "probabilities(X)", X.shape[0])
+            table = np.column_stack([1 - p_one, p_one])
+        if not (table.min() >= 0 and np.abs(table.sum(axis=1) - 1).max() < 1e-6):
+            raise ValueError("probabilities(X) must lie between 0 and 1, and each row must add up to 1.")
+        return table
+
+    def _draw_y(self, X: Any, rng: np.random.Generator) -> Array:
+        return (rng.random((self.n, 1)) >= self._table(X).cumsum(axis=1)[:, :-1]).sum(axis=1)
+
+    def _experiment(self, loss: Loss, rng: np.random.Generator) -> Experiment:
+        draw, floats, X_test, _ = self._start(rng, self._draw_y)
+        table = self._table(X_test)
+        return Experiment(draw, floats, X_test, table, classes=np.arange(table.shape[1]))
+
+
+class Resample:
+    """Real data: each universe is a resample of the training rows, scored on held-out rows.
+
+    The truth is unknown, so noise and bias cannot be separated, and the result gives only their sum.
+
+    Parameters
+    ----------
+    X, y : array-like of shapes (N, p) and (N,)
+        Arrays, data frames or, for X, a sparse matrix.
+    X_test, y_test : array-like of shapes (M, p) and (M,)
+    n : int, optional
+        Rows in each training set. The default is N.
+    replace : bool, default=True
+        Draw with replacement (the bootstrap). Without, `n` must be less than N.
+    samples : array-like of int, shape (R, n), optional
+        The rows of each training set, by position, for a scheme of your own such as a block bootstrap.
+    allow_nan : bool, default=False
+        Accept missing features, for an estimator that handles them.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: ArrayLike,
+        X_test: Any,
+        y_test: ArrayLike,
+        *,
+        n: int | None = None,
+        replace: bool = True,
+        samples: ArrayLike | None = None,
+        allow_nan: bool = False,
+    ) -> None:
+        self.X = check_features(X, "X", allow_nan)
+        rows = self.X.shape[0]
+        if np.ndim(y) == 2 and np.shape(y)[1] == self.X.shape[1] > 1:
+            raise ValueError("y has as many columns as X. The order is Resample(X, y, X_test, y_test).")
+        self.y = check_column(y, "y", rows)
+        self.X_test = check_features(X_test, "X_test", allow_nan)
+        self.y_test = check_column(y_test, "y_test", self.X_test.shape[0])
+        check_same_features(self.X, self.X_test)
+        self.n, self.replace = rows if n is None else check_count(n, "n"), replace
+        self.samples = None if samples is None else np.asarray(samples)
+        if self.samples is not None:
+            if n is not None or not replace:
+                raise ValueError("samples fixes the training sets, so leave n and replace out.")
+            if self.samples.ndim != 2 or self.samples.dtype.kind not in "iu" or not self.samples.size:
+                raise ValueError("samples must be a table of row numbers, with one row for each universe.")
+            if self.samples.min() < 0 or self.samples.max() >= rows:
+                raise ValueError(f"samples must hold row numbers from 0 to {rows - 1}.")
+            self.samples, self.n = self.samples.astype(np.intp, copy=False), self.samples.shape[1]
+        elif not replace and self.n >= rows:
+            raise ValueError(f"Without replacement, n must be less than the {rows} rows of X, got {self.n}.")
+
+    def __repr__(self) -> str:
+        return f"<Resample: {self.n} of {len(self.y)} rows, scored on {len(self.y_test)}>"
+
+    def _choose_loss(self, estimator: Any, loss: Loss | None) -> Loss:
+        if loss is not None:
+            return loss
+        if hasattr(estimator, "__sklearn_tags__"):
+            return "zero_one" if _classifies(estimator) else "squared"
+        if self.y.dtype.kind == "f":
+            return "squared"
+        raise ValueError('y may hold labels or numbers. Say which with loss="zero_one" or loss="squared".')
+
+    def _draw_rows(self, size: int, rng: np.random.Generator) -> Array:
+        if self.replace:
+            return rng.integers(len(self.y), size=(size, self.n))
+        return np.array([rng.choice(len(self.y), self.n, replace=False) for _ in range(size)])
+
+    def _experiment(self, loss: Loss, rng: np.random.Generator) -> Experiment:
+        if loss == "squared":
+            check_numbers(self.y, "y")
+            truth, classes = check_numbers(self.y_test, "y_test"), None
+        else:
+            classes = self._classes()
+            truth = (self.y_test[:, None] == classes).astype(float)
+        drawn = 0
+
+        def draw(size: int) -> Batch:
+            nonlocal drawn
+            drawn += size
+            rows = self._draw_rows(size, rng) if self.samples is None else self.samples[drawn - size : drawn]
+            return Batch(self.X, self.y, self.X_test, rows)
+
+        floats = max(self.n, len(self.y))
+        return Experiment(draw, floats, self.X_test, truth, truth_known=False, classes=classes)
+
+    def _classes(self) -> Array:
+        if self.y.dtype.kind == "f" and (self.y % 1).any():
+            raise ValueError('0-1 loss needs class labels, but y is continuous. Pass loss="squared".')
+        if isinstance(self.y[0], str) != isinstance(self.y_test[0], str):
+            raise ValueError("y and y_test must label classes alike, but only one of them holds text.")
+        return np.union1d(self.y, self.y_test)
+
+
+def _classifies(estimator: Any) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+
+
+Source = Population | ClassPopulation | Resample

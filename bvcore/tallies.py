@@ -1,0 +1,144 @@
+"""Running totals of predictions, and the terms and standard errors that follow from them.
+
+Universes are totalled in a fixed number of groups, so memory does not grow with their number. Leaving out
+one group at a time (a grouped jackknife) gives a standard error for every term.
+"""
+
+from abc import ABC, abstractmethod
+from itertools import pairwise
+
+import numpy as np
+
+from bvcore._types import Array
+from bvcore.batch import Experiment
+
+GROUPS = 20
+Table = dict[str, Array]
+
+
+def squared_terms(bias2: Array, variance: Array, noise: Array | None) -> Table:
+    """Name the terms of squared loss. Without `noise`, the bias was measured against noisy outcomes."""
+    if noise is None:
+        return {"noise_plus_bias2": bias2, "variance": variance, "total": bias2 + variance}
+    noise = np.broadcast_to(noise, bias2.shape)
+    return {"noise": noise, "bias2": bias2, "variance": variance, "total": noise + bias2 + variance}
+
+
+class Tally(ABC):
+    """Totals for K values of a parameter at M points."""
+
+    def __init__(self, universes: int) -> None:
+        groups = min(GROUPS, universes)
+        self.universes, self.added = universes, 0
+        self.edges = [universes * group // groups for group in range(groups + 1)]
+        self.sizes = np.diff(self.edges)
+
+    def add(self, predictions: Array) -> None:
+        """Count the next (B, K, M) predictions."""
+        for group, (first, last) in enumerate(pairwise(self.edges)):
+            part = predictions[max(0, first - self.added) : max(0, last - self.added)]
+            if len(part):
+                self._add(group, part)
+        self.added += len(predictions)
+
+    def terms(self, averaged: bool) -> Table:
+        """Each term, as (K,) averages or (K, M) pointwise values."""
+        return self._terms(None, averaged)
+
+    def standard_errors(self, averaged: bool) -> Table:
+        """The standard error of each of `terms`."""
+        groups = len(self.sizes)
+        replicas = [self._terms(group, averaged) for group in range(groups)]
+        return {
+            name: np.sqrt(groups - 1) * np.std([each[name] - first for each in replicas], axis=0)
+            for name, first in replicas[0].items()
+        }
+
+    @abstractmethod
+    def main_prediction(self) -> Array:
+        """(K, M) mean or most frequent prediction."""
+
+    @abstractmethod
+    def _add(self, group: int, predictions: Array) -> None: ...
+
+    @abstractmethod
+    def _terms(self, left_out: int | None, averaged: bool) -> Table: ...
+
+
+class SquaredTally(Tally):
+    """Sums and sums of squares, taken about the first prediction so that a large offset loses no digits."""
+
+    def __init__(self, experiment: Experiment, universes: int, values: int, corrected: bool) -> None:
+        super().__init__(universes)
+        self.truth, self.noise, self.corrected = experiment.truth, experiment.noise, corrected
+        self.sums, self.squares = np.zeros((2, len(self.sizes), values, len(self.truth)))
+
+    def add(self, predictions: Array) -> None:
+        if not self.added:
+            self.origin = predictions[0].copy()
+        super().add(predictions)
+        if self.added == self.universes:
+            self.sum, self.square = self.sums.sum(axis=0), self.squares.sum(axis=0)
+
+    def _add(self, group: int, predictions: Array) -> None:
+        offsets = predictions - self.origin
+        self.sums[group] += offsets.sum(axis=0)
+        self.squares[group] += np.einsum("bkm,bkm->km", offsets, offsets)
+
+    def main_prediction(self) -> Array:
+        return self.origin + self.sum / self.universes
+
+    def _terms(self, left_out: int | None, averaged: bool) -> Table:
+        count, total, square = self.universes, self.sum, self.square
+        if left_out is not None:
+            count -= self.sizes[left_out]
+            total, square = total - self.sums[left_out], square - self.squares[left_out]
+        mean = total / count
+        bias = self.origin - self.truth + mean
+        bias2, variance, noise = bias**2, np.maximum(square / count - mean**2, 0), self.noise
+        if averaged:
+            bias2, variance = bias2.mean(axis=1), variance.mean(axis=1)
+            noise = None if noise is None else noise.mean()
+        # The mean of R predictions has variance of its own, which plain estimates count as bias.
+        excess = variance / (count - 1) if self.corrected else 0
+        terms = squared_terms(bias2 - excess, variance + excess, noise)
+        return terms if averaged or noise is None else terms | {"bias": bias}
+
+
+class ZeroOneTally(Tally):
+    """Votes for each class. The terms are Domingos's (2000), and their effects are James's (2003)."""
+
+    def __init__(self, experiment: Experiment, universes: int, values: int) -> None:
+        super().__init__(universes)
+        assert experiment.classes is not None
+        self.classes, self.truth, self.known = experiment.classes, experiment.truth, experiment.truth_known
+        count = np.min_scalar_type(self.sizes.max())
+        self.votes = np.zeros((len(self.sizes), values, *self.truth.shape), dtype=count)
+
+    def add(self, predictions: Array) -> None:
+        super().add(predictions)
+        if self.added == self.universes:
+            self.all_votes = self.votes.sum(axis=0)
+
+    def _add(self, group: int, predictions: Array) -> None:
+        votes = self.votes[group].reshape(-1)
+        for codes in predictions.reshape(len(predictions), -1).astype(int):
+            votes[np.arange(0, len(votes), len(self.classes)) + codes] += 1
+
+    def main_prediction(self) -> Array:
+        return self.classes[self.all_votes.argmax(axis=2)]
+
+    def _terms(self, left_out: int | None, averaged: bool) -> Table:
+        votes = self.all_votes if left_out is None else self.all_votes - self.votes[left_out]
+        shares = votes / votes[0, 0].sum()
+        main = votes.argmax(axis=2)
+        main_loss = 1 - self.truth[np.arange(len(self.truth)), main]
+        total = 1 - np.einsum("kmc,mc->km", shares, self.truth)
+        variance = 1 - np.take_along_axis(shares, main[..., None], axis=2)[..., 0]
+        terms = {"noise_plus_bias": main_loss}
+        if self.known:
+            noise = np.broadcast_to(1 - self.truth.max(axis=1), main.shape)
+            bias = (main != self.truth.argmax(axis=1)).astype(float)
+            terms = {"noise": noise, "bias": bias, "bias_effect": main_loss - noise}
+        terms |= {"variance": variance, "variance_effect": total - main_loss, "total": total}
+        return {name: term.mean(axis=1) for name, term in terms.items()} if averaged else terms

@@ -1,0 +1,66 @@
+"""Checks on what callers pass in."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from bvcore._types import Array
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    """Return `value` if it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
+    return int(value)
+
+
+def check_features(X: Any, name: str, allow_nan: bool = False) -> Any:
+    """Return a table of features. Data frames and sparse matrices stay what they are."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif not hasattr(X, "columns"):
+        X = np.asarray(X)
+    if len(X.shape) != 2 or 0 in X.shape:
+        advice = f" For a single feature, pass np.reshape({name}, (-1, 1))." if len(X.shape) == 1 else ""
+        raise ValueError(f"{name} must have shape (rows, features) and not be empty, got {X.shape}.{advice}")
+    values = X.data if sparse.issparse(X) else np.asarray(X)
+    if values.dtype.kind == "f" and np.isinf(values).any():
+        raise ValueError(f"{name} contains infinity. Drop or replace those values.")
+    if not allow_nan and pd.isna(values).any():
+        raise ValueError(
+            f"{name} contains NaN. Drop or impute those values or, if the estimator handles them, "
+            "use Resample(..., allow_nan=True)."
+        )
+    return X
+
+
+def check_same_features(X: Any, X_test: Any) -> None:
+    """Refuse test points whose columns are not those of the training data."""
+    if X.shape[1] != X_test.shape[1]:
+        raise ValueError(f"X has {X.shape[1]} features but X_test has {X_test.shape[1]}.")
+    if hasattr(X, "columns") and hasattr(X_test, "columns") and list(X.columns) != list(X_test.columns):
+        raise ValueError(
+            f"X and X_test need the same columns in the same order, got {list(X.columns)} "
+            f"and {list(X_test.columns)}."
+        )
+
+
+def check_column(values: Any, name: str, rows: int) -> Array:
+    """Return one finite value for each row, as a flat array."""
+    column = np.asarray(values)
+    if column.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"{name} must have shape ({rows},), one value for each row, got {column.shape}.")
+    if not np.isfinite(column).all() if column.dtype.kind == "f" else pd.isna(column).any():
+        raise ValueError(f"{name} must not contain NaN or infinity.")
+    return column.reshape(rows)
+
+
+def check_numbers(values: Array, name: str) -> Array:
+    """Return `values` as floats, for squared loss."""
+    try:
+        return values.astype(float, copy=False)
+    except (TypeError, ValueError):
+        raise ValueError(f'Squared loss needs numbers in {name}. For labels, pass loss="zero_one".') from None
