@@ -1,0 +1,40 @@
+"""The `bvkit` command. Each subcommand is a module of `autograder.commands`."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from autograder import commands
+from autograder.errors import CourseError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in pkgutil.iter_modules(commands.__path__):
+            if module.name.rstrip("_") == cmd_name:
+                return importlib.import_module(f"{commands.__name__}.{module.name}").command
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CourseError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error}. Mend that, and run the command again.") from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="bvkit")
+def main() -> None:
+    """Release, grade and report on a notebook course.
+
+    Try `bvkit demo`, or start a course with `bvkit init DIR`. The other commands run in a course's folder.
+    """
