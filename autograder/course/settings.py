@@ -1,14 +1,57 @@
 """course.toml, the course's one settings file."""
 
+import difflib
+import json
 import tomllib
+from datetime import datetime
 from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_core import ErrorDetails
 
+from autograder.course.text import read_text
+from autograder.course.times import read_time, read_zone
 from autograder.errors import CourseError
 from autograder.limits import Limits
 
 FILE_NAME = "course.toml"
+
+TEMPLATE = """\
+# The course's settings. bvkit's docs/term.md explains each one.
+format = 1
+id = {id}
+
+# Fixes the hidden checks' inputs. Keep it from students; changing it regrades everyone.
+seed = {seed}
+
+# Due dates are read and shown in this zone. Set it before the first one.
+# timezone = "Europe/London"
+
+[due]
+# 01-sample-mean = "2027-01-15 23:59"
+
+[late]
+# Work that is later than the grace period loses a share of the assignment's points for each day begun.
+grace_minutes = 0
+percent_per_day = 0
+cap_percent = 100
+
+[limits]
+# What one submission may use. The seconds are for each call of a student's function.
+seconds = {limits.seconds:g}
+memory_mb = {limits.memory_mb}
+disk_mb = {limits.disk_mb}
+"""
 
 
 class Section(BaseModel):
@@ -19,19 +62,83 @@ class HubSettings(Section):
     staff: list[str] = []
 
 
+class LatePolicy(Section):
+    grace_minutes: float = Field(default=0, ge=0, le=1_000_000, strict=True)
+    percent_per_day: float = Field(default=0, ge=0, le=100, strict=True)
+    cap_percent: float = Field(default=100, ge=0, le=100, strict=True)
+
+
+def _due_date(written: object, info: ValidationInfo) -> datetime:
+    # A faulty zone is absent here, and has its own message.
+    name = info.data.get("timezone", "UTC")
+    return read_time(written, ZoneInfo(name) if name else None)
+
+
 class Settings(Section):
     format: int = Field(default=1, ge=1, le=1)
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
     seed: int = Field(ge=0)
+    timezone: str | None = None
+    due: dict[str, Annotated[datetime, BeforeValidator(_due_date)]] = {}
+    late: LatePolicy = LatePolicy()
     limits: Limits = Limits()
     hub: HubSettings = HubSettings()
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        return None if name is None else read_zone(name).key
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The zone in which times are shown."""
+        return ZoneInfo(self.timezone or "UTC")
+
+    def read_time(self, written: str, source: str) -> datetime:
+        """A time from `source`, in the course's zone. UTC is never assumed."""
+        try:
+            return read_time(written, self.zone if self.timezone else None).astimezone(self.zone)
+        except ValueError as error:
+            raise CourseError(f"{source}: {error}.") from None
+
+
+def new_settings_text(course_id: str, seed: int) -> str:
+    return TEMPLATE.format(id=json.dumps(course_id), seed=seed, limits=Limits())
 
 
 def read_settings(path: Path) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise CourseError(f"{path} is not valid TOML: {error}") from None
+        settings = Settings.model_validate(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise CourseError(
+            f'{path} is not valid TOML: {error}. Text and dates go in straight quotes, as in "2027-01-15 23:59".'
+        ) from None
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise CourseError(f"{path}: {faults}") from None
+        raise CourseError(f"{path}: {'; '.join(map(_describe, error.errors()))}.") from None
+    known = sorted(folder.name for folder in (path.parent / "source").glob("[!.]*/"))
+    if unknown := sorted(set(settings.due) - set(known)):
+        raise CourseError(
+            f"{path}: [due] names {unknown[0]}, which is not in source/. "
+            f"The assignments are: {', '.join(known) or 'none'}."
+        )
+    return settings
+
+
+def _describe(fault: ErrorDetails) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        return f"{key}: {fault['msg'].removeprefix('Value error, ')}"
+    places = _places(Settings, "above the first [section]")
+    close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), places, n=1)
+    return f"{key} is not a setting" + (f" (there is {close[0]}, {places[close[0]]})" if close else "")
+
+
+def _places(section: Any, place: str) -> dict[str, str]:
+    """Where each key belongs in the file."""
+    places = {}
+    for key, field in section.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            places |= {key: "a section", **_places(type(field.default), f"under [{key}]")}
+        else:
+            places[key] = "a section" if isinstance(field.default, dict) else place
+    return places

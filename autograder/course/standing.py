@@ -1,9 +1,12 @@
 """Where each student stands on an assignment: the gradebook's marks, joined with the stored result."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Literal
 
+from autograder.course.folder import Course
+from autograder.course.times import from_stored
 from autograder.results import Result
 
 # "ungraded": submitted, but the gradebook has nothing for these files yet. "pending": awaiting marking.
@@ -31,8 +34,78 @@ class Standing:
     submitted_at: datetime | None = None
     late_by: timedelta = timedelta()
     penalty: float = 0.0
+    # The days that the penalty charges for.
+    days_late: int = 0
+    # The LMS called it late without saying by how much, so it counts as one day.
+    lateness_assumed: bool = False
+    # This student's own, with any extension, in the course's time zone.
+    due: datetime | None = None
+
+    @property
+    def earned(self) -> float:
+        """The marks so far."""
+        return sum(mark.score or 0.0 for mark in self.marks.values())
 
     @property
     def total(self) -> float:
         """The marks so far, less the late penalty."""
-        return max(0.0, sum(mark.score or 0.0 for mark in self.marks.values()) - self.penalty)
+        return max(0.0, self.earned - self.penalty)
+
+
+def standings(
+    course: Course, assignment_id: str, students: Iterable[str] | None = None
+) -> dict[str, Standing]:
+    """For `students`, or for the roster and every submitter. Penalties follow today's settings."""
+    # Workers import this module for its types, and nbgrader takes seconds to load.
+    from nbgrader.api import Student
+    from sqlalchemy import select
+
+    from autograder.course.deadlines import read_deadlines
+    from autograder.course.gradebook import open_gradebook
+    from autograder.course.marks import read_marks, read_points
+
+    try:
+        from autograder.course.grading import is_current
+    except ImportError:
+        is_current = lambda *_: True
+
+    assignment = course.assignment(assignment_id)
+    order = {cell.name: position for position, cell in enumerate(assignment.cells)}
+    with open_gradebook(course) as gradebook:
+        roster = set(gradebook.db.scalars(select(Student.id)))
+        deadlines = read_deadlines(course, gradebook, assignment.id)
+        points = read_points(gradebook, assignment.id)
+        points = {name: points[name] for name in sorted(points, key=lambda name: order.get(name, len(order)))}
+        marks = read_marks(gradebook, assignment.id, points)
+    submitters = set(course.submitters(assignment.id))
+
+    def standing(student: str) -> Standing:
+        due = deadlines.due(student)
+        if student not in submitters:
+            return Standing(student, "missing", due=due)
+        result = course.result(student, assignment.id)
+        if result is None or not is_current(course, assignment, student, result):
+            return Standing(student, "ungraded", due=due)
+        submitted_at = from_stored(result.timestamp, course.settings.zone) if result.timestamp else None
+        if result.status == "held":
+            return Standing(student, "held", result, submitted_at=submitted_at, due=due)
+        if student not in marks:
+            return Standing(student, "ungraded", due=due)
+        late = deadlines.lateness(student, result.timestamp)
+        return Standing(
+            student,
+            "pending" if any(mark.score is None for mark in marks[student].values()) else "complete",
+            result,
+            marks[student],
+            submitted_at,
+            late_by=late.by,
+            penalty=late.penalty(course.settings.late, sum(points.values())),
+            days_late=late.days,
+            lateness_assumed=late.assumed,
+            due=due,
+        )
+
+    return {
+        student: standing(student)
+        for student in sorted(roster | submitters if students is None else students)
+    }

@@ -1,0 +1,75 @@
+"""Reads a whole class's marks from the gradebook in a few queries."""
+
+from collections import defaultdict
+
+from nbgrader.api import (
+    Assignment,
+    BaseCell,
+    Comment,
+    Grade,
+    Gradebook,
+    GradeCell,
+    Notebook,
+    SubmittedAssignment,
+    SubmittedNotebook,
+)
+from sqlalchemy import func, select
+
+from autograder.assignment import SELF_CHECK_PREFIX
+from autograder.course.standing import Mark
+
+
+def read_points(gradebook: Gradebook, assignment_id: str) -> dict[str, float]:
+    """The points of each exercise and written answer."""
+    query = (
+        select(GradeCell.name, GradeCell.cell_type, GradeCell.max_score)
+        .join(Notebook, Notebook.id == GradeCell.notebook_id)
+        .join(Assignment, Assignment.id == Notebook.assignment_id)
+        .where(Assignment.name == assignment_id)
+    )
+    return {
+        name.removeprefix(SELF_CHECK_PREFIX) if kind == "code" else name: points
+        for name, kind, points in gradebook.db.execute(query)
+    }
+
+
+def read_marks(
+    gradebook: Gradebook, assignment_id: str, points: dict[str, float]
+) -> dict[str, dict[str, Mark]]:
+    """By student, then by exercise in the order of `points`."""
+    handed_in = (
+        select(SubmittedAssignment.student_id, BaseCell.name)
+        .select_from(Assignment)
+        .join(SubmittedAssignment, SubmittedAssignment.assignment_id == Assignment.id)
+        .join(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
+        .where(Assignment.name == assignment_id)
+    )
+    comment = func.coalesce(Comment.manual_comment, Comment.auto_comment)
+    comments = {
+        (student, cell): text
+        for student, cell, text in gradebook.db.execute(
+            handed_in.add_columns(comment)
+            .join(Comment, Comment.notebook_id == SubmittedNotebook.id)
+            .join(BaseCell, BaseCell.id == Comment.cell_id)
+            .where(comment.is_not(None))
+        )
+    }
+    marks: dict[str, dict[str, Mark]] = defaultdict(dict)
+    for student, cell, automatic, manual, extra in gradebook.db.execute(
+        handed_in.add_columns(Grade.auto_score, Grade.manual_score, Grade.extra_credit)
+        .join(Grade, Grade.notebook_id == SubmittedNotebook.id)
+        .join(BaseCell, BaseCell.id == Grade.cell_id)
+    ):
+        name = cell if cell in points else cell.removeprefix(SELF_CHECK_PREFIX)
+        if name in points:
+            score = automatic if manual is None else manual
+            marks[student][name] = Mark(
+                None if score is None else score + (extra or 0.0),
+                points[name],
+                by_hand=manual is not None or bool(extra),
+                comment=comments.get((student, name), ""),
+            )
+    return {
+        student: {name: own.get(name) or Mark(None, points[name]) for name in points}
+        for student, own in marks.items()
+    }

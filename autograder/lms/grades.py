@@ -1,0 +1,118 @@
+"""The course's grades, ready to be written out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from autograder.course.deadlines import apply_deadlines
+from autograder.course.folder import Course
+from autograder.course.gradebook import open_gradebook
+from autograder.course.marks import read_points
+from autograder.course.standing import Standing, Status, standings
+from autograder.lms.people import Person, read_people
+from autograder.lms.table import write_number
+
+STATUS_WORDS: dict[Status, str] = {
+    "complete": "graded",
+    "pending": "awaiting marking",
+    "ungraded": "not graded yet",
+    "held": "held",
+    "missing": "missing",
+}
+# nbgrader's own columns, in its order.
+NBGRADER_COLUMNS = (
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score"),
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One assignment's grades."""
+
+    assignment_id: str
+    points: dict[str, float]
+    standings: dict[str, Standing]
+
+    def summary(self) -> str:
+        counts = Counter(standing.status for standing in self.standings.values())
+        parts = [f"{counts[status]} {words}" for status, words in STATUS_WORDS.items() if counts[status]]
+        advice = " Run `bvkit grade` first." if counts["ungraded"] else ""
+        return f"{self.assignment_id}: {', '.join(parts) or 'no students'}.{advice}"
+
+
+@dataclass(frozen=True)
+class Grades:
+    people: dict[str, Person]
+    sheets: list[Sheet]
+
+    def totals(self, write_time: Callable[[datetime], str]) -> Iterator[list[str]]:
+        yield [*NBGRADER_COLUMNS, "status", "marks_so_far", "days_late", "notes"]
+        for sheet, person, standing in self._each():
+            final, marked = standing.status == "complete", bool(standing.marks)
+            yield [
+                sheet.assignment_id,
+                *(write_time(time) if time else "" for time in (standing.due, standing.submitted_at)),
+                *_identity(person),
+                write_number(standing.earned if final else None),
+                write_number(standing.penalty if marked else None),
+                write_number(standing.total if final else None),
+                write_number(sum(sheet.points.values()) if sheet.points else None),
+                STATUS_WORDS[standing.status],
+                write_number(standing.earned if marked else None),
+                str(standing.days_late) if marked else "",
+                "; ".join(_notes(standing)),
+            ]
+
+    def by_exercise(self) -> Iterator[list[str]]:
+        yield [
+            "assignment",
+            "student_id",
+            "last_name",
+            "first_name",
+            "email",
+            "exercise",
+            "score",
+            "max_score",
+            "status",
+        ]
+        for sheet, person, standing in self._each():
+            for name, points in sheet.points.items():
+                score, status = None, standing.status
+                if mark := standing.marks.get(name):
+                    score, status = mark.score, "pending" if mark.score is None else "complete"
+                numbers = map(write_number, (score, points))
+                yield [sheet.assignment_id, *_identity(person), name, *numbers, STATUS_WORDS[status]]
+
+    def _each(self) -> Iterator[tuple[Sheet, Person, Standing]]:
+        for sheet in self.sheets:
+            for student, standing in sheet.standings.items():
+                yield sheet, self.people[student], standing
+
+
+def read_grades(course: Course, only: list[str], students: list[str] | None = None) -> Grades:
+    """The assignments in `only` or, if it is empty, all that have been released or handed in."""
+    ids = [known for name in only for known in course.assignment_ids(name)] or course.assignment_ids()
+    with open_gradebook(course) as gradebook:
+        # So that the gradebook, too, shows any change to the settings.
+        for name in ids:
+            apply_deadlines(course, gradebook, name)
+        gradebook.db.commit()
+        people = read_people(gradebook)
+        points = {name: read_points(gradebook, name) for name in ids}
+    sheets = [
+        Sheet(name, points[name], standings(course, name, students))
+        for name in ids
+        if only or points[name] or course.submitters(name)
+    ]
+    return Grades({s: Person(s) for sheet in sheets for s in sheet.standings} | people, sheets)
+
+
+def _identity(person: Person) -> list[str]:
+    return [person.id, person.last_name, person.first_name, person.email]
+
+
+def _notes(standing: Standing) -> list[str]:
+    late = ["marked late by the LMS, time unknown"] if standing.lateness_assumed else []
+    return [*late, *(standing.result.flags if standing.result else [])]

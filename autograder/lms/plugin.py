@@ -1,0 +1,28 @@
+"""Makes `nbgrader export` write what `bvkit export` does."""
+
+from pathlib import Path
+
+from nbgrader import plugins
+from nbgrader.api import Gradebook
+
+from autograder.course.folder import Course
+from autograder.course.times import to_stored
+from autograder.errors import CourseError
+from autograder.lms.grades import read_grades
+from autograder.lms.table import write_safe_rows
+
+
+class ExportPlugin(plugins.ExportPlugin):
+    """Quotes its cells, and gives no score where there is none yet. Times are in UTC, as nbgrader has them."""
+
+    def export(self, gradebook: Gradebook) -> None:
+        try:
+            course = Course.around(Path(gradebook.engine.url.database).parent)
+            students = [str(student) for student in self.student] or None
+            grades = read_grades(course, [str(name) for name in self.assignment], students)
+            rows = grades.totals(lambda time: str(to_stored(time)))
+            Path(self.to or "grades.csv").write_bytes(write_safe_rows(rows).encode())
+        except (CourseError, OSError) as error:
+            raise SystemExit(f"Error: {error}") from None
+        for sheet in grades.sheets:
+            self.log.info(sheet.summary())
