@@ -1,0 +1,1 @@
+"""Pages for people: the marker's notebook, the student's feedback and the class report."""

@@ -1,0 +1,105 @@
+"""One student's feedback, as a page that needs nothing else."""
+
+import re
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from autograder.assignment import Assignment
+from autograder.course.standing import Mark, Standing
+from autograder.reports.code import code_html
+from autograder.reports.figures import LEFT_OUT, Figure, figures_of
+from autograder.reports.outline import Task, tasks_of, title_of
+from autograder.reports.pages import templates
+from autograder.results import Drawn, Output, Result, Verdict
+
+
+@dataclass(frozen=True)
+class Answer:
+    task: Task
+    mark: Mark
+    verdict: Verdict | None
+    # None if it was not found.
+    text: str | None
+
+    @property
+    def state(self) -> str:
+        if self.mark.score is None:
+            return "pending"
+        if self.verdict and not self.mark.by_hand and self.verdict.outcome == "right":
+            return "full"
+        if self.mark.score > 0:
+            return "full" if round(self.mark.score - self.mark.max, 6) >= 0 else "part"
+        is_blank = self.verdict.outcome == "blank" if self.verdict else self.text == ""
+        return "blank" if is_blank else "none"
+
+    @property
+    def code(self) -> Markup:
+        # Colouring is most of a page's cost, and right answers are folded away.
+        return code_html(self.text or "", coloured=self.state != "full")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What a supplied cell showed. The solution's text is left out: its exact numbers may answer a question."""
+
+    text: str
+    error: str
+    own: list[Figure]
+    expected: list[Figure]
+    notice: str
+
+
+def feedback_page(assignment: Assignment, standing: Standing, drawn: Drawn, expected: Drawn) -> str:
+    """`drawn` and `expected` are the supplied cells' outputs on the student's answers and on the solution."""
+    is_marked = standing.status in ("pending", "complete")
+    steps = (
+        _steps(assignment, standing, standing.result, drawn, expected)
+        if is_marked and standing.result
+        else []
+    )
+    answers = [step for step in steps if isinstance(step, Answer)]
+    return templates.get_template("feedback.html").render(
+        title=title_of(assignment),
+        standing=standing,
+        steps=steps,
+        answers=answers,
+        possible=sum(answer.mark.max for answer in answers),
+        awaited=sum(answer.mark.max for answer in answers if answer.state == "pending"),
+        helpers=code_html("\n\n".join(standing.result.helpers), coloured=False)
+        if standing.result and standing.result.helpers
+        else "",
+    )
+
+
+def _steps(
+    assignment: Assignment, standing: Standing, result: Result, drawn: Drawn, expected: Drawn
+) -> list[Answer | Experiment]:
+    """The answers and experiments, in the notebook's order."""
+    tasks = tasks_of(assignment)
+    expected = _without_concept_answers(expected, assignment, tasks)
+    steps: list[Answer | Experiment] = []
+    for cell in assignment.cells:
+        if cell.name in tasks and cell.name in standing.marks:
+            verdict, text = result.exercises.get(cell.name), result.answers.get(cell.name)
+            steps.append(Answer(tasks[cell.name], standing.marks[cell.name], verdict, text))
+        elif cell.kind == "supplied":
+            own, model = drawn.get(cell.id, Output()), expected.get(cell.id, Output())
+            if own.text.strip() or own.pngs or model.pngs or (own.error and model.text):
+                figures = figures_of(own)
+                notice = LEFT_OUT if len(figures) < len(own.pngs) else ""
+                steps.append(Experiment(own.text, own.error, figures, figures_of(model), notice))
+    return steps
+
+
+def _without_concept_answers(expected: Drawn, assignment: Assignment, tasks: dict[str, Task]) -> Drawn:
+    """Once any code has used a concept question's answer, a later figure could give it away."""
+    concepts = [re.escape(name) for name, task in tasks.items() if task.is_concept]
+    use = re.compile(rf"\b({'|'.join(concepts)})\b")
+    safe = {}
+    for cell in assignment.cells:
+        if concepts and cell.kind in ("answer", "supplied") and set(use.findall(cell.source)) - {cell.name}:
+            break
+        if cell.id in expected:
+            safe[cell.id] = expected[cell.id]
+    return safe

@@ -1,0 +1,42 @@
+"""LaTeX as MathML, which browsers draw without a script."""
+
+import html
+import re
+from functools import lru_cache
+from xml.etree.ElementTree import tostring
+
+from latex2mathml.converter import convert_to_element
+
+MAX_FORMULA = 2_000
+
+TAGS = {
+    *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom", "menclose"),
+    *("mfrac", "msqrt", "mroot", "msub", "msup", "msubsup", "munder", "mover", "munderover"),
+    *("mtable", "mtr", "mtd"),
+}
+ATTRIBUTES = {
+    *("accent", "columnalign", "display", "displaystyle", "fence", "form", "largeop", "linethickness"),
+    *("lspace", "mathvariant", "maxsize", "minsize", "movablelimits", "notation", "rspace", "scriptlevel"),
+    *("separator", "stretchy", "width"),
+}
+
+# A few lines of macros can expand without end.
+_DEFINES_MACRO = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator)")
+# The converter lays out these environments only under the name align*.
+_ALIGNED = re.compile(r"(\\begin|\\end)\{(?:aligned|eqnarray\*?|gather\*?|gathered)\}")
+
+
+@lru_cache(maxsize=4096)
+def mathml(latex: str, block: bool) -> str:
+    """A formula that cannot be converted is shown as it was typed."""
+    as_typed = f"<code>{html.escape(latex)}</code>"
+    if len(latex) > MAX_FORMULA or _DEFINES_MACRO.search(latex):
+        return as_typed
+    try:
+        tree = convert_to_element(_ALIGNED.sub(r"\1{align*}", latex), display="block" if block else "inline")
+        # The converter leaves entities in its text, and its own way to print them lets tags through too.
+        for element in tree.iter():
+            element.text = element.text and html.unescape(element.text)
+        return tostring(tree, encoding="unicode")
+    except Exception:  # Bad LaTeX raises anything from StopIteration to RecursionError.
+        return as_typed
