@@ -1,0 +1,1 @@
+"""The course on JupyterHub: accounts, environments, the exchange and grading on submit."""

@@ -1,0 +1,37 @@
+"""The [hub] table of course.toml."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+
+class HubSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # The logins of those who share the formgrader.
+    staff: list[str] = []
+    grade_on_submit: bool = False
+    # How many of a student's submissions of each assignment get their feedback at once.
+    feedback_attempts: int = Field(default=0, ge=0)
+    # True where the machine already has a Hub, and a Unix account for each login.
+    campus: bool = False
+    # Holds the environments, homes and exchange. By default /srv/bvkit/ID.
+    folder: Path | None = None
+    # What the environments are built on. By default this Python if every account can run it, else the system's.
+    python: Path | None = None
+    # More packages for students' notebooks.
+    packages: list[str] = []
+
+    @field_validator("folder", "python")
+    @classmethod
+    def _is_absolute(cls, path: Path | None) -> Path | None:
+        if path and not path.is_absolute():
+            raise ValueError("give the whole path, starting with /")
+        return path
+
+    @model_validator(mode="after")
+    def _feedback_needs_grading(self) -> Self:
+        if self.feedback_attempts and not self.grade_on_submit:
+            raise ValueError("feedback_attempts needs grade_on_submit = true")
+        return self

@@ -1,0 +1,63 @@
+"""Where a course's Hub keeps its things. All of it is outside the course, which students cannot enter."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.course.folder import Course
+
+SITES = Path("/srv/bvkit")
+
+
+@dataclass(frozen=True)
+class Site:
+    course: Course
+
+    @property
+    def root(self) -> Path:
+        return self.course.settings.hub.folder or SITES / self.course.settings.id
+
+    @property
+    def course_link(self) -> Path:
+        return self.root / "course"
+
+    @property
+    def is_set_up(self) -> bool:
+        """False for a copy of the course, which must not hand out or collect in the original's name."""
+        return os.path.realpath(self.course_link) == os.path.realpath(self.course.root)
+
+    @property
+    def exchange(self) -> Path:
+        return self.root / "exchange"
+
+    @property
+    def outbound(self) -> Path:
+        return self.exchange / self.course.settings.id / "outbound"
+
+    @property
+    def mailboxes(self) -> Path:
+        """Each student has an nbgrader exchange of their own in here, which no other student can enter."""
+        return self.root / "mailboxes"
+
+    def inbound(self, student: str) -> Path:
+        return self.mailboxes / student / self.course.settings.id / "inbound"
+
+    def feedback(self, student: str) -> Path:
+        return self.inbound(student).with_name("feedback")
+
+    @property
+    def homes(self) -> Path:
+        return self.root / "homes"
+
+    @property
+    def student_env(self) -> Path:
+        return self.root / "student-env"
+
+    @property
+    def staff_env(self) -> Path:
+        return self.root / "staff-env"
+
+    @property
+    def private(self) -> Path:
+        """Only root may enter: passwords, the Hub's database and its configuration."""
+        return self.root / "private"
