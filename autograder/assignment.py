@@ -46,6 +46,13 @@ class Assignment:
         for labels in ([cell.id for cell in cells], [cell.name for cell in cells if cell.name]):
             if repeated := sorted({label for label in labels if labels.count(label) > 1}):
                 raise CourseError(f"{self.id}: more than one cell has the id {repeated[0]}. Rename one.")
+        expected = {SELF_CHECK_PREFIX + cell.name for cell in cells if cell.kind == "answer"}
+        for cell in cells:
+            if cell.kind == "selfcheck" and cell.name not in expected:
+                raise CourseError(
+                    f"{self.id}: the test cell {cell.name} belongs to no answer. Its id must be "
+                    f"{SELF_CHECK_PREFIX}NAME, where NAME is an answer cell's id."
+                )
         return cells
 
     def of_kind(self, kind: Kind) -> list[Cell]:
@@ -64,11 +71,17 @@ class Assignment:
         return digest({"": settings.encode(), **files}, self.checks)
 
     def with_self_checks(self, points: Mapping[str, float]) -> dict[str, Any]:
-        """The master notebook, with a plain self-check cell for each exercise that has none."""
+        """The master notebook, with a self-check cell worth `points` for each exercise."""
         names = {cell.name for cell in self.cells}
         cells = []
         for cell, raw in zip(self.cells, self.notebook["cells"], strict=True):
             cells.append({**raw, "source": cell.source})
+            if cell.kind == "selfcheck":
+                marks = {
+                    **raw["metadata"]["nbgrader"],
+                    "points": points[cell.name.removeprefix(SELF_CHECK_PREFIX)],
+                }
+                cells[-1]["metadata"] = {**raw["metadata"], "nbgrader": marks}
             if cell.kind == "answer" and SELF_CHECK_PREFIX + cell.name not in names:
                 cells.append(_plain_self_check(cell.name, points[cell.name]))
         return {**self.notebook, "cells": cells}
@@ -128,5 +141,6 @@ def kit_version() -> str:
     """A digest of the code that decides scores, so that a mended reference or judge causes a regrade."""
     kit = Path(__file__).parent
     folders = [installed_at("bvcore").parent, *(kit / name for name in ("judge", "sandbox", "submission"))]
+    folders += [folders[0] / "course", kit / "engine"]
     sources = {f"{at.name}/{path.name}": path.read_bytes() for at in folders for path in at.glob("*.py")}
     return digest(sources, {"bvhelper.py": installed_at("bvhelper").read_bytes()})

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from autograder import commands
-from autograder.errors import CourseError
+from autograder.errors import CourseError, Held
 
 
 class Commands(click.Group):
@@ -23,7 +23,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except CourseError as error:
+        except (CourseError, Held) as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
             raise

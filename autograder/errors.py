@@ -7,3 +7,7 @@ class CourseError(Exception):
 
 class Held(Exception):
     """One submission cannot be given a trustworthy grade. The message says why."""
+
+
+class CannotConfine(CourseError):
+    """This machine cannot run students' code safely."""

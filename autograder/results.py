@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 Outcome = Literal["right", "wrong", "blank", "error", "stopped"]
 
@@ -37,6 +37,8 @@ class Result(BaseModel):
     status: Literal["graded", "held"]
     # Why it is held. For staff only: it may quote a check.
     reason: str = ""
+    # Held by a fault of the grader or the machine, so the next run tries again.
+    retry: bool = False
     flags: list[str] = []
     # The autograded exercises, in notebook order.
     exercises: dict[str, Verdict] = {}
@@ -61,6 +63,8 @@ class Result(BaseModel):
 
 class Output(BaseModel):
     """What one supplied cell showed when run on a student's functions. Untrusted, but free of hidden inputs."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     text: str = ""
     pngs: list[bytes] = []

@@ -7,10 +7,17 @@ import click
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
+    from autograder.engine import Engine
 
 optional_assignment = click.argument("assignment_id", metavar="[ID]", required=False)
 unconfined_option = click.option(
     "--unconfined", is_flag=True, help="Run notebooks with your own rights. Only for notebooks you trust."
+)
+students_option = click.option(
+    "--student", "students", metavar="STUDENT", multiple=True, help="Only this student. May be repeated."
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers. Needs the `cluster` extra."
 )
 
 
@@ -18,3 +25,9 @@ def current_course() -> "Course":
     from autograder.course.folder import Course
 
     return Course.around(Path.cwd())
+
+
+def open_engine(course: "Course", unconfined: bool, scheduler: str | None = None) -> "Engine":
+    from autograder.engine import Engine
+
+    return Engine(course.root, confined=not unconfined)

@@ -1,10 +1,15 @@
 """A course folder: where everything is, in nbgrader's default layout."""
 
+import contextlib
 import json
 import os
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from autograder.assignment import SELF_CHECK_FILE, Assignment
 from autograder.course.settings import FILE_NAME, Settings, read_settings
@@ -72,10 +77,34 @@ class Course:
         students = (folder.name for folder in (self.root / "submitted").glob("[!.]*"))
         return sorted(s for s in students if os.path.lexists(self.submitted(s, assignment_id)))
 
-    def result(self, student: str, assignment_id: str, name: str = RESULT_FILE) -> Result | None:
+    def submitted_ids(self, only: str | None, students: Iterable[str] = ()) -> list[str]:
+        """`only`, or every assignment that has a submission. Each of `students` must have made one."""
+        submitters = {name: self.submitters(name) for name in self.assignment_ids(only)}
+        for student in students:
+            if not any(student in names for names in submitters.values()):
+                raise CourseError(f"There is no submitted/{student}/{only or 'ID'}. Check the student's id.")
+        return [name for name, names in submitters.items() if names or only]
+
+    @contextlib.contextmanager
+    def lock(self) -> Iterator[None]:
+        """Held while submissions or results change. Its holder may take it again."""
+        lock = FileLock(self.root / ".grading.lock", is_singleton=True)
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            print("Waiting for another grader in this course to finish.", file=sys.stderr)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def result(self, student: str, assignment_id: str) -> Result | None:
         """The result that is in the gradebook. A damaged one counts as none, so it is graded again."""
         try:
-            return Result.model_validate_json((self.autograded(student, assignment_id) / name).read_bytes())
+            return Result.model_validate_json(
+                (self.autograded(student, assignment_id) / RESULT_FILE).read_bytes()
+            )
         except (FileNotFoundError, ValueError):
             return None
 

@@ -81,7 +81,9 @@ class Confinement:
     def _rule(self, path: Path, access: AccessFs) -> landlock_sys.PathBeneathAttr:
         if not path.is_dir():
             access &= ~AccessFs.READ_DIR
-        return landlock_sys.PathBeneathAttr(access & self._handled.handled_access_fs, os.open(path, os.O_PATH))
+        return landlock_sys.PathBeneathAttr(
+            access & self._handled.handled_access_fs, os.open(path, os.O_PATH)
+        )
 
 
 def _all_but(secrets: set[Path], path: Path) -> Iterator[tuple[Path, AccessFs]]:

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.errors import CourseError
+from autograder.errors import CannotConfine, CourseError
 
 # Nothing else is passed on, so no secret is ever in the sandbox's memory.
 _INHERITED = ("HOME", "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "MPLCONFIGDIR")
@@ -63,7 +63,7 @@ class WarmParent:
         if not self._greeting or (self._greeting == b"null\n" and self._process.poll() is not None):
             raise CourseError("The process that runs students' code has ended. Run the command again.")
         if cause := json.loads(self._greeting):
-            raise CourseError(
+            raise CannotConfine(
                 f"Students' code cannot be confined on this machine: {cause}. Grading needs Linux 5.13 or "
                 "later with Landlock enabled, and libseccomp. For notebooks that you trust, pass --unconfined."
             )

@@ -1,6 +1,7 @@
 """Inside the fork: runs the student's cells and calls their functions. Nothing here is trusted afterwards."""
 
 import ast
+import builtins
 import contextlib
 import io
 import linecache
@@ -9,12 +10,12 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+import bvhelper
 import matplotlib.pyplot as plt
 import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-import bvhelper
 from autograder.sandbox.line import Line, Raised
 
 MAX_TEXT = 4000
@@ -38,13 +39,16 @@ class Notebook:
         self._shell, self._line, self._names = shell, line, shell.user_ns
         # Each answer as its own cell left it, safe from later cells that reuse the name.
         self._answers: dict[str, Any] = {}
+        # The notebook's names as each answer's self-check sees them, safe from later cells too.
+        self._views: dict[str, dict[str, Any]] = {}
+        self._viewing = ""
         line.offered = {"load": self.load, "call": self.call, "show": self.show, "record": self.record}
-        line.offered["other_library"] = lambda name: bvhelper.other_library(self._answers.get(name))
+        line.offered["other_library"] = self.other_library
 
     def load(
         self,
         cells: list[str],
-        homes: dict[str, int],
+        homes: dict[str, tuple[int, int]],
         stand_ins: list[str],
         may_run: Callable[[int, int, bool], bool],
     ) -> dict[str, Any]:
@@ -55,7 +59,7 @@ class Notebook:
         self._answers = {name: self._stand_in(name) for name in stand_ins}
         errors: dict[str, Any] = {}
         for index, source in enumerate(cells):
-            here = [name for name, home in homes.items() if home == index and name not in stand_ins]
+            here = [name for name, (home, _) in homes.items() if home == index and name not in stand_ins]
             for name in here:
                 self._names.pop(name, None)
             for error in self._run(source, f"{_CELL}{index}>", lambda *at, i=index: may_run(i, *at)):
@@ -65,10 +69,21 @@ class Notebook:
                     elif error and name not in self._answers:
                         errors.setdefault(name, error)
             self._names.update(self._answers)
+            self._views |= {name: dict(self._names) for name, (_, last) in homes.items() if last == index}
+        # A helper defined further down is in view, but not a later `sum = 0` that hides a built-in.
+        later = {
+            key: value for key, value in self._names.items() if callable(value) or not hasattr(builtins, key)
+        }
+        self._views = {name: later | view | self._answers for name, view in self._views.items()}
         return {name: (name in self._answers, errors.get(name)) for name in homes}
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        self._view(name)
         return self._answers[name](*args, **kwargs)
+
+    def other_library(self, name: str) -> str | None:
+        self._view(name)
+        return bvhelper.other_library(self._answers[name])
 
     def show(self, source: str) -> tuple[str, list[np.ndarray], str]:
         """Run a supplied cell, and return its text, its figures as PNG bytes, and its error."""
@@ -97,6 +112,12 @@ class Notebook:
         bvhelper.recording = recorded = []
         return recorded, self.show(source)[2]
 
+    def _view(self, name: str) -> None:
+        if name != self._viewing:
+            self._viewing = name
+            self._names.clear()
+            self._names.update(self._views[name])
+
     def _run(self, source: str, label: str, may_run: Callable[[int, bool], bool]) -> Any:
         """Yield after each statement: its error, or None."""
         try:
@@ -105,7 +126,9 @@ class Notebook:
             yield describe(error)
             return
         for statement in statements:
-            is_definition = isinstance(statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+            is_definition = isinstance(
+                statement, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
+            )
             try:
                 if _is_instant(statement) or may_run(statement.lineno, is_definition):
                     exec(compile(ast.Module([statement], []), label, "exec"), self._names)

@@ -75,9 +75,9 @@ def _warm_up(base: Path, confinement: "Confinement | None") -> Callable[[socket.
     gc.disable()
     for library in _LIBRARIES.split():
         importlib.import_module(library)
+    import bvhelper
     from sklearn.neighbors import KNeighborsRegressor
 
-    import bvhelper
     from autograder.sandbox import fork, notebook
 
     shell = notebook.new_shell(str(base))
@@ -104,7 +104,9 @@ def _warm_up(base: Path, confinement: "Confinement | None") -> Callable[[socket.
 def main() -> None:
     descriptor, base, mode, *private = sys.argv[1:]
     try:
-        serve_forks(socket.socket(fileno=int(descriptor)), Path(base), mode == "confined", [*map(Path, private)])
+        serve_forks(
+            socket.socket(fileno=int(descriptor)), Path(base), mode == "confined", [*map(Path, private)]
+        )
     finally:
         # Forks cannot leave this process group, and they cannot catch this signal.
         shutil.rmtree(base, ignore_errors=True)

@@ -33,8 +33,8 @@ class Host:
 @dataclass
 class Program:
     cells: list[str]
-    # The index of the cell that defines each answer.
-    homes: dict[str, int]
+    # For each answer: the cell that defines it, and the cell after which it is called.
+    homes: dict[str, tuple[int, int]]
     files: dict[str, bytes]
     # Top-level statements that hung or crashed, as (cell, line), with the cause. Later forks skip them.
     stopped: dict[tuple[int, int], str] = field(default_factory=dict)
@@ -56,7 +56,7 @@ class Session:
         stand_ins: Iterable[str] = (),
         stand_in: Callable[..., Any] | None = None,
     ) -> None:
-        self._host, self.program = host, program
+        self._host, self.limits, self.program = host, host.limits, program
         self._stand_ins, self._stand_in = sorted(stand_ins), stand_in
         self._line: Line | None = None
         self._cleanup = contextlib.ExitStack()
@@ -99,7 +99,9 @@ class Session:
             line = self._fork()
             self._running: tuple[int, int] | None = None
             try:
-                loaded = line.call("load", self.program.cells, self.program.homes, self._stand_ins, self._may_run)
+                loaded = line.call(
+                    "load", self.program.cells, self.program.homes, self._stand_ins, self._may_run
+                )
                 self._loaded = {name: (bool(loaded[name][0]), loaded[name][1]) for name in self.program.homes}
                 self._line = line
             except (Cut, Raised, LookupError, TypeError, ValueError) as failure:
@@ -149,7 +151,9 @@ class Session:
     def _end(self, cut: Cut) -> str:
         self.close()
         if cut.args[0] == "busy":
-            raise Held("The machine was too busy to tell whether the code ends. Grade again when it is quieter.")
+            raise Held(
+                "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
+            )
         return str(cut.args[0])
 
 

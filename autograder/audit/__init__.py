@@ -1,0 +1,1 @@
+"""Proves an assignment's checks, by grading known and mechanical answers through the real engine."""

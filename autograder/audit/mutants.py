@@ -1,0 +1,86 @@
+"""Small mechanical changes to a solution: operators, constants, axes, functions and dropped terms."""
+
+import ast
+import contextlib
+import copy
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+_OPERATORS: dict[type, tuple[type, ...]] = {
+    ast.Add: (ast.Sub,),
+    ast.Sub: (ast.Add,),
+    ast.Mult: (ast.Div,),
+    ast.Div: (ast.Mult, ast.FloorDiv),
+    ast.FloorDiv: (ast.Div,),
+    ast.Pow: (ast.Mult,),
+    ast.MatMult: (ast.Mult,),
+    ast.Lt: (ast.LtE, ast.Gt),
+    ast.LtE: (ast.Lt, ast.GtE),
+    ast.Gt: (ast.GtE, ast.Lt),
+    ast.GtE: (ast.Gt, ast.LtE),
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
+}
+_PAIRS = "mean/sum min/max argmin/argmax minimum/maximum var/std floor/ceil ones/zeros any/all sin/cos"
+_FUNCTIONS = {a: [b] for pair in _PAIRS.split() for a, b in (pair.split("/"), pair.split("/")[::-1])}
+_FUNCTIONS["mean"].append("median")
+_DROPPABLE = {"abs", "sqrt", "square", "exp", "log", "sort", "sorted"}
+
+
+class Mutant(NamedTuple):
+    code: str
+    # The line that differs from the solution.
+    line: str
+
+
+def mutants(solution: str) -> list[Mutant]:
+    tree = ast.parse(solution)
+    original = ast.unparse(tree).split("\n")
+    found = {}
+    bodies = (node.body for node in tree.body if isinstance(node, ast.FunctionDef))
+    for node in [node for body in bodies for statement in body for node in ast.walk(statement)]:
+        for replacement in _replacements(node):
+            # Copying with the node already "copied" puts the replacement in its place.
+            code = ast.unparse(copy.deepcopy(tree, {id(node): replacement}))
+            changed = [new for new, old in zip(code.split("\n"), original, strict=False) if new != old]
+            if changed:
+                found[code] = Mutant(code, changed[0].strip())
+    return list(found.values())
+
+
+def as_written_by_python(line: str) -> str:
+    """A line in the spelling that mutants have."""
+    with contextlib.suppress(SyntaxError):
+        return ast.unparse(ast.parse(line.strip()))
+    return line.strip()
+
+
+def _replacements(node: ast.AST) -> Iterator[ast.AST]:
+    def with_(**fields: Any) -> ast.AST:
+        changed = copy.copy(node)
+        vars(changed).update(fields)
+        return changed
+
+    match node:
+        case ast.BinOp(left=left, op=op, right=right):
+            yield from (with_(op=other()) for other in _OPERATORS.get(type(op), ()))
+            yield from (left,) if isinstance(op, ast.Pow) else (left, right)
+        case ast.AugAssign(op=op):
+            yield from (with_(op=other()) for other in _OPERATORS.get(type(op), ()))
+        case ast.Compare(ops=[op]):
+            yield from (with_(ops=[other()]) for other in _OPERATORS.get(type(op), ()))
+        case ast.UnaryOp(operand=operand):
+            yield operand
+        case ast.Constant(value=bool(value)):
+            yield ast.Constant(not value)
+        case ast.Constant(value=int(value) | float(value)):
+            yield ast.Constant(value + 1)
+            yield ast.Constant(value - 1) if value >= 1 else ast.UnaryOp(ast.USub(), ast.Constant(1 - value))
+        case ast.Attribute(value=value, attr="T"):
+            yield value
+        case ast.Attribute(attr=name):
+            yield from (with_(attr=other) for other in _FUNCTIONS.get(name, ()))
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name), args=args, keywords=keywords):
+            if name in _DROPPABLE and args:
+                yield args[0]
+            yield from (with_(keywords=[k for k in keywords if k is not gone]) for gone in keywords)

@@ -1,0 +1,112 @@
+"""Grades the bank and the mutants, and counts what the checks got right."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from autograder.assignment import Assignment
+from autograder.audit.mutants import as_written_by_python, mutants
+from autograder.engine import Engine
+from autograder.errors import CourseError, Held
+from autograder.judge.bank import Bank
+from autograder.progress import with_progress
+from autograder.results import Result, Verdict
+from autograder.simulate import submission_with
+
+Column = Literal["caught", "named", "accepted", "mutants"]
+# Many mutants never end, and right answers take milliseconds.
+MUTANT_SECONDS = 1
+
+
+class Case(NamedTuple):
+    exercise: str
+    kind: Literal["mistake", "valid", "mutant"]
+    label: str
+    code: str
+
+
+@dataclass
+class Findings:
+    # By exercise and column: how many went as they should, and how many were tried.
+    counts: dict[str, dict[Column, tuple[int, int]]]
+    harmless: dict[str, int] = field(default_factory=dict)
+    misses: list[str] = field(default_factory=list)
+
+    def count(self, case: Case, column: Column, miss: str | None) -> None:
+        good, tried = self.counts[case.exercise].get(column, (0, 0))
+        self.counts[case.exercise][column] = good + (miss is None), tried + 1
+        if miss:
+            self.misses.append(f"{case.exercise}: {miss}")
+
+
+def audit(assignment: Assignment, engine: Engine) -> Findings:
+    bank: Bank = engine.call("bank", assignment)
+    hurried = replace(assignment, limits=assignment.limits.model_copy(update={"seconds": MUTANT_SECONDS}))
+
+    def grade(case: Case) -> Verdict:
+        submission = submission_with(assignment, {case.exercise: case.code})
+        try:
+            result: Result = engine.call(
+                "grade", hurried if case.kind == "mutant" else assignment, submission, [case.exercise]
+            )
+            if result.status == "held":
+                raise Held(result.reason)
+        except Held as held:
+            raise CourseError(
+                f"{assignment.id}: the {case.kind} `{case.label}` of {case.exercise} was held. {held}"
+            ) from None
+        return result.exercises[case.exercise]
+
+    cases, findings = list(_cases(assignment, bank)), Findings({name: {} for name in assignment.solutions})
+    harmless = {(name, as_written_by_python(line)) for name, line in bank.harmless}
+    unused = set(harmless)
+    hints = {(entry.exercise, entry.name): entry.hint for entry in bank.entries}
+    for case, verdict in with_progress(engine.map(grade, cases), f"Auditing {assignment.id}", len(cases)):
+        full = verdict.score == verdict.max
+        if case.kind == "valid":
+            findings.count(case, "accepted", None if full else f"{case.label} was refused. {verdict.message}")
+        elif case.kind == "mistake":
+            findings.count(case, "caught", f"the mistake {case.label} earned full marks" if full else None)
+            is_named = hints.get((case.exercise, verdict.mistake or "")) == hints[case.exercise, case.label]
+            told = verdict.mistake or f'"{verdict.message}"'
+            findings.count(case, "named", None if is_named else f"{case.label} was diagnosed as {told}")
+        elif full and (case.exercise, case.label) in harmless:
+            unused.discard((case.exercise, case.label))
+            findings.harmless[case.exercise] = findings.harmless.get(case.exercise, 0) + 1
+        else:
+            findings.count(case, "mutants", f"this mutant earned full marks: {case.label}" if full else None)
+    findings.misses += [f"{name}: no surviving mutant has the harmless line: {line}" for name, line in unused]
+    findings.misses.sort()
+    return findings
+
+
+def audit_seeds(assignment: Assignment, engine: Engine, seeds: int) -> Findings:
+    """Grade every right answer as `seeds` other courses would."""
+
+    def failures(case: Case) -> dict[int, Verdict]:
+        submission = submission_with(assignment, {case.exercise: case.code})
+        return engine.call("grade_on_seeds", assignment, submission, case.exercise, range(seeds))
+
+    cases = [case for case in _cases(assignment, engine.call("bank", assignment)) if case.kind == "valid"]
+    findings = Findings({name: {} for name in assignment.solutions})
+    for case, failed in with_progress(engine.map(failures, cases), f"Seeding {assignment.id}", len(cases)):
+        for seed in range(seeds):
+            miss = (
+                f"{case.label} was refused with seed {seed}. {failed[seed].message}"
+                if seed in failed
+                else None
+            )
+            findings.count(case, "accepted", miss)
+    return findings
+
+
+def _cases(assignment: Assignment, bank: Bank) -> Iterator[Case]:
+    if strays := {entry.exercise for entry in bank.entries} - assignment.solutions.keys():
+        raise CourseError(
+            f"{assignment.id}: bank.py has entries for {min(strays)}, which is not an exercise."
+        )
+    for name, solution in assignment.solutions.items():
+        yield Case(name, "valid", "the solution", solution)
+        yield from (Case(name, "valid", entry.name, entry.code) for entry in bank.alternatives(name))
+        yield from (Case(name, "mistake", entry.name, entry.code) for entry in bank.mistakes(name))
+        yield from (Case(name, "mutant", mutant.line, mutant.code) for mutant in mutants(solution))

@@ -1,0 +1,31 @@
+import click
+
+from autograder.commands import current_course, open_engine, optional_assignment, unconfined_option
+
+
+@click.command()
+@optional_assignment
+@click.option(
+    "--seeds", type=click.IntRange(1), metavar="N", help="Instead, grade the right answers on N course seeds."
+)
+@unconfined_option
+def command(assignment_id: str | None, seeds: int | None, unconfined: bool) -> None:
+    """Prove the checks on known and mechanical mistakes.
+
+    Grades each mistake and valid alternative in the bank, and each mutant of the solutions. Fails if a wrong
+    answer earns full marks, a mistake gets another's hint, or a right answer is refused.
+    """
+    from autograder.audit.trial import audit, audit_seeds
+    from autograder.errors import CourseError
+    from autograder.terminal import print_findings
+
+    course, misses = current_course(), 0
+    with open_engine(course, unconfined) as engine:
+        for name in course.assignment_ids(assignment_id):
+            assignment = course.assignment(name)
+            findings = audit_seeds(assignment, engine, seeds) if seeds else audit(assignment, engine)
+            print_findings(name, findings)
+            misses += len(findings.misses)
+    if misses:
+        raise CourseError(f"Misses: {misses}. Strengthen the checks, or declare right mutants `harmless`.")
+    click.echo("No misses.")

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+import click
+
+ASSIGNMENT = "01-sample-mean"
+CLASS_SIZE = 30
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), required=False)
+def command(folder: Path | None) -> None:
+    """Grade a simulated class of 30, from release to report.
+
+    Works in DIR, or in a new scratch folder, and leaves the course there for you to look at.
+    """
+    import tempfile
+
+    from autograder.course.create import create_course
+    from autograder.engine import Engine
+    from autograder.errors import CannotConfine
+
+    course = create_course(folder or Path(tempfile.mkdtemp(prefix="bvkit-demo-")))
+    click.echo(f"Made a course in {course.root}")
+    for confined in (True, False):
+        try:
+            with Engine(course.root, confined) as engine:
+                engine.warm_up()
+                from autograder.demo import run_demo
+
+                run_demo(course, engine, ASSIGNMENT, CLASS_SIZE)
+                return
+        except CannotConfine:
+            click.echo(
+                "This machine cannot confine code. The demo's notebooks are its own, so it runs them as is."
+            )

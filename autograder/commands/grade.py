@@ -1,0 +1,57 @@
+import json
+
+import click
+
+from autograder.commands import (
+    current_course,
+    open_engine,
+    optional_assignment,
+    scheduler_option,
+    students_option,
+    unconfined_option,
+)
+
+
+@click.command()
+@optional_assignment
+@students_option
+@click.option("--json", "as_json", is_flag=True, help="Print each submission's scores as JSON. Needs an ID.")
+@click.option("--force", is_flag=True, help="Grade again even where nothing has changed.")
+@click.option("--dry-run", is_flag=True, help="Show who would move and why. Record nothing.")
+@scheduler_option
+@unconfined_option
+def command(
+    assignment_id: str | None,
+    students: tuple[str, ...],
+    as_json: bool,
+    force: bool,
+    dry_run: bool,
+    scheduler: str | None,
+    unconfined: bool,
+) -> None:
+    """Grade what is new or changed in submitted/STUDENT/ID/.
+
+    Scores go to nbgrader's gradebook, and manual marks stay. A submission that cannot be given a trustworthy
+    grade is held, with its cause: it is never a zero. It is safe to interrupt this and run it again.
+    """
+    from autograder.course.grading import grade, preview
+    from autograder.terminal import json_entries, print_changes, print_results
+
+    course = current_course()
+    ids = course.submitted_ids(assignment_id, students)
+    if as_json and len(ids) > 1:
+        raise click.UsageError(f"--json lists one assignment. Name one of: {', '.join(ids)}.")
+    if not ids:
+        click.echo("[]" if as_json else "Nothing is submitted. Notebooks go in submitted/STUDENT/ID/.")
+    with open_engine(course, unconfined, scheduler) as engine:
+        for name in ids:
+            if dry_run:
+                results, moved = preview(course, name, engine, students or None, force)
+            else:
+                results = grade(course, name, engine, students or None, force)
+            if as_json:
+                click.echo(json.dumps(json_entries(results)))
+            elif dry_run:
+                print_changes(name, moved)
+            else:
+                print_results(name, results)

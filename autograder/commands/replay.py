@@ -1,0 +1,28 @@
+import click
+
+from autograder.commands import current_course, open_engine, unconfined_option
+
+
+@click.command()
+@click.argument("student")
+@click.argument("assignment_id", metavar="ID")
+@click.argument("exercise")
+@unconfined_option
+def command(student: str, assignment_id: str, exercise: str, unconfined: bool) -> None:
+    """Show one answer's exact inputs, both outputs and verdict.
+
+    For staff only: it shows the hidden inputs. It changes no grade.
+    """
+    from autograder.errors import CourseError
+    from autograder.submission.files import read_submission
+
+    course = current_course()
+    course.submitted_ids(assignment_id, [student])
+    assignment = course.assignment(assignment_id)
+    if exercise not in assignment.solutions:
+        raise CourseError(
+            f"{assignment.id} has no exercise {exercise}. It has: {', '.join(assignment.solutions)}."
+        )
+    submission = read_submission(course.submitted(student, assignment.id))
+    with open_engine(course, unconfined) as engine:
+        click.echo(engine.call("replay", assignment, submission, exercise))

@@ -1,0 +1,69 @@
+"""Who moved in a regrade, and why."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from autograder.course.folder import Course
+from autograder.lms.table import as_text
+from autograder.results import Result, Verdict
+
+FILE_NAME = "score-changes.csv"
+
+
+class Change(NamedTuple):
+    student: str
+    exercise: str
+    old: str
+    new: str
+    why: str
+
+
+def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
+    """A first grading is not a change."""
+    if old is None or old.status == new.status == "held":
+        return
+    if old.status != new.status:
+        totals = (f"{result.score:g}" if result.status == "graded" else "held" for result in (old, new))
+        yield Change(student, "(all)", next(totals), next(totals), new.reason or "no longer held")
+        return
+    for name in old.exercises | new.exercises:
+        before, after = old.exercises.get(name), new.exercises.get(name)
+        if _marks(before) == _marks(after):
+            continue
+        if not (before and after):
+            why = "exercise added" if after else "exercise removed"
+        elif (old.answers, old.helpers) != (new.answers, new.helpers):
+            why = "the submission changed"
+        else:
+            why = "; ".join(_check_changes(before, after))
+        yield Change(student, name, _marks(before), _marks(after), why)
+
+
+def log_changes(course: Course, assignment_id: str, moved: Iterable[Change]) -> None:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    if rows := [[now, assignment_id, *map(as_text, change)] for change in moved]:
+        with (course.root / FILE_NAME).open("a", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(
+                rows if file.tell() else [["time", "assignment", *Change._fields], *rows]
+            )
+
+
+def _marks(verdict: Verdict | None) -> str:
+    # Not "2/3", which a spreadsheet reads as a date.
+    return f"{verdict.score:g} of {verdict.max:g}" if verdict else ""
+
+
+def _check_changes(before: Verdict, after: Verdict) -> Iterator[str]:
+    olds, news = ({check.name: check for check in verdict.checks} for verdict in (before, after))
+    for name in olds | news:
+        old, new = olds.get(name), news.get(name)
+        if new is None:
+            yield f"{name} was dropped"
+        elif old is None:
+            yield f"{name} was added and {'passes' if new.passed else 'fails'}"
+        elif old.passed != new.passed:
+            yield f"{name} now {'passes' if new.passed else 'fails'}"
+        elif old.points != new.points:
+            yield f"{name} is now worth {new.points:g}, not {old.points:g}"

@@ -1,0 +1,30 @@
+"""The steps of `bvkit demo`."""
+
+import click
+
+from autograder.course.feedback import write_feedback
+from autograder.course.folder import Course
+from autograder.course.grading import grade
+from autograder.course.release import release
+from autograder.engine import Engine
+from autograder.files import write_whole
+from autograder.reports.classwide import class_report
+from autograder.simulate import simulate_class
+from autograder.terminal import print_results
+
+
+def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> None:
+    release(course, assignment_id, engine)
+    click.echo(f"Released {assignment_id}")
+    wrong = simulate_class(course, assignment_id, size)
+    click.echo(f"{size} simulated students submitted\n")
+    results = grade(course, assignment_id, engine)
+    print_results(assignment_id, results)
+    student = next(student for student, exercises in wrong.items() if exercises)
+    exercise = min(wrong[student])
+    click.echo(f"\n{student} is told, about {exercise}: {results[student].exercises[exercise].message}\n")
+    write_feedback(course, assignment_id, engine)
+    write_whole(report := course.root / "report.html", class_report(course, [assignment_id]))
+    click.echo(f"Students' notebook  {course.release(assignment_id) / assignment_id}.ipynb")
+    click.echo(f"One feedback page   {course.feedback(student, assignment_id) / assignment_id}.html")
+    click.echo(f"Class report        {report}")

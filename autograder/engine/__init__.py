@@ -1,0 +1,5 @@
+"""Runs jobs on all cores. A job takes and returns plain data, and never touches the course folder."""
+
+from autograder.engine.pool import Engine
+
+__all__ = ["Engine"]

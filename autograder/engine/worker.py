@@ -1,0 +1,29 @@
+"""A worker process: runs one job at a time for the pool. Students' code never runs here."""
+
+import socket
+import sys
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from autograder.engine.jobs import Jobs
+from autograder.errors import CourseError, Held
+
+
+def main() -> None:
+    connection = Connection(int(sys.argv[1]))
+    jobs = Jobs(socket.socket(fileno=int(sys.argv[2])), Path(sys.argv[3]))
+    try:
+        while True:
+            job, args = connection.recv()
+            try:
+                reply = True, getattr(jobs, job)(*args)
+            except (CourseError, Held) as error:
+                reply = False, error
+            except Exception as error:
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                cause = f"{error!r} at {Path(place.filename).name}:{place.lineno}"
+                reply = False, Held(f"The grader itself failed: {cause}. Grade again.")
+            connection.send(reply)
+    except (EOFError, ConnectionError):
+        return

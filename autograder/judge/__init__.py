@@ -1,0 +1,6 @@
+"""Turns answers into verdicts. Checks and banks import their vocabulary from here."""
+
+from autograder.judge.bank import alternative, harmless, mistake
+from autograder.judge.vocabulary import exercise, in_turn, plausible
+
+__all__ = ["alternative", "exercise", "harmless", "in_turn", "mistake", "plausible"]

@@ -1,0 +1,168 @@
+"""Compares type, then shape, then values, and says what differs.
+
+The sentences hold no number and no text from the result: a student's function could put hidden inputs there.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+_WHOLE = "The result"
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float = 1e-5
+    atol: float = 1e-6
+
+    def close(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        return np.isclose(got, expected, self.rtol, self.atol, equal_nan=True)
+
+
+def numbers(value: Any) -> np.ndarray | None:
+    """The value as a float array, or None if it is not a number or a regular array of them."""
+    if not _is_numeric(value):
+        return None
+    try:
+        return np.asarray(value, dtype=float)
+    except (ValueError, OverflowError):
+        return None
+
+
+def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WHOLE) -> str | None:
+    """A sentence on how `got` differs from `expected`, or None if it does not."""
+    if got is None and expected is not None:
+        return _nothing(subject)
+    if isinstance(expected, tuple):
+        return _tuple_difference(got, expected, tolerance, subject)
+    if (wanted := numbers(expected)) is not None:
+        array = numbers(got)
+        if fault := form_fault(got, array, wanted.shape, subject):
+            return fault
+        assert array is not None
+        with np.errstate(all="ignore"):
+            return (
+                None if tolerance.close(array, wanted).all() else _values(array, wanted, tolerance, subject)
+            )
+    if isinstance(expected, np.ndarray | list):
+        return _tuple_difference(got, tuple(expected), tolerance, subject)
+    if isinstance(expected, dict):
+        if not isinstance(got, dict) or got.keys() != expected.keys():
+            return f"{subject} should be a dictionary, with the keys that the docstring describes."
+        faults = (difference(got[key], expected[key], tolerance, "An entry") for key in expected)
+        return next(filter(None, faults), None)
+    if expected is None or isinstance(expected, str):
+        if isinstance(got, str | None) and got == expected:
+            return None
+        return f"{subject} is not the expected {'None' if expected is None else 'text'}."
+    raise TypeError(f"a reference returned {type(expected).__name__}, which cannot be compared")
+
+
+def count_fault(got: Any, count: int, subject: str = _WHOLE) -> str | None:
+    if got is None:
+        return _nothing(subject)
+    is_sequence = isinstance(got, list | tuple) or (isinstance(got, np.ndarray) and got.ndim > 0)
+    if is_sequence and len(got) == count:
+        return None
+    return f"{subject} does not have the right number of parts. Return the values that the docstring lists."
+
+
+def form_fault(
+    got: Any, array: np.ndarray | None, shape: tuple[int, ...], subject: str = _WHOLE
+) -> str | None:
+    """What is wrong with the type or shape of `got`, whose numbers are `array`."""
+    if got is None:
+        return _nothing(subject)
+    if array is None:
+        kind = "text" if isinstance(got, str) else "not made of real numbers in a regular shape"
+        return f"{subject} should be {_form(shape)}, but it is {kind}."
+    if array.shape == shape:
+        return None
+    if array.ndim != len(shape):
+        spare = array.ndim > len(shape) and array.squeeze().shape == np.empty(shape).squeeze().shape
+        advice = (
+            "It has a spare axis of length one."
+            if spare
+            else "Check the axes that you sum or broadcast over."
+        )
+        return f"{subject} has the wrong shape: it should be {_form(shape)}, but is {_form(array.shape)}. {advice}"
+    if array.shape == shape[::-1]:
+        return f"{subject} has the wrong shape: its rows and columns are swapped."
+    size = (
+        "too many"
+        if array.size > np.prod(shape)
+        else "too few"
+        if array.size < np.prod(shape)
+        else "misplaced"
+    )
+    return f"{subject} has the wrong shape: {size} entries. Compare it with the shape in the docstring."
+
+
+def part(index: int) -> str:
+    return f"The {_ORDINALS[index]} value" if index < len(_ORDINALS) else "One of the values"
+
+
+def not_finite(subject: str = _WHOLE) -> str:
+    return f"{subject} has NaN or infinity. Look for a division by zero, an empty slice or a negative root."
+
+
+def _tuple_difference(got: Any, expected: tuple, tolerance: Tolerance, subject: str) -> str | None:
+    if fault := count_fault(got, len(expected), subject):
+        return fault
+    faults = (difference(*pair, tolerance, part(i)) for i, pair in enumerate(zip(got, expected, strict=True)))
+    if not (fault := next(filter(None, faults), None)):
+        return None
+    if len(expected) <= len(_ORDINALS) and all(
+        any(not difference(item, wanted, tolerance) for item in got) for wanted in expected
+    ):
+        return "The values are right, but in the wrong order. The docstring gives the order."
+    return fault
+
+
+def _values(got: np.ndarray, expected: np.ndarray, tolerance: Tolerance, subject: str) -> str:
+    def same(a: Any, b: Any) -> bool:
+        return bool(tolerance.close(a, b).all())
+
+    if not np.isfinite(got[np.isfinite(expected)]).all():
+        return not_finite(subject)
+    if same(-got, expected):
+        return f"{subject} has the right size, but the wrong sign."
+    if np.allclose(got, expected, rtol=2e-3, atol=0) or any(same(got, expected.round(d)) for d in range(5)):
+        return f"{subject} is close, but not close enough. Do not round or approximate."
+    if same(got, expected**2):
+        return f"{subject} is the square of the right one. Is a square root missing?"
+    if same(got**2, expected):
+        return f"{subject} is the square root of the right one. Is a square missing?"
+    if got.size == 1:
+        return f"{subject} is too {'high' if got > expected else 'low'}."
+    if same(np.sort(got, axis=None), np.sort(expected, axis=None)):
+        return f"{subject} has the right numbers in the wrong order."
+    if same(got, got.flat[0]) and not same(expected, expected.flat[0]):
+        return f"{subject} has the same number in every entry, but the entries should differ."
+    scale = np.vdot(got, expected) / np.vdot(expected, expected)
+    if same(got / scale, expected):
+        return f"{subject} is off in scale: every entry is wrong by one factor. Check what you divide by."
+    if same(got - np.mean(got - expected), expected):
+        return f"{subject} is shifted: every entry is wrong by the same amount. Is a term missing?"
+    if tolerance.close(got, expected).any():
+        return f"{subject} has the right shape, but only some entries are right."
+    return f"{subject} has the right shape, but the wrong values."
+
+
+def _nothing(subject: str) -> str:
+    return f"{subject} is `None`. Is a `return` missing?"
+
+
+def _form(shape: tuple[int, ...]) -> str:
+    forms = ("a single number", "a 1-D array", "a 2-D array", "a 3-D array")
+    return forms[len(shape)] if len(shape) < len(forms) else "an array with many axes"
+
+
+def _is_numeric(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "biuf"
+    if isinstance(value, list | tuple):
+        return all(map(_is_numeric, value))
+    return isinstance(value, int | float)

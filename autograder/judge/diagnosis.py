@@ -1,0 +1,91 @@
+"""From one exercise's trials to its verdict: the score, and the sentence that says why."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from autograder.errors import Held
+from autograder.judge import compare
+from autograder.judge.bank import Entry
+from autograder.judge.errors import Fault, stop_sentence
+from autograder.judge.student import Call, Wrong
+from autograder.judge.suite import Suite, Trial
+from autograder.results import CheckOutcome, Outcome, Verdict
+from autograder.sandbox.line import Raised
+from autograder.sandbox.session import Session, Stopped
+
+
+def verdict(suite: Suite, name: str, trials: list[Trial], outcome: Outcome, message: str) -> Verdict:
+    """Only checks that ran and passed earn their points."""
+    passed = {trial.check.item.name for trial in trials if trial.failure is None}
+    checks = [
+        CheckOutcome(name=check.item.name, on=check.on, points=check.points, passed=check.item.name in passed)
+        for check in suite.checks.get(name, ())
+    ]
+    score = sum(check.points for check in checks if check.passed)
+    return Verdict(score=score, max=suite.points(name), outcome=outcome, message=message, checks=checks)
+
+
+def diagnose(suite: Suite, name: str, trials: list[Trial], session: Session) -> Verdict:
+    failed = [trial for trial in trials if trial.failure]
+    if not failed:
+        return verdict(suite, name, trials, "right", "Correct." if trials else "This exercise is not marked.")
+    first = next((trial for trial in failed if isinstance(trial.failure, Stopped)), failed[0])
+    outcome, message, evidence = _describe(name, first, session)
+    known = _known_mistake(suite, name, trials) if outcome != "stopped" else None
+    if known and known.hint:
+        # The line that raised is worth keeping beside the hint.
+        message = f"{known.hint} {message}" if outcome == "error" else known.hint
+    elif first.check.on and outcome != "blank":
+        message += f" The check was on {first.check.on}."
+    found = verdict(suite, name, trials, outcome, message)
+    found.mistake = known.name if known else None
+    found.signature = hashlib.sha256(ascii((first.check.item.name, evidence)).encode()).hexdigest()[:12]
+    return found
+
+
+def _describe(name: str, trial: Trial, session: Session) -> tuple[Outcome, str, Any]:
+    match trial.failure:
+        case Stopped(cause=cause):
+            return "stopped", stop_sentence(cause, session.limits), cause
+        case Raised(detail=detail):
+            fault = Fault.read(detail, session.program.cells)
+            return "error", fault.sentence(session.program.homes[name][0]), fault.kind
+    sentence = trial.failure.sentence if isinstance(trial.failure, Wrong) else ""
+    evidence = _rounded(trial.calls[-1].got) if trial.calls else None
+    return "wrong", sentence or "The result did not pass a check.", evidence
+
+
+def _known_mistake(suite: Suite, name: str, trials: list[Trial]) -> Entry | None:
+    """The one mistake that reproduces everything the function did, or else one that a check named."""
+    mistakes = suite.bank.mistakes(name)
+    # The calls that failed come first, since they rule out the most.
+    calls = [call for t in sorted(trials, key=lambda t: t.failure is None) for call in reversed(t.calls)]
+    # Raising the same kind of error is too weak a likeness, unless there are results to compare as well.
+    if any(call.returned for call in calls):
+        matching = [entry for entry in mistakes if all(_reproduces(suite, entry, call) for call in calls)]
+        if len({entry.hint for entry in matching}) == 1:
+            return matching[0]
+    for trial in trials:
+        if isinstance(trial.failure, Wrong) and (named := trial.failure.mistake):
+            if entry := next((entry for entry in mistakes if entry.name == named), None):
+                return entry
+            raise Held(f"The check {trial.check.item.name} names the mistake {named}, which bank.py lacks.")
+    return None
+
+
+def _reproduces(suite: Suite, entry: Entry, call: Call) -> bool:
+    try:
+        value = call.repeat_with(suite.function_of(entry))
+        return call.returned and not compare.difference(call.got, value, call.tolerance)
+    except Exception as error:
+        return call.raised is not None and Fault.read(call.raised.detail, []).kind == type(error).__name__
+
+
+def _rounded(value: Any) -> Any:
+    if (array := compare.numbers(value)) is not None:
+        return array.shape, [f"{number:.4g}" for number in np.round(array.flat[:200], 9) + 0.0]
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value[:20]]
+    return value[:200] if isinstance(value, str) else type(value).__name__

@@ -1,0 +1,74 @@
+"""Puts a student's exception or stopped fork into words. The exception's own text could hold hidden inputs."""
+
+import builtins
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.limits import Limits
+
+_KINDS = {name for name in dir(builtins) if name.endswith(("Error", "Exit", "Iteration", "Interrupt"))}
+_KINDS |= {"LinAlgError", "AxisError"}
+_ADVICE = {
+    "ValueError": "Often the shapes of two arrays do not fit: try inputs whose sizes all differ.",
+    "IndexError": "Try inputs whose sizes all differ, and check each index against the docstring's shapes.",
+    "AxisError": "Check how many axes the array has.",
+    "LinAlgError": "The matrix is singular or has the wrong shape for this input.",
+    "TypeError": "Check the function's parameters, and the types that this line combines.",
+    "NameError": "Use the function's arguments, and keep every import and helper in the notebook.",
+    "RecursionError": "The function calls itself without end.",
+    "MemoryError": "It asked for far more memory than the task needs.",
+    "EOFError": "Nobody can answer `input()` during grading.",
+    "SystemExit": "Return the result instead of exiting.",
+    "PermissionError": "During grading, code can use only its own folder, and no network or other programs.",
+    "ModuleNotFoundError": "Only the course's libraries are there during grading.",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What the sandbox said of an exception, less whatever cannot be checked."""
+
+    kind: str
+    cell: int | None
+    line_number: int
+    line: str
+    # The undefined name, if it is in that line.
+    name: str
+    # For staff only, unless it arose before any hidden input was sent.
+    text: str
+
+    @classmethod
+    def read(cls, detail: Any, cells: list[str]) -> "Fault":
+        detail = detail if isinstance(detail, dict) else {}
+        kinds = detail["kinds"] if isinstance(detail.get("kinds"), list) else []
+        kind = next((kind for kind in kinds if isinstance(kind, str) and kind in _KINDS), "Exception")
+        text = detail["text"][:1000] if isinstance(detail.get("text"), str) else ""
+        match detail.get("place"):
+            case (int(cell), int(number)) if (
+                0 <= cell < len(cells) and 0 < number <= cells[cell].count("\n") + 1
+            ):
+                line = cells[cell].split("\n")[number - 1].strip()
+                quoted = re.match(r"name '(\w+)'", text)
+                name = quoted[1] if quoted and quoted[1] in re.findall(r"\w+", line) else ""
+                return cls(kind, cell, number, line[:160].replace("`", "'"), name, text)
+        return cls(kind, None, 0, "", "", text)
+
+    def sentence(self, home: int) -> str:
+        cell = "its cell" if self.cell == home else "another cell"
+        where = f" at line {self.line_number} of {cell}: `{self.line}`" if self.line else ""
+        if self.kind in ("SyntaxError", "IndentationError", "TabError"):
+            return f"Python cannot read your code. There is a syntax error (`{self.kind}`){where}."
+        if self.kind == "NotImplementedError":
+            return f"Your code still raises `NotImplementedError`{where}."
+        undefined = f" `{self.name}` is not defined." if self.name and self.kind == "NameError" else ""
+        return f"Your code raised `{self.kind}`{where}.{undefined} {_ADVICE.get(self.kind, '')}".rstrip()
+
+
+def stop_sentence(cause: str, limits: Limits) -> str:
+    return {
+        "time": f"Your code ran out of time and was stopped after {limits.seconds:g} seconds. "
+        "Look for a loop that never ends.",
+        "disk": f"Your code was stopped for writing over {limits.disk_mb} MB, or too many files.",
+        "threads": "Your code was stopped for starting too many threads.",
+    }.get(cause, "Your code crashed or ended Python before it returned a result.")

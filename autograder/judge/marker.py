@@ -1,0 +1,144 @@
+"""Marks one rebuilt notebook, so that one bug costs points once."""
+
+import contextlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+from autograder.judge.diagnosis import diagnose, verdict
+from autograder.judge.errors import Fault, stop_sentence
+from autograder.judge.suite import Suite, Trial
+from autograder.results import Verdict
+from autograder.sandbox.line import Raised
+from autograder.sandbox.session import Host, Program, Session, Stopped
+from autograder.submission import code
+from autograder.submission.reading import Reading
+
+
+@dataclass
+class Marked:
+    verdict: Verdict
+    trials: list[Trial] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+
+
+class Marker(contextlib.ExitStack):
+    """Owns the forks of one reading of one submission."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        host: Host,
+        reading: Reading,
+        files: dict[str, bytes],
+        solution: Program,
+        seed: str,
+    ) -> None:
+        super().__init__()
+        self.seed, self.flags = seed, list[str]()
+        self._suite, self._host, self._reading = suite, host, reading
+        self._programs = {
+            whole: Program(reading.whole if whole else reading.cells, reading.homes, files)
+            for whole in (False, True)
+        }
+        # The solution runs in a fork of its own, so the student's code sees its results and never its code.
+        self._solution = self.enter_context(Session(host, solution))
+        self._sessions: dict[tuple[bool, tuple[str, ...]], Session] = {}
+
+    def mark(self, names: Iterable[str]) -> dict[str, Marked]:
+        marked: dict[str, Marked] = {}
+        for name in names:
+            marked[name] = self._follow_through(name, {n: m.verdict for n, m in marked.items()})
+        if self._programs[False].stopped:
+            self.flags.append("a statement that hung or crashed was left out")
+        return marked
+
+    def _follow_through(self, name: str, earlier: dict[str, Verdict]) -> Marked:
+        # A function that was right only with a stand-in needs none itself: what it calls is replaced.
+        wrong = {other for other, found in earlier.items() if found.outcome != "right"}
+        if wrong and name in self._reading.attempted:
+            wrong &= code.reached_from(name, self._reading.cells)
+        if not wrong or name not in self._reading.attempted:
+            return self._attempt(name, ())
+        # Do not wait a second time for a function that is known to hang.
+        hangs = any(earlier[other].outcome == "stopped" for other in wrong)
+        own = None if hangs else self._attempt(name, ())
+        if own and own.verdict.outcome == "right":
+            return own
+        helped = self._attempt(name, stand_ins := tuple(other for other in earlier if other in wrong))
+        if own is None and helped.verdict.outcome not in ("right", "stopped"):
+            own = self._attempt(name, ())
+        if own and own.verdict.score > helped.verdict.score:
+            return own
+        helped.verdict.stood_in = list(stand_ins)
+        return helped
+
+    def _attempt(self, name: str, stand_ins: tuple[str, ...]) -> Marked:
+        marked = self._run(name, self._session(False, stand_ins))
+        # The answer may use a value that a supplied experiment computes.
+        undefined = {fault.name for fault in marked.faults if fault.kind == "NameError"}
+        if undefined and undefined & code.assigned(self._reading.whole):
+            again = self._run(name, self._session(True, stand_ins))
+            if again.verdict.score > marked.verdict.score:
+                return again
+        return marked
+
+    def _session(self, whole: bool, stand_ins: tuple[str, ...]) -> Session:
+        if (key := (whole, stand_ins)) not in self._sessions:
+            stand_in = partial(self._solution.ask, "call")
+            self._sessions[key] = self.enter_context(
+                Session(self._host, self._programs[whole], stand_ins, stand_in)
+            )
+        return self._sessions[key]
+
+    def _run(self, name: str, session: Session) -> Marked:
+        suite = self._suite
+        if name not in session.program.homes:
+            return Marked(
+                verdict(suite, name, [], "blank", f"There is no function `{name}` in the notebook.")
+            )
+        home = session.program.homes[name][0]
+        is_defined, error = session.state_of(name)
+        faults = [Fault.read(error, session.program.cells)] if error else []
+        if not is_defined:
+            return Marked(self._undefined(name, home, faults, session.program), faults=faults)
+        if faults and (flag := f"error above the answer in its cell: {name}") not in self.flags:
+            self.flags.append(flag)
+        if self._leaves_numpy(name, session):
+            message = (
+                "Write this function with numpy only: it uses scikit-learn, SciPy or a library like them."
+            )
+            return Marked(
+                verdict(suite, name, [], "wrong", message).model_copy(update={"signature": "library"})
+            )
+        trials = []
+        for trial in suite.run(name, partial(session.ask, "call", name), self.seed):
+            trials.append(trial)
+            if isinstance(trial.failure, Raised):
+                faults.append(Fault.read(trial.failure.detail, session.program.cells))
+                if faults[-1].kind == "MemoryError":
+                    session.close()
+            if isinstance(trial.failure, Stopped) and trial.failure.cause == "time":
+                break
+        found = diagnose(suite, name, trials, session)
+        if name not in self._reading.attempted and found.outcome != "right":
+            found = verdict(suite, name, trials, "blank", "Not answered.")
+        return Marked(found, trials, faults)
+
+    def _undefined(self, name: str, home: int, faults: list[Fault], program: Program) -> Verdict:
+        if causes := [cause for (cell, _), cause in program.stopped.items() if cell == home]:
+            return verdict(self._suite, name, [], "stopped", stop_sentence(causes[0], self._host.limits))
+        if name not in self._reading.attempted:
+            return verdict(self._suite, name, [], "blank", "Not answered.")
+        missing = f"The cell does not define a function `{name}`. Keep the name as it was given."
+        found = verdict(self._suite, name, [], "error", faults[0].sentence(home) if faults else missing)
+        found.signature = faults[0].kind if faults else "undefined"
+        return found
+
+    def _leaves_numpy(self, name: str, session: Session) -> bool:
+        if not any(check.numpy_only for check in self._suite.checks.get(name, ())):
+            return False
+        try:
+            return session.ask("other_library", name) is not None
+        except (Raised, Stopped):
+            return True

@@ -1,0 +1,140 @@
+"""The pytest plugin. It collects an assignment's checks once, then runs them for each submission."""
+
+import hashlib
+import os
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+
+from autograder.errors import CourseError, Held
+from autograder.judge.bank import Bank, Entry, load_bank
+from autograder.judge.student import Call, Student, Wrong
+from autograder.sandbox.line import Raised
+from autograder.sandbox.session import Stopped
+
+# These print, or act on the whole process, or cost time on every check.
+_UNUSED_PLUGINS = (
+    "cacheprovider capture debugging doctest faulthandler junitxml legacypath logging stepwise terminal "
+    "threadexception unittest unraisableexception warnings"
+)
+_STUDENT_FAULTS = (Wrong, Raised, Stopped, AssertionError, pytest.fail.Exception, pytest.skip.Exception)
+
+
+@dataclass(frozen=True)
+class Check:
+    item: pytest.Item
+    points: float
+    on: str
+    numpy_only: bool
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of one check."""
+
+    check: Check
+    calls: list[Call]
+    # None if it passed.
+    failure: BaseException | None
+
+
+class Suite:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._plugin = folder, _Plugin()
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        options = ["--assert=plain", "--import-mode=importlib", "--noconftest", "-c", os.devnull]
+        options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
+        pytest.main([str(folder / "checks.py"), f"--rootdir={folder.parent}", *options], [self._plugin])
+        if self._plugin.fault:
+            raise CourseError(f"checks.py could not be loaded: {self._plugin.fault}")
+        self.checks: dict[str, list[Check]] = {}
+        for item in self._plugin.items:
+            if (mark := item.get_closest_marker("exercise")) is None:
+                raise CourseError(f"checks.py: {item.name} needs an @exercise line above it.")
+            details = dict(mark.kwargs)
+            self.checks.setdefault(details.pop("name"), []).append(Check(item, **details))
+
+    @cached_property
+    def _loaded_bank(self) -> tuple[Bank, dict[Entry, Callable[..., Any]]]:
+        return load_bank(self._folder / "bank.py")
+
+    @property
+    def bank(self) -> Bank:
+        return self._loaded_bank[0]
+
+    def function_of(self, entry: Entry) -> Callable[..., Any]:
+        return self._loaded_bank[1][entry]
+
+    def points(self, exercise: str) -> float:
+        return sum(check.points for check in self.checks.get(exercise, ()))
+
+    def run(self, exercise: str, function: Callable[..., Any], seed: str) -> Iterator[Trial]:
+        plugin = self._plugin
+        for check in self.checks.get(exercise, ()):
+            student = Student(function)
+            plugin.student, plugin.seed, plugin.phases = student, f"{seed}/{check.item.name}", {}
+            with warnings.catch_warnings(action="ignore"):
+                check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
+            failure = next((error for error in plugin.phases.values() if error), None)
+            if isinstance(failure, Held | OSError):
+                raise failure
+            if (failure and not isinstance(failure, _STUDENT_FAULTS)) or not (
+                failure or "call" in plugin.phases
+            ):
+                raise Held(
+                    f"The check {check.item.name} is at fault: {_account(failure)}. Mend it and grade again."
+                )
+            yield Trial(check, student.calls, failure)
+
+
+class _Plugin:
+    student: Student
+    seed: str
+    phases: dict[str, BaseException | None]
+
+    def __init__(self) -> None:
+        self.items: list[pytest.Item] = []
+        self.fault = "pytest did not start"
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", "exercise: a hidden check")
+        self.fault = ""
+
+    def pytest_exception_interact(self, call: pytest.CallInfo) -> None:
+        if call.when == "collect" and call.excinfo:
+            self.fault = _account(call.excinfo.value.__cause__ or call.excinfo.value)
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.items = session.items
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo) -> pytest.TestReport:
+        # pytest's own report formats a traceback, which takes longer than most checks.
+        self.phases[call.when] = call.excinfo.value if call.excinfo else None
+        outcome: Any = "failed" if call.excinfo else "passed"
+        return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, call.when)  # type: ignore[arg-type]
+
+    @pytest.fixture(name="student")
+    def student_fixture(self) -> Student:
+        return self.student
+
+    @pytest.fixture
+    def rng(self) -> np.random.Generator:
+        # Hashed, since students' code is handed generators and could read the seed off them.
+        return np.random.default_rng(int.from_bytes(hashlib.sha256(self.seed.encode()).digest()[:16]))
+
+
+def _account(error: BaseException | None) -> str:
+    if error is None:
+        return "it did not run"
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if Path(frame.f_code.co_filename).name == "checks.py"]
+    return f"{type(error).__name__}: {error}"[:300] + (f" (line {lines[-1]})" if lines else "")

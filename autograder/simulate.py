@@ -1,0 +1,62 @@
+"""Made-up submissions, from the solutions and the bank."""
+
+import json
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from autograder.assignment import Assignment
+from autograder.course.folder import Course
+from autograder.files import write_whole
+from autograder.submission.files import Submission
+
+# Of every 30 simulated students: one is blank, one stops halfway and eight make mistakes.
+_KINDS = ["right", "mistaken", "right"] * 8 + ["right", "half", "right", "right", "blank", "right"]
+
+
+def answered(notebook: Mapping[str, Any], answers: Mapping[str, str]) -> bytes:
+    """The notebook's file, with these answers in their cells."""
+    cells = [
+        {**cell, "source": answers.get(cell["metadata"].get("nbgrader", {}).get("grade_id"), cell["source"])}
+        for cell in notebook["cells"]
+    ]
+    return json.dumps({**notebook, "cells": cells}).encode()
+
+
+def submission_with(assignment: Assignment, answers: Mapping[str, str]) -> Submission:
+    """The solved notebook, with some answers replaced."""
+    return Submission({f"{assignment.id}.ipynb": answered(assignment.notebook, answers)})
+
+
+def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, set[str]]:
+    """Submit a different notebook for each of `size` students. Returns the exercises each got wrong."""
+    from autograder.judge.bank import load_bank
+
+    assignment, name = course.assignment(assignment_id), f"{assignment_id}.ipynb"
+    notebook = json.loads((course.release(assignment_id) / name).read_bytes())
+    bank, _ = load_bank(course.checks(assignment_id) / "bank.py")
+    exercises, wrong = list(assignment.solutions), {}
+    fallible = [exercise for exercise in exercises if bank.mistakes(exercise)]
+    for number in range(size):
+        student, rng = f"simulated-{number + 1:0{len(str(size))}}", random.Random(f"{assignment_id}/{number}")
+        kind = _KINDS[number % len(_KINDS)]
+        tried = exercises[: {"blank": 0, "half": len(exercises) // 2}.get(kind)]
+        slips = rng.sample(fallible, min(rng.randint(1, 3), len(fallible))) if kind == "mistaken" else []
+        answers = {}
+        for exercise in tried:
+            if exercise in slips:
+                # As in a real class, a few mistakes are common. Banks list those first.
+                mistakes = bank.mistakes(exercise)
+                code = rng.choices(mistakes, [0.3**place for place in range(len(mistakes))])[0].code
+            else:
+                solution = assignment.solutions[exercise].split("\n")
+                solved = "\n".join(line for line in solution if not line.strip().endswith(" SOLUTION"))
+                code = rng.choice([solved, *(entry.code for entry in bank.alternatives(exercise))])
+            answers[exercise] = f"{code}\n# {student}"
+        if kind in ("right", "mistaken"):
+            answers |= {
+                cell.name: f"A simulated answer by {student}." for cell in assignment.of_kind("written")
+            }
+        write_whole(course.submitted(student, assignment_id) / name, answered(notebook, answers))
+        wrong[student] = {*slips, *exercises[len(tried) :]}
+    return wrong

@@ -1,0 +1,1 @@
+"""A student's files, however damaged, become answers."""

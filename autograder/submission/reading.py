@@ -1,0 +1,180 @@
+"""Rebuilds one notebook: the master's supplied cells, with the student's answers and helper cells."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from autograder.assignment import SELF_CHECK_PREFIX, Assignment
+from autograder.submission import code
+from autograder.submission.cells import SubmittedCell
+
+PLACEHOLDER = "YOUR ANSWER HERE"
+
+
+@dataclass
+class Reading:
+    """One way to read a submission."""
+
+    file_name: str
+    # Code in running order. `cells` has only the definitions of supplied cells; `whole` has all of them.
+    cells: list[str] = field(default_factory=list)
+    whole: list[str] = field(default_factory=list)
+    # For each answer: the cell that defines it, and the last cell that runs before its self-check.
+    homes: dict[str, tuple[int, int]] = field(default_factory=dict)
+    # Other cells with a different definition of an answer.
+    rivals: dict[str, list[int]] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    helpers: list[str] = field(default_factory=list)
+    # The answers, code and written, that are not blank.
+    attempted: set[str] = field(default_factory=set)
+    flags: list[str] = field(default_factory=list)
+
+    def with_each_rival(self, name: str) -> Iterator["Reading"]:
+        for index in self.rivals.get(name, ()):
+            yield replace(self, homes={**self.homes, name: (index, index)})
+
+
+def rebuild(assignment: Assignment, file_name: str, cells: list[SubmittedCell]) -> Reading:
+    origins = _origins(assignment, cells)
+    builder = _Builder(assignment, Reading(file_name))
+    builder.lay_out(cells, origins)
+    for name in assignment.solutions:
+        builder.find_answer(name)
+    reading = builder.finish()
+    for place, master in enumerate(assignment.cells):
+        if master.kind == "written":
+            if (text := _written_answer(assignment, place, cells, origins)) is None:
+                reading.flags.append(f"written answer not found: {master.name}")
+                continue
+            reading.answers[master.name] = text
+            if text:
+                reading.attempted.add(master.name)
+    return reading
+
+
+def _origins(assignment: Assignment, cells: list[SubmittedCell]) -> list[int | None]:
+    """The place in the master that each cell came from, going by its nbgrader id, cell id or text."""
+    masters = list(enumerate(assignment.cells))
+    by_name = {cell.name: place for place, cell in masters if cell.name}
+    by_id = {cell.id: place for place, cell in masters}
+    by_text = {c.source.strip(): place for place, c in masters if c.kind not in ("answer", "written")}
+    return [by_name.get(c.name, by_id.get(c.id, by_text.get(c.source.strip()))) for c in cells]
+
+
+class _Builder:
+    def __init__(self, assignment: Assignment, reading: Reading) -> None:
+        self._assignment, self._reading = assignment, reading
+        # The student's own code, by its index in the reading: the answer it is labelled as, or "".
+        self._own: dict[int, str] = {}
+        self._was_prose: set[int] = set()
+        self._self_checks: dict[str, int] = {}
+        self._defining: dict[str, dict[int, bool]] = {}
+        self._repairs: dict[str, list[str]] = {}
+
+    def lay_out(self, cells: list[SubmittedCell], origins: list[int | None]) -> None:
+        masters = self._assignment.cells
+        unplaced = [place for place, master in enumerate(masters) if master.kind == "supplied"]
+
+        def supply(up_to: int) -> None:
+            while unplaced and unplaced[0] <= up_to:
+                master = masters[unplaced.pop(0)]
+                light = master.source if "setup" in master.tags else code.definitions_only(master.source)
+                self._add(light, whole=light if "optional" in master.tags else master.source)
+
+        supply(unplaced[0] if unplaced else 0)
+        for cell, origin in zip(cells, origins, strict=True):
+            master = None if origin is None else masters[origin]
+            supply(origin or 0)
+            if master and master.kind == "answer":
+                self._add_own(cell, master.name)
+            elif master and master.kind in ("supplied", "selfcheck"):
+                if cell.source != master.source and cell.is_code:
+                    self._add_own(replace(cell, source=code.additions(cell.source, master.source)))
+                if master.kind == "selfcheck":
+                    self._self_checks[master.name.removeprefix(SELF_CHECK_PREFIX)] = len(self._reading.cells)
+            elif cell.is_code or (master is None and self._is_answer_in_prose(cell.source)):
+                self._add_own(cell)
+        supply(len(masters))
+
+    def find_answer(self, name: str) -> None:
+        reading, defining = self._reading, self._defining.get(name, {})
+        labelled = [index for index, label in self._own.items() if label == name]
+        attempts = [index for index, is_attempt in defining.items() if is_attempt]
+        # Code quoted in a note counts only if there is no other.
+        attempts = [i for i in attempts if i in labelled or i not in self._was_prose] or attempts
+        attempts = attempts or [i for i in labelled if not code.is_blank(reading.cells[i])]
+        if not (candidates := attempts or list(defining) or labelled):
+            return
+        # As when the notebook is run from the top, the definition in force at the self-check stands.
+        self_check = self._self_checks.get(name, 0)
+        in_force = [index for index in candidates if index < self_check]
+        home = (in_force or [index for index in candidates if index in labelled] or candidates)[-1]
+        reading.homes[name] = (home, max(home, self_check - 1))
+        reading.answers[name] = reading.cells[home]
+        if not attempts:
+            return
+        reading.attempted.add(name)
+        different = {reading.cells[i]: i for i in attempts if reading.cells[i] != reading.cells[home]}
+        reading.rivals[name] = list(different.values())
+        repairs = {
+            "answered more than once": len(attempts) > 1,
+            "answer found outside its cell": home not in labelled,
+            "answer below its self-check": 0 < self_check <= home,
+            "answer not in a code cell": home in self._was_prose,
+        }
+        for repair, was_made in repairs.items():
+            if was_made:
+                self._repairs.setdefault(repair, []).append(name)
+
+    def finish(self) -> Reading:
+        reading = self._reading
+        homes = {home for home, _ in reading.homes.values()}
+        others = (reading.cells[index] for index in self._own if index not in homes)
+        reading.helpers = [source for source in others if not code.is_blank(source)]
+        reading.flags += [f"{repair}: {', '.join(names)}" for repair, names in self._repairs.items()]
+        return reading
+
+    def _is_answer_in_prose(self, source: str) -> bool:
+        source = code.unfenced(source)
+        return bool(code.statements(source) and code.functions(source).keys() & self._assignment.solutions)
+
+    def _add(self, source: str, whole: str) -> int:
+        self._reading.cells.append(source)
+        self._reading.whole.append(whole)
+        return len(self._reading.cells) - 1
+
+    def _add_own(self, cell: SubmittedCell, label: str = "") -> None:
+        source = cell.source if cell.is_code else code.unfenced(cell.source)
+        self._own[index := self._add(source, source)] = label
+        if not cell.is_code:
+            self._was_prose.add(index)
+        for name, is_attempt in code.functions(source).items():
+            self._defining.setdefault(name, {})[index] = is_attempt
+
+
+def _written_answer(
+    assignment: Assignment, place: int, cells: list[SubmittedCell], origins: list[int | None]
+) -> str | None:
+    """Whatever the student wrote in or around the answer's cell: "" if blank, and None if it is gone."""
+    near: list[SubmittedCell] = []
+    added: list[SubmittedCell] = []
+    edited_question, before = "", -1
+    for cell, origin in zip(cells, origins, strict=True):
+        if origin is None:
+            added.append(cell)
+            continue
+        if before <= place <= origin:
+            near += added
+        if origin == place:
+            near.append(replace(cell, is_code=False))
+        elif origin == place - 1 and not cell.is_code:
+            edited_question = cell.source.replace(assignment.cells[origin].source.strip(), "").strip()
+        added, before = [], origin
+    if before <= place:
+        near += added
+    prose = [cell.source.replace(PLACEHOLDER, "").strip() for cell in near if not cell.is_code]
+    # An answer typed into a new cell is often left as code.
+    typed = [c.source.strip() for c in near if c.is_code and not code.functions(c.source)]
+    text = (
+        "\n\n".join(dict.fromkeys(filter(None, prose))) or edited_question or "\n\n".join(filter(None, typed))
+    )
+    return text if text or prose else None

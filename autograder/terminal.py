@@ -1,0 +1,96 @@
+"""Results as the commands print them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from autograder.course.changes import Change
+from autograder.results import Result
+
+if TYPE_CHECKING:
+    from autograder.audit.trial import Findings
+
+# In a larger class, only the submissions that need attention are listed.
+MOST_LISTED = 50
+_COLUMNS = {
+    "caught": "wrong caught",
+    "named": "mistakes named",
+    "accepted": "valid accepted",
+    "mutants": "mutants caught",
+}
+
+
+def json_entries(results: Mapping[str, Result]) -> list[dict[str, Any]]:
+    return [
+        {
+            "student": student,
+            "status": result.status,
+            "flags": _notes(result),
+            "exercises": {
+                name: {"score": verdict.score, "max": verdict.max, "message": verdict.message}
+                for name, verdict in result.exercises.items()
+            },
+        }
+        for student, result in results.items()
+    ]
+
+
+def print_results(assignment_id: str, results: Mapping[str, Result]) -> None:
+    graded = [result for result in results.values() if result.status == "graded"]
+    rows = [
+        (student, "held" if result.status == "held" else f"{result.score:g}", "; ".join(_notes(result)))
+        for student, result in results.items()
+        if len(results) <= MOST_LISTED or _notes(result)
+    ]
+    _print_table(("student", "autograded", "notes"), rows)
+    flagged = sum(bool(result.flags) for result in graded)
+    summary = f"{assignment_id}: {len(graded)} graded, {flagged} of them flagged; {len(results) - len(graded)} held."
+    if graded:
+        mean = sum(result.score for result in graded) / len(graded)
+        summary += f" The mean is {mean:.1f} of {sum(graded[0].points.values()):g} autograded points."
+    click.echo(summary)
+
+
+def print_changes(assignment_id: str, moved: Sequence[Change]) -> None:
+    _print_table(Change._fields, moved)
+    click.echo(
+        f"{assignment_id}: {len({change.student for change in moved})} would move. Nothing was recorded."
+    )
+
+
+def print_findings(assignment_id: str, findings: "Findings") -> None:
+    def cells(names: Iterable[str]) -> list[str]:
+        counts: list[Any] = [findings.counts[name] for name in names]
+        sums = [
+            [sum(count.get(column, (0, 0))[i] for count in counts) for i in (0, 1)] for column in _COLUMNS
+        ]
+        harmless = sum(findings.harmless.get(name, 0) for name in names)
+        return [*(f"{good}/{tried}" if tried else "" for good, tried in sums), str(harmless or "")]
+
+    rows = [(name, *cells([name])) for name in findings.counts]
+    _print_table((assignment_id, *_COLUMNS.values(), "harmless"), [*rows, ("all", *cells(findings.counts))])
+    for miss in findings.misses:
+        click.echo(f"MISS {miss}")
+    click.echo()
+
+
+def _notes(result: Result) -> list[str]:
+    return [*filter(None, [result.reason]), *result.flags]
+
+
+def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if not rows:
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        # File names are the students' own text: no markup, and no control characters.
+        table.add_row(*(Text("".join(c if c.isprintable() else "?" for c in cell)) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
