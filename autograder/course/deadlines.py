@@ -1,6 +1,7 @@
-"""Due dates and extensions. They can be set in the course's files or through nbgrader: the later change wins."""
+"""Due dates and extensions, set in the course's files or through nbgrader. The later change wins."""
 
 import logging
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 # In a submission's folder: the LMS called it late, and gave no time.
 LATE_MARK = ".late"
+NBGRADER_POLICY = rb"(?m)^[^#\n]*\.(LateSubmissionPlugin|AssignLatePenalties)\.(?!.*none)"
 WHOLE_CLASS = ""
 EPOCH = datetime(1970, 1, 1)
 
@@ -71,6 +73,7 @@ class Deadlines:
 
 def read_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) -> Deadlines:
     """What is in force now, whether or not the gradebook has been told. Writes nothing."""
+    _refuse_second_policy(course)
     seen = _last_seen(gradebook, assignment_id)
     stored = gradebook.db.scalar(select(Assignment.duedate).where(Assignment.name == assignment_id))
     due = _settle(
@@ -104,6 +107,16 @@ def read_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) -> 
         for student in ours | theirs
     }
     return Deadlines(course, assignment_id, {**settled, WHOLE_CLASS: due})
+
+
+def _refuse_second_policy(course: Course) -> None:
+    """nbgrader's late plugin never runs here, and must not seem to."""
+    config = course.root / "nbgrader_config.py"
+    if config.is_file() and re.search(NBGRADER_POLICY, config.read_bytes()):
+        raise CourseError(
+            f"{config} sets a late penalty, which belongs in {settings.FILE_NAME}. Remove that line, and set "
+            "the policy under [late]: nbgrader's 'zero' is percent_per_day = 100."
+        )
 
 
 def _settle(ours: float | None, theirs: float | None, seen: Setting, conflict: str) -> Setting:

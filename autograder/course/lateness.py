@@ -24,7 +24,7 @@ class Lateness:
 
 
 def lateness(policy: LatePolicy, due: datetime, submitted: datetime) -> Lateness:
-    """Both times are in the course's zone. Only whole minutes count, so 23:59:30 meets a deadline of 23:59."""
+    """Both are in the course's zone. Only whole minutes count, so 23:59:30 meets a deadline of 23:59."""
     by = max(0, (to_stored(submitted) - to_stored(due)) // MINUTE) * MINUTE
     if by <= policy.grace_minutes * MINUTE:
         return Lateness(by)

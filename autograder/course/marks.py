@@ -16,21 +16,23 @@ from nbgrader.api import (
 from sqlalchemy import func, select
 
 from autograder.assignment import SELF_CHECK_PREFIX
+from autograder.assignment import Assignment as Master
 from autograder.course.standing import Mark
 
 
-def read_points(gradebook: Gradebook, assignment_id: str) -> dict[str, float]:
-    """The points of each exercise and written answer."""
+def read_points(gradebook: Gradebook, assignment: Master) -> dict[str, float]:
+    """The points of each exercise and written answer, in notebook order."""
     query = (
         select(GradeCell.name, GradeCell.cell_type, GradeCell.max_score)
         .join(Notebook, Notebook.id == GradeCell.notebook_id)
         .join(Assignment, Assignment.id == Notebook.assignment_id)
-        .where(Assignment.name == assignment_id)
+        .where(Assignment.name == assignment.id)
     )
-    return {
+    points = {
         name.removeprefix(SELF_CHECK_PREFIX) if kind == "code" else name: points
         for name, kind, points in gradebook.db.execute(query)
     }
+    return {cell.name: points[cell.name] for cell in assignment.cells if cell.name in points} | points
 
 
 def read_marks(

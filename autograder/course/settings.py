@@ -22,6 +22,7 @@ from pydantic_core import ErrorDetails
 from autograder.course.text import read_text
 from autograder.course.times import read_time, read_zone
 from autograder.errors import CourseError
+from autograder.hub.settings import HubSettings
 from autograder.limits import Limits
 
 FILE_NAME = "course.toml"
@@ -51,15 +52,17 @@ cap_percent = 100
 seconds = {limits.seconds:g}
 memory_mb = {limits.memory_mb}
 disk_mb = {limits.disk_mb}
+
+[hub]
+# For `bvkit hub`. docs/hub.md has the rest.
+staff = []
+grade_on_submit = false
+feedback_attempts = 0
 """
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class HubSettings(Section):
-    staff: list[str] = []
 
 
 class LatePolicy(Section):
@@ -111,7 +114,8 @@ def read_settings(path: Path) -> Settings:
         settings = Settings.model_validate(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise CourseError(
-            f'{path} is not valid TOML: {error}. Text and dates go in straight quotes, as in "2027-01-15 23:59".'
+            f"{path} is not valid TOML: {error}. Text and dates go in straight quotes, "
+            'as in "2027-01-15 23:59".'
         ) from None
     except ValidationError as error:
         raise CourseError(f"{path}: {'; '.join(map(_describe, error.errors()))}.") from None
@@ -135,7 +139,7 @@ def _describe(fault: ErrorDetails) -> str:
 
 def _places(section: Any, place: str) -> dict[str, str]:
     """Where each key belongs in the file."""
-    places = {}
+    places: dict[str, str] = {}
     for key, field in section.model_fields.items():
         if isinstance(field.default, BaseModel):
             places |= {key: "a section", **_places(type(field.default), f"under [{key}]")}

@@ -70,12 +70,10 @@ def standings(
         is_current = lambda *_: True
 
     assignment = course.assignment(assignment_id)
-    order = {cell.name: position for position, cell in enumerate(assignment.cells)}
     with open_gradebook(course) as gradebook:
         roster = set(gradebook.db.scalars(select(Student.id)))
         deadlines = read_deadlines(course, gradebook, assignment.id)
-        points = read_points(gradebook, assignment.id)
-        points = {name: points[name] for name in sorted(points, key=lambda name: order.get(name, len(order)))}
+        points = read_points(gradebook, assignment)
         marks = read_marks(gradebook, assignment.id, points)
     submitters = set(course.submitters(assignment.id))
 

@@ -5,11 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from nbgrader.api import Assignment
+from sqlalchemy import select
+
 from autograder.course.deadlines import apply_deadlines
 from autograder.course.folder import Course
 from autograder.course.gradebook import open_gradebook
 from autograder.course.marks import read_points
 from autograder.course.standing import Standing, Status, standings
+from autograder.errors import CourseError
 from autograder.lms.people import Person, read_people
 from autograder.lms.table import write_number
 
@@ -35,6 +39,10 @@ class Sheet:
     points: dict[str, float]
     standings: dict[str, Standing]
 
+    @property
+    def max(self) -> float:
+        return sum(self.points.values())
+
     def summary(self) -> str:
         counts = Counter(standing.status for standing in self.standings.values())
         parts = [f"{counts[status]} {words}" for status, words in STATUS_WORDS.items() if counts[status]]
@@ -47,6 +55,16 @@ class Grades:
     people: dict[str, Person]
     sheets: list[Sheet]
 
+    def only_one(self) -> "Grades":
+        """For a file that takes a single assignment. It need not be named while only one has submissions."""
+        begun = [s for s in self.sheets if any(each.status != "missing" for each in s.standings.values())]
+        if len(sheets := begun or self.sheets) != 1:
+            names = ", ".join(sheet.assignment_id for sheet in sheets)
+            raise CourseError(
+                f"Say which assignment this is for, as in `bvkit export ID ...`. There are: {names}."
+            )
+        return Grades(self.people, sheets)
+
     def totals(self, write_time: Callable[[datetime], str]) -> Iterator[list[str]]:
         yield [*NBGRADER_COLUMNS, "status", "marks_so_far", "days_late", "notes"]
         for sheet, person, standing in self._each():
@@ -58,7 +76,7 @@ class Grades:
                 write_number(standing.earned if final else None),
                 write_number(standing.penalty if marked else None),
                 write_number(standing.total if final else None),
-                write_number(sum(sheet.points.values()) if sheet.points else None),
+                write_number(sheet.max if sheet.points else None),
                 STATUS_WORDS[standing.status],
                 write_number(standing.earned if marked else None),
                 str(standing.days_late) if marked else "",
@@ -100,12 +118,11 @@ def read_grades(course: Course, only: list[str], students: list[str] | None = No
             apply_deadlines(course, gradebook, name)
         gradebook.db.commit()
         people = read_people(gradebook)
-        points = {name: read_points(gradebook, name) for name in ids}
-    sheets = [
-        Sheet(name, points[name], standings(course, name, students))
-        for name in ids
-        if only or points[name] or course.submitters(name)
-    ]
+        released = set(gradebook.db.scalars(select(Assignment.name).join(Assignment.notebooks)))
+        # One that is still being written may not even be readable.
+        wanted = [name for name in ids if only or name in released or course.submitters(name)]
+        points = {name: read_points(gradebook, course.assignment(name)) for name in wanted}
+    sheets = [Sheet(name, points[name], standings(course, name, students)) for name in wanted]
     return Grades({s: Person(s) for sheet in sheets for s in sheet.standings} | people, sheets)
 
 

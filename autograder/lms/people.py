@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, fields
+from typing import TypeVar
 
 from nbgrader.api import Gradebook, Student
 from sqlalchemy import select
 
 from autograder.lms.table import squeeze
 
-# An id names a folder, and nbgrader puts it in glob patterns and between plus signs in the exchange.
-STUDENT_ID = re.compile(r"\w[\w.@'-]{0,63}(?<!\.)")
+Key = TypeVar("Key", bound=Hashable)
+
+NAME_SUFFIX = r"(?i:jr|sr|ii|iii|iv)\.?"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,15 @@ class Person:
     # Canvas's number for the user. Moodle's participant numbers differ between assignments, and are not kept.
     lms_user_id: str = ""
 
+    @property
+    def name(self) -> str:
+        return f"{self.first_name} {self.last_name}".strip()
+
+
+def is_valid_id(student: str) -> bool:
+    """An id names a folder, and nbgrader puts it in glob patterns and between plus signs in the exchange."""
+    return bool(re.fullmatch(r"\w[\w.@'-]{0,62}(?<!\.)", student))
+
 
 def read_people(gradebook: Gradebook) -> dict[str, Person]:
     rows = gradebook.db.execute(select(*(getattr(Student, field.name) for field in fields(Person))))
@@ -32,14 +43,11 @@ def read_people(gradebook: Gradebook) -> dict[str, Person]:
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """First and last names, from "Ng, Al" or "Al Ng"."""
-    if "," in name and not re.search(r"(?i)^[^,]+, *(jr|sr|ii|iii|iv)\.?$", name):
-        last, _, first = name.rpartition(",")
-        if re.fullmatch(r"(?i) *(jr|sr|ii|iii|iv)\.?", first):
-            last, _, first = name.partition(",")
-    else:
-        first, _, last = name.partition(" ")
-    return first.strip(), last.strip()
+    """First and last names, from "Ng, Al", "King, Jr., Martin" or "Al Ng"."""
+    if last_first := re.fullmatch(rf"([^,]+(?:, ?{NAME_SUFFIX})?), ?(?! ?{NAME_SUFFIX}$)(.+)", name):
+        return last_first[2].strip(), last_first[1].strip()
+    first, _, last = name.partition(" ")
+    return first, last.strip()
 
 
 class Directory:
@@ -55,25 +63,33 @@ class Directory:
         """By Canvas number, id or email address."""
         for key in _identifiers(wanted):
             found = [p for p in self._index.get(key, []) if not _differ(p.lms_user_id, wanted.lms_user_id)]
+            found = [p for p in found if p.id == wanted.id] or found
             if len(found) == 1:
                 return found[0]
         return None
 
-    def find(self, wanted: Person) -> Person | None:
-        """As `identified`, or else by a name that only one student has and nothing contradicts."""
-        if person := self.identified(wanted):
-            return person
+    def resembling(self, wanted: Person) -> Person | None:
+        """By the address's first part, or by a name that only one student has, if nothing disagrees."""
         for guess in (wanted.email, wanted.email.partition("@")[0]):
-            person = self.identified(Person(guess))
-            if person and not _differ(person.email, wanted.email):
+            if (person := self.identified(Person(guess))) and not _differ(person.email, wanted.email):
                 return person
-        found = self.namesakes(wanted)
-        if len(found) != 1 or _differ(found[0].email, wanted.email):
+        if len(found := self.namesakes(wanted)) != 1:
             return None
-        return None if _differ(found[0].lms_user_id, wanted.lms_user_id) else found[0]
+        clash = _differ(found[0].email, wanted.email) or _differ(found[0].lms_user_id, wanted.lms_user_id)
+        return None if clash else found[0]
 
     def namesakes(self, wanted: Person) -> list[Person]:
-        return self._index.get(("name", squeeze(wanted.first_name + wanted.last_name)), [])
+        return self._index.get(("name", squeeze(wanted.name)), [])
+
+    def match(self, wanted: Mapping[Key, Person]) -> dict[Key, str]:
+        """The student id of each. A student with two equally good claims goes to neither."""
+        claims: dict[str, dict[bool, list[Key]]] = defaultdict(lambda: defaultdict(list))
+        for key, description in wanted.items():
+            sure = self.identified(description)
+            if person := sure or self.resembling(description):
+                claims[person.id][bool(sure)].append(key)
+        best = {student: by_sureness[max(by_sureness)] for student, by_sureness in claims.items()}
+        return {keys[0]: student for student, keys in best.items() if len(keys) == 1}
 
 
 def _identifiers(person: Person) -> list[tuple[str, str]]:

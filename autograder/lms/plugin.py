@@ -13,7 +13,7 @@ from autograder.lms.table import write_safe_rows
 
 
 class ExportPlugin(plugins.ExportPlugin):
-    """Quotes its cells, and gives no score where there is none yet. Times are in UTC, as nbgrader has them."""
+    """Quotes its cells, and gives no score where there is none yet. Times are in UTC, as nbgrader's are."""
 
     def export(self, gradebook: Gradebook) -> None:
         try:

@@ -51,24 +51,34 @@ def squeeze(text: str) -> str:
 
 def read_table(path: Path, is_header: Callable[[set[str]], object]) -> Table | None:
     """The table under the first row whose squeezed cells `is_header` accepts, if there is one."""
-    text = read_text(path)
-    for delimiter in DELIMITERS:
-        rows = _rows(path, text, delimiter)
-        for header in islice(rows, HEADER_WITHIN_ROWS):
-            if is_header(set(map(squeeze, header.cells))):
-                body = [row for row in rows if row.cells != header.cells]
-                _check_shape(header, body)
-                return Table(path, delimiter, header.cells, body)
+    lines = io.StringIO(read_text(path), newline="").readlines()
+    for number, line in islice(
+        ((n, line) for n, line in enumerate(lines) if squeeze(line)), HEADER_WITHIN_ROWS
+    ):
+        splits = {
+            mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for mark in DELIMITERS
+        }
+        delimiter = max(splits, key=lambda mark: len(splits[mark]))
+        if is_header(set(map(squeeze, splits[delimiter]))):
+            header, *rows = _rows(path, lines, number, delimiter)
+            _check_shape(header, rows)
+            return Table(path, delimiter, header.cells, [row for row in rows if row.cells != header.cells])
     return None
 
 
-def _rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    for cells in reader:
-        if "".join(cells).strip():
-            yield Row(f"{path}, line {line}", cells)
-        line = reader.line_num + 1
+def _rows(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[Row]:
+    # Without `strict`, a quote that is never closed swallows the students after it.
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield Row(f"{path}, line {line}", cells)
+            line = start + reader.line_num + 1
+    except csv.Error:
+        raise CourseError(
+            f"{path}, line {line}: a quotation mark is missing or misplaced. Mend it."
+        ) from None
 
 
 def _check_shape(header: Row, rows: list[Row]) -> None:

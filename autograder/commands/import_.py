@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from autograder.commands import current_course
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("assignment_id", metavar="ID")
+@click.argument("download", metavar="ZIP", type=FILE)
+@click.option(
+    "--worksheet",
+    type=FILE,
+    help="Moodle's grading worksheet for this assignment. It gives the times, and tells namesakes apart.",
+)
+@click.option(
+    "--times", type=FILE, help="A CSV with the columns student and time, since Canvas gives no times."
+)
+def command(assignment_id: str, download: Path, worksheet: Path | None, times: Path | None) -> None:
+    """Import a Canvas or Moodle bulk download.
+
+    Each student's files go to submitted/STUDENT/ID/, and whatever could not be matched is listed. Import
+    again as often as you like: a submission that is replaced is kept in superseded/.
+    """
+    course = current_course()
+    (assignment_id,) = course.assignment_ids(assignment_id)
+
+    from autograder.lms.importing import import_download
+
+    click.echo("\n".join(import_download(course, assignment_id, download, worksheet, times)))

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from autograder.commands import current_course
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def command(file: Path) -> None:
+    """Add students from a list, Canvas or Moodle.
+
+    \b
+    FILE is one of:
+      a list              one id or email address on each line
+      a table             with the column id, and any of first_name, last_name, name and email
+      a Canvas gradebook  a student's id is their login
+      a Moodle worksheet  a student's id is their username, or their address up to the @
+
+    Run it again whenever the class changes. It updates names and removes nobody.
+    """
+    course = current_course()
+
+    from autograder.lms.roster import enrol
+
+    click.echo("\n".join(enrol(course, file)))

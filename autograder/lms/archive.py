@@ -1,0 +1,103 @@
+"""Reads zip files that cannot be trusted. Nothing is ever extracted under a name taken from one."""
+
+import contextlib
+import io
+import stat
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import IO
+
+from autograder.errors import CourseError
+
+MB = 2**20
+MAX_FILES = 100_000
+MAX_TOTAL = 8192 * MB
+MAX_SUBMISSION = 200 * MB
+# Notebooks shrink about tenfold. Beyond this, an archive was made to fill a disk.
+MAX_RATIO = 100
+MAX_DEPTH = 12
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+
+
+class Archive:
+    """A zip file whose names and sizes have been checked."""
+
+    def __init__(self, zip_file: zipfile.ZipFile, label: str, limit: int) -> None:
+        self._zip, self.label = zip_file, label
+        members = zip_file.infolist()
+        if len(members) > MAX_FILES:
+            raise CourseError(f"{label} is refused: it holds more than {MAX_FILES:,} files.")
+        if (size := sum(member.file_size for member in members)) > limit:
+            largest = max(members, key=lambda member: member.file_size)
+            raise CourseError(
+                f"{label} is refused: it unpacks to {size // MB:,} MB, and its limit is {limit // MB:,} MB. "
+                f"Take out the largest file, {largest.filename!r}, and try again."
+            )
+        for member in members:
+            if fault := _fault(member):
+                raise CourseError(
+                    f"{label} is refused: {member.filename[:300]!r} {fault}. Take it out, and try again."
+                )
+        self.files = {
+            "/".join(parts): member
+            for member in members
+            if (parts := _parts(member)) and not member.is_dir() and not any(map(is_litter, parts))
+        }
+
+    def read(self, name: str) -> bytes:
+        member = self.files[name]
+        try:
+            with self._zip.open(member) as file:
+                # With a size, no more is inflated than was declared and checked.
+                return file.read(member.file_size)
+        except DAMAGED as error:
+            raise CourseError(f"{self.label} is damaged at {name!r} ({error}). Download it again.") from None
+
+
+@contextlib.contextmanager
+def open_download(path: Path) -> Iterator[Archive]:
+    with _open(path, str(path)) as zip_file:
+        yield Archive(zip_file, str(path), min(MAX_TOTAL, MAX_SUBMISSION + MAX_RATIO * path.stat().st_size))
+
+
+def unpack(name: str, content: bytes, limit: int) -> dict[str, bytes]:
+    """A zip that a student uploaded, without the folders that wrap all its files."""
+    with _open(io.BytesIO(content), name) as zip_file:
+        archive = Archive(zip_file, name, min(limit, MB + MAX_RATIO * len(content)))
+        files = {inner: archive.read(inner) for inner in archive.files}
+    while len(tops := {inner[: inner.find("/") + 1] for inner in files}) == 1 and tops != {""}:
+        files = {inner.partition("/")[2]: content for inner, content in files.items()}
+    return files
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+
+
+def _open(source: Path | IO[bytes], label: str) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(source)
+    except DAMAGED as error:
+        raise CourseError(f"{label} is not a complete zip file ({error}). Download it again.") from None
+
+
+def _parts(member: zipfile.ZipInfo) -> list[str]:
+    return [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".")]
+
+
+def _fault(member: zipfile.ZipInfo) -> str | None:
+    parts = _parts(member)
+    if ".." in parts or PureWindowsPath(member.filename).anchor:
+        return "is an unsafe path, which leads out of the folder"
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return "is a link, which is unsafe"
+    if len(parts) > MAX_DEPTH:
+        return "lies too many folders deep"
+    if member.flag_bits & 1:
+        return "needs a password"
+    # Python cannot bound what the other methods inflate to.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is compressed in a way that no LMS uses"
+    return None

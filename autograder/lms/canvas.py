@@ -1,0 +1,121 @@
+"""Canvas's gradebook CSV: who is in it, and filling it in."""
+
+import re
+from pathlib import Path
+
+from autograder.errors import CourseError
+from autograder.lms.grades import Grades, Sheet
+from autograder.lms.people import Directory, Person, split_name
+from autograder.lms.table import Row, Table, read_table, squeeze, write_safe_rows
+from autograder.lms.upload import (
+    Upload,
+    listing,
+    read_maximum,
+    scaled_grade,
+    scaling_notes,
+    unplaced_notes,
+    write_grade,
+)
+
+IDENTITY = (
+    *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
+    *("Integration ID", "Root Account", "Section"),
+)
+ASSIGNMENT_HEADING = re.compile(r"(.*)\(\d+\)")
+# Excused, and not assigned.
+NOT_FOR_GRADING = {"EX", "N/A"}
+
+
+def read_gradebook(path: Path) -> Table | None:
+    return read_table(path, _is_header)
+
+
+def _is_header(names: set[str]) -> bool:
+    by_canvas = "sisloginid" in names or {"student", "section"} <= names and "email" not in names
+    return "id" in names and by_canvas
+
+
+def students(table: Table) -> list[tuple[Row, Person]]:
+    """Leaves out the rows of points and posting policy, and Canvas's own test student."""
+    name, first, last = map(table.column, ("Student", "FirstName", "LastName"))
+    number, login = table.column("ID"), table.column("SIS Login ID")
+    found = []
+    for row in table.rows:
+        names = split_name(row[name]) if row[name] else (row[first], row[last])
+        if (row[number] or row[login]) and names != ("Test", "Student"):
+            found.append((row, Person(row[login], *names, lms_user_id=row[number])))
+    return found
+
+
+def fill_in(path: Path, grades: Grades, column_name: str | None) -> Upload:
+    table = read_gradebook(path)
+    if table is None or table.column("Section") is None:
+        raise CourseError(
+            f"{path} is not a Canvas gradebook, which has the columns Student, ID and Section. "
+            "Download one from Grades, with Export."
+        )
+    sheets = _columns(table, grades.sheets, column_name)
+    points = next((row for row in table.rows if "pointspossible" in map(squeeze, row.cells)), None)
+    if points is None:
+        raise CourseError(f"{path} has lost its Points Possible row. Download it from Canvas again.")
+    maxima = {column: read_maximum(points[column] or "0", points.place) for column in sheets}
+    listed = students(table)
+    matches = Directory(grades.people.values()).match({row.place: person for row, person in listed})
+    identity = [column for column in map(table.column, IDENTITY) if column is not None]
+    rows = [
+        [table.header[column].strip() for column in (*identity, *sheets)],
+        ["    Points Possible", *[""] * (len(identity) - 1), *(points[column] for column in sheets)],
+    ]
+    for row, _ in listed:
+        cells = {}
+        for column, sheet in sheets.items():
+            grade = scaled_grade(sheet, matches.get(row.place), maxima[column])
+            if grade is not None and row[column].upper() not in NOT_FOR_GRADING:
+                cells[column] = write_grade(grade, like=points[column])
+        # Canvas takes a blank for "remove the grade", so other cells are repeated and other rows left out.
+        if cells:
+            rows.append([cells.get(column, row[column]) for column in (*identity, *sheets)])
+    notes = []
+    for column, sheet in sheets.items():
+        exempt = [person.name for row, person in listed if row[column].upper() in NOT_FOR_GRADING]
+        notes += [
+            f'{sheet.summary()} Column "{table.header[column]}".',
+            *scaling_notes(sheet, maxima[column]),
+            *listing(f"{sheet.assignment_id}: excused or not assigned in Canvas, and left so", exempt),
+            *unplaced_notes(sheet, set(matches.values())),
+        ]
+    placed = {sheet.assignment_id for sheet in sheets.values()}
+    notes += listing(
+        "No Canvas column found; use --column",
+        [s.assignment_id for s in grades.sheets if s.assignment_id not in placed],
+    )
+    notes += listing("Not on the roster", [person.name for row, person in listed if row.place not in matches])
+    notes.append(f"Rows to upload: {len(rows) - 2} of {len(listed)}.")
+    return Upload(write_safe_rows(rows, ";" if table.delimiter == ";" else ","), notes)
+
+
+def _columns(table: Table, sheets: list[Sheet], column_name: str | None) -> dict[int, Sheet]:
+    """Where each assignment goes. An unknown heading would make Canvas create a new assignment."""
+    headings = {
+        column: ASSIGNMENT_HEADING.fullmatch(name.strip()) for column, name in enumerate(table.header)
+    }
+    titles = {column: heading[1] for column, heading in headings.items() if heading}
+    columns = {}
+    for sheet in sheets:
+        wanted = column_name or sheet.assignment_id
+        found = [c for c in titles if squeeze(wanted) in (squeeze(titles[c]), squeeze(table.header[c]))]
+        if len(found) > 1:
+            raise CourseError(
+                f'{table.path} has more than one column for "{wanted}". Name one in full, as in '
+                f'`bvkit export {sheet.assignment_id} --canvas FILE --column "{table.header[found[0]]}"`.'
+            )
+        if found:
+            columns[found[0]] = sheet
+    if not columns:
+        offered = ", ".join(table.header[column] for column in titles)
+        wanted = column_name or " or ".join(sheet.assignment_id for sheet in sheets)
+        raise CourseError(
+            f'{table.path} has no column for "{wanted}". Choose one with '
+            f"`bvkit export ID --canvas FILE --column TITLE`. Its assignments are: {offered or 'none'}."
+        )
+    return columns

@@ -1,0 +1,94 @@
+"""Moodle's grading worksheet: who is in it, and filling it in."""
+
+import re
+from pathlib import Path
+
+from autograder.errors import CourseError
+from autograder.lms.grades import Grades
+from autograder.lms.people import Directory, Person, split_name
+from autograder.lms.table import Row, Table, as_text, read_table, write_rows
+from autograder.lms.upload import (
+    Upload,
+    listing,
+    read_maximum,
+    scaled_grade,
+    scaling_notes,
+    unplaced_notes,
+    write_grade,
+)
+
+SUBMITTED_AT = "Last modified (submission)"
+
+
+def read_worksheet(path: Path) -> Table | None:
+    return read_table(path, lambda names: "identifier" in names and names & {"grade", "status", "fullname"})
+
+
+def require_worksheet(path: Path) -> Table:
+    if table := read_worksheet(path):
+        return table
+    raise CourseError(
+        f"{path} is not a Moodle grading worksheet with English headings, such as Identifier and Grade. "
+        "Set Moodle's language to English, and choose Download grading worksheet on the assignment's page."
+    )
+
+
+def participants(table: Table) -> dict[str, tuple[Row, Person]]:
+    """By participant number, which holds for one assignment only."""
+    identifier, name, email = map(table.column, ("Identifier", "Full name", "Email address"))
+    username, id_number = table.column("Username"), table.column("ID number")
+    found = {}
+    for row in table.rows:
+        if number := re.fullmatch(r"\D*(\d+)", row[identifier]):
+            student = row[username] or row[id_number]
+            found[number[1]] = row, Person(student, *split_name(row[name]), row[email])
+    if found and not any(person != Person() for _, person in found.values()):
+        raise CourseError(
+            f"{table.path} names nobody, as happens under anonymous marking. "
+            "Choose Reveal student identities in Moodle, and download it again."
+        )
+    return found
+
+
+def fill_in(path: Path, grades: Grades) -> Upload:
+    table = require_worksheet(path)
+    for needed in ("Grade", "Maximum grade", "Last modified (grade)"):
+        if table.column(needed) is None:
+            raise CourseError(
+                f'{path} has no column "{needed}". Set the assignment\'s grade type to Point in Moodle, '
+                "and download the worksheet again."
+            )
+    grade_at, maximum_at, open_at = map(table.column, ("Grade", "Maximum grade", "Grade can be changed"))
+    comments_at = table.column("Feedback comments")
+    (sheet,) = grades.sheets
+    listed = participants(table)
+    matches = Directory(grades.people.values()).match({number: listed[number][1] for number in listed})
+    columns = [column for column, name in enumerate(table.header) if name.strip()]
+    rows = [[as_text(table.header[column].strip()) for column in columns]]
+    locked, capped, maximum = [], [], 0.0
+    for number, (row, person) in listed.items():
+        maximum = read_maximum(row[maximum_at], row.place)
+        if (grade := scaled_grade(sheet, matches.get(number), maximum)) is None:
+            continue
+        if row[open_at].lower() == "no":
+            locked.append(person.name)
+            continue
+        if round(grade, 2) > maximum:
+            capped.append(person.name)
+        cells = {column: as_text(row[column]) for column in columns}
+        # Moodle stores the teacher's comments as they come back, so they must not gain an apostrophe.
+        exact = {
+            comments_at: row[comments_at],
+            grade_at: write_grade(min(grade, maximum), like=row[maximum_at]),
+        }
+        rows.append([exact.get(column, cells[column]) for column in columns])
+    notes = [
+        sheet.summary(),
+        *scaling_notes(sheet, maximum),
+        *listing("Locked in Moodle, and left so", locked),
+        *listing("Extra credit cut to the maximum, since Moodle skips a higher grade", capped),
+        *unplaced_notes(sheet, set(matches.values())),
+        *listing("Not on the roster", [listed[number][1].name for number in listed if number not in matches]),
+        f"Rows to upload: {len(rows) - 1} of {len(listed)}.",
+    ]
+    return Upload(write_rows(rows), notes)

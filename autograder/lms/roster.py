@@ -1,0 +1,136 @@
+"""Reads a roster, and adds it to the gradebook's students."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from nbgrader.api import Student
+from sqlalchemy import insert, update
+
+from autograder.course.folder import Course
+from autograder.course.gradebook import open_gradebook
+from autograder.course.text import read_text
+from autograder.errors import CourseError
+from autograder.lms import canvas, moodle
+from autograder.lms.people import Directory, Person, is_valid_id, read_people, split_name
+from autograder.lms.table import Table, read_table, squeeze
+from autograder.lms.upload import listing
+
+ID_COLUMNS = ("id", "username", "login", "login id", "netid", "student id", "user id", "user", "student")
+EMAIL_COLUMNS = ("email", "email address", "mail")
+
+# Each student, with the file and line that list them.
+Entries = list[tuple[str, Person]]
+
+
+def read_roster(path: Path) -> Entries:
+    """A student's id is "" where the file gives none, though it may give an address."""
+    if table := canvas.read_gradebook(path):
+        if table.column("SIS Login ID") is None:
+            raise CourseError(
+                f"{path} looks like a Canvas gradebook, but has no column SIS Login ID to take the students' "
+                "ids from. Export it from an account that may see logins."
+            )
+        return [(row.place, person) for row, person in canvas.students(table)]
+    if table := moodle.read_worksheet(path):
+        # An ID number is rarely a login, and the address is the better guess.
+        by_address = table.column("Username") is None
+        return [
+            (row.place, replace(person, id="") if by_address and person.email else person)
+            for row, person in moodle.participants(table).values()
+        ]
+    if table := read_table(path, set(map(squeeze, ID_COLUMNS + EMAIL_COLUMNS)).intersection):
+        return _plain_table(table)
+    lines = enumerate((line.strip().strip(',;"') for line in read_text(path).splitlines()), start=1)
+    return [
+        (f"{path}, line {number}", Person(email=line) if "@" in line else Person(line))
+        for number, line in lines
+        if line and not line.startswith("#")
+    ]
+
+
+def _plain_table(table: Table) -> Entries:
+    student, email = table.column(*ID_COLUMNS), table.column(*EMAIL_COLUMNS)
+    first = table.column("first name", "first", "given name", "forename")
+    last = table.column("last name", "last", "surname", "family name")
+    name, number = table.column("name", "full name", "student name", "student"), table.column("lms user id")
+    if student == name and email is not None and any(" " in row[name] for row in table.rows):
+        student = None
+    entries = []
+    for row in table.rows:
+        names = (
+            (row[first], row[last]) if row[last] or name == student else split_name(row[name] or row[first])
+        )
+        entries.append((row.place, Person(row[student], *names, row[email], row[number])))
+    return entries
+
+
+def enrol(course: Course, path: Path) -> list[str]:
+    """Add or update the file's students, all or none, and say what was done. Nobody is removed."""
+    entries = read_roster(path)
+    with open_gradebook(course) as gradebook:
+        before = read_people(gradebook)
+        listed = _with_ids([entry for entry in entries if entry[1].id or entry[1].email], before)
+        if not listed:
+            raise CourseError(
+                f"{path} lists no students. Give one id on each line, or a table with a column `id`."
+            )
+        new = [person for person in listed.values() if person.id not in before]
+        changed = [person for person in listed.values() if before.get(person.id, person) != person]
+        # A bulk insert is split wherever the empty columns differ, unless it is told to write them too.
+        for statement, people in (
+            (insert(Student).execution_options(render_nulls=True), new),
+            (update(Student), changed),
+        ):
+            if people:
+                gradebook.db.execute(
+                    statement, [{k: v or None for k, v in asdict(p).items()} for p in people]
+                )
+        gradebook.db.commit()
+    nameless = [person.name or place for place, person in entries if not (person.id or person.email)]
+    return [
+        f"{len(new)} added, {len(changed)} updated, {len(listed) - len(new) - len(changed)} unchanged.",
+        *listing("Left out, having no id, login or email address", nameless),
+        *listing("Kept, though not in this file", sorted(set(before) - set(listed))),
+    ]
+
+
+def _with_ids(entries: Entries, known: dict[str, Person]) -> dict[str, Person]:
+    """A student who is already known keeps their id, and whatever the file leaves blank."""
+    directory = Directory(known.values())
+    mailboxes = Counter(_mailbox(address) for address in {person.email.casefold() for _, person in entries})
+    seen: dict[str, tuple[str, Person]] = {}
+    people = {}
+    for place, person in entries:
+        old = known.get(person.id) or directory.identified(person)
+        student = old.id if old else person.id
+        if not student:
+            mailbox = _mailbox(person.email)
+            old = directory.resembling(Person(email=person.email))
+            taken = mailboxes[mailbox] > 1 or (old is None and directory.identified(Person(mailbox)))
+            student = person.email.casefold() if taken else old.id if old else mailbox
+        if student not in known and not (is_valid_id(student) and _is_address(person.email, person.id)):
+            raise CourseError(
+                f'{place}: "{(person.id or person.email)[:80]}" cannot be a student id, which is one '
+                "word of up to 63 letters, digits and . _ - @ ' (it names a folder). A file with several "
+                "columns needs a header, such as id,first_name,last_name,email. "
+                "Nothing was changed."
+            )
+        first_place, first = seen.setdefault(student.casefold(), (place, person))
+        if first != person:
+            raise CourseError(
+                f"{place}: {student} is also at {first_place}, with other details. Mend or remove one. "
+                "Nothing was changed."
+            )
+        given = {key: value for key, value in asdict(person).items() if value}
+        people[student] = replace(known.get(student, person), **{**given, "id": student})
+    return people
+
+
+def _mailbox(address: str) -> str:
+    return address.partition("@")[0].casefold()
+
+
+def _is_address(email: str, student: str) -> bool:
+    """An id is taken only from something that is one address, and not from a whole line of a table."""
+    return bool(student) or all(map(is_valid_id, email.split("@")))

@@ -1,0 +1,191 @@
+import io
+import stat
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autograder.files import read_folder
+from autograder.lms import archive, importing
+from autograder.lms.download import FILE_NAME
+
+
+def submitted(term, student):
+    return read_folder(term.course.submitted(student, "ps1"))
+
+
+def kept(term):
+    return sorted(read_folder(term.root / "superseded").values())
+
+
+def bring(term, files, *options):
+    return term.run("import", "ps1", term.zip(files), *options).output
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as inner:
+        for name, text in files.items():
+            inner.writestr(name, text)
+    return content.getvalue()
+
+
+def test_canvas_files_reach_their_students_and_the_rest_are_listed(term, canvas):
+    term.roster(canvas)
+    report = bring(
+        term,
+        {
+            "ngal_101_501_ps1-1.ipynb": "al",
+            "ngal_101_502_data-1.csv": "1",
+            "ngal_101_503_data-2.csv": "2",
+            "liwei_105_504_My work (1).ipynb": "wei",
+            "nobody_777_505_ps1.ipynb": "?",
+            "kingjrmo_102_text.html": "sorry",
+            "anon_x7Ab2_506_ps1.ipynb": "?",
+            "__MACOSX/._ngal_101_501_ps1.ipynb": "",
+        },
+    )
+    assert submitted(term, "ang1") == {"ps1.ipynb": b"al", "data-1.csv": b"1", "data-2.csv": b"2"}
+    assert submitted(term, "wli2") == {"My work (1).ipynb": b"wei"}
+    assert term.course.submitters("ps1") == ["ang1", "wli2"]
+    for words in (
+        "Not imported (3)",
+        "nobody_777",
+        "text or a link",
+        "anonymous",
+        "(3): mking, wli1, znunez",
+    ):
+        assert words in report
+
+
+def test_a_late_mark_costs_a_day_until_more_is_known(term, canvas):
+    term.roster(canvas)
+    files = {"ngal_LATE_101_501_ps1.ipynb": "al", "liwei_LATE_104_502_ps1.ipynb": "wei"}
+    assert "counted as one day late unless you add --times (2)" in bring(term, files)
+    term.graded("ang1")
+    term.graded("wli1")
+    term.run("extend", "ps1", "wli1", "--days", 1)
+    assert [term.totals()[student]["score"] for student in ("ang1", "wli1")] == ["9.0", "10.0"]
+    bring(term, files, "--times", term.write("times.csv", "student,time\nang1,2027-01-18 09:30\n"))
+    assert submitted(term, "ang1")["timestamp.txt"] == b"2027-01-18 14:30:00.000000 UTC"
+
+
+def test_the_latest_resubmission_counts_and_none_is_lost(term, canvas):
+    term.roster(canvas)
+    first = {"ngal_101_501_ps1.ipynb": "first"}
+    later = {"ngal_LATE_101_1001_ps1-2.ipynb": "third", "ngal_101_999_ps1-1.ipynb": "second"}
+    bring(term, first)
+    assert "1 replaced" in bring(term, later)
+    assert "1 unchanged" in bring(term, later)
+    assert "Older than" in bring(term, first)
+    assert submitted(term, "ang1") == {"ps1.ipynb": b"third"}
+    assert kept(term) == [b"first", b"second"]
+
+
+def test_a_submission_from_the_exchange_is_kept_whole(term, canvas):
+    term.roster(canvas)
+    term.hand_in("ang1", at="2027-01-10 12:00:00")
+    before = submitted(term, "ang1")
+    bring(term, {"ngal_101_501_ps1.ipynb": "new"})
+    assert read_folder(term.root / "superseded/ang1/ps1/1") == before
+    assert submitted(term, "ang1") == {"ps1.ipynb": b"new"}
+
+
+def test_a_student_cannot_supply_their_own_time(term, canvas):
+    term.roster(canvas)
+    stamp = "2027-01-01 00:00:00 UTC"
+    work = zipped({"work/ps1.ipynb": "al", "work/timestamp.txt": stamp})
+    bring(term, {"ngal_LATE_101_501_timestamp.txt": stamp, "ngal_LATE_101_502_work.zip": work})
+    assert submitted(term, "ang1") == {"ps1.ipynb": b"al"}
+
+
+@pytest.mark.parametrize("joint", ["_/", "/", "_"])
+def test_moodle_in_each_layout(term, moodle, joint):
+    term.roster(moodle)
+    files = {f"{who}_assignsubmission_file{joint}ps1.ipynb": who for who in ("Zoë Núñez_42", "Wei Li_44")}
+    report = bring(term, files)
+    assert "more than one student has this name" in report and "nobody counts as late" in report
+    assert term.course.submitters("ps1") == ["znunez"]
+    assert "Late (1): znunez" in bring(term, files, "--worksheet", "roster.csv")
+    assert submitted(term, "wli2")["ps1.ipynb"] == b"Wei Li_44"
+    assert submitted(term, "znunez")["timestamp.txt"] == b"2027-01-17 06:59:00.000000 UTC"
+    assert "0 new, 0 replaced, 1 unchanged" in bring(term, files)
+
+
+def test_an_old_moodle_download_does_not_undo_a_resubmission(term, moodle):
+    term.roster(moodle)
+    for version in ("first", "second", "first"):
+        bring(term, {"Al Ng_41_assignsubmission_file/ps1.ipynb": version})
+    assert (submitted(term, "ang1"), kept(term)) == ({"ps1.ipynb": b"second"}, [b"first"])
+
+
+def test_a_namesake_who_is_not_on_the_roster_takes_nobodys_place(term):
+    term.roster("id,name\nwli,Wei Li\n")
+    files = {f"Wei Li_{number}_assignsubmission_file/ps1.ipynb": "" for number in (43, 44)}
+    assert "No file" in term.refused("import", "ps1", term.zip(files))
+
+
+def test_another_assignments_worksheet_is_refused(term, moodle):
+    term.roster(moodle)
+    download = term.zip({"Al Ng_941_assignsubmission_file/ps1.ipynb": ""})
+    assert "participant numbers" in term.refused("import", "ps1", download, "--worksheet", "roster.csv")
+
+
+def link():
+    member = zipfile.ZipInfo("liwei_104_502_ps1.ipynb")
+    member.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return member
+
+
+@pytest.mark.parametrize(
+    "name", ["../out.ipynb", "/out.ipynb", "C:\\out.ipynb", "a_104_502_x/..\\..\\out.ipynb", link()]
+)
+def test_an_unsafe_archive_is_refused_whole(term, canvas, name):
+    term.roster(canvas)
+    assert "unsafe" in term.refused("import", "ps1", term.zip({"ngal_101_501_ps1.ipynb": "al", name: "x"}))
+    assert not (term.root / "submitted").exists()
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(archive, "MAX_TOTAL"), (archive, "MAX_FILES"), (importing, "MAX_SUBMISSION")]
+)
+def test_an_oversized_archive_is_refused(term, canvas, monkeypatch, module, limit):
+    term.roster(canvas)
+    monkeypatch.setattr(module, limit, 1)
+    download = term.zip({"ngal_101_501_ps1.ipynb": "al", "liwei_104_502_ps1.ipynb": "wei"})
+    assert "is refused" in term.refused("import", "ps1", download)
+    assert not (term.root / "submitted").exists()
+
+
+def test_one_students_bad_upload_stops_nobody_else(term, canvas):
+    term.roster(canvas)
+    report = bring(
+        term,
+        {
+            "kingjrmo_102_500_work.zip": zipped({"../out": "x"}),
+            "liwei_104_501_work.zip": "not a zip",
+            "liwei_105_502_work.zip": zipped({"a": "", "a/b": "", "n" * 300: "", "ps1.ipynb": "wei"}),
+            "ngal_101_503_ps1.ipynb": "al",
+        },
+    )
+    assert "4 new" in report and "mking: not unpacked" in report
+    assert submitted(term, "wli1") == {"work.zip": b"not a zip"}
+    assert submitted(term, "wli2") == {"a/b": b"", "ps1.ipynb": b"wei"}
+
+
+def test_a_download_that_was_cut_short_is_explained(term):
+    term.write("cut.zip", zipped({"ngal_101_501_ps1.ipynb": "al"})[:-30])
+    assert "Download it again" in term.refused("import", "ps1", "cut.zip")
+
+
+PIECES = st.sampled_from(["_", "104", "LATE", "_assignsubmission_file", "Wei Li", "text.html", ".ipynb"])
+
+
+@given(st.lists(PIECES, min_size=1).map("".join))
+def test_no_file_name_passes_for_another_student(name):
+    canvas = FILE_NAME.fullmatch(f"ngal_101_501_{name}")
+    assert (canvas["user"], canvas["late"], canvas["file"]) == ("101", None, name)
+    for folder in ("", "download/"):
+        moodle = FILE_NAME.fullmatch(f"{folder}Al Ng_41_assignsubmission_file/{name}")
+        assert (moodle["participant"], moodle["file"]) == ("41", name)
