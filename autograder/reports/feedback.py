@@ -11,6 +11,7 @@ from autograder.reports.code import code_html
 from autograder.reports.figures import LEFT_OUT, Figure, figures_of
 from autograder.reports.outline import Task, tasks_of, title_of
 from autograder.reports.pages import templates
+from autograder.reports.state import State, state_of
 from autograder.results import Drawn, Output, Result, Verdict
 
 
@@ -23,15 +24,8 @@ class Answer:
     text: str | None
 
     @property
-    def state(self) -> str:
-        if self.mark.score is None:
-            return "pending"
-        if self.verdict and not self.mark.by_hand and self.verdict.outcome == "right":
-            return "full"
-        if self.mark.score > 0:
-            return "full" if round(self.mark.score - self.mark.max, 6) >= 0 else "part"
-        is_blank = self.verdict.outcome == "blank" if self.verdict else self.text == ""
-        return "blank" if is_blank else "none"
+    def state(self) -> State:
+        return state_of(self.mark, self.verdict, self.text)
 
     @property
     def code(self) -> Markup:
@@ -41,7 +35,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Experiment:
-    """What a supplied cell showed. The solution's text is left out: its exact numbers may answer a question."""
+    """What a supplied cell showed. The solution's text is left out, as its numbers may answer a question."""
 
     text: str
     error: str

@@ -3,11 +3,13 @@
 import html
 import re
 from functools import lru_cache
-from xml.etree.ElementTree import tostring
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
 MAX_FORMULA = 2_000
+# Of MathML elements. Browsers lay out deep ones very slowly.
+MAX_DEPTH = 30
 
 TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom", "menclose"),
@@ -34,9 +36,16 @@ def mathml(latex: str, block: bool) -> str:
         return as_typed
     try:
         tree = convert_to_element(_ALIGNED.sub(r"\1{align*}", latex), display="block" if block else "inline")
-        # The converter leaves entities in its text, and its own way to print them lets tags through too.
-        for element in tree.iter():
-            element.text = element.text and html.unescape(element.text)
+        _decode(tree, MAX_DEPTH)
         return tostring(tree, encoding="unicode")
     except Exception:  # Bad LaTeX raises anything from StopIteration to RecursionError.
         return as_typed
+
+
+def _decode(element: Element, depth: int) -> None:
+    """The converter leaves entities in its text, and its own way to print them lets tags through too."""
+    if not depth:
+        raise RecursionError
+    element.text = element.text and html.unescape(element.text)
+    for child in element:
+        _decode(child, depth - 1)

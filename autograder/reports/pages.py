@@ -1,11 +1,12 @@
 """The templates, and the filters that they share."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from autograder.course.times import in_words
 from autograder.reports.markup import answer_html, message_html
 from autograder.reports.text import excerpt, printable
 from autograder.results import Verdict
@@ -22,10 +23,6 @@ def counted(value: float, noun: str) -> str:
 def percent(share: float) -> str:
     """Never 0% for some, nor 100% for nearly all."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def moment(when: datetime) -> str:
-    return f"{when.day} {when:%B %Y, %H:%M %Z}".strip()
 
 
 def duration(length: timedelta) -> str:
@@ -57,7 +54,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters.update(
-    {f.__name__: f for f in (number, counted, percent, moment, duration, kinds_of_input, excerpt)},
+    {f.__name__: f for f in (number, counted, percent, in_words, duration, kinds_of_input, excerpt)},
     message=message_html,
     markdown=answer_html,
 )

@@ -1,0 +1,42 @@
+"""bvkit report"""
+
+from pathlib import Path
+
+import click
+
+from autograder.commands import current_course, optional_assignment
+from autograder.errors import CourseError
+
+FILE_NAME = "report.html"
+
+
+@click.command()
+@optional_assignment
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"The .html file to write.  [default: {FILE_NAME} in the course's folder]",
+)
+def command(assignment_id: str | None, out: Path | None) -> None:
+    """Write a page that shows what to reteach.
+
+    It has the hardest exercises, the spread of scores, each exercise's pass rate, mistakes ranked by how
+    many students made them, and the held and flagged submissions, for assignment ID or for all.
+
+    It shows the marks as they stand, so run `bvkit grade` first. The page names students: keep it to staff.
+    """
+    course = current_course()
+    ids = course.assignment_ids(assignment_id)
+    out = out or course.root / FILE_NAME
+    # A slip of the Tab key must not replace the gradebook or a notebook.
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise CourseError(f"The report is a web page, so --out must end in .html, and {out} does not.")
+    for folder in ("source", "release", "feedback"):
+        if out.resolve().is_relative_to((course.root / folder).resolve()):
+            raise CourseError(f"Students receive what is in {folder}/. Choose an --out that is outside it.")
+
+    from autograder.files import write_whole
+    from autograder.reports.classwide import class_report
+
+    write_whole(out, class_report(course, ids))
+    click.echo(f"Wrote {out}. Open it in a browser.")

@@ -1,0 +1,214 @@
+"""Counts how a class did on one assignment."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from autograder.course.standing import Mark, Standing, Status
+from autograder.reports.outline import Task
+from autograder.reports.state import state_of
+from autograder.results import Verdict
+
+BINS = 10
+
+# "named": a known mistake. "equal": the same wrong output. "said": no output, but the same message.
+Cause = Literal["named", "equal", "said", "blank", "by hand"]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    student: str
+    verdict: Verdict
+    mark: Mark
+    code: str
+
+    @property
+    def cause(self) -> tuple[Cause, str]:
+        verdict = self.verdict
+        if verdict.outcome == "right":
+            return "by hand", ""
+        if verdict.outcome == "blank":
+            return "blank", ""
+        if verdict.mistake:
+            return "named", verdict.mistake
+        return ("equal", verdict.signature) if verdict.signature else ("said", verdict.message)
+
+
+@dataclass(frozen=True)
+class Group:
+    """The students who lost points on one exercise in one way."""
+
+    task: Task
+    cause: Cause
+    students: list[str]
+    example: Attempt
+
+
+@dataclass(frozen=True)
+class Exercise:
+    task: Task
+    points: float
+    mean: float
+    # How many students had full marks, some, none for an attempt, and left it blank.
+    counts: dict[str, int]
+    # Largest first.
+    groups: list[Group]
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def missed(self) -> int:
+        return self.size - self.counts["full"]
+
+    @property
+    def unnamed(self) -> list[Group]:
+        return [group for group in self.groups if group.cause in ("equal", "said")]
+
+    def students_after(self, groups: int) -> list[str]:
+        """Those who are not in the first few unnamed groups."""
+        return sorted(student for group in self.unnamed[groups:] for student in group.students)
+
+
+@dataclass(frozen=True)
+class Written:
+    task: Task
+    points: float
+    # Of the answers that were attempted and marked.
+    mean: float | None
+    marked: int
+    pending: int
+    blank: int
+
+
+@dataclass(frozen=True)
+class Distribution:
+    size: int
+    out_of: float
+    mean: float
+    median: float
+    # Each tenth of the points. The last has full marks and extra credit too.
+    bins: list[int]
+
+
+@dataclass(frozen=True)
+class Tally:
+    by_status: dict[str, list[str]]
+    graded: int
+    late: int
+    exercises: list[Exercise]
+    written: list[Written]
+    # The exercises alone, for everyone graded; and all points less penalties, for those fully marked.
+    exercise_scores: Distribution | None
+    totals: Distribution | None
+    # Students, by reason and by flag.
+    held: dict[str, list[str]]
+    flagged: dict[str, list[str]]
+
+    @property
+    def submitted(self) -> int:
+        return self.graded + len(self.by_status["held"]) + len(self.by_status["ungraded"])
+
+    @property
+    def hardest(self) -> list[Exercise]:
+        return sorted((e for e in self.exercises if e.missed), key=lambda e: (-e.missed, e.mean - e.points))
+
+    @property
+    def mistakes(self) -> list[Group]:
+        return _largest_first(g for e in self.exercises for g in e.groups if g.cause == "named")
+
+    @property
+    def flagged_students(self) -> int:
+        return len(set().union(*self.flagged.values()))
+
+
+def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
+    """Only graded work is in the rates and scores: held, missing and ungraded work is never a zero."""
+    by_status: dict[str, list[str]] = {status: [] for status in get_args(Status)}
+    held, flagged = defaultdict(list), defaultdict(list)
+    graded = []
+    for standing in standings:
+        by_status[standing.status].append(standing.student)
+        if standing.status in ("pending", "complete"):
+            graded.append(standing)
+        if result := standing.result:
+            if standing.status == "held":
+                held[result.reason].append(standing.student)
+            for flag in dict.fromkeys(result.flags):
+                flagged[flag].append(standing.student)
+    marked = [task for task in tasks.values() if any(task.name in standing.marks for standing in graded)]
+    exercises = [e for task in marked if not task.is_written and (e := _exercise(task, graded))]
+    written = [_written(task, graded) for task in marked if task.is_written]
+    names = [exercise.task.name for exercise in exercises]
+    scores = [sum(s.marks[name].score or 0.0 for name in names if name in s.marks) for s in graded]
+    points = sum(exercise.points for exercise in exercises)
+    totals = [standing.total for standing in graded if standing.status == "complete"]
+    return Tally(
+        by_status=by_status,
+        graded=len(graded),
+        late=sum(bool(standing.penalty) for standing in graded),
+        exercises=exercises,
+        written=written,
+        exercise_scores=_distribution(scores, points),
+        totals=_distribution(totals, points + sum(answer.points for answer in written)),
+        held=dict(sorted(held.items(), key=lambda item: -len(item[1]))),
+        flagged=dict(sorted(flagged.items(), key=lambda item: -len(item[1]))),
+    )
+
+
+def _exercise(task: Task, graded: list[Standing]) -> Exercise | None:
+    name = task.name
+    attempts = [
+        Attempt(s.student, s.result.exercises[name], s.marks[name], s.result.answers.get(name, ""))
+        for s in graded
+        if s.result and name in s.result.exercises and name in s.marks and s.marks[name].score is not None
+    ]
+    if not attempts:
+        return None
+    counts = dict.fromkeys(("full", "part", "none", "blank"), 0)
+    by_cause = defaultdict(list)
+    for attempt in attempts:
+        state = state_of(attempt.mark, attempt.verdict, attempt.code)
+        counts[state] += 1
+        if state != "full":
+            by_cause[attempt.cause].append(attempt)
+    groups = (
+        Group(task, cause, [attempt.student for attempt in members], _typical(members))
+        for (cause, _), members in by_cause.items()
+    )
+    mean = statistics.fmean(attempt.mark.score or 0.0 for attempt in attempts)
+    return Exercise(task, attempts[0].mark.max, mean, counts, _largest_first(groups))
+
+
+def _typical(attempts: list[Attempt]) -> Attempt:
+    """Of those with the commonest message, the one whose code is quickest to read."""
+    [(message, _)] = Counter(attempt.verdict.message for attempt in attempts).most_common(1)
+    return min((a for a in attempts if a.verdict.message == message), key=lambda a: len(a.code))
+
+
+def _written(task: Task, graded: list[Standing]) -> Written:
+    name = task.name
+    answers = [(s.marks[name], s.result.answers.get(name)) for s in graded if s.result and name in s.marks]
+    states = [state_of(mark, None, text) for mark, text in answers]
+    scores = [
+        mark.score or 0.0
+        for (mark, _), state in zip(answers, states, strict=True)
+        if state not in ("pending", "blank")
+    ]
+    mean = statistics.fmean(scores) if scores else None
+    return Written(task, answers[0][0].max, mean, len(scores), states.count("pending"), states.count("blank"))
+
+
+def _distribution(scores: list[float], out_of: float) -> Distribution | None:
+    if not scores or not out_of:
+        return None
+    counts = Counter(max(0, min(BINS - 1, int(round(BINS * score / out_of, 6)))) for score in scores)
+    bins = [counts[at] for at in range(BINS)]
+    return Distribution(len(scores), out_of, statistics.fmean(scores), statistics.median(scores), bins)
+
+
+def _largest_first(groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: -len(group.students))
