@@ -21,6 +21,11 @@ class Figure:
     width: int
     height: int
 
+    @property
+    def is_wide(self) -> bool:
+        """Too wide to be read at half a page."""
+        return self.width > 2 * self.height
+
 
 def figures_of(output: Output) -> list[Figure]:
     """Those that are fit to show."""

@@ -25,6 +25,7 @@ def marking_notebook(assignment: Assignment, result: Result, drawn: Drawn) -> by
     places = {cell.id: at for at, cell in enumerate(assignment.cells)}
     written = [task for task in tasks_of(assignment).values() if task.is_written]
     cells = [_html_cell(_new("summary"), parts.summary(result, written))]
+    cells[0]["source"] = f"{parts.style()}\n{cells[0]['source']}"
     helpers = _helper_cells(result.helpers)
     for raw in master["cells"]:
         at = places.get(raw["id"])

@@ -1,6 +1,7 @@
 """The templates, and the filters that they share."""
 
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -57,4 +58,5 @@ templates.filters.update(
     {f.__name__: f for f in (number, counted, percent, in_words, duration, kinds_of_input, excerpt)},
     message=message_html,
     markdown=answer_html,
+    flattened=lambda lists: sorted(chain.from_iterable(lists)),
 )

@@ -64,14 +64,6 @@ class Exercise:
     def missed(self) -> int:
         return self.size - self.counts["full"]
 
-    @property
-    def unnamed(self) -> list[Group]:
-        return [group for group in self.groups if group.cause in ("equal", "said")]
-
-    def students_after(self, groups: int) -> list[str]:
-        """Those who are not in the first few unnamed groups."""
-        return sorted(student for group in self.unnamed[groups:] for student in group.students)
-
 
 @dataclass(frozen=True)
 class Written:
@@ -119,6 +111,10 @@ class Tally:
     @property
     def mistakes(self) -> list[Group]:
         return _largest_first(g for e in self.exercises for g in e.groups if g.cause == "named")
+
+    @property
+    def unnamed(self) -> list[Group]:
+        return _largest_first(g for e in self.exercises for g in e.groups if g.cause in ("equal", "said"))
 
     @property
     def flagged_students(self) -> int:

@@ -41,7 +41,7 @@ def section(main, heading):
 def test_it_leads_with_the_hardest_exercise_and_its_commonest_cause():
     first = page(simulated(RIGHT, BLANK, REVERSED, REVERSED)).section
     assert words(first.h3) == "Reteach first"
-    assert "75% 3 of 4 lost points Exercise: bias 2 students:The sign is reversed" in words(first)
+    assert "75% 3 of 4 students Exercise: bias 2 students:The sign is reversed" in words(first)
     assert "Question" not in words(first)
 
 
@@ -51,17 +51,17 @@ def test_mistakes_are_ranked_and_other_answers_grouped_by_output():
     standings = simulated(rare, REVERSED, REVERSED, *others)
     tally = counted(standings).tally
     assert [group.students for group in tally.mistakes] == [["s1", "s2"], ["s0"]]
-    assert [group.students for group in tally.exercises[0].unnamed] == [["s4", "s5"], ["s3"], ["s6"]]
+    assert [group.students for group in tally.unnamed] == [["s4", "s5"], ["s3"], ["s6"]]
     example = words(section(page(standings), "Other wrong answers").details)
     assert "return b - a" in example
     assert "bvkit replay s4 darts bias" in example
 
 
 def test_many_groups_are_summed_up_and_nobody_is_dropped():
-    others = section(page(simulated(*(wrong(signature=str(at)) for at in range(50)))), "Other wrong answers")
-    assert len(others.select("details")) == 4
-    assert "47 more groups" in words(others)
-    assert len(others.select(".students")[-1].text.split(", ")) == 47
+    others = section(page(simulated(*(wrong(signature=str(at)) for at in range(100)))), "Other wrong answers")
+    assert len(others.select(".command")) == 60
+    assert "40 smaller groups" in words(others)
+    assert len(others.select(".students")[-1].text.split(", ")) == 40
 
 
 def test_held_missing_and_unmarked_work_is_never_a_zero():

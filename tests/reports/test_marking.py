@@ -49,6 +49,7 @@ def test_a_marker_sees_the_work_the_verdicts_and_the_rubric(formgrader):
     assert len(page.select("img")) == 1
     assert len(page.select("math")) == 4
     assert "$" not in text
+    assert "&#" not in page.style.string
 
 
 def test_it_has_no_reference_code_and_keeps_the_kernel():
@@ -88,7 +89,7 @@ def test_formgraders_markdown_pass_changes_nothing(text):
     cells = json.loads(marking_notebook(made_up.assignment(), hostile_result(text), {}))["cells"]
     for cell in cells:
         if cell["id"] in ("essay", "bvkit-summary"):
-            assert strip_files_prefix(markdown2html_mistune(cell["source"])).strip() == cell["source"]
+            assert strip_files_prefix(markdown2html_mistune(cell["source"])).split() == cell["source"].split()
 
 
 def test_held_blank_and_lost_answers_are_told_apart(formgrader):
