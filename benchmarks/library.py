@@ -8,13 +8,16 @@ import os
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # must precede numpy; workers inherit it
 
+import platform
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 from mlxtend.evaluate import bias_variance_decomp
 from sklearn import clone
 from sklearn.linear_model import LinearRegression, Ridge
@@ -26,7 +29,8 @@ import bvcore
 from bvcore import Resample, bias_variance, bias_variance_curve, populations
 
 SEED = 0
-SECONDS_PER_TIMING = 1.0
+TURNS = 3
+SECONDS_PER_TURN = 0.1
 
 
 @dataclass
@@ -156,31 +160,47 @@ def run_loop(case: Case) -> np.ndarray:
     )
 
 
-def timed(run: Callable[[Case], Any], case: Case) -> tuple[float, Any]:
-    """The least wall time of at least two runs, and the result."""
-    times: list[float] = []
-    while len(times) < 2 or sum(times) < SECONDS_PER_TIMING:
-        start = time.perf_counter()
-        result = run(case)
-        times.append(time.perf_counter() - start)
-    return min(times), result
+def race(case: Case, runs: list[Callable[[Case], Any]]) -> tuple[np.ndarray, list[Any]]:
+    """The least wall time of each side, and its result. Sides take turns, so that drift hits all alike."""
+    best, results = np.full(len(runs), np.inf), []
+    for _ in range(TURNS):
+        results = []
+        for side, run in enumerate(runs):
+            end = time.perf_counter() + SECONDS_PER_TURN
+            while (start := time.perf_counter()) < end:
+                result = run(case)
+                best[side] = min(best[side], time.perf_counter() - start)
+            results.append(result)
+    return best, results
 
 
 def compare(case: Case) -> str:
-    ours, result = timed(run_bvcore, case)
-    loop, _ = timed(run_loop, case)
-    against, verdict, plain = "-", "-", f"{loop / ours:.3g}x"
-    if isinstance(case.data, tuple):
-        theirs, expected = timed(run_mlxtend, case)
-        found = np.column_stack([result.total, result.terms[result.summands[0]], result.variance])
-        np.testing.assert_allclose(found, expected, rtol=1e-7, err_msg=case.name)
-        against = f"{theirs / ours:.3g}x"
+    resampled = isinstance(case.data, tuple)  # mlxtend cannot draw from a population
+    times, results = race(case, [run_bvcore, run_loop] + [run_mlxtend] * resampled)
+    ratios = times / times[0]
+    against = verdict = "-"
+    if resampled:
+        ours = results[0]
+        found = np.column_stack([ours.total, ours.terms[ours.summands[0]], ours.variance])
+        np.testing.assert_allclose(found, results[2], rtol=1e-7, err_msg=case.name)
+        against = f"{ratios[2]:.3g}x"
         if case.target:
-            verdict = f"{case.target:g}x, {'met' if theirs / ours >= case.target else 'missed'}"
-    return f"| {case.name} | {case.universes:,} | {ours * 1e3:,.1f} | {against} | {verdict} | {plain} |"
+            verdict = f"{case.target:g}x, {'met' if ratios[2] >= case.target else 'missed'}"
+    cells = [
+        case.name,
+        f"{case.universes:,}",
+        f"{times[0] * 1e3:,.1f}",
+        against,
+        verdict,
+        f"{ratios[1]:.3g}x",
+    ]
+    return f"| {' | '.join(cells)} |"
 
 
 def main(words: list[str]) -> None:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scikit-learn", "mlxtend"))
+    print(f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}.")
+    print(f"Best wall time of {TURNS} turns, after workers start. Results match mlxtend to 1e-7.\n")
     print("| Case | Universes | bvcore, ms | Against mlxtend | Target | Against a loop (target 1x) |")
     print("|---|--:|--:|--:|---|--:|")
     for case in cases():

@@ -11,7 +11,7 @@ from bvcore.results import Curve, Decomposition
 from bvcore.rules import Rule, describe
 from bvcore.sources import Loss, Resample, Source
 from bvcore.tallies import SquaredTally, ZeroOneTally
-from bvcore.validation import check_count
+from bvcore.validation import check_count, check_jobs
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -64,8 +64,8 @@ def bias_variance(
     >>> from sklearn.neighbors import KNeighborsRegressor
     >>> from bvcore import bias_variance, populations
     >>> result = bias_variance(KNeighborsRegressor(10), populations.linear(), random_state=0)
-    >>> round(result.variance, 1)
-    0.5
+    >>> round(result.variance, 2), round(result.se.variance, 2)
+    (0.56, 0.01)
     """
     rule = Rule(estimator)
     moments, details = _measure(
@@ -111,7 +111,8 @@ def bias_variance_curve(
     >>> from sklearn.neighbors import KNeighborsRegressor
     >>> from bvcore import bias_variance_curve, populations
     >>> source = populations.linear(X_test=[[1, 1]])
-    >>> bias_variance_curve(KNeighborsRegressor(), source, "n_neighbors", [1, 25, 200]).best_param
+    >>> knn = KNeighborsRegressor()
+    >>> bias_variance_curve(knn, source, "n_neighbors", [1, 25, 200], random_state=0).best_param
     25
     """
     if not isinstance(param_name, str):
@@ -148,12 +149,11 @@ def _measure(
         raise ValueError(f'loss must be "squared" or "zero_one", got {loss!r}.')
     if exact and (universes is not None or return_predictions):
         raise ValueError("exact=True draws no universes, so leave out universes and return_predictions.")
-    loss = source._choose_loss(rule.estimator, loss)
-    # Spawning needs a seed sequence, which the caller's generator may lack.
-    entropy = np.random.default_rng(random_state).integers(2**63, size=2)
-    data_rng, rule_rng = map(np.random.default_rng, entropy)
+    loss = source._choose_loss(rule.first, loss)
+    check_jobs(n_jobs)
+    data_rng, rule_rng = _generators(random_state)
     experiment = source._experiment(loss, data_rng)
-    rule.check_features(experiment.X_test.shape[1])
+    rule.check_features(experiment.X_test)
     details = {"name": describe(rule.estimator), "loss": loss, "X_test": experiment.X_test}
     if exact:
         return exact_moments(rule, experiment, rule_rng, n_jobs), details | {
@@ -173,6 +173,15 @@ def _measure(
         if return_predictions:
             kept.append(predictions if classes is None else classes[predictions.astype(int)])
     return tally, details | {"universes": universes, "predictions": np.concatenate(kept) if kept else None}
+
+
+def _generators(random_state: Seed) -> list[np.random.Generator]:
+    """One generator for the data and one for the rule. Each can spawn, which the caller's may not."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    if not (random_state is None or isinstance(random_state, np.random.Generator)):
+        check_count(random_state, "random_state", least=0)
+    return [np.random.default_rng(s) for s in np.random.default_rng(random_state).integers(2**63, size=2)]
 
 
 def _count_universes(universes: int | None, source: Source) -> int:

@@ -1,6 +1,7 @@
 """What a source of training sets hands to the rest of the library."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -46,7 +47,7 @@ class Batch:
             rows = self.rows[index]
             X = self.X.take(rows, axis=0) if isinstance(self.X, np.ndarray) else _safe_indexing(self.X, rows)
             return X, self.y[rows]
-        return (self.X if self.shares_X else self.X[index]).copy(), self.y[index].copy()
+        return deepcopy(self.X if self.shares_X else self.X[index]), self.y[index].copy()
 
     def counts(self) -> Array:
         """(B, N): how often each universe drew each row of resampled data."""

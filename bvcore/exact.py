@@ -11,7 +11,9 @@ from bvcore.engine import predict_universes
 from bvcore.rules import Rule, describe
 from bvcore.tallies import Table, squared_terms
 
-PROBES = 4
+# The sizes of the random outcomes, in standard deviations of the noise. The large ones expose a rule
+# that is linear only piece by piece, such as the lasso.
+PROBES = np.array([1.0, 4, 30, 1000])
 TOLERANCE = 1e-6
 
 
@@ -50,7 +52,7 @@ def exact_moments(
         raise ValueError("exact=True needs a Population with fixed X: pass it fixed_X=True, or a table as X.")
     X, mean, noise_var = experiment.design
     sd, n = np.sqrt(noise_var), len(mean)
-    shocks = rng.standard_normal((PROBES, n)) * np.geomspace(1, 8, PROBES)[:, None]
+    shocks = rng.standard_normal((len(PROBES), n)) * PROBES[:, None]
 
     def outcome(fit: int) -> Array:
         return mean + sd * (np.arange(n) == fit)
@@ -63,21 +65,21 @@ def exact_moments(
 
         return predict_universes(rule, replace(experiment, draw=draw), fits, rng, n_jobs)
 
-    moves = np.vstack([np.zeros(n), -shocks[0], shocks])
-    centre, mirrored, *probes = np.concatenate(
-        list(with_outcomes(lambda i: mean + sd * moves[i], len(moves)))
-    )
-    unexplained = np.array(probes) - centre
-    allowed = TOLERANCE * np.abs(unexplained).max(axis=(0, 2)) + 1e-11 * np.abs(centre).max(axis=1)
+    moves = np.vstack([np.zeros(n), shocks, -shocks])
+    fits = np.concatenate(list(with_outcomes(lambda i: mean + sd * moves[i], len(moves))))
+    centre = fits[0]
+    unexplained, mirrored = np.split(fits[1:] - centre, 2)
+    size = (np.abs(unexplained).max(axis=2) / PROBES[:, None]).max(axis=0)
+    allowed = np.outer(PROBES, TOLERANCE * size + 1e-11 * np.abs(centre).max(axis=1))
 
     def require_zero(error: Array) -> None:
-        if (np.abs(error) > allowed[:, None]).any():
+        if (np.abs(error) > allowed[..., None]).any():
             raise ValueError(
                 f"{describe(rule.estimator)} is not linear in y, or is random, so it has no exact terms. "
                 "Leave out exact=True."
             )
 
-    require_zero(mirrored - centre + unexplained[0])  # most such rules fail here, before the n fits
+    require_zero(mirrored + unexplained)  # most such rules fail here, before the n fits
     variance, done = np.zeros_like(centre), 0
     for predictions in with_outcomes(outcome, n):
         responses = predictions - centre

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from bvcore._types import Array
@@ -49,7 +50,8 @@ def bars(result: "Decomposition", ax: Axes | None) -> Axes:
 
 def along_feature(result: "Decomposition", feature: int | str, ax: Axes | None) -> Axes:
     """Pointwise terms: lines if the feature is the only one, and otherwise dots."""
-    x = np.asarray(_safe_indexing(result.X_test, feature, axis=1))
+    column = _safe_indexing(result.X_test, [feature], axis=1)
+    x = np.ravel(column.toarray() if sparse.issparse(column) else np.asarray(column))
     ax, names = _axes(result, ax)
     if result.X_test.shape[1] == 1:
         _lines(ax, x, names, result.pointwise, result.pointwise_se, marker="")
@@ -65,12 +67,15 @@ def curve(result: "Curve", ax: Axes | None) -> Axes:
     """Averaged terms against the swept parameter."""
     ax, names = _axes(result, ax)
     values = result.param_range
-    numeric = all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
+    numeric = all(isinstance(v, Real) and not isinstance(v, bool) and np.isfinite(float(v)) for v in values)
     x = np.array(values if numeric else range(len(values)), dtype=float)
     _lines(ax, x, names, result.terms, result.se, marker="." if len(x) <= 25 else "")
     if not numeric:
         ax.set_xticks(x, [str(value) for value in values])
     elif x.min() > 0 and x.max() > 4 * np.median(x):
         ax.set_xscale("log")
+    elif x.min() == 0 and x.max() > 4 * np.median(x):
+        ax.set_xscale("symlog", linthresh=x[x > 0].min())
+        ax.autoscale()
     ax.set_xlabel(result.param_name)
     return ax

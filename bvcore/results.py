@@ -45,7 +45,7 @@ class _Result:
     ) -> None:
         self._moments, self._index, self._name = moments, index, name
         self.loss, self.X_test, self.universes = loss, X_test, universes
-        self.predictions = None if predictions is None else predictions[:, index]
+        self.predictions: Any = None if predictions is None else predictions[:, index]
         self.main_prediction = moments.main_prediction()[index]
         self.terms = self._select(moments.terms(averaged=True))
 
@@ -163,7 +163,8 @@ class Curve(_Result):
     def to_frame(self) -> pd.DataFrame:
         """One row for each value, with a column for each term and for its standard error."""
         errors = {f"{name}_se": error for name, error in self.se.items()}
-        index = pd.Index(pd.Series(self.param_range), name=self.param_name)
+        mixed = any(value is None for value in self.param_range)  # pandas would turn None into NaN
+        index = pd.Index(pd.Series(self.param_range, dtype=object if mixed else None), name=self.param_name)
         return pd.DataFrame(self.terms | errors, index=index)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -184,7 +185,9 @@ class Curve(_Result):
 
 def _plus_minus(value: float, error: float) -> str:
     """Round to the second digit of the standard error."""
-    if not error > 1e-9 * abs(value) or not 1e-7 < error < 1e7:
-        return f"{value:.5g}" + (f" ± {error:.2g}" if error > 1e-7 else "")
+    if not error > 1e-9 * abs(value):
+        return f"{value:.5g}"
+    if not 1e-7 < error < 1e7:
+        return f"{value:.5g} ± {error:.2g}"
     digits = max(0, 1 - int(np.floor(np.log10(error))))
     return f"{value:.{digits}f} ± {error:.{digits}f}"

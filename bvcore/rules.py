@@ -30,7 +30,7 @@ class Rule:
         if isinstance(self.estimator, type):
             raise TypeError(f"Pass an instance, such as {self.estimator.__name__}(), not the class.")
         self.is_function = not hasattr(self.estimator, "fit")
-        if not (callable(self.estimator) if self.is_function else hasattr(self.estimator, "predict")):
+        if not (callable(self.estimator) if self.is_function else _may_predict(self.estimator)):
             raise TypeError(
                 "estimator must have fit and predict methods, or be a function f(X, y, X_test); "
                 f"got {self.estimator!r}."
@@ -47,8 +47,15 @@ class Rule:
                 f"Choose from: {', '.join([*self.params, FIRST_FEATURES])}."
             )
 
-    def check_features(self, available: int) -> None:
+    @property
+    def first(self) -> Any:
+        """The estimator at the first value. A sweep may replace the step that makes it a classifier."""
+        replaces_step = not self.is_function and hasattr(self.values[0], "fit")
+        return Template(self.estimator, self.setting(0)).estimator if replaces_step else self.estimator
+
+    def check_features(self, X: Any) -> None:
         """Refuse a sweep over more features than there are."""
+        available = X.shape[1] if len(X.shape) == 2 else 0
         if self.sweeps_features and max(check_count(p, FIRST_FEATURES) for p in self.values) > available:
             raise ValueError(f"{FIRST_FEATURES} goes up to {max(self.values)}, but X has only {available}.")
 
@@ -61,18 +68,24 @@ class Rule:
     def predict(self, batch: Batch, universe: int, index: int, seed: int, classes: Array | None) -> Array:
         """(M,) predictions of one fit: numbers, or positions in `classes`."""
         X, y = batch.universe(universe)
-        X_test = protect(batch.X_test)
+        X_test = deepcopy(batch.X_test)  # a rule may overwrite what it is given
         if self.sweeps_features:
             X, X_test = (_safe_indexing(table, slice(self.values[index]), axis=1) for table in (X, X_test))
+        try:
+            predicted = check_column(self._fit(X, y, X_test, index, seed), "The predictions", X_test.shape[0])
+        except Exception as error:
+            value = "" if self.param_name is None else f" with {self.param_name}={self.values[index]!r}"
+            error.add_note(f"Raised by {describe(self.estimator)}{value} on a drawn set of {len(y)} rows.")
+            raise
+        return check_numbers(predicted, "the predictions") if classes is None else _encode(predicted, classes)
+
+    def _fit(self, X: Any, y: Array, X_test: Any, index: int, seed: int) -> Any:
         if self.is_function:
             rng = {"rng": np.random.default_rng(seed)} if "rng" in self.params else {}
-            predicted = self.estimator(X, y, X_test, **rng | self.setting(index))
-        else:
-            if index not in self._templates:
-                self._templates[index] = Template(self.estimator, self.setting(index))
-            predicted = self._templates[index].predict(X, y, X_test, seed)
-        predicted = check_column(predicted, "The predictions", X_test.shape[0])
-        return check_numbers(predicted, "the predictions") if classes is None else _encode(predicted, classes)
+            return self.estimator(X, y, X_test, **rng | self.setting(index))
+        if index not in self._templates:
+            self._templates[index] = Template(self.estimator, self.setting(index))
+        return self._templates[index].predict(X, y, X_test, seed)
 
 
 class Template:
@@ -114,13 +127,9 @@ def describe(estimator: Any) -> str:
     return getattr(estimator, "__name__", None) or textwrap.shorten(repr(estimator), 100, placeholder=" ...")
 
 
-def protect(X: Any) -> Any:
-    """The test points, in a form through which a rule cannot change them."""
-    if not isinstance(X, np.ndarray):
-        return deepcopy(X)
-    view = X.view()
-    view.flags.writeable = False
-    return view
+def _may_predict(estimator: Any) -> bool:
+    """Some estimators, such as stacks, hide `predict` until they are fitted."""
+    return hasattr(type(estimator), "predict") or hasattr(estimator, "predict")
 
 
 def _parameters(estimator: Any) -> dict[str, Any]:

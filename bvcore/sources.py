@@ -1,15 +1,24 @@
 """Where training sets come from: a known population, or one real data set."""
 
 from collections.abc import Callable
+from copy import deepcopy
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
+from sklearn.utils import get_tags
 
 from bvcore._types import Array
 from bvcore.batch import Batch, Experiment
-from bvcore.validation import check_column, check_count, check_features, check_numbers, check_same_features
+from bvcore.validation import (
+    check_column,
+    check_count,
+    check_features,
+    check_inputs,
+    check_numbers,
+    check_same_features,
+)
 
 Loss = Literal["squared", "zero_one"]
 DrawFeatures = Callable[[int, np.random.Generator], Any]
@@ -41,7 +50,7 @@ class _Features:
     def _choose_loss(self, estimator: Any, loss: Loss | None) -> Loss:
         if loss not in (None, self.loss):
             raise ValueError(f"A {type(self).__name__} is scored by {self.loss} loss, not {loss}.")
-        if self.loss == "squared" and _classifies(estimator):
+        if self.loss == "squared" and _kind(estimator) == "classifier":
             raise ValueError("A Population has numeric outcomes. For a classifier, use a ClassPopulation.")
         return self.loss
 
@@ -65,7 +74,7 @@ class _Features:
         def draw(size: int) -> Batch:
             Xs, ys = [], []
             for _ in range(size):
-                Xs.append(design if self.fixed_X else self._draw_X(self.n, rng).copy())
+                Xs.append(design if self.fixed_X else deepcopy(self._draw_X(self.n, rng)))
                 ys.append(draw_y(Xs[-1], rng))
             return Batch(design if self.fixed_X else Xs, np.array(ys), X_test)
 
@@ -111,8 +120,12 @@ class Population(_Features):
         super().__init__(X, n, X_test, fixed_X)
         if not callable(truth):
             raise TypeError("truth must be a function of X. For observed outcomes, use Resample.")
-        if not callable(noise_var) and not 0 <= noise_var < np.inf:
-            raise ValueError(f"noise_var must be finite and zero or more, got {noise_var}.")
+        if not callable(noise_var) and not (isinstance(noise_var, Real) and 0 <= noise_var < np.inf):
+            raise ValueError(
+                f"noise_var must be a function of X, or finite and zero or more: got {noise_var}."
+            )
+        if draw_noise is not None:
+            _check_standardised(draw_noise)
         self.truth, self.noise_var, self.draw_noise = truth, noise_var, draw_noise
 
     def _moments(self, X: Any) -> tuple[Array, Array]:
@@ -193,7 +206,7 @@ class Resample:
     Parameters
     ----------
     X, y : array-like of shapes (N, p) and (N,)
-        Arrays, data frames or, for X, a sparse matrix.
+        Arrays or data frames. X may also be a sparse matrix, or a list of documents for a vectoriser.
     X_test, y_test : array-like of shapes (M, p) and (M,)
     n : int, optional
         Rows in each training set. The default is N.
@@ -217,12 +230,15 @@ class Resample:
         samples: ArrayLike | None = None,
         allow_nan: bool = False,
     ) -> None:
-        self.X = check_features(X, "X", allow_nan)
+        self.X = check_inputs(X, "X", allow_nan)
         rows = self.X.shape[0]
-        if np.ndim(y) == 2 and np.shape(y)[1] == self.X.shape[1] > 1:
-            raise ValueError("y has as many columns as X. The order is Resample(X, y, X_test, y_test).")
+        if np.shape(y)[1:] == self.X.shape[1:] and np.shape(y) not in ((rows,), (rows, 1)):
+            raise ValueError(
+                f"y must have shape ({rows},), got {np.shape(y)}. The order is "
+                "Resample(X, y, X_test, y_test), which is not that of train_test_split."
+            )
         self.y = check_column(y, "y", rows)
-        self.X_test = check_features(X_test, "X_test", allow_nan)
+        self.X_test = check_inputs(X_test, "X_test", allow_nan)
         self.y_test = check_column(y_test, "y_test", self.X_test.shape[0])
         check_same_features(self.X, self.X_test)
         self.n, self.replace = rows if n is None else check_count(n, "n"), replace
@@ -242,10 +258,15 @@ class Resample:
         return f"<Resample: {self.n} of {len(self.y)} rows, scored on {len(self.y_test)}>"
 
     def _choose_loss(self, estimator: Any, loss: Loss | None) -> Loss:
+        if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
+            raise ValueError(
+                "Resampling rows would scramble a precomputed kernel or distance matrix. "
+                "Pass the features, and give the estimator its kernel or metric as a function."
+            )
         if loss is not None:
             return loss
-        if hasattr(estimator, "__sklearn_tags__"):
-            return "zero_one" if _classifies(estimator) else "squared"
+        if (kind := _kind(estimator)) in ("classifier", "regressor"):
+            return "zero_one" if kind == "classifier" else "squared"
         if self.y.dtype.kind == "f":
             return "squared"
         raise ValueError('y may hold labels or numbers. Say which with loss="zero_one" or loss="squared".')
@@ -276,13 +297,24 @@ class Resample:
     def _classes(self) -> Array:
         if self.y.dtype.kind == "f" and (self.y % 1).any():
             raise ValueError('0-1 loss needs class labels, but y is continuous. Pass loss="squared".')
-        if isinstance(self.y[0], str) != isinstance(self.y_test[0], str):
-            raise ValueError("y and y_test must label classes alike, but only one of them holds text.")
+        if len({isinstance(label, str) for labels in (self.y, self.y_test) for label in labels}) > 1:
+            raise ValueError("The labels in y and y_test must be all text or all numbers, but are mixed.")
         return np.union1d(self.y, self.y_test)
 
 
-def _classifies(estimator: Any) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+def _kind(estimator: Any) -> str | None:
+    return get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+
+
+def _check_standardised(draw_noise: DrawFeatures) -> None:
+    """Noise of another mean or scale would pass for bias, or falsify the noise term."""
+    draws = 100_000
+    noise = check_column(draw_noise(draws, np.random.default_rng(0)), "draw_noise", draws)
+    if abs(noise.mean()) > 0.03 or not 2 / 3 < noise.var() < 3 / 2:  # wide enough for heavy tails
+        raise ValueError(
+            f"draw_noise must have mean 0 and variance 1, but has about {noise.mean():.2f} and "
+            f"{noise.var():.2f}. Standardise it, and give the variance as noise_var."
+        )
 
 
 Source = Population | ClassPopulation | Resample

@@ -95,10 +95,14 @@ class SquaredTally(Tally):
             total, square = total - self.sums[left_out], square - self.squares[left_out]
         mean = total / count
         bias = self.origin - self.truth + mean
-        bias2, variance, noise = bias**2, np.maximum(square / count - mean**2, 0), self.noise
         if averaged:
-            bias2, variance = bias2.mean(axis=1), variance.mean(axis=1)
-            noise = None if noise is None else noise.mean()
+            points = len(self.truth)
+            bias2 = np.vecdot(bias, bias) / points
+            variance = (square.sum(axis=1) / count - np.vecdot(mean, mean)) / points
+            noise = None if self.noise is None else self.noise.mean()
+        else:
+            bias2, variance, noise = bias**2, square / count - mean**2, self.noise
+        variance = np.maximum(variance, 0)
         # The mean of R predictions has variance of its own, which plain estimates count as bias.
         excess = variance / (count - 1) if self.corrected else 0
         terms = squared_terms(bias2 - excess, variance + excess, noise)

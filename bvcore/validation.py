@@ -17,6 +17,22 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
+def check_jobs(n_jobs: Any) -> None:
+    """Refuse a bad `n_jobs` at once, although a quick run never starts a worker."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all cores; got {n_jobs!r}.")
+
+
+def check_inputs(X: Any, name: str, allow_nan: bool) -> Any:
+    """Return a table of features, or a flat array of the texts or dictionaries that a vectoriser reads."""
+    listed = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    if not (listed and isinstance(next(iter(X), None), str | dict)):
+        return check_features(X, name, allow_nan)
+    documents = np.array(X, dtype=object)  # as fixed-width text, each would take the room of the longest
+    check_features(documents[:, None], name, allow_nan)
+    return documents
+
+
 def check_features(X: Any, name: str, allow_nan: bool = False) -> Any:
     """Return a table of features. Data frames and sparse matrices stay what they are."""
     if sparse.issparse(X):
@@ -24,11 +40,15 @@ def check_features(X: Any, name: str, allow_nan: bool = False) -> Any:
     elif not hasattr(X, "columns"):
         X = np.asarray(X)
     if len(X.shape) != 2 or 0 in X.shape:
-        advice = f" For a single feature, pass np.reshape({name}, (-1, 1))." if len(X.shape) == 1 else ""
+        advice = f" For a single feature, pass np.reshape({name}, (-1, 1)); for a single row, [{name}]."
+        advice = advice if len(X.shape) == 1 else ""
         raise ValueError(f"{name} must have shape (rows, features) and not be empty, got {X.shape}.{advice}")
     values = X.data if sparse.issparse(X) else np.asarray(X)
-    if values.dtype.kind == "f" and np.isinf(values).any():
-        raise ValueError(f"{name} contains infinity. Drop or replace those values.")
+    if values.dtype.kind == "f":
+        if np.isfinite(values).all():
+            return X
+        if np.isinf(values).any():
+            raise ValueError(f"{name} contains infinity. Drop or replace those values.")
     if not allow_nan and pd.isna(values).any():
         raise ValueError(
             f"{name} contains NaN. Drop or impute those values or, if the estimator handles them, "
@@ -39,7 +59,9 @@ def check_features(X: Any, name: str, allow_nan: bool = False) -> Any:
 
 def check_same_features(X: Any, X_test: Any) -> None:
     """Refuse test points whose columns are not those of the training data."""
-    if X.shape[1] != X_test.shape[1]:
+    if len(X.shape) != len(X_test.shape):
+        raise ValueError("X and X_test must both be tables, or both be lists of documents.")
+    if X.shape[1:] != X_test.shape[1:]:
         raise ValueError(f"X has {X.shape[1]} features but X_test has {X_test.shape[1]}.")
     if hasattr(X, "columns") and hasattr(X_test, "columns") and list(X.columns) != list(X_test.columns):
         raise ValueError(
@@ -60,6 +82,8 @@ def check_column(values: Any, name: str, rows: int) -> Array:
 
 def check_numbers(values: Array, name: str) -> Array:
     """Return `values` as floats, for squared loss."""
+    if values.dtype.kind == "c":
+        raise ValueError(f"Squared loss needs real numbers in {name}, not complex ones.")
     try:
         return values.astype(float, copy=False)
     except (TypeError, ValueError):

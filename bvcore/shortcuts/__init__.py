@@ -5,6 +5,7 @@ it might disagree with the estimator, and the estimator then does that fit itsel
 """
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache, partial
 from numbers import Integral, Real
@@ -19,7 +20,7 @@ from sklearn.pipeline import Pipeline
 
 from bvcore._types import Array
 from bvcore.batch import Batch
-from bvcore.rules import Rule, Template, protect
+from bvcore.rules import Rule, Template
 from bvcore.shortcuts.linear import predict_linear
 from bvcore.shortcuts.neighbours import predict_neighbours
 
@@ -51,7 +52,7 @@ def find_shortcut(rule: Rule) -> Shortcut | None:
         return None if kernel is None else Shortcut(partial(_direct, kernel, len(rule.values)), False)
     *steps, (name, last) = rule.estimator.steps
     owner, _, param = (rule.param_name or "").partition("__")
-    if not steps or owner != name or len(rule.values) == 1:
+    if not steps or owner != name or not param or len(rule.values) == 1 or type(last) not in _UNDERSTOOD:
         return None
     kernel = _find_kernel(Rule(last, param, rule.values))
     if kernel is None:
@@ -131,6 +132,6 @@ def _after_transform(pipeline: Template, kernel: Kernel, values: int, batch: Bat
         X, y = batch.universe(index)
         transformers = pipeline.fresh(seed)[:-1]
         X = transformers.fit_transform(X, y)
-        transformed = Batch([X], y[None], transformers.transform(protect(batch.X_test)))
+        transformed = Batch([X], y[None], transformers.transform(deepcopy(batch.X_test)))
         predictions.append(_direct(kernel, values, transformed, seeds))
     return np.concatenate(predictions)

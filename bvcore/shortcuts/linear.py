@@ -42,16 +42,18 @@ def predict_linear(
     else:
         fixed = batch.shares_X and batch.rows is None
         step = len(batch) if fixed else max(1, WORKING_FLOATS // (batch.n * p))
-        parts = []
+        w, b = np.full((len(batch), len(alphas), p), np.nan), np.zeros((len(batch), len(alphas)))
         for start in range(0, len(batch), step):
-            designs = _designs(batch[start : start + step], intercept)
+            part = slice(start, start + step)
+            designs = _designs(batch[part], intercept)
             if few_fits or widths is not None:
-                w = _by_cholesky(designs, alphas, widths, intercept, min_norm)
+                found = _by_cholesky(designs, alphas, widths, intercept, min_norm)
             else:
-                w = _by_eigenvalues(designs, alphas)
-            b = designs.y_mean.swapaxes(1, 2) - (w @ designs.x_mean[..., None])[..., 0]
-            parts.append((w.reshape(-1, len(alphas), p), b.reshape(-1, len(alphas))))
-        w, b = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
+                found = _by_eigenvalues(designs, alphas)
+            shift = designs.y_mean.swapaxes(1, 2) - (found @ designs.x_mean[..., None])[..., 0]
+            w[part], b[part] = found.reshape(w[part].shape), shift.reshape(b[part].shape)
+            if start == 0 and np.isnan(b[part]).all():
+                break  # the features are collinear, and the other universes would fare no better
     predictions = (w.reshape(-1, p) @ batch.X_test.T).reshape(*b.shape, -1)
     if intercept:
         predictions += b[..., None]

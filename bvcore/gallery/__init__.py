@@ -1,0 +1,1 @@
+"""The experiments of the course, drawn by ``python -m bvcore.gallery``."""
