@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from nbgrader.api import Assignment, Gradebook, SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment, SubmittedNotebook
 from sqlalchemy import Column, Float, MetaData, String, Table, delete, insert, inspect, select, update
 
 from autograder.course import extensions, settings
@@ -137,6 +137,7 @@ def apply_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) ->
         return
     deadlines = read_deadlines(course, gradebook, assignment_id)
     _report_differences(deadlines, _last_seen(gradebook, assignment_id), assignment.duedate)
+    _report_strangers(gradebook, deadlines)
     due = deadlines.due()
     assignment.duedate = due and to_stored(due)
     points = db.scalar(select(Assignment.max_score).where(Assignment.id == assignment.id))
@@ -181,6 +182,13 @@ def _report_differences(deadlines: Deadlines, seen: dict[str, Setting], stored: 
             log.warning(f"{name} is due{whom} {in_words(due)}, as set through nbgrader. {file} is older.")
     if stored is None and seen.get(WHOLE_CLASS, Setting()).in_force and deadlines.due():
         log.warning(f"{name}'s due date was cleared in nbgrader, so {settings.FILE_NAME}'s applies.")
+
+
+def _report_strangers(gradebook: Gradebook, deadlines: Deadlines) -> None:
+    """They have left the course, or are a slip in a file that was edited by hand."""
+    if strangers := set(deadlines.settings) - {WHOLE_CLASS, *gradebook.db.scalars(select(Student.id))}:
+        for student in sorted(strangers - set(deadlines.course.submitters(deadlines.assignment_id))):
+            log.warning(f"{extensions.FILE_NAME} names {student!r}, who is not on the roster.")
 
 
 def _seconds(moment: datetime | None) -> float | None:

@@ -24,6 +24,10 @@ def read_extensions(course: Course) -> Extensions:
     if table is None:
         raise CourseError(f"{path} has lost its header. Put back the line {','.join(COLUMNS)}.")
     assignment, student, due = map(table.column, COLUMNS)
+    known = course.assignment_ids()
+    for row in table.rows:
+        if row[assignment] not in known or not row[student]:
+            raise CourseError(f"{row.place} needs a student, and one of the assignments {', '.join(known)}.")
     return {
         (row[assignment], row[student]): course.settings.read_time(row[due], row.place) for row in table.rows
     }

@@ -1,6 +1,7 @@
 """Reads a whole class's marks from the gradebook in a few queries."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from nbgrader.api import (
     Assignment,
@@ -17,7 +18,9 @@ from sqlalchemy import func, select
 
 from autograder.assignment import SELF_CHECK_PREFIX
 from autograder.assignment import Assignment as Master
+from autograder.course.ledger import CHANGED_SINCE_MARKED
 from autograder.course.standing import Mark
+from autograder.results import Result
 
 
 def read_points(gradebook: Gradebook, assignment: Master) -> dict[str, float]:
@@ -57,8 +60,10 @@ def read_marks(
         )
     }
     marks: dict[str, dict[str, Mark]] = defaultdict(dict)
-    for student, cell, automatic, manual, extra in gradebook.db.execute(
-        handed_in.add_columns(Grade.auto_score, Grade.manual_score, Grade.extra_credit)
+    for student, cell, automatic, manual, extra, unconfirmed in gradebook.db.execute(
+        handed_in.add_columns(
+            Grade.auto_score, Grade.manual_score, Grade.extra_credit, Grade.needs_manual_grade
+        )
         .join(Grade, Grade.notebook_id == SubmittedNotebook.id)
         .join(BaseCell, BaseCell.id == Grade.cell_id)
     ):
@@ -70,8 +75,22 @@ def read_marks(
                 points[name],
                 by_hand=manual is not None or bool(extra),
                 comment=comments.get((student, name), ""),
+                unconfirmed=unconfirmed,
             )
     return {
         student: {name: own.get(name) or Mark(None, points[name]) for name in points}
         for student, own in marks.items()
     }
+
+
+def marks_for(result: Result, marks: dict[str, Mark] | None) -> dict[str, Mark] | None:
+    """The marks that hold for this result, or None if the gradebook has another's, as an old backup would."""
+    if marks is None or any(
+        name not in marks or not (marks[name].by_hand or marks[name].score == verdict.score)
+        for name, verdict in result.exercises.items()
+    ):
+        return None
+    if not any(flag.startswith(CHANGED_SINCE_MARKED) for flag in result.flags):
+        return marks
+    # A mark that was given to an earlier answer awaits marking again.
+    return {name: replace(mark, score=None) if mark.unconfirmed else mark for name, mark in marks.items()}

@@ -21,6 +21,8 @@ class Mark:
     max: float
     by_hand: bool = False
     comment: str = ""
+    # nbgrader's "needs manual grade", which formgrader clears when a mark is saved.
+    unconfirmed: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,8 @@ def standings(
 
     from autograder.course.deadlines import read_deadlines
     from autograder.course.gradebook import open_gradebook
-    from autograder.course.marks import read_marks, read_points
-
-    try:
-        from autograder.course.grading import is_current
-    except ImportError:
-        is_current = lambda *_: True
+    from autograder.course.grading import is_current
+    from autograder.course.marks import marks_for, read_marks, read_points
 
     assignment = course.assignment(assignment_id)
     with open_gradebook(course) as gradebook:
@@ -87,14 +85,14 @@ def standings(
         submitted_at = from_stored(result.timestamp, course.settings.zone) if result.timestamp else None
         if result.status == "held":
             return Standing(student, "held", result, submitted_at=submitted_at, due=due)
-        if student not in marks:
+        if (own := marks_for(result, marks.get(student))) is None:
             return Standing(student, "ungraded", due=due)
         late = deadlines.lateness(student, result.timestamp)
         return Standing(
             student,
-            "pending" if any(mark.score is None for mark in marks[student].values()) else "complete",
+            "pending" if any(mark.score is None for mark in own.values()) else "complete",
             result,
-            marks[student],
+            own,
             submitted_at,
             late_by=late.by,
             penalty=late.penalty(course.settings.late, sum(points.values())),

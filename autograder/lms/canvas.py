@@ -43,7 +43,8 @@ def students(table: Table) -> list[tuple[Row, Person]]:
     for row in table.rows:
         names = split_name(row[name]) if row[name] else (row[first], row[last])
         if (row[number] or row[login]) and names != ("Test", "Student"):
-            found.append((row, Person(row[login], *names, lms_user_id=row[number])))
+            # A data frame with a blank in a column writes its numbers as 101.0.
+            found.append((row, Person(row[login], *names, lms_user_id=row[number].removesuffix(".0"))))
     return found
 
 

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from autograder.errors import CourseError
 from autograder.lms.archive import MAX_SUBMISSION, Archive, is_litter, unpack
 from autograder.lms.people import Person
+from autograder.submission.files import RECEIPT_FILES
 
 # The name is as short as it can be, so that nothing in a student's own file name can pass for someone else.
 # An archive that was unpacked and zipped again has one more folder round everything.
@@ -19,9 +20,6 @@ FILE_NAME = re.compile(
 )
 # What Canvas adds to the name of a file that it has seen before.
 CANVAS_SUFFIX = r"(?:-\d+|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
-TIMESTAMP_FILE = "timestamp.txt"
-# nbgrader's records of a submission, which a student must not be able to supply.
-RESERVED = {TIMESTAMP_FILE, "submission_secret.txt"}
 MAX_NAME_BYTES = 255
 MAX_PATH_BYTES = 1024
 
@@ -124,4 +122,5 @@ def read_files(archive: Archive, files: list[File]) -> tuple[dict[str, bytes], l
 def _is_usable(name: str) -> bool:
     parts = name.split("/")
     sound = all(0 < len(part.encode()) <= MAX_NAME_BYTES and not is_litter(part) for part in parts)
-    return sound and parts[0].lower() not in RESERVED and len(name.encode()) <= MAX_PATH_BYTES
+    # A student must not be able to supply their own time of submission.
+    return sound and parts[0].lower() not in RECEIPT_FILES and len(name.encode()) <= MAX_PATH_BYTES

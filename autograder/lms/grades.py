@@ -11,6 +11,7 @@ from sqlalchemy import select
 from autograder.course.deadlines import apply_deadlines
 from autograder.course.folder import Course
 from autograder.course.gradebook import open_gradebook
+from autograder.course.ledger import CHANGED_SINCE_MARKED
 from autograder.course.marks import read_points
 from autograder.course.standing import Standing, Status, standings
 from autograder.errors import CourseError
@@ -132,4 +133,6 @@ def _identity(person: Person) -> list[str]:
 
 def _notes(standing: Standing) -> list[str]:
     late = ["marked late by the LMS, time unknown"] if standing.lateness_assumed else []
-    return [*late, *(standing.result.flags if standing.result else [])]
+    flags = standing.result.flags if standing.result else []
+    marked_again = standing.status == "complete"
+    return [*late, *(flag for flag in flags if not (marked_again and flag.startswith(CHANGED_SINCE_MARKED)))]

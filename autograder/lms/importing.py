@@ -38,7 +38,7 @@ def import_download(
         people = read_people(gradebook)
         deadlines = read_deadlines(course, gradebook, assignment_id)
     directory = Directory(person for person in people.values() if is_valid_id(person.id))
-    with open_download(path) as archive:
+    with open_download(path) as archive, course.lock():
         sent, strays = senders(archive)
         _refuse_oversized(archive, sent)
         receipts = _consult_worksheet(course, worksheet, sent) if worksheet else {}

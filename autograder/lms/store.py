@@ -3,15 +3,14 @@
 import contextlib
 import shutil
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from autograder.course.deadlines import LATE_MARK
 from autograder.course.folder import Course
-from autograder.course.times import read_time, to_stored
 from autograder.files import read_folder, replace_folder
-from autograder.lms.download import RESERVED, TIMESTAMP_FILE
+from autograder.submission.files import RECEIPT_FILES, TIMESTAMP_FILE, read_submission
 
 ATTACHMENT_FILE = ".attempt"
 
@@ -73,12 +72,11 @@ def _is_older(attempt: Attempt, current: Attempt, shelf: Path) -> bool:
 
 def _read(folder: Path) -> Attempt:
     files = read_folder(folder)
-    timestamp, attachment = None, 0
-    with contextlib.suppress(KeyError, ValueError):
-        timestamp = to_stored(read_time(files[TIMESTAMP_FILE].decode(), UTC))
+    timestamp = read_submission(folder).timestamp if TIMESTAMP_FILE in files else None
+    attachment = 0
     with contextlib.suppress(FileNotFoundError, ValueError):
         attachment = int((folder / ATTACHMENT_FILE).read_bytes())
-    own = {name: content for name, content in files.items() if name not in RESERVED}
+    own = {name: content for name, content in files.items() if name not in RECEIPT_FILES}
     return Attempt(own, timestamp, attachment, (folder / LATE_MARK).exists())
 
 

@@ -18,6 +18,7 @@ from autograder.course.folder import Course
 from autograder.course.gradebook import open_gradebook
 from autograder.files import write_files
 from autograder.results import Result, Verdict
+from autograder.submission.files import read_submission
 
 SETTINGS = """\
 id = "stats"
@@ -82,7 +83,7 @@ class Term:
         stamp = {"timestamp.txt": f"{at} UTC".encode()} if at else {}
         write_files(self.course.submitted(student, "ps1"), {"ps1.ipynb": b"{}", **stamp})
 
-    def graded(self, student, mean=8, why=2, at=None, held=False):
+    def graded(self, student, mean=8, why=2, at=None, held=False, flags=()):
         """Store what grading would, without running a notebook. `why=None` awaits marking."""
         if at or not self.course.submitted(student, "ps1").exists():
             self.hand_in(student, at)
@@ -91,6 +92,10 @@ class Term:
             status="held" if held else "graded",
             exercises={} if held else {"mean": Verdict(score=mean, max=8, outcome="right")},
             timestamp=timestamp,
+            flags=flags,
+            fingerprint=read_submission(self.course.submitted(student, "ps1")).fingerprint(
+                self.course.assignment("ps1").fingerprint
+            ),
         )
         write_files(
             self.course.autograded(student, "ps1"), {"result.json": result.model_dump_json().encode()}
@@ -100,7 +105,8 @@ class Term:
         with self.gradebook() as gradebook, warnings.catch_warnings(action="ignore", category=SAWarning):
             gradebook.update_or_create_student(student)
             gradebook.update_or_create_submission("ps1", student, timestamp=timestamp)
-            gradebook.find_grade("check_mean", "ps1", "ps1", student).auto_score = mean
+            code = gradebook.find_grade("check_mean", "ps1", "ps1", student)
+            code.auto_score, code.needs_manual_grade = mean, False
             gradebook.find_grade("why", "ps1", "ps1", student).manual_score = why
             apply_deadlines(self.course, gradebook, "ps1")
             gradebook.db.commit()

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -102,6 +104,15 @@ def test_a_misspelt_student_extends_nobody(term):
     assert not (term.root / "extensions.csv").exists()
 
 
+def test_a_slip_in_the_extensions_file_is_named(term, caplog):
+    term.graded("al", at=TWO_DAYS_LATE)
+    term.write("extensions.csv", "assignment,student,due\nps1,al,2027-01-17\nps1,bob,2027-01-17\n")
+    assert term.totals()["al"]["score"] == "10.0"
+    assert "'bob', who is not on the roster" in caplog.text
+    term.write("extensions.csv", "assignment,student,due\nsp1,al,2027-01-17\n")
+    assert "extensions.csv, line 2" in term.refused("export")
+
+
 def test_the_later_change_to_a_due_date_wins(term, caplog):
     term.graded("al", at=TWO_DAYS_LATE)
     set_in_nbgrader(term, "2027-01-17T04:59:00")
@@ -135,6 +146,16 @@ def test_nbgraders_own_extension_counts_until_it_is_replaced(term):
     assert [term.totals()["al"]["score"] for _ in range(2)] == ["10.0", "10.0"]
     term.run("extend", "ps1", "al", "--days", 1)
     assert stored(term) == (datetime(2027, 1, 17, 4, 59), 1)
+
+
+def test_nbgraders_command_reads_an_offset_rightly(term):
+    term.write(
+        "nbgrader_config.py", "from autograder.course.nbgrader_setup import configure\nconfigure(c, '.')\n"
+    )
+    words = ["db", "assignment", "add", "ps1", "--duedate", "2027-01-20 23:59:00 -0500"]
+    subprocess.run([sys.executable, "-m", "nbgrader", *words], check=True)
+    with term.gradebook() as gradebook:
+        assert gradebook.find_assignment("ps1").duedate == datetime(2027, 1, 21, 4, 59)
 
 
 def test_nbgraders_late_plugin_is_not_silently_ignored(term):

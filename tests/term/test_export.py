@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.course.ledger import CHANGED_SINCE_MARKED
 from autograder.course.standing import standings
 from autograder.lms.plugin import ExportPlugin
 from autograder.lms.table import write_safe_rows
@@ -33,6 +34,33 @@ def test_only_a_real_zero_is_zero(marked):
         "mking": ("missing", ""),
         "walk-in": ("not graded yet", ""),
     }
+
+
+@pytest.mark.parametrize(
+    "changed",
+    ["submitted/ang1/ps1/ps1.ipynb", "submitted/ang1/ps1/timestamp.txt", "autograder/checks/ps1/checks.py"],
+)
+def test_an_outdated_score_is_not_exported(marked, changed):
+    marked.write(changed, "2027-01-19 12:00:00 UTC")
+    row = marked.totals()["ang1"]
+    assert (row["status"], row["score"], row["marks_so_far"]) == ("not graded yet", "", "")
+
+
+def test_a_mark_for_an_earlier_answer_awaits_marking_again(term):
+    term.graded("al", flags=[f"{CHANGED_SINCE_MARKED}: why"])
+    assert (term.totals()["al"]["status"], term.totals()["al"]["marks_so_far"]) == ("awaiting marking", "8.0")
+    with term.gradebook() as gradebook:
+        gradebook.find_grade("why", "ps1", "ps1", "al").needs_manual_grade = False
+        gradebook.db.commit()
+    assert (term.totals()["al"]["score"], term.totals()["al"]["notes"]) == ("10.0", "")
+
+
+def test_a_restored_gradebook_does_not_bring_back_an_old_score(term):
+    term.graded("al", mean=3)
+    backup = (term.root / "gradebook.db").read_bytes()
+    term.graded("al", mean=8)
+    term.write("gradebook.db", backup)
+    assert term.totals()["al"]["status"] == "not graded yet"
 
 
 def test_by_exercise(marked):

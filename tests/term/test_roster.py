@@ -54,6 +54,11 @@ def test_a_table_reads_the_same_however_it_was_saved(term, content):
     assert people(term) == {"007": Person("007", "Zoë", "Núñez")}
 
 
+def test_utf_8_is_never_taken_for_another_encoding(term):
+    term.roster("id,name\nal,悔货晶惶\n")
+    assert people(term)["al"].name == "悔货晶惶"
+
+
 def test_addresses_give_ids_that_never_clash(term):
     term.roster("al@a.edu\nAL@b.edu\nBo@a.edu\n")
     assert set(people(term)) == {"al@a.edu", "al@b.edu", "bo"}
