@@ -1,7 +1,7 @@
 """The [hub] table of course.toml."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -20,8 +20,8 @@ class HubSettings(BaseModel):
     folder: Path | None = None
     # What the environments are built on. By default this Python if every account can run it, else the system's.
     python: Path | None = None
-    # More packages for students' notebooks.
-    packages: list[str] = []
+    # The names of more packages for students' notebooks.
+    packages: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$")]] = []
 
     @field_validator("folder", "python")
     @classmethod

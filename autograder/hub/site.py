@@ -1,4 +1,4 @@
-"""Where a course's Hub keeps its things. All of it is outside the course, which students cannot enter."""
+"""Where a course's Hub keeps its things. They are outside the course, which students cannot enter."""
 
 import os
 from dataclasses import dataclass
@@ -25,6 +25,11 @@ class Site:
     def is_set_up(self) -> bool:
         """False for a copy of the course, which must not hand out or collect in the original's name."""
         return os.path.realpath(self.course_link) == os.path.realpath(self.course.root)
+
+    @property
+    def received(self) -> Path:
+        """Every submission ever made. It is in the course, so that a backup of the course has it."""
+        return self.course.root / "received"
 
     @property
     def exchange(self) -> Path:
@@ -61,3 +66,21 @@ class Site:
     def private(self) -> Path:
         """Only root may enter: passwords, the Hub's database and its configuration."""
         return self.root / "private"
+
+    @property
+    def hub_file(self) -> Path:
+        """Adds the course to a JupyterHub configuration."""
+        return self.private / "course_hub.py"
+
+    @property
+    def passwords(self) -> Path:
+        return self.private / "passwords.csv"
+
+    @property
+    def log(self) -> Path:
+        return self.private / "hub.log"
+
+    @property
+    def service(self) -> str:
+        """The formgrader's name among the Hub's services."""
+        return f"{self.course.settings.id}-formgrader".lower()

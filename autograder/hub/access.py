@@ -1,0 +1,81 @@
+"""Who can read and write what. Default ACLs keep a file usable by all the staff, whoever wrote it."""
+
+import grp
+import json
+import os
+import pwd
+from importlib.metadata import distribution
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+from autograder.assignment import installed_at
+from autograder.hub.accounts import grader_account, members_group
+from autograder.hub.site import Site
+from autograder.hub.system import run
+
+KIT_PACKAGES = ("autograder", "bvcore")
+
+
+def kit_folders() -> list[Path]:
+    """This installation's copies of the answers: its packages, and the checkout that they came from."""
+    folders = [installed_at(package).parent for package in KIT_PACKAGES]
+    origin = urlparse(json.loads(distribution("bvkit").read_text("direct_url.json") or "{}").get("url", ""))
+    if origin.scheme == "file" and (checkout := Path(unquote(origin.path))).exists():
+        return [checkout, *(folder for folder in folders if not folder.is_relative_to(checkout))]
+    return folders
+
+
+def share_with_staff(site: Site) -> None:
+    """Open the course and the exchange to the grader's account, and close the answers to everyone else."""
+    root = site.course.root
+    run("setfacl", "--modify", f"g::---,o::---,{_staff_may_write(site)}", root)
+    site.outbound.mkdir(parents=True, exist_ok=True)
+    shared = (*_course_contents(site), site.exchange)
+    run("setfacl", "--recursive", "--physical", "--modify", _staff_may_write(site), *shared)
+    run("setfacl", "--modify", f"g:{members_group(site)}:---", *kit_folders())
+
+
+def unshare(site: Site) -> None:
+    """Give the course back to its owner, so that a later account with the grader's number inherits nothing."""
+    grader, root = grader_account(site), site.course.root
+    owner = f"{root.stat().st_uid}:{root.stat().st_gid}"
+    run("chown", "--recursive", "--no-dereference", f"--from={grader}", owner, root)
+    run("setfacl", "--recursive", "--physical", "--remove", f"u:{grader},d:u:{grader}", root)
+    run("setfacl", "--remove", f"g:{grp.getgrnam(members_group(site)).gr_gid}", *kit_folders())
+
+
+def keep_for_staff(site: Site, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    run("setfacl", "--set", f"u::rwx,g::---,o::---,{_staff(site, 'r-x')}", folder)
+
+
+def make_mailbox(site: Site, login: str, account: str) -> None:
+    """The student owns only `inbound`, so they cannot put a link in place of a folder that staff write to."""
+    mailbox, inbound, feedback = site.mailboxes / login, site.inbound(login), site.feedback(login)
+    entry = pwd.getpwnam(account)
+    mailbox.mkdir(mode=0o700, exist_ok=True)
+    run("setfacl", "--set", f"u::rwx,g::---,o::---,u:{entry.pw_uid}:r-x,{_staff(site, 'r-x')}", mailbox)
+    inbound.mkdir(parents=True, exist_ok=True)
+    os.chown(inbound, entry.pw_uid, entry.pw_gid)
+    inbound.chmod(0o755)
+    feedback.mkdir(exist_ok=True)
+    run("setfacl", "--set", f"u::rwx,g::r-x,o::r-x,{_staff_may_write(site)}", feedback)
+    if not (outbound := inbound.with_name("outbound")).is_symlink():
+        outbound.symlink_to(site.outbound)
+
+
+def _staff(site: Site, rights: str, kind: str = "u") -> str:
+    """ACL entries for the grader's account and the course's owner."""
+    return ",".join(
+        f"{kind}:{who}:{rights}" for who in (grader_account(site), site.course.root.stat().st_uid)
+    )
+
+
+def _staff_may_write(site: Site) -> str:
+    return f"{_staff(site, 'rwX')},{_staff(site, 'rwx', 'd:u')}"
+
+
+def _course_contents(site: Site) -> list[Path]:
+    """Not .git or .venv, nor what a link leads to."""
+    paths = site.course.root.iterdir()
+    return [path for path in paths if not path.is_symlink() and path.name not in (".git", ".venv")]

@@ -1,0 +1,38 @@
+"""From a receipt to submitted/, and from feedback/ back to the student's mailbox."""
+
+from nbgrader.utils import notebook_hash
+
+from autograder.files import write_whole
+from autograder.hub.mailbox import SECRET_FILE
+from autograder.hub.receipts import Receipt, receipts_of
+from autograder.hub.site import Site
+from autograder.lms.store import Attempt, store
+from autograder.submission.files import read_submission
+
+
+def collect(site: Site, receipt: Receipt) -> bool:
+    """Make it the submission to grade, unless that one is as new. The caller holds the course's lock."""
+    current = read_submission(site.course.submitted(receipt.student, receipt.assignment)).timestamp
+    if current and current >= receipt.time:
+        return False
+    store(site.course, receipt.student, receipt.assignment, Attempt(receipt.files(site), receipt.time))
+    return True
+
+
+def return_feedback(site: Site, student: str, assignment_id: str) -> bool:
+    """Send the page in feedback/. False if it is not about a submission that came through the Hub."""
+    folder = site.course.feedback(student, assignment_id)
+    if not (folder / SECRET_FILE).is_file():
+        return False
+    secret = (folder / SECRET_FILE).read_bytes().decode("ascii", "replace")
+    receipts = [receipt for receipt in receipts_of(site, student, assignment_id) if receipt.secret == secret]
+    if receipts:
+        send(site, receipts[-1], (folder / f"{assignment_id}.html").read_bytes())
+    return bool(receipts)
+
+
+def send(site: Site, receipt: Receipt, page: bytes | str) -> None:
+    # The student's list offers feedback only once every notebook that they submitted has some.
+    for notebook in receipt.notebooks:
+        name = notebook_hash(secret=receipt.secret, notebook_id=notebook)
+        write_whole(site.feedback(receipt.student) / f"{name}.html", page)

@@ -1,0 +1,70 @@
+"""nbgrader's release_assignment, collect and release_feedback, for an exchange with a mailbox per student."""
+
+import fnmatch
+from pathlib import Path
+
+from nbgrader.exchange import abc
+
+from autograder.course.folder import Course
+from autograder.errors import CourseError
+from autograder.hub.delivery import collect, return_feedback
+from autograder.hub.exchange import hand_out
+from autograder.hub.receipts import names_in, receipts_of, receive
+from autograder.hub.site import Site
+
+
+class _Step(abc.Exchange):
+    def start(self) -> None:
+        try:
+            site = Site(Course(Path(self.coursedir.root).resolve()))
+            wanted = self.coursedir.assignment_id
+            known = fnmatch.filter(site.course.assignment_ids(), wanted)
+            for assignment_id in known or site.course.assignment_ids(wanted):
+                self.run(site, assignment_id)
+        except (CourseError, OSError) as error:
+            self.fail(str(error))
+
+    def run(self, site: Site, assignment_id: str) -> None:
+        raise NotImplementedError
+
+    def students(self, folder: Path) -> list[str]:
+        chosen = fnmatch.filter(names_in(folder), self.coursedir.student_id or "*")
+        return sorted(set(chosen) - set(self.coursedir.student_id_exclude.split(",")))
+
+
+class ReleaseAssignment(_Step, abc.ExchangeReleaseAssignment):
+    def run(self, site: Site, assignment_id: str) -> None:
+        hand_out(site.course, assignment_id)
+        self.log.info("Students can now fetch %s", assignment_id)
+
+
+class Collect(_Step, abc.ExchangeCollect):
+    def run(self, site: Site, assignment_id: str) -> None:
+        if self.before_duedate:
+            raise CourseError(
+                "The latest submission counts, less its [late] penalty. Leave out --before-duedate."
+            )
+        receive(site)
+        count = 0
+        with site.course.lock():
+            for student in self.students(site.received):
+                receipts = receipts_of(site, student, assignment_id)
+                if receipts and collect(site, receipts[-1]):
+                    count += 1
+                    for left in receipts[-1].left:
+                        self.log.warning("Not collected from %s: %s", student, left)
+        self.log.info("New submissions of %s: %d", assignment_id, count)
+
+
+class ReleaseFeedback(_Step, abc.ExchangeReleaseFeedback):
+    def run(self, site: Site, assignment_id: str) -> None:
+        course = site.course
+        with course.lock():
+            students = self.students(course.root / "feedback")
+            written = [student for student in students if course.feedback(student, assignment_id).is_dir()]
+            if not written:
+                raise CourseError(f"There is no feedback on {assignment_id} yet. Generate it first.")
+            unsent = [student for student in written if not return_feedback(site, student, assignment_id)]
+        if unsent:
+            self.log.warning("Not submitted through the Hub, so not returned here: %s", ", ".join(unsent))
+        self.log.info("Feedback pages on %s returned: %d", assignment_id, len(written) - len(unsent))

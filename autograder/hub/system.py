@@ -1,0 +1,69 @@
+"""Running the system's own tools."""
+
+import os
+import pwd
+import shutil
+import stat
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from autograder.errors import CourseError
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# The Debian package of each tool that every Hub needs.
+TOOLS = {"setfacl": "acl", "useradd": "passwd", "setpriv": "util-linux"}
+# Put before a command, so that not even kill -9 of its parent leaves it running.
+ENDS_WITH_PARENT = ("setpriv", "--pdeathsig", "TERM")
+
+
+def tool_path() -> str:
+    return f"{os.environ.get('PATH', SYSTEM_PATH)}:{SYSTEM_PATH}"
+
+
+def find_tool(name: str) -> str | None:
+    return shutil.which(name, path=tool_path())
+
+
+def require_tools(packages: Mapping[str, str]) -> None:
+    if missing := {tool: package for tool, package in packages.items() if not find_tool(tool)}:
+        raise CourseError(
+            f"The Hub needs {' and '.join(missing)}. On Debian or Ubuntu: apt install {' '.join(missing.values())}"
+        )
+
+
+def run(tool: str | Path, *args: object, text: str = "", env: Mapping[str, str] | None = None) -> str:
+    """The tool's output. It reads `text`, and `env` adds to its environment."""
+    done = subprocess.run(
+        [find_tool(str(tool)) or tool, *map(str, args)],
+        input=text,
+        env={**os.environ, **(env or {})},
+        cwd="/",
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise CourseError(f"{Path(tool).name} failed: {done.stderr.strip()[-2000:]}")
+    return done.stdout
+
+
+def run_as(account: str, *command: object, cwd: Path = Path("/")) -> subprocess.CompletedProcess[str]:
+    """Run a command with that account's rights and nothing of ours. Needs root."""
+    entry = pwd.getpwnam(account)
+    return subprocess.run(
+        list(map(str, command)),
+        user=entry.pw_uid,
+        group=entry.pw_gid,
+        extra_groups=os.getgrouplist(account, entry.pw_gid),
+        env={"HOME": entry.pw_dir, "PATH": SYSTEM_PATH, "LANG": "C.UTF-8"},
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+
+
+def closed_parent(path: Path) -> Path | None:
+    """The first folder on the way to `path` that other accounts cannot pass through."""
+    parents = (parent for parent in reversed(path.resolve().parents) if parent.exists())
+    return next((parent for parent in parents if not parent.stat().st_mode & stat.S_IXOTH), None)
