@@ -33,7 +33,8 @@ class Chapter:
 
 def class_report(course: Course, ids: Iterable[str]) -> str:
     """For staff only: it has students' ids, code and marks."""
-    ids = list(ids)
+    # The latest first, since that is what tomorrow's class is about.
+    ids = [assignment_id for assignment_id in ids if course.submitters(assignment_id)][::-1]
     chapters = [
         chapter(course.assignment(assignment_id), standings(course, assignment_id))
         for assignment_id in with_progress(ids, "Reading marks", len(ids))

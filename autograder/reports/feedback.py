@@ -42,6 +42,9 @@ class Experiment:
     own: list[Figure]
     expected: list[Figure]
     notice: str
+    # Every function before it passed its checks.
+    after_right: bool
+    is_unwritten: bool
 
 
 def feedback_page(assignment: Assignment, standing: Standing, drawn: Drawn, expected: Drawn) -> str:
@@ -73,17 +76,28 @@ def _steps(
     tasks = tasks_of(assignment)
     expected = _without_concept_answers(expected, assignment, tasks)
     steps: list[Answer | Experiment] = []
+    after_right = True
     for cell in assignment.cells:
         if cell.name in tasks and cell.name in standing.marks:
             verdict, text = result.exercises.get(cell.name), result.answers.get(cell.name)
             steps.append(Answer(tasks[cell.name], standing.marks[cell.name], verdict, text))
-        elif cell.kind == "supplied":
+            if verdict and verdict.outcome != "right" and not tasks[cell.name].is_concept:
+                after_right = False
+        # What comes before the first answer is the same for everyone.
+        elif cell.kind == "supplied" and steps:
             own, model = drawn.get(cell.id, Output()), expected.get(cell.id, Output())
             if own.text.strip() or own.pngs or model.pngs or (own.error and model.text):
-                figures = figures_of(own)
-                notice = LEFT_OUT if len(figures) < len(own.pngs) else ""
-                steps.append(Experiment(own.text, own.error, figures, figures_of(model), notice))
+                steps.append(_experiment(own, model, after_right))
     return steps
+
+
+def _experiment(own: Output, model: Output, after_right: bool) -> Experiment:
+    figures = figures_of(own)
+    notice = LEFT_OUT if len(figures) < len(own.pngs) else ""
+    # Questions ask about the figures, so a blank notebook must not fetch them before a second attempt.
+    is_unwritten = own.error.startswith("NotImplementedError")
+    expected = figures_of(model) if figures or not is_unwritten else []
+    return Experiment(own.text, own.error, figures, expected, notice, after_right, is_unwritten)
 
 
 def _without_concept_answers(expected: Drawn, assignment: Assignment, tasks: dict[str, Task]) -> Drawn:

@@ -13,7 +13,7 @@ from autograder.results import Verdict
 
 BINS = 10
 
-# "named": a known mistake. "equal": the same wrong output. "said": no output, but the same message.
+# "named": a known mistake. "equal": the same wrong output or error. "said": only the same message.
 Cause = Literal["named", "equal", "said", "blank", "by hand"]
 
 
@@ -101,10 +101,6 @@ class Tally:
     flagged: dict[str, list[str]]
 
     @property
-    def submitted(self) -> int:
-        return self.graded + len(self.by_status["held"]) + len(self.by_status["ungraded"])
-
-    @property
     def hardest(self) -> list[Exercise]:
         return sorted((e for e in self.exercises if e.missed), key=lambda e: (-e.missed, e.mean - e.points))
 
@@ -139,7 +135,7 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
     exercises = [e for task in marked if not task.is_written and (e := _exercise(task, graded))]
     written = [_written(task, graded) for task in marked if task.is_written]
     names = [exercise.task.name for exercise in exercises]
-    scores = [sum(s.marks[name].score or 0.0 for name in names if name in s.marks) for s in graded]
+    scores = [sum(a.mark.score or 0.0 for name in names if (a := _attempt(s, name))) for s in graded]
     points = sum(exercise.points for exercise in exercises)
     totals = [standing.total for standing in graded if standing.status == "complete"]
     return Tally(
@@ -155,13 +151,18 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
     )
 
 
+def _attempt(standing: Standing, name: str) -> Attempt | None:
+    result, mark = standing.result, standing.marks.get(name)
+    if not result or not mark or name not in result.exercises:
+        return None
+    verdict = result.exercises[name]
+    # A mark by hand that was given to an earlier answer is pending, so the checks speak for this one.
+    mark = Mark(verdict.score, verdict.max) if mark.score is None else mark
+    return Attempt(standing.student, verdict, mark, result.answers.get(name, ""))
+
+
 def _exercise(task: Task, graded: list[Standing]) -> Exercise | None:
-    name = task.name
-    attempts = [
-        Attempt(s.student, s.result.exercises[name], s.marks[name], s.result.answers.get(name, ""))
-        for s in graded
-        if s.result and name in s.result.exercises and name in s.marks and s.marks[name].score is not None
-    ]
+    attempts = [attempt for standing in graded if (attempt := _attempt(standing, task.name))]
     if not attempts:
         return None
     counts = dict.fromkeys(("full", "part", "none", "blank"), 0)

@@ -83,14 +83,27 @@ def test_a_marker_has_the_last_word():
     assert [(group.cause, group.students) for group in bias.groups] == [("by hand", ["down"])]
 
 
+def test_a_mark_that_awaits_a_second_look_is_not_a_zero():
+    tally = counted([made_up.standing("s", made_up.result(RIGHT), {"bias": Mark(None, 2, True)})]).tally
+    assert (tally.exercises[0].missed, tally.exercise_scores.mean) == (0, 3)
+
+
+def test_several_assignments_get_an_overview():
+    chapters = [counted(simulated(REVERSED)), counted([HELD, Standing("new", "ungraded")])]
+    rows = parsed(report_page("course", chapters, datetime(2027, 1, 2, tzinfo=UTC))).select("nav tbody tr")
+    assert [[words(cell) for cell in row.select("td")] for row in rows] == [
+        ["Exercise: bias 100% lost points", "1", "0", "0"],
+        ["1 not graded yet", "0", "1", "0"],
+    ]
+
+
 def test_a_wrong_choice_is_named():
     result = made_up.result(RIGHT)
     result.exercises["pick"] = wrong(max=1, signature="b")
     assert "Answered b." in words(page([made_up.standing(graded=result)]).section)
 
 
-def test_classes_with_no_grades():
-    assert "Nothing has been submitted" in words(page([Standing("away", "missing")]))
+def test_a_class_with_no_grades_has_no_statistics():
     assert [words(heading) for heading in page([HELD]).select("h3")] == ["Held, flagged and missing"]
 
 
@@ -127,17 +140,17 @@ def test_a_rate_is_never_rounded_to_all_or_none():
 
 
 @pytest.fixture
-def course(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch):
     (tmp_path / "course.toml").write_text(new_settings_text("stats", 1))
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
 
-def test_the_command_writes_in_the_course_or_where_it_is_told(course):
+def test_the_command_writes_in_the_course_or_where_it_is_told(folder):
     assert CliRunner().invoke(main, ["report"]).exit_code == 0
     assert CliRunner().invoke(main, ["report", "--out", "pages/week.html"]).exit_code == 0
     for name in ("report.html", "pages/week.html"):
-        assert "Class report for stats" in (course / name).read_text(encoding="utf-8")
+        assert "Nothing has been submitted" in (folder / name).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -148,7 +161,7 @@ def test_the_command_writes_in_the_course_or_where_it_is_told(course):
         (["typo"], "There is no source/typo"),
     ],
 )
-def test_the_command_refuses_and_writes_nothing(course, arguments, said):
+def test_the_command_refuses_and_writes_nothing(folder, arguments, said):
     outcome = CliRunner().invoke(main, ["report", *arguments])
     assert (outcome.exit_code, said in outcome.output) == (1, True)
-    assert [path.name for path in course.iterdir()] == ["course.toml"]
+    assert [path.name for path in folder.iterdir()] == ["course.toml"]

@@ -26,8 +26,8 @@ def test_a_wrong_answer_is_explained():
     text = task("bias", made_up.standing())
     assert "Exercise: bias0.5 /out of 2" in text
     assert "The sign is reversed in a < b." in text
-    assert "Passed on symmetric data" in text
-    assert "Did not pass on lopsided data" in text
+    assert "Passed: symmetric data" in text
+    assert "Not passed: lopsided data" in text
     assert "return b - a" in text
 
 
@@ -52,6 +52,18 @@ def test_manual_marks_and_comments_count():
     assert "Say why x grows." in task("essay", standing)
     assert "by hand. The automatic checks gave 0.5 points" in task("bias", standing)
     assert "Fair enough." in task("bias", standing)
+
+
+def test_a_mark_given_to_an_earlier_answer_is_pending():
+    text = task("bias", made_up.standing(marks={"bias": Mark(None, 2, True, "Nearly.")}))
+    assert "yet to look at this version" in text
+    assert "on an earlier answer" in text
+
+
+@pytest.mark.parametrize(("verdict", "reassured"), [(RIGHT, True), (made_up.REVERSED, False)])
+def test_a_right_student_is_not_left_to_worry_about_a_different_figure(verdict, reassured):
+    html = page(made_up.standing(graded=made_up.result(verdict)), Output(pngs=[RED]), Output(pngs=[BLUE]))
+    assert ("passed their checks" in html) == reassured
 
 
 def test_follow_through_points_to_the_first_slip():
@@ -102,6 +114,7 @@ def test_held_work_shows_no_score_and_no_reason():
         (Output(pngs=[BLUE]), ["Yours, exactly as expected"]),
         (Output(error="ValueError: bad shape"), ["Expected"]),
         (Output(pngs=[b"not a picture"]), ["Expected"]),
+        (Output(error="NotImplementedError"), []),
         (None, ["Expected"]),
     ],
 )

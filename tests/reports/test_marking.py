@@ -41,7 +41,7 @@ def test_a_marker_sees_the_work_the_verdicts_and_the_rubric(formgrader):
         "return b - a",
         "0.5 of 2 points. The sign is reversed in a < b.",
     ]
-    expected += ["Failed on lopsided data", "my table", "Because", "MODEL answer", "RUBRIC"]
+    expected += ["Not passed: lopsided data", "my table", "Because", "MODEL answer", "RUBRIC"]
     places = [text.index(phrase) for phrase in expected]
     assert places == sorted(places)
     assert [box["id"] for box in page.select("input.score")] == ["check_bias", "check_pick", "essay"]
