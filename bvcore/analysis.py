@@ -53,7 +53,8 @@ def bias_variance(
         Seeds the draws, and any ``random_state`` of the estimator that is None. An integer gives the
         same training sets to every estimator.
     n_jobs : int, optional
-        Number of joblib workers. It does not affect the result.
+        Number of joblib workers. The result is the same for any number,
+        but for rounding in threaded BLAS.
 
     Returns
     -------

@@ -3,13 +3,16 @@
 import inspect
 import textwrap
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from sklearn import clone, config_context
 from sklearn.utils import _safe_indexing
+from threadpoolctl import ThreadpoolController
 
 from bvcore._types import Array
 from bvcore.batch import Batch
@@ -101,7 +104,12 @@ class Template:
         self.unseeded = [
             p for p in parts.values() if getattr(p, "__dict__", {}).get("random_state", 0) is None
         ]
+        self.has_neighbours = any(hasattr(type(part), "kneighbors") for part in parts.values())
         self.validated = False
+
+    def repeatable(self) -> AbstractContextManager:
+        """scikit-learn breaks ties between neighbours by its number of threads, which `n_jobs` changes."""
+        return _openmp().limit(limits=1) if self.has_neighbours else nullcontext()
 
     def fresh(self, seed: int) -> Any:
         """A copy, with `seed` in each ``random_state`` that the caller left as None."""
@@ -114,7 +122,7 @@ class Template:
         """Fit a fresh copy and predict at the test points."""
         estimator = self.fresh(seed)
         # The parameters are the same in every universe, so once they have passed they need no more checks.
-        with config_context(skip_parameter_validation=self.validated or None):
+        with self.repeatable(), config_context(skip_parameter_validation=self.validated or None):
             estimator.fit(X, y)
             self.validated = True
             return estimator.predict(X_test)
@@ -125,6 +133,11 @@ def describe(estimator: Any) -> str:
     if hasattr(estimator, "steps"):
         return " → ".join(describe(step) for _, step in estimator.steps)
     return getattr(estimator, "__name__", None) or textwrap.shorten(repr(estimator), 100, placeholder=" ...")
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def _may_predict(estimator: Any) -> bool:

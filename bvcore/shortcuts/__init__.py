@@ -131,7 +131,8 @@ def _after_transform(pipeline: Template, kernel: Kernel, values: int, batch: Bat
     for index, seed in enumerate(seeds.tolist()):
         X, y = batch.universe(index)
         transformers = pipeline.fresh(seed)[:-1]
-        X = transformers.fit_transform(X, y)
-        transformed = Batch([X], y[None], transformers.transform(deepcopy(batch.X_test)))
+        with pipeline.repeatable():
+            X = transformers.fit_transform(X, y)
+            transformed = Batch([X], y[None], transformers.transform(deepcopy(batch.X_test)))
         predictions.append(_direct(kernel, values, transformed, seeds))
     return np.concatenate(predictions)

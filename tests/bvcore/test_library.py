@@ -30,6 +30,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 from sklearn.utils import _safe_indexing
+from threadpoolctl import threadpool_limits
 
 import bvcore
 from bvcore import (
@@ -242,6 +243,16 @@ def test_any_number_of_workers_gives_the_same_bits(rule, monkeypatch):
     one, two = (bias_variance(rule, SMALL, universes=12, n_jobs=jobs, **KEEP) for jobs in (1, 2))
     assert_array_equal(one.predictions, two.predictions)
     assert (one.terms, one.se) == (two.terms, two.se)
+
+
+def test_tied_neighbours_do_not_depend_on_the_number_of_threads():
+    rng = np.random.default_rng(0)
+    table, outcome = rng.integers(3, size=(3000, 20)).astype(float), rng.normal(size=3000)
+    source, found = Resample(table, outcome, table[:50] + 1, outcome[:50]), []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "openmp"):
+            found.append(bias_variance(KNeighborsRegressor(), source, universes=3, **KEEP).predictions)
+    assert_array_equal(*found)
 
 
 def test_a_random_rule_varies_unless_the_caller_seeded_it():
