@@ -1,28 +1,11 @@
-"""Known mistakes and valid alternatives for 01-sample-mean."""
+"""Known mistakes and valid alternatives for 01-sample-mean, model-written. The likeliest come first."""
 
 import numpy as np
 
-from autograder.judge import alternative, mistake
+from autograder.judge import alternative, harmless, mistake
 from bvcore import bias, constant_terms, mean_terms, variance
 
 # sample_means
-
-
-@mistake(
-    "sample_means",
-    "The means vary too little, as they do when no player can be drawn twice. Sample with replacement.",
-)
-def without_replacement(population, n, universes, rng):
-    return np.array([rng.choice(population, size=n, replace=False).mean() for _ in range(universes)])
-
-
-@mistake(
-    "sample_means",
-    "Every universe has the same mean. Each needs a fresh sample: draw inside the loop, and do not reset "
-    "the seed there.",
-)
-def one_sample_for_all(population, n, universes, rng):
-    return np.full(universes, rng.choice(population, size=n).mean())
 
 
 @mistake(
@@ -36,19 +19,36 @@ def ignores_the_generator(population, n, universes, rng):
 
 @mistake(
     "sample_means",
-    "A second call gave the very same means. Use `rng` as it is passed in, without setting a seed yourself.",
-)
-def sets_its_own_seed(population, n, universes, rng):
-    return np.random.default_rng(0).choice(population, size=(universes, n)).mean(axis=1)
-
-
-@mistake(
-    "sample_means",
     "There is one mean for each player in the sample, but there should be one for each universe. Check "
     "which axis you average over, and that n and `universes` are not swapped.",
 )
 def averages_over_universes(population, n, universes, rng):
     return rng.choice(population, size=(universes, n)).mean(axis=0)
+
+
+@mistake(
+    "sample_means",
+    "The means vary too little, as they do when no player can be drawn twice. Sample with replacement.",
+)
+def without_replacement(population, n, universes, rng):
+    return rng.permuted(np.tile(population, (universes, 1)), axis=1)[:, :n].mean(axis=1)
+
+
+@mistake(
+    "sample_means",
+    "Every universe has the same mean. Each needs a fresh sample: draw inside the loop, and do not reset "
+    "the seed there.",
+)
+def one_sample_for_all(population, n, universes, rng):
+    return np.full(universes, rng.choice(population, size=n).mean())
+
+
+@mistake(
+    "sample_means",
+    "A second call gave the very same means. Use `rng` as it is passed in, without setting a seed yourself.",
+)
+def sets_its_own_seed(population, n, universes, rng):
+    return np.random.default_rng(0).choice(population, size=(universes, n)).mean(axis=1)
 
 
 @mistake(
@@ -455,18 +455,18 @@ def constant_terms_from_identical_universes(c, mu, sigma):
 
 
 @mistake(
-    "break_even_n", "This is one too few: it is the last n at which the guess is still at least as good."
-)
-def rounded_down(c, mu, sigma):
-    return int(sigma**2 / (c - mu) ** 2)
-
-
-@mistake(
     "break_even_n",
     "When the two errors are exactly equal at some n, the mean has not yet won. It must be strictly lower.",
 )
 def tie_counts_as_a_win(c, mu, sigma):
     return int(np.ceil(sigma**2 / (c - mu) ** 2))
+
+
+@mistake(
+    "break_even_n", "This is one too few: it is the last n at which the guess is still at least as good."
+)
+def rounded_down(c, mu, sigma):
+    return int(sigma**2 / (c - mu) ** 2)
 
 
 @mistake(
@@ -534,6 +534,9 @@ def round_up_then_break_the_tie(c, mu, sigma):
 
     n = math.ceil(sigma**2 / (c - mu) ** 2)
     return np.int64(n if sigma**2 < n * (c - mu) ** 2 else n + 1)
+
+
+harmless("break_even_n", "return int(np.floor(sigma**2 // (c - mu) ** 2)) + 1", "It rounds down twice.")
 
 
 # best_shrinkage

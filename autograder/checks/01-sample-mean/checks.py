@@ -58,19 +58,18 @@ def require_sampling_distribution(student, means, population, n):
 @exercise("sample_means", points=2, on="a small, skewed population")
 def test_sampling_distribution(student, rng):
     population = tiny_population(rng)
-    require_sampling_distribution(student, draw_means(student, population, 3, 4000, rng), population, 3)
+    require_sampling_distribution(student, draw_means(student, population, 3, 2000, rng), population, 3)
 
 
 @exercise("sample_means", points=2, on="repeated calls with seeded generators")
 def test_draws_come_from_the_generator(student, rng):
     population, seed = tiny_population(rng), rng.integers(2**32)
     generator = np.random.default_rng(seed)
-    first = draw_means(student, population, 5, 1500, generator)
-    second = draw_means(student, population, 5, 1500, generator)
-    again = draw_means(student, population, 5, 1500, np.random.default_rng(seed))
+    first, second = (draw_means(student, population, 5, 25, generator) for _ in range(2))
+    again = draw_means(student, population, 5, 25, np.random.default_rng(seed))
     student.require(np.array_equal(first, again), mistake="ignores_the_generator")
     student.require(not np.array_equal(first, second), mistake="sets_its_own_seed")
-    require_sampling_distribution(student, np.concatenate([first, second]), population, 5)
+    require_sampling_distribution(student, draw_means(student, population, 5, 1200, rng), population, 5)
 
 
 @exercise("bias", points=1, on="predictions that are too high on average")

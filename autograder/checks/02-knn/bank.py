@@ -1,4 +1,4 @@
-"""Known mistakes and valid alternatives for 02-knn."""
+"""Known mistakes and valid alternatives for 02-knn, model-written. The likeliest come first."""
 
 import numpy as np
 
@@ -145,6 +145,23 @@ def inverse_cdf(n, beta, noise_var, rng):
 harmless("draw_linear", "return X, beta[0] + X @ beta[1:] - noise", "The noise is symmetric.")
 
 
+@mistake(
+    "knn_predict", "Your distance looks only at the first two features. X may have any number of columns."
+)
+def two_features_only(X, y, X_new, k):
+    return y[np.argsort(np.linalg.norm(X_new[:, None, :2] - X[:, :2], axis=2))[:, :k]].mean(axis=1)
+
+
+@mistake("knn_predict", "You skip the nearest point. It counts as a neighbour, even at distance 0.")
+def skips_the_nearest(X, y, X_new, k):
+    return y[np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, 1 : k + 1]].mean(axis=1)
+
+
+@mistake("knn_predict", "Only the first query point gets a prediction. Is your `return` inside the loop?")
+def returns_inside_the_loop(X, y, X_new, k):
+    return [y[np.argsort(np.linalg.norm(X - X_new[0], axis=1))[:k]].mean()]
+
+
 @mistake("knn_predict", "You average k + 1 neighbours. Count how many items your slice keeps.")
 def one_too_many(X, y, X_new, k):
     return y[np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, : k + 1]].mean(axis=1)
@@ -153,11 +170,6 @@ def one_too_many(X, y, X_new, k):
 @mistake("knn_predict", "You average k - 1 neighbours. A slice already stops before its end index.")
 def one_too_few(X, y, X_new, k):
     return y[np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, : max(k - 1, 1)]].mean(axis=1)
-
-
-@mistake("knn_predict", "You skip the nearest point. It counts as a neighbour, even at distance 0.")
-def skips_the_nearest(X, y, X_new, k):
-    return y[np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, 1 : k + 1]].mean(axis=1)
 
 
 @mistake("knn_predict", "These are the k farthest points. `np.argsort` puts the smallest values first.")
@@ -184,13 +196,6 @@ def sums_then_squares(X, y, X_new, k):
 @mistake("knn_predict", "Your distance looks only at the first feature. All p of them count.")
 def first_feature_only(X, y, X_new, k):
     return y[np.argsort(np.abs(X_new[:, :1] - X[:, 0]))[:, :k]].mean(axis=1)
-
-
-@mistake(
-    "knn_predict", "Your distance looks only at the first two features. X may have any number of columns."
-)
-def two_features_only(X, y, X_new, k):
-    return y[np.argsort(np.linalg.norm(X_new[:, None, :2] - X[:, :2], axis=2))[:, :k]].mean(axis=1)
 
 
 @mistake(
@@ -230,11 +235,6 @@ def rescales_features(X, y, X_new, k):
     return y[np.argsort(np.linalg.norm((X_new[:, None] - X) / X.std(axis=0), axis=2))[:, :k]].mean(axis=1)
 
 
-@mistake("knn_predict", "Only the first query point gets a prediction. Is your `return` inside the loop?")
-def returns_inside_the_loop(X, y, X_new, k):
-    return [y[np.argsort(np.linalg.norm(X - X_new[0], axis=1))[:k]].mean()]
-
-
 @alternative("knn_predict")
 def sorted_pairs(X, y, X_new, k):
     import math
@@ -252,6 +252,12 @@ def partitioned(X, y, X_new, k):
 
 
 @alternative("knn_predict")
+def ties_go_to_the_last(X, y, X_new, k):
+    farthest_first = np.argsort(-np.linalg.norm(X_new[:, None] - X, axis=2), kind="stable")
+    return tuple(y[farthest_first[:, -k:]].mean(axis=1))
+
+
+@alternative("knn_predict")
 def single_precision(X, y, X_new, k):
     predictions = np.zeros(len(X_new), dtype=np.float32)
     for j, x in enumerate(X_new.astype(np.float32)):
@@ -259,6 +265,9 @@ def single_precision(X, y, X_new, k):
         print("query", j)
         predictions[j] = y[distances <= np.sort(distances)[k - 1]].mean()
     return predictions
+
+
+harmless("knn_predict", "nearest = np.argsort(squared_distances)[:, :k]", "The last axis is the default.")
 
 
 @mistake("rmse_curve", "These are mean squared errors. The R in RMSE is still to come.")
@@ -405,11 +414,39 @@ def draws_once(draw, learner, X_new, universes):
 
 @mistake(
     "simulate",
+    "Your table is transposed. It needs one row for each universe and one column for each query point.",
+)
+def universes_as_columns(draw, learner, X_new, universes):
+    return np.column_stack([learner(*draw(), X_new) for _ in range(universes)])
+
+
+@mistake(
+    "simulate",
     "The learner does not get the X and y of one call to `draw()`. Draw both afresh, together, and pass "
     "them on unchanged.",
 )
 def mixes_draws(draw, learner, X_new, universes):
     return np.array([learner(draw()[0], draw()[1], X_new) for _ in range(universes)])
+
+
+@mistake(
+    "simulate",
+    "Every universe is given the first one's features. Each needs the X and the y of its own call to "
+    "`draw()`.",
+)
+def keeps_the_first_features(draw, learner, X_new, universes):
+    X, _ = draw()
+    return np.array([learner(X, draw()[1], X_new) for _ in range(universes)])
+
+
+@mistake(
+    "simulate",
+    "You resample one training set, so every universe inherits its luck. Call `draw()` for each universe.",
+)
+def bootstraps_one_set(draw, learner, X_new, universes):
+    X, y = draw()
+    samples = np.random.default_rng(0).integers(len(y), size=(universes, len(y)))
+    return np.array([learner(X[rows], y[rows], X_new) for rows in samples])
 
 
 @mistake(
@@ -445,14 +482,6 @@ def stores_integers(draw, learner, X_new, universes):
 
 @mistake(
     "simulate",
-    "Your table is transposed. It needs one row for each universe and one column for each query point.",
-)
-def universes_as_columns(draw, learner, X_new, universes):
-    return np.column_stack([learner(*draw(), X_new) for _ in range(universes)])
-
-
-@mistake(
-    "simulate",
     "You average the universes away. Return every universe's predictions, since the variance lies in how "
     "they differ.",
 )
@@ -482,17 +511,26 @@ def one_query_at_a_time(draw, learner, X_new, universes):
     return pd.DataFrame([[learner(X, y, x[None])[0] for x in X_new] for X, y in sets])
 
 
+@mistake("pointwise_terms", "You square the bias. Here it keeps its sign; the squaring comes in `decompose`.")
+def bias_squared(predictions, truth):
+    return (predictions.mean(axis=0) - truth) ** 2, predictions.var(axis=0)
+
+
+@mistake(
+    "pointwise_terms",
+    "Your variance runs along each row, across the query points. It should run down each column, across "
+    "the universes.",
+)
+def pointwise_wrong_axis(predictions, truth):
+    return predictions.mean(axis=0) - truth, predictions.var(axis=1)
+
+
 @mistake(
     "pointwise_terms",
     "The sign of the bias is reversed: it is positive where the mean prediction is above the truth.",
 )
 def sign_reversed(predictions, truth):
     return truth - predictions.mean(axis=0), predictions.var(axis=0)
-
-
-@mistake("pointwise_terms", "You square the bias. Here it keeps its sign; the squaring comes in `decompose`.")
-def bias_squared(predictions, truth):
-    return (predictions.mean(axis=0) - truth) ** 2, predictions.var(axis=0)
 
 
 @mistake(
@@ -541,15 +579,6 @@ def spread_about_truth(predictions, truth):
     return predictions.mean(axis=0) - truth, np.mean((predictions - truth) ** 2, axis=0)
 
 
-@mistake(
-    "pointwise_terms",
-    "Your variance runs along each row, across the query points. It should run down each column, across "
-    "the universes.",
-)
-def pointwise_wrong_axis(predictions, truth):
-    return predictions.mean(axis=0) - truth, predictions.var(axis=1)
-
-
 @mistake("pointwise_terms", "The two results are in the wrong order: bias comes first.")
 def pointwise_swapped(predictions, truth):
     return predictions.var(axis=0), predictions.mean(axis=0) - truth
@@ -573,16 +602,6 @@ def with_a_data_frame(predictions, truth):
     return errors.mean(), errors.var(ddof=0)
 
 
-@mistake("decompose", "The bias is not squared, so points that are too high cancel points that are too low.")
-def bias_not_squared(predictions, truth, noise_var):
-    return noise_var, np.mean(predictions.mean(axis=0) - truth), predictions.var(axis=0).mean()
-
-
-@mistake("decompose", "This is the mean absolute bias. Squared error splits into squared bias.")
-def absolute_bias(predictions, truth, noise_var):
-    return noise_var, np.abs(predictions.mean(axis=0) - truth).mean(), predictions.var(axis=0).mean()
-
-
 @mistake(
     "decompose",
     "You average the biases over the points and then square, so opposite signs cancel. Square at each "
@@ -599,6 +618,16 @@ def averages_then_squares(predictions, truth, noise_var):
 )
 def squares_each_universe(predictions, truth, noise_var):
     return noise_var, np.mean((predictions - truth) ** 2), predictions.var(axis=0).mean()
+
+
+@mistake("decompose", "The bias is not squared, so points that are too high cancel points that are too low.")
+def bias_not_squared(predictions, truth, noise_var):
+    return noise_var, np.mean(predictions.mean(axis=0) - truth), predictions.var(axis=0).mean()
+
+
+@mistake("decompose", "This is the mean absolute bias. Squared error splits into squared bias.")
+def absolute_bias(predictions, truth, noise_var):
+    return noise_var, np.abs(predictions.mean(axis=0) - truth).mean(), predictions.var(axis=0).mean()
 
 
 @mistake("decompose", "Your bias² uses the first universe alone, in place of the mean of all of them.")
@@ -685,6 +714,16 @@ def mean_sd_squared(predictions, truth, noise_var):
 @mistake("decompose", "Your noise term is 0. A new outcome is noisy however good the predictions are.")
 def noise_left_out(predictions, truth, noise_var):
     return 0.0, np.mean((predictions.mean(axis=0) - truth) ** 2), predictions.var(axis=0).mean()
+
+
+@mistake(
+    "decompose",
+    "Your variance includes the noise, which is then counted twice. Variance is the spread of the "
+    "predictions alone.",
+)
+def noise_counted_twice(predictions, truth, noise_var):
+    bias, variance = pointwise_terms(predictions, truth)
+    return noise_var, np.mean(bias**2), np.mean(variance) + noise_var
 
 
 @mistake("decompose", "Your noise term is a standard deviation. All three terms are in squared units.")

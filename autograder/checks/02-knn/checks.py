@@ -127,14 +127,24 @@ def test_best_k_at_either_end(student, rng):
     student.agrees_with(bvcore.best_k, ks[::-1], errors[::-1] / 1000)
 
 
+class Sampler:
+    """Draws training sets and keeps them. A copy draws the same ones, so known mistakes can be compared."""
+
+    def __init__(self, rng, p):
+        self.rng, self.p, self.drawn = np.random.default_rng(rng.integers(2**32)), p, []
+
+    def __call__(self):
+        self.drawn.append((self.rng.normal(2, 1, (7, self.p)), self.rng.normal(10 * len(self.drawn), 3, 7)))
+        return self.drawn[-1]
+
+    def __repr__(self):
+        return "a function that draws training sets"
+
+
 def check_simulation(student, rng, universes, points, p):
     """Accept any order of drawing and fitting, so long as each row comes from a draw of its own."""
-    X_new = rng.normal(size=(points, p))
-    drawn, seen = [], []
-
-    def draw():
-        drawn.append((rng.normal(2, 1, (7, p)), rng.normal(10 * len(drawn), 3, 7)))
-        return drawn[-1]
+    X_new, draw = rng.normal(size=(points, p)), Sampler(rng, p)
+    drawn, seen = draw.drawn, []
 
     def predict(X, y, X_new):
         return np.mean(y) + np.asarray(X_new) @ np.mean(X, axis=0)
@@ -147,7 +157,9 @@ def check_simulation(student, rng, universes, points, p):
         return any(np.shape(array) == other.shape and np.allclose(array, other, **CLOSE) for other in others)
 
     table = student.returns((universes, points), draw, learner, X_new, universes)
-    student.require(len(drawn) >= universes, mistake="draws_once")
+    if len(drawn) < universes:
+        resampled = len(drawn) == 1 and not all(among(y, [drawn[0][1]]) for _, y, _ in seen)
+        student.require(False, mistake="bootstraps_one_set" if resampled else "draws_once")
     student.require(seen, "The learner is never called. Each row should hold its predictions.")
     fits = np.array([predict(X, y, X_new) for X, y in drawn])
     matches = np.isclose(table[:, None], fits, **CLOSE).all(axis=2)

@@ -1,11 +1,20 @@
-"""Known mistakes and valid alternatives for 03-gauss-markov."""
+"""Known mistakes and valid alternatives for 03-gauss-markov, model-written. The likeliest come first."""
 
 import numpy as np
 
-from autograder.judge import alternative, mistake
+from autograder.judge import alternative, harmless, mistake
 from bvcore import linear_terms, ols_fit, ols_weights
 
 # ols_fit
+
+
+@mistake(
+    "ols_fit",
+    "This takes the reciprocal of each entry of X.T @ X, as `** -1` and `1 /` do. That is not the matrix "
+    "inverse.",
+)
+def elementwise_inverse(X, y):
+    return (X.T @ X) ** -1 @ X.T @ y
 
 
 @mistake(
@@ -32,15 +41,6 @@ def data_centred(X, y):
 )
 def one_feature_at_a_time(X, y):
     return X.T @ y / np.sum(X**2, axis=0)
-
-
-@mistake(
-    "ols_fit",
-    "This takes the reciprocal of each entry of X.T @ X, as `** -1` and `1 /` do. That is not the matrix "
-    "inverse.",
-)
-def elementwise_inverse(X, y):
-    return (X.T @ X) ** -1 @ X.T @ y
 
 
 @mistake(
@@ -102,14 +102,15 @@ def by_inverse(X, y):
 
 @mistake(
     "ols_weights",
-    "This has one entry for each feature, but the weights multiply y, so there is one for each row. A "
-    "factor of X is missing.",
+    "This has one entry for each feature, but the weights multiply y, so there is one for each row.",
 )
 def one_weight_per_feature(X, x):
     return np.linalg.solve(X.T @ X, x)
 
 
-@mistake("ols_weights", "The inverse of X.T @ X is missing between X and x.")
+@mistake(
+    "ols_weights", "Nothing has been inverted. Compare your weights with the formula for the OLS prediction."
+)
 def weights_without_the_inverse(X, x):
     return X @ x
 
@@ -173,6 +174,19 @@ def weights_as_a_series(X, x):
 # linear_terms
 
 
+@mistake(
+    "linear_terms",
+    "The weights are added and then squared. The errors are independent, so each adds its own variance.",
+)
+def sum_then_square(c, X, x, beta, noise_var):
+    return c @ X @ beta - x @ beta, noise_var * c.sum() ** 2
+
+
+@mistake("linear_terms", "The first number is the average prediction. Bias compares it with the truth at x.")
+def truth_not_subtracted(c, X, x, beta, noise_var):
+    return c @ X @ beta, noise_var * c @ c
+
+
 @mistake("linear_terms", "The bias has its sign reversed. It is the average prediction minus the truth.")
 def sign_reversed(c, X, x, beta, noise_var):
     return x @ beta - c @ X @ beta, noise_var * c @ c
@@ -188,24 +202,11 @@ def bias_without_its_sign(c, X, x, beta, noise_var):
     return abs(c @ X @ beta - x @ beta), noise_var * c @ c
 
 
-@mistake("linear_terms", "The first number is the average prediction. Bias compares it with the truth at x.")
-def truth_not_subtracted(c, X, x, beta, noise_var):
-    return c @ X @ beta, noise_var * c @ c
-
-
 @mistake(
     "linear_terms", "The bias is zero only for special weights, such as those of OLS. Here c may be anything."
 )
 def assumed_unbiased(c, X, x, beta, noise_var):
     return 0.0, noise_var * c @ c
-
-
-@mistake(
-    "linear_terms",
-    "The weights are added and then squared. The errors are independent, so each adds its own variance.",
-)
-def sum_then_square(c, X, x, beta, noise_var):
-    return c @ X @ beta - x @ beta, noise_var * c.sum() ** 2
 
 
 @mistake(
@@ -244,6 +245,14 @@ def new_noise_included(c, X, x, beta, noise_var):
     return c @ X @ beta - x @ beta, noise_var * (1 + c @ c)
 
 
+@mistake(
+    "linear_terms",
+    "This returns the self-check's answer whatever the input. Compute the result from the arguments.",
+)
+def terms_of_the_example(c, X, x, beta, noise_var):
+    return -2.5, 3.0
+
+
 @alternative("linear_terms")
 def terms_with_loops(c, X, x, beta, noise_var):
     average = sum(weight * np.dot(row, beta) for weight, row in zip(c, X, strict=True))
@@ -260,10 +269,12 @@ def terms_as_an_array(c, X, x, beta, noise_var):
 
 @mistake(
     "unbiased_rival",
-    "These are the OLS weights themselves, up to rounding. A rival needs a change d that is not zero.",
+    "The rule is biased: X.T @ c is not x. Whatever you add to the OLS weights must be orthogonal to "
+    "every column of X; being small, or adding up to zero, is not enough.",
 )
-def ols_itself(X, x, rng):
-    return ols_weights(X, x)
+def change_not_orthogonal(X, x, rng):
+    z = rng.normal(size=len(X)) / 100
+    return ols_weights(X, x) + z - z.mean()
 
 
 @mistake(
@@ -278,12 +289,10 @@ def only_the_change(X, x, rng):
 
 @mistake(
     "unbiased_rival",
-    "The rule is biased: X.T @ c is not x. Whatever you add to the OLS weights must be orthogonal to "
-    "every column of X; being small, or adding up to zero, is not enough.",
+    "These are the OLS weights themselves, up to rounding. A rival needs a change d that is not zero.",
 )
-def change_not_orthogonal(X, x, rng):
-    z = rng.normal(size=len(X)) / 100
-    return ols_weights(X, x) + z - z.mean()
+def ols_itself(X, x, rng):
+    return ols_weights(X, x)
 
 
 @mistake(
@@ -324,6 +333,9 @@ def without_drawing(X, x, rng):
 def random_weights_corrected(X, x, rng):
     c = 100 * rng.random(len(X))
     return c + np.linalg.pinv(X.T) @ (x - X.T @ c)
+
+
+harmless("unbiased_rival", "return ols_weights(X, x) - residuals", "If d will do, so will -d.")
 
 
 # ols_variance
@@ -384,6 +396,15 @@ def summed_over_the_new_points(X, X_new, noise_var):
 )
 def p_over_n_everywhere(X, X_new, noise_var):
     return np.full(len(X_new), noise_var * X.shape[1] / len(X))
+
+
+@mistake(
+    "ols_variance",
+    "This is the average over random X. Here X is fixed, and the variance depends on it and on the point.",
+)
+def random_x_formula(X, X_new, noise_var):
+    n, p = X.shape
+    return np.full(len(X_new), noise_var * p / (n - p - 1))
 
 
 @mistake(
@@ -504,6 +525,28 @@ def by_scikit_learn(X, X_new, beta, kept):
 
 @mistake(
     "ridge_terms",
+    "The bias is right, but the variance is the OLS formula with the penalty put in. That formula relied "
+    "on a cancellation that ridge spoils: go back to the weights.",
+)
+def ols_formula_with_a_penalty(X, X_new, beta, noise_var, lam):
+    inverse = np.linalg.inv(X.T @ X + lam * np.eye(len(beta)))
+    return -lam * X_new @ inverse @ beta, noise_var * np.sum(X_new @ inverse * X_new, axis=1)
+
+
+@mistake("ridge_terms", "`lam` is added to every entry of X.T @ X. It belongs on the diagonal only.")
+def penalty_added_everywhere(X, X_new, beta, noise_var, lam):
+    c = X_new @ np.linalg.solve(X.T @ X + lam, X.T)
+    return (c @ X - X_new) @ beta, noise_var * np.sum(c**2, axis=1)
+
+
+@mistake("ridge_terms", "The bias is squared. Return the bias itself, with its sign.")
+def ridge_bias_squared(X, X_new, beta, noise_var, lam):
+    c = X_new @ np.linalg.solve(X.T @ X + lam * np.eye(len(beta)), X.T)
+    return ((c @ X - X_new) @ beta) ** 2, noise_var * np.sum(c**2, axis=1)
+
+
+@mistake(
+    "ridge_terms",
     "The penalty is n times too large, as it would be for a mean of squared errors. This loss uses their "
     "sum.",
 )
@@ -544,12 +587,6 @@ def penalty_taken_as_a_logarithm(X, X_new, beta, noise_var, lam):
     return (c @ X - X_new) @ beta, noise_var * np.sum(c**2, axis=1)
 
 
-@mistake("ridge_terms", "`lam` is added to every entry of X.T @ X. It belongs on the diagonal only.")
-def penalty_added_everywhere(X, X_new, beta, noise_var, lam):
-    c = X_new @ np.linalg.solve(X.T @ X + lam, X.T)
-    return (c @ X - X_new) @ beta, noise_var * np.sum(c**2, axis=1)
-
-
 @mistake(
     "ridge_terms",
     "The first coefficient escapes the penalty, as an intercept often does. Here every coefficient is "
@@ -560,26 +597,10 @@ def first_coefficient_spared(X, X_new, beta, noise_var, lam):
     return (c @ X - X_new) @ beta, noise_var * np.sum(c**2, axis=1)
 
 
-@mistake(
-    "ridge_terms",
-    "The bias is right, but the variance is the OLS formula with the penalty put in. That formula relied "
-    "on a cancellation that ridge spoils: go back to the weights.",
-)
-def ols_formula_with_a_penalty(X, X_new, beta, noise_var, lam):
-    inverse = np.linalg.inv(X.T @ X + lam * np.eye(len(beta)))
-    return -lam * X_new @ inverse @ beta, noise_var * np.sum(X_new @ inverse * X_new, axis=1)
-
-
 @mistake("ridge_terms", "The bias has its sign reversed. It is the average prediction minus the truth.")
 def ridge_sign_reversed(X, X_new, beta, noise_var, lam):
     c = X_new @ np.linalg.solve(X.T @ X + lam * np.eye(len(beta)), X.T)
     return (X_new - c @ X) @ beta, noise_var * np.sum(c**2, axis=1)
-
-
-@mistake("ridge_terms", "The bias is squared. Return the bias itself, with its sign.")
-def ridge_bias_squared(X, X_new, beta, noise_var, lam):
-    c = X_new @ np.linalg.solve(X.T @ X + lam * np.eye(len(beta)), X.T)
-    return ((c @ X - X_new) @ beta) ** 2, noise_var * np.sum(c**2, axis=1)
 
 
 @mistake("ridge_terms", "The variance is right only when the errors have variance 1. Use `noise_var`.")

@@ -1,10 +1,9 @@
-"""Known mistakes and valid alternatives for 04-regularization. They are model-written."""
+"""Known mistakes and valid alternatives for 04-regularization, model-written. The likeliest come first."""
 
 import numpy as np
-from sklearn.linear_model import Lasso, Ridge
-from sklearn.preprocessing import StandardScaler
 
-from autograder.judge import alternative, mistake
+from autograder.checks.light_models import Lasso, Ridge, StandardScaler
+from autograder.judge import alternative, harmless, mistake
 from bvcore import ridge_fit
 
 
@@ -100,6 +99,17 @@ def loss_by_moments(guess, values, probabilities):
     return np.float32((guess - mean) ** 2 + probabilities @ values**2 - mean**2)
 
 
+@mistake("gaussian_basis", "Python reads a / 2 * b as (a / 2) * b. Put brackets round the whole denominator.")
+def denominator_without_brackets(x, centres, width):
+    bumps = np.exp(-((x[:, None] - centres) ** 2) / 2 * width**2)
+    return np.column_stack([np.ones(len(x)), bumps])
+
+
+@mistake("gaussian_basis", "The column of ones is missing. It comes before the bumps.")
+def no_constant_column(x, centres, width):
+    return np.exp(-((x[:, None] - centres) ** 2) / (2 * width**2))
+
+
 @mistake(
     "gaussian_basis",
     "The bumps are too narrow. One width from its centre a bump should be exp(-1/2): look at the "
@@ -124,12 +134,6 @@ def two_inside_the_square(x, centres, width):
     return np.column_stack([np.ones(len(x)), bumps])
 
 
-@mistake("gaussian_basis", "Python reads a / 2 * b as (a / 2) * b. Put brackets round the whole denominator.")
-def denominator_without_brackets(x, centres, width):
-    bumps = np.exp(-((x[:, None] - centres) ** 2) / 2 * width**2)
-    return np.column_stack([np.ones(len(x)), bumps])
-
-
 @mistake(
     "gaussian_basis",
     "These bumps are normal densities. Ours have height 1 at the centre, with no constant in front.",
@@ -137,11 +141,6 @@ def denominator_without_brackets(x, centres, width):
 def bumps_as_densities(x, centres, width):
     bumps = np.exp(-((x[:, None] - centres) ** 2) / (2 * width**2))
     return np.column_stack([np.ones(len(x)), bumps / (width * np.sqrt(2 * np.pi))])
-
-
-@mistake("gaussian_basis", "The column of ones is missing. It comes before the bumps.")
-def no_constant_column(x, centres, width):
-    return np.exp(-((x[:, None] - centres) ** 2) / (2 * width**2))
 
 
 @mistake("gaussian_basis", "The column of ones should be the first column, not the last.")
@@ -192,6 +191,27 @@ def basis_as_a_frame(x, centres, width):
     return pd.DataFrame({"one": 1.0, **bumps}).astype("float32")
 
 
+@mistake("ridge_fit", "lam is added to every entry of the matrix. It belongs on the diagonal only.")
+def penalty_on_every_entry(Phi, t, lam):
+    return np.linalg.pinv(Phi.T @ Phi + lam) @ Phi.T @ t
+
+
+@mistake(
+    "ridge_fit",
+    "The first weight escapes the penalty. That is common elsewhere, but here every weight is penalised.",
+)
+def first_weight_unpenalised(Phi, t, lam):
+    penalty = lam * np.eye(Phi.shape[1])
+    penalty[0, 0] = 0
+    return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ t)
+
+
+@mistake("ridge_fit", "The penalty is twice too strong. Both parts of the gradient have a factor of 2.")
+def penalty_doubled(Phi, t, lam):
+    penalty = 2 * lam * np.eye(Phi.shape[1])
+    return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ t)
+
+
 @mistake("ridge_fit", "This is least squares: lam has no effect on the weights.")
 def no_penalty(Phi, t, lam):
     return np.linalg.lstsq(Phi, t)[0]
@@ -209,12 +229,6 @@ def penalty_times_n(Phi, t, lam):
 @mistake("ridge_fit", "The penalty is n times too weak. Nothing in our loss is divided by n.")
 def penalty_over_n(Phi, t, lam):
     penalty = lam / len(t) * np.eye(Phi.shape[1])
-    return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ t)
-
-
-@mistake("ridge_fit", "The penalty is twice too strong. Both parts of the gradient have a factor of 2.")
-def penalty_doubled(Phi, t, lam):
-    penalty = 2 * lam * np.eye(Phi.shape[1])
     return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ t)
 
 
@@ -239,21 +253,6 @@ def penalty_exponentiated(Phi, t, lam):
 @mistake("ridge_fit", "lam is already the penalty itself, not a power of ten. Use it as it is.")
 def penalty_as_power_of_ten(Phi, t, lam):
     penalty = 10.0**lam * np.eye(Phi.shape[1])
-    return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ t)
-
-
-@mistake("ridge_fit", "lam is added to every entry of the matrix. It belongs on the diagonal only.")
-def penalty_on_every_entry(Phi, t, lam):
-    return np.linalg.pinv(Phi.T @ Phi + lam) @ Phi.T @ t
-
-
-@mistake(
-    "ridge_fit",
-    "The first weight escapes the penalty. That is common elsewhere, but here every weight is penalised.",
-)
-def first_weight_unpenalised(Phi, t, lam):
-    penalty = lam * np.eye(Phi.shape[1])
-    penalty[0, 0] = 0
     return np.linalg.solve(Phi.T @ Phi + penalty, Phi.T @ t)
 
 
@@ -343,18 +342,13 @@ def bias2_found_numerically():
     return 0.4998
 
 
-@mistake("ridge_sweep", "The bias is not squared, so gaps above and below the truth cancel.")
-def bias_not_squared(Phis, ts, Phi_new, truth, lams):
+@mistake(
+    "ridge_sweep",
+    "Your bias² includes the variance. Average the fits over universes first, then compare with the truth.",
+)
+def squared_before_the_mean_fit(Phis, ts, Phi_new, truth, lams):
     fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
-    bias = fits.mean(axis=1) - truth
-    return bias.mean(axis=1), fits.var(axis=1).mean(axis=1)
-
-
-@mistake("ridge_sweep", "This averages the size of the bias. The first result should average its square.")
-def absolute_bias(Phis, ts, Phi_new, truth, lams):
-    fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
-    bias = fits.mean(axis=1) - truth
-    return np.abs(bias).mean(axis=1), fits.var(axis=1).mean(axis=1)
+    return np.mean((fits - truth) ** 2, axis=(1, 2)), fits.var(axis=1).mean(axis=1)
 
 
 @mistake(
@@ -369,11 +363,26 @@ def bias_averaged_then_squared(Phis, ts, Phi_new, truth, lams):
 
 @mistake(
     "ridge_sweep",
-    "Your bias² includes the variance. Average the fits over universes first, then compare with the truth.",
+    "This measures how each fit varies along x. Variance is the spread across universes at a fixed point.",
 )
-def squared_before_the_mean_fit(Phis, ts, Phi_new, truth, lams):
+def variance_along_x(Phis, ts, Phi_new, truth, lams):
     fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
-    return np.mean((fits - truth) ** 2, axis=(1, 2)), fits.var(axis=1).mean(axis=1)
+    bias = fits.mean(axis=1) - truth
+    return np.mean(bias**2, axis=1), fits.var(axis=2).mean(axis=1)
+
+
+@mistake("ridge_sweep", "The bias is not squared, so gaps above and below the truth cancel.")
+def bias_not_squared(Phis, ts, Phi_new, truth, lams):
+    fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
+    bias = fits.mean(axis=1) - truth
+    return bias.mean(axis=1), fits.var(axis=1).mean(axis=1)
+
+
+@mistake("ridge_sweep", "This averages the size of the bias. The first result should average its square.")
+def absolute_bias(Phis, ts, Phi_new, truth, lams):
+    fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
+    bias = fits.mean(axis=1) - truth
+    return np.abs(bias).mean(axis=1), fits.var(axis=1).mean(axis=1)
 
 
 @mistake("ridge_sweep", "Bias² uses only the first universe. It needs the mean fit over all of them.")
@@ -417,16 +426,6 @@ def variance_over_r_minus_one(Phis, ts, Phi_new, truth, lams):
 
 @mistake(
     "ridge_sweep",
-    "This measures how each fit varies along x. Variance is the spread across universes at a fixed point.",
-)
-def variance_along_x(Phis, ts, Phi_new, truth, lams):
-    fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
-    bias = fits.mean(axis=1) - truth
-    return np.mean(bias**2, axis=1), fits.var(axis=2).mean(axis=1)
-
-
-@mistake(
-    "ridge_sweep",
     "This is the variance of the whole table. Take it across universes at each point, then average.",
 )
 def variance_of_the_whole_table(Phis, ts, Phi_new, truth, lams):
@@ -456,6 +455,17 @@ def terms_swapped(Phis, ts, Phi_new, truth, lams):
     fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
     bias = fits.mean(axis=1) - truth
     return fits.var(axis=1).mean(axis=1), np.mean(bias**2, axis=1)
+
+
+@mistake(
+    "ridge_sweep",
+    "The numbers are right, but there is a pair for each penalty. Return two arrays: all the bias² values, "
+    "then all the variances.",
+)
+def a_pair_for_each_penalty(Phis, ts, Phi_new, truth, lams):
+    fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
+    bias = fits.mean(axis=1) - truth
+    return np.column_stack([np.mean(bias**2, axis=1), fits.var(axis=1).mean(axis=1)])
 
 
 @mistake("ridge_sweep", "lams already holds the penalties themselves, not their logarithms.")
@@ -503,6 +513,14 @@ def sweep_with_pandas(Phis, ts, Phi_new, truth, lams):
         bias2.append(((fits.mean() - truth) ** 2).mean())
         variance.append(fits.var(ddof=0).mean())
     return bias2, pd.Series(variance)
+
+
+for pairs in ("zip(Phis, ts)", "zip(Phis, ts, strict=False)"):
+    harmless(
+        "ridge_sweep",
+        f"fits = np.array([Phi_new @ ridge_fit(Phi, t, lam) for Phi, t in {pairs}])",
+        "The two have the same length.",
+    )
 
 
 @mistake(
@@ -570,11 +588,6 @@ def best_penalty_in_brackets():
     return "(b)"
 
 
-@mistake("corrected_bias2", "This is the plain bias². The excess has not been subtracted.")
-def no_correction(predictions, truth):
-    return np.mean((predictions.mean(axis=0) - truth) ** 2)
-
-
 @mistake(
     "corrected_bias2",
     "The correction is slightly too small. A variance that divides by R must then be divided by R - 1.",
@@ -595,6 +608,11 @@ def correction_made_twice(predictions, truth):
     bias2 = np.mean((predictions.mean(axis=0) - truth) ** 2)
     variance = predictions.var(axis=0, ddof=1).mean()
     return bias2 - variance / (R - 1)
+
+
+@mistake("corrected_bias2", "This is the plain bias². The excess has not been subtracted.")
+def no_correction(predictions, truth):
+    return np.mean((predictions.mean(axis=0) - truth) ** 2)
 
 
 @mistake("corrected_bias2", "The correction is added. The plain estimate is too high, so it should come off.")
@@ -786,12 +804,6 @@ def cv_in_capitals():
     return "D."
 
 
-@mistake("penalty_curve", "The features are not standardised, so the penalty depends on their units.")
-def features_not_standardised(X, y, X_test, y_test, lams, penalty):
-    model = Ridge if penalty == "ridge" else Lasso
-    return np.array([np.mean((model(lam).fit(X, y).predict(X_test) - y_test) ** 2) for lam in lams])
-
-
 @mistake(
     "penalty_curve",
     "The test rows are standardised with their own mean and spread. Use the training rows' numbers for both.",
@@ -800,7 +812,27 @@ def test_rows_scaled_apart(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), StandardScaler().fit_transform(X_test)
     model = Ridge if penalty == "ridge" else Lasso
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
+
+
+@mistake(
+    "penalty_curve",
+    "The lasso's solver gave up before it converged, as its ConvergenceWarning says. Allow it more passes "
+    "with max_iter.",
+)
+def lasso_stopped_too_soon(X, y, X_test, y_test, lams, penalty):
+    scaler = StandardScaler().fit(X)
+    Z, Z_test = scaler.transform(X), scaler.transform(X_test)
+    model = Ridge if penalty == "ridge" else Lasso
     return np.array([np.mean((model(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+
+
+@mistake("penalty_curve", "The features are not standardised, so the penalty depends on their units.")
+def features_not_standardised(X, y, X_test, y_test, lams, penalty):
+    model = Ridge if penalty == "ridge" else Lasso
+    fits = [model(lam, max_iter=100_000).fit(X, y) for lam in lams]
+    return np.array([np.mean((fit.predict(X_test) - y_test) ** 2) for fit in fits])
 
 
 @mistake("penalty_curve", "The model is fitted on standardised features but is given raw test rows.")
@@ -808,7 +840,8 @@ def test_rows_left_raw(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), X_test
     model = Ridge if penalty == "ridge" else Lasso
-    return np.array([np.mean((model(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
 @mistake(
@@ -820,14 +853,16 @@ def scaled_with_test_rows(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(np.vstack([X, X_test]))
     Z, Z_test = scaler.transform(X), scaler.transform(X_test)
     model = Ridge if penalty == "ridge" else Lasso
-    return np.array([np.mean((model(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
 @mistake("penalty_curve", "The standard deviations divide by n - 1. Here they should divide by n.")
 def scaled_by_sample_sd(X, y, X_test, y_test, lams, penalty):
     Z, Z_test = ((rows - X.mean(axis=0)) / X.std(axis=0, ddof=1) for rows in (X, X_test))
     model = Ridge if penalty == "ridge" else Lasso
-    return np.array([np.mean((model(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
 @mistake("penalty_curve", "This is the training error. Score each fit on the test rows.")
@@ -835,7 +870,8 @@ def curve_of_training_error(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z = scaler.transform(X)
     model = Ridge if penalty == "ridge" else Lasso
-    return np.array([np.mean((model(lam).fit(Z, y).predict(Z) - y) ** 2) for lam in lams])
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z) - y) ** 2) for fit in fits])
 
 
 @mistake("penalty_curve", "These are root mean squared errors. Leave out the root.")
@@ -843,7 +879,8 @@ def curve_of_roots(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), scaler.transform(X_test)
     model = Ridge if penalty == "ridge" else Lasso
-    return np.sqrt([np.mean((model(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.sqrt([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
 @mistake("penalty_curve", "A model's score method gives R², not the mean squared error.")
@@ -851,7 +888,7 @@ def curve_of_scores(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), scaler.transform(X_test)
     model = Ridge if penalty == "ridge" else Lasso
-    return np.array([model(lam).fit(Z, y).score(Z_test, y_test) for lam in lams])
+    return np.array([model(lam, max_iter=100_000).fit(Z, y).score(Z_test, y_test) for lam in lams])
 
 
 @mistake("penalty_curve", 'Ridge is fitted even when penalty is "lasso".')
@@ -865,7 +902,8 @@ def always_ridge(X, y, X_test, y_test, lams, penalty):
 def always_lasso(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), scaler.transform(X_test)
-    return np.array([np.mean((Lasso(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+    fits = [Lasso(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
 @mistake(
@@ -875,7 +913,16 @@ def curve_without_intercept(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), scaler.transform(X_test)
     model = Ridge if penalty == "ridge" else Lasso
-    fits = [model(lam, fit_intercept=False).fit(Z, y) for lam in lams]
+    fits = [model(lam, fit_intercept=False, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
+
+
+@mistake("penalty_curve", "The intercept is penalised like a weight. In this exercise it is left free.")
+def intercept_penalised(X, y, X_test, y_test, lams, penalty):
+    scaler = StandardScaler().fit(X)
+    Z, Z_test = (np.column_stack([np.ones(len(rows)), scaler.transform(rows)]) for rows in (X, X_test))
+    model = Ridge if penalty == "ridge" else Lasso
+    fits = [model(lam, fit_intercept=False, max_iter=100_000).fit(Z, y) for lam in lams]
     return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
@@ -885,7 +932,8 @@ def alpha_divided_by_n(X, y, X_test, y_test, lams, penalty):
     scaler = StandardScaler().fit(X)
     Z, Z_test = scaler.transform(X), scaler.transform(X_test)
     model = Ridge if penalty == "ridge" else Lasso
-    return np.array([np.mean((model(lam).fit(Z, y).predict(Z_test) - y_test) ** 2) for lam in lams])
+    fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
+    return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
 
 
 @alternative("penalty_curve")
@@ -894,7 +942,7 @@ def curve_with_a_pipeline(X, y, X_test, y_test, lams, penalty):
     from sklearn.pipeline import make_pipeline
 
     model = {"ridge": Ridge, "lasso": Lasso}[penalty]
-    fits = [make_pipeline(StandardScaler(), model(alpha=lam)).fit(X, y) for lam in lams]
+    fits = [make_pipeline(StandardScaler(), model(alpha=lam, max_iter=10**6)).fit(X, y) for lam in lams]
     return [mean_squared_error(y_test, fit.predict(X_test)) for fit in fits]
 
 
@@ -908,3 +956,13 @@ def curve_with_other_solvers(X, y, X_test, y_test, lams, penalty):
         w = ridge_fit(Z, y - y.mean(), lam) if penalty == "ridge" else LassoLars(lam).fit(Z, y).coef_
         errors[i] = np.mean((y.mean() + Z_test @ w - y_test) ** 2)
     return errors
+
+
+for centre in ("X.mean()", "X.sum(axis=0)"):
+    harmless("penalty_curve", f"mean, sd = {centre}, X.std(axis=0)", "The intercept absorbs any shift.")
+for passes in (99_999, 100_001):
+    harmless(
+        "penalty_curve",
+        f"model = Ridge(alpha=lam) if penalty == 'ridge' else Lasso(alpha=lam, max_iter={passes})",
+        "The solver converges long before.",
+    )

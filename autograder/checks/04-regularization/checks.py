@@ -130,10 +130,19 @@ def test_ridge_curve(student, rng):
     student.agrees_with(bvcore.penalty_curve, *train_and_test(rng, 9), lams, "ridge", rtol=2e-3)
 
 
-@exercise("penalty_curve", points=2, on="the lasso, with uncentred features of unequal scale")
+@exercise("penalty_curve", points=1, on="the lasso, with uncentred features of unequal scale")
 def test_lasso_curve(student, rng):
     lams = np.array([1.3, 0.4])
     student.agrees_with(bvcore.penalty_curve, *train_and_test(rng, 8), lams, "lasso", rtol=5e-3)
+
+
+@exercise("penalty_curve", points=1, on="the lasso, with nearly equal features that need many passes")
+def test_lasso_curve_converges(student, rng):
+    common, difference = np.linalg.qr(np.column_stack([np.ones(9), rng.normal(size=(9, 2))]))[0].T[1:] * 3
+    X = (np.column_stack([common, common + 0.03 * difference]) + [2, -1]) * [0.5, 4]
+    # The test outcomes oppose the fit, so their error is large beside any converged solver's leeway.
+    y, y_test = 3 + 2 * difference, 3 - 2 * difference
+    student.agrees_with(bvcore.penalty_curve, X, y, X, y_test, np.array([0.002]), "lasso", rtol=0.03)
 
 
 @exercise("why_cross_term_vanishes", points=1)

@@ -1,11 +1,24 @@
-"""Known mistakes and valid alternatives for 05-double-descent. They are model-written."""
+"""Known mistakes and valid alternatives for 05-double-descent, model-written. The likeliest come first."""
 
 import numpy as np
-from sklearn.linear_model import Lasso
-from sklearn.preprocessing import StandardScaler
 
-from autograder.judge import alternative, mistake
+from autograder.checks.light_models import Lasso, StandardScaler
+from autograder.judge import alternative, harmless, mistake
 from bvcore import best_prediction, irreducible_error, min_norm_fit, rule_mse
+
+SINGULAR = (
+    "When p > n the matrix X.T @ X is singular, so solving with it gives arbitrary weights and not the "
+    "shortest."
+)
+
+
+@mistake(
+    "draw_noisy_copies",
+    "The errors have standard deviation tau². rng.normal takes a standard deviation, not a variance.",
+)
+def tau_squared_as_sd(n, p, tau, rng):
+    y = rng.normal(size=n)
+    return y[:, None] + rng.normal(0, tau**2, size=(n, p)), y
 
 
 @mistake(
@@ -31,15 +44,6 @@ def one_error_per_column(n, p, tau, rng):
 def features_without_y(n, p, tau, rng):
     y = rng.normal(size=n)
     return rng.normal(size=(n, 1)) + rng.normal(0, tau, size=(n, p)), y
-
-
-@mistake(
-    "draw_noisy_copies",
-    "The errors have standard deviation tau². rng.normal takes a standard deviation, not a variance.",
-)
-def tau_squared_as_sd(n, p, tau, rng):
-    y = rng.normal(size=n)
-    return y[:, None] + rng.normal(0, tau**2, size=(n, p)), y
 
 
 @mistake(
@@ -126,12 +130,9 @@ def copies_with_scipy(n, p, tau, rng):
     return pd.DataFrame(norm.rvs(y[:, None], tau, size=(n, p), random_state=rng)), pd.Series(y)
 
 
-@mistake(
-    "irreducible_error",
-    "This is the variance of one sensor's error. The best prediction combines all p readings.",
+harmless(
+    "draw_noisy_copies", "X = y[:, None] - rng.normal(scale=tau, size=(n, p))", "The errors are symmetric."
 )
-def floor_of_one_sensor(p, tau):
-    return tau**2
 
 
 @mistake(
@@ -145,6 +146,14 @@ def floor_of_the_average(p, tau):
 @mistake("irreducible_error", "This is 1 / v. Look again at where v stands in the coefficient of y².")
 def precision_for_variance(p, tau):
     return 1 + p / tau**2
+
+
+@mistake(
+    "irreducible_error",
+    "This is the variance of one sensor's error. The best prediction combines all p readings.",
+)
+def floor_of_one_sensor(p, tau):
+    return tau**2
 
 
 @mistake(
@@ -296,21 +305,6 @@ def error_in_capitals():
     return "C"
 
 
-@mistake("rule_mse", "The intercept is left out. A constant offset adds to the error too.")
-def intercept_left_out(intercept, w, tau):
-    return (1 - w.sum()) ** 2 + tau**2 * (w @ w)
-
-
-@mistake("rule_mse", "The intercept is added as it is. Each piece contributes its mean square.")
-def intercept_not_squared(intercept, w, tau):
-    return (1 - w.sum()) ** 2 + tau**2 * (w @ w) + intercept
-
-
-@mistake("rule_mse", "tau is a standard deviation, so it should appear squared.")
-def rule_with_tau_unsquared(intercept, w, tau):
-    return (1 - w.sum()) ** 2 + tau * (w @ w) + intercept**2
-
-
 @mistake(
     "rule_mse",
     "In the sensors' piece the weights are summed and then squared. Independent errors each add their own "
@@ -318,6 +312,21 @@ def rule_with_tau_unsquared(intercept, w, tau):
 )
 def weights_summed_then_squared(intercept, w, tau):
     return (1 - w.sum()) ** 2 + tau**2 * w.sum() ** 2 + intercept**2
+
+
+@mistake("rule_mse", "The intercept is added as it is. Each piece contributes its mean square.")
+def intercept_not_squared(intercept, w, tau):
+    return (1 - w.sum()) ** 2 + tau**2 * (w @ w) + intercept
+
+
+@mistake("rule_mse", "The intercept is left out. A constant offset adds to the error too.")
+def intercept_left_out(intercept, w, tau):
+    return (1 - w.sum()) ** 2 + tau**2 * (w @ w)
+
+
+@mistake("rule_mse", "tau is a standard deviation, so it should appear squared.")
+def rule_with_tau_unsquared(intercept, w, tau):
+    return (1 - w.sum()) ** 2 + tau * (w @ w) + intercept**2
 
 
 @mistake(
@@ -387,6 +396,17 @@ def shortest_in_brackets():
     return "(a)"
 
 
+@mistake("min_norm_fit", SINGULAR)
+def normal_equations(X, y):
+    return np.linalg.solve(X.T @ X, X.T @ y)
+
+
+# Its rounding errors, and so its arbitrary weights, are not those of `solve`.
+@mistake("min_norm_fit", SINGULAR)
+def normal_equations_inverted(X, y):
+    return np.linalg.inv(X.T @ X) @ X.T @ y
+
+
 @mistake(
     "min_norm_fit",
     "These weights fit the data, but they are not the shortest that do: the extra columns are given "
@@ -396,15 +416,6 @@ def first_columns_only(X, y):
     w = np.zeros(X.shape[1])
     w[: len(y)] = np.linalg.lstsq(X[:, : len(y)], y)[0]
     return w
-
-
-@mistake(
-    "min_norm_fit",
-    "When p > n the matrix X.T @ X is singular, so solving with it gives arbitrary weights and not the "
-    "shortest.",
-)
-def normal_equations(X, y):
-    return np.linalg.solve(X.T @ X, X.T @ y)
 
 
 @mistake("min_norm_fit", "There is one weight too many. Fit no intercept.")
@@ -459,6 +470,14 @@ def by_svd(X, y):
     return tuple(Vt.T @ (U.T @ y / s))
 
 
+harmless("min_norm_fit", "return np.linalg.lstsq(X, y)[0]", "That `rcond` is the default.")
+
+
+@mistake("descent_curve", "The learner's intercept is thrown away. Pass it on to rule_mse.")
+def intercept_dropped(X, y, ps, tau, fit):
+    return np.array([rule_mse(0.0, fit(X[:, :p], y)[1], tau) for p in ps])
+
+
 @mistake("descent_curve", "Each fit gets one column too many. X[:, :p] already holds p columns.")
 def one_column_too_many(X, y, ps, tau, fit):
     return np.array([rule_mse(*fit(X[:, : p + 1], y), tau) for p in ps])
@@ -485,11 +504,6 @@ def one_fit_truncated(X, y, ps, tau, fit):
 @mistake("descent_curve", "This always uses min_norm_fit. Call the learner that is passed in as fit.")
 def learner_ignored(X, y, ps, tau, fit):
     return np.array([rule_mse(0.0, min_norm_fit(X[:, :p], y), tau) for p in ps])
-
-
-@mistake("descent_curve", "The learner's intercept is thrown away. Pass it on to rule_mse.")
-def intercept_dropped(X, y, ps, tau, fit):
-    return np.array([rule_mse(0.0, fit(X[:, :p], y)[1], tau) for p in ps])
 
 
 @mistake("descent_curve", "This is the error on the training rows. Score each rule with rule_mse.")
@@ -674,11 +688,13 @@ def terms_from_covariance(weights, tau):
 
 @mistake(
     "lasso_fit",
-    "The lasso is fitted on the raw features, so the penalty depends on their units. Standardise them first.",
+    "The weights are on the raw scale, but the intercept is not. Subtracting the means changes it too.",
 )
-def not_standardised(X, y, lam):
-    model = Lasso(alpha=lam, max_iter=100_000).fit(X, y)
-    return model.intercept_, model.coef_
+def intercept_not_shifted(X, y, lam):
+    mean, sd = X.mean(axis=0), X.std(axis=0)
+    model = Lasso(alpha=lam, max_iter=100_000).fit((X - mean) / sd, y)
+    w = model.coef_ / sd
+    return model.intercept_, w
 
 
 @mistake(
@@ -693,13 +709,23 @@ def not_scaled_back(X, y, lam):
 
 @mistake(
     "lasso_fit",
-    "The weights are on the raw scale, but the intercept is not. Subtracting the means changes it too.",
+    "The solver gave up before it converged, as its ConvergenceWarning says. Allow it more passes with "
+    "max_iter.",
 )
-def intercept_not_shifted(X, y, lam):
+def stopped_too_soon(X, y, lam):
     mean, sd = X.mean(axis=0), X.std(axis=0)
-    model = Lasso(alpha=lam, max_iter=100_000).fit((X - mean) / sd, y)
+    model = Lasso(alpha=lam).fit((X - mean) / sd, y)
     w = model.coef_ / sd
-    return model.intercept_, w
+    return model.intercept_ - mean @ w, w
+
+
+@mistake(
+    "lasso_fit",
+    "The lasso is fitted on the raw features, so the penalty depends on their units. Standardise them first.",
+)
+def not_standardised(X, y, lam):
+    model = Lasso(alpha=lam, max_iter=100_000).fit(X, y)
+    return model.intercept_, model.coef_
 
 
 @mistake(
@@ -770,18 +796,6 @@ def sample_sd(X, y, lam):
     return model.intercept_ - mean @ w, w
 
 
-@mistake(
-    "lasso_fit",
-    "The solver gave up before it converged, as its ConvergenceWarning says. Allow it more passes with "
-    "max_iter.",
-)
-def stopped_too_soon(X, y, lam):
-    mean, sd = X.mean(axis=0), X.std(axis=0)
-    model = Lasso(alpha=lam).fit((X - mean) / sd, y)
-    w = model.coef_ / sd
-    return model.intercept_ - mean @ w, w
-
-
 @alternative("lasso_fit")
 def lasso_with_a_pipeline(X, y, lam):
     from sklearn.pipeline import make_pipeline
@@ -808,6 +822,11 @@ def lasso_without_centring(X, y, lam):
     sd = X.std(axis=0)
     model = Lasso(alpha=lam, max_iter=50_000).fit(X / sd, y)
     return model.intercept_, model.coef_ / sd
+
+
+harmless("lasso_fit", "mean, sd = X.sum(axis=0), X.std(axis=0)", "The intercept absorbs any shift.")
+for passes in (99_999, 100_001):
+    harmless("lasso_fit", f"model = Lasso(alpha=lam, max_iter={passes})", "The solver converges long before.")
 
 
 @mistake(

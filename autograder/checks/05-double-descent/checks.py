@@ -6,6 +6,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise, plausible
+from autograder.judge.compare import Tolerance
 
 # P(|Z| < 0.5) for a standard normal Z.
 CENTRAL_SHARE = 0.382925
@@ -56,7 +57,7 @@ def draw_copies(student, n, p, tau, rng):
 
 @exercise("draw_noisy_copies", points=2, on="many rows with small errors")
 def test_distribution(student, rng):
-    draw_copies(student, 4000, 3, 0.4, rng)
+    draw_copies(student, 2500, 3, 0.4, rng)
 
 
 @exercise("draw_noisy_copies", points=1, on="repeated draws with large errors")
@@ -175,6 +176,8 @@ def require_least_loss(student, Z, y, lam):
         return np.mean((y - intercept - X @ w) ** 2) / 2 + lam * np.abs(w) @ X.std(axis=0)
 
     excess = loss(*student.returns([(), (p,)], X, y, lam)) - loss(*bvcore.lasso_fit(X, y, lam))
+    # Solvers stop at different points, so a known mistake need only come this near.
+    student.calls[-1].tolerance = Tolerance(rtol=0.02, atol=0.02)
     # scikit-learn's default tolerance guarantees an excess below 1e-4 times the variance of y.
     student.require(
         excess < 2e-4 * y.var(),

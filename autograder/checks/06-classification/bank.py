@@ -1,4 +1,4 @@
-"""Known mistakes and valid alternatives for 06-classification."""
+"""Known mistakes and valid alternatives for 06-classification, model-written. The likeliest come first."""
 
 import numpy as np
 
@@ -96,6 +96,28 @@ def pandas_mode(predictions):
 
 @mistake(
     "zero_one_terms",
+    "Your variance is the mean squared deviation. Under 0-1 loss it is the share of universes that differ "
+    "from the main prediction.",
+)
+def squared_error_variance(predictions, p_one):
+    return (
+        np.minimum(p_one, 1 - p_one),
+        main_prediction(predictions) != (p_one > 0.5),
+        predictions.var(axis=0),
+    )
+
+
+@mistake(
+    "zero_one_terms",
+    "Where `p_one` is exactly 0.5 your Bayes label is 1. The convention here is that a tie gives 0.",
+)
+def bayes_tie_gives_one(predictions, p_one):
+    main = main_prediction(predictions)
+    return np.minimum(p_one, 1 - p_one), main != (p_one >= 0.5), np.mean(predictions != main, axis=0)
+
+
+@mistake(
+    "zero_one_terms",
     "Your noise is p(1 - p), which belongs to squared error. Here it is how often the Bayes label is wrong.",
 )
 def noise_as_variance_of_y(predictions, p_one):
@@ -169,33 +191,11 @@ def bias_reversed(predictions, p_one):
 
 @mistake(
     "zero_one_terms",
-    "Where `p_one` is exactly 0.5 your Bayes label is 1. The convention here is that a tie gives 0.",
-)
-def bayes_tie_gives_one(predictions, p_one):
-    main = main_prediction(predictions)
-    return np.minimum(p_one, 1 - p_one), main != (p_one >= 0.5), np.mean(predictions != main, axis=0)
-
-
-@mistake(
-    "zero_one_terms",
     "Where the universes split evenly, your main prediction is 1. A tie gives 0, as in `main_prediction`.",
 )
 def vote_tie_gives_one(predictions, p_one):
     main = predictions.mean(axis=0) >= 0.5
     return np.minimum(p_one, 1 - p_one), main != (p_one > 0.5), np.mean(predictions != main, axis=0)
-
-
-@mistake(
-    "zero_one_terms",
-    "Your variance is the mean squared deviation. Under 0-1 loss it is the share of universes that differ "
-    "from the main prediction.",
-)
-def squared_error_variance(predictions, p_one):
-    return (
-        np.minimum(p_one, 1 - p_one),
-        main_prediction(predictions) != (p_one > 0.5),
-        predictions.var(axis=0),
-    )
 
 
 @mistake(
@@ -256,6 +256,23 @@ def stacked(predictions, p_one):
 
 @mistake(
     "expected_zero_one",
+    "Where the bias is 1 your d is above 1, yet it is a probability. What does a universe say there if it "
+    "departs from the main prediction?",
+)
+def variance_always_hurts(noise, bias, variance):
+    return noise + (1 - 2 * noise) * (bias + variance)
+
+
+@mistake(
+    "expected_zero_one",
+    "This is d, the chance of missing the Bayes label. The outcome can miss it too: step 1 is still to come.",
+)
+def forgets_noise(noise, bias, variance):
+    return np.abs(bias - variance)
+
+
+@mistake(
+    "expected_zero_one",
     "You add the three terms, as for squared error. With two labels, two departures cancel: follow steps 1 "
     "and 2.",
 )
@@ -268,15 +285,6 @@ def adds_the_terms(noise, bias, variance):
 )
 def ignores_bias(noise, bias, variance):
     return variance * (1 - noise) + (1 - variance) * noise
-
-
-@mistake(
-    "expected_zero_one",
-    "Where the bias is 1 your d is above 1, yet it is a probability. What does a universe say there if it "
-    "departs from the main prediction?",
-)
-def variance_always_hurts(noise, bias, variance):
-    return noise + (1 - 2 * noise) * (bias + variance)
 
 
 @mistake(
@@ -295,14 +303,6 @@ def biased_means_always_off(noise, bias, variance):
 )
 def cases_swapped(noise, bias, variance):
     return noise + (1 - 2 * noise) * np.where(bias == 0, 1 - variance, variance)
-
-
-@mistake(
-    "expected_zero_one",
-    "This is d, the chance of missing the Bayes label. The outcome can miss it too: step 1 is still to come.",
-)
-def forgets_noise(noise, bias, variance):
-    return np.abs(bias - variance)
 
 
 @mistake(
@@ -344,12 +344,10 @@ def case_by_case(noise, bias, variance):
 
 
 @mistake(
-    "bagged_predict",
-    "This is the learner's prediction from the whole training set. Each fit should see only the rows of "
-    "one sample.",
+    "bagged_predict", "You average each fit over the query points. Average the fits at each query point."
 )
-def ignores_the_samples(X, y, X_new, learner, samples):
-    return np.mean([learner(X, y, X_new) for _ in samples], axis=0)
+def averages_over_points(X, y, X_new, learner, samples):
+    return np.mean([learner(X[rows], y[rows], X_new) for rows in samples], axis=1)
 
 
 @mistake(
@@ -359,6 +357,15 @@ def ignores_the_samples(X, y, X_new, learner, samples):
 )
 def resamples_x_only(X, y, X_new, learner, samples):
     return np.mean([learner(X[rows], np.resize(y, len(rows)), X_new) for rows in samples], axis=0)
+
+
+@mistake(
+    "bagged_predict",
+    "This is the learner's prediction from the whole training set. Each fit should see only the rows of "
+    "one sample.",
+)
+def ignores_the_samples(X, y, X_new, learner, samples):
+    return np.mean([learner(X, y, X_new) for _ in samples], axis=0)
 
 
 @mistake(
@@ -413,13 +420,6 @@ def divides_by_sample_size(X, y, X_new, learner, samples):
     return np.sum([learner(X[rows], y[rows], X_new) for rows in samples], axis=0) / samples.shape[1]
 
 
-@mistake(
-    "bagged_predict", "You average each fit over the query points. Average the fits at each query point."
-)
-def averages_over_points(X, y, X_new, learner, samples):
-    return np.mean([learner(X[rows], y[rows], X_new) for rows in samples], axis=1)
-
-
 @alternative("bagged_predict")
 def running_total(X, y, X_new, learner, samples):
     total = np.zeros(len(X_new), dtype=np.float32)
@@ -436,6 +436,11 @@ def repeated_by_count(X, y, X_new, learner, samples):
     return pd.DataFrame([learner(X.repeat(c, axis=0), y.repeat(c), X_new=X_new) for c in counts]).mean()
 
 
+@mistake("ensemble_variance", "You count the diagonal twice. Of the B² entries, how many lie off it?")
+def diagonal_counted_twice(variance, rho, size):
+    return rho * variance + variance / size
+
+
 @mistake(
     "ensemble_variance",
     "This is the variance for independent predictions. The entries off the diagonal count too.",
@@ -450,11 +455,6 @@ def assumes_independence(variance, rho, size):
 )
 def floor_only(variance, rho, size):
     return rho * variance
-
-
-@mistake("ensemble_variance", "You count the diagonal twice. Of the B² entries, how many lie off it?")
-def diagonal_counted_twice(variance, rho, size):
-    return rho * variance + variance / size
 
 
 @mistake("ensemble_variance", "You count each pair once, but the table holds both (a, b) and (b, a).")
