@@ -62,7 +62,7 @@ class Result(BaseModel):
 
 
 class Output(BaseModel):
-    """What one supplied cell showed when run on a student's functions. Untrusted, but free of hidden inputs."""
+    """What a supplied cell showed with a student's functions. Untrusted, but free of hidden inputs."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 

@@ -49,7 +49,8 @@ def print_results(assignment_id: str, results: Mapping[str, Result]) -> None:
     ]
     _print_table(("student", "autograded", "notes"), rows)
     flagged = sum(bool(result.flags) for result in graded)
-    summary = f"{assignment_id}: {len(graded)} graded, {flagged} of them flagged; {len(results) - len(graded)} held."
+    held = len(results) - len(graded)
+    summary = f"{assignment_id}: {len(graded)} graded, {flagged} of them flagged; {held} held."
     if graded:
         mean = sum(result.score for result in graded) / len(graded)
         summary += f" The mean is {mean:.1f} of {sum(graded[0].points.values()):g} autograded points."

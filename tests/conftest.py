@@ -1,4 +1,33 @@
+import shutil
+
+import pytest
+import tiny
 from hypothesis import settings
+
+from autograder.course.create import create_course
+from autograder.course.folder import Course
+from autograder.course.release import release
+from autograder.engine import Engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def engine():
+    with Engine(None, workers=2) as engine:
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def released_course(tmp_path_factory, engine):
+    course = create_course(tmp_path_factory.mktemp("template") / "course", assignments=[])
+    tiny.write_into(course)
+    release(course, tiny.ID, engine)
+    return course
+
+
+@pytest.fixture
+def course(released_course, tmp_path):
+    """A fresh course with the released assignment `tiny`."""
+    return Course(shutil.copytree(released_course.root, tmp_path / "course"))

@@ -84,7 +84,7 @@ def preview(
     results |= with_progress(
         _grade_each(course, assignment, engine, stale), f"Trying {assignment.id}", len(stale)
     )
-    moved = []
+    moved: list[Change] = []
     for student in stale:
         old, new = course.result(student, assignment.id), results[student]
         outcome = f"{new.score:g}" if new.status == "graded" else "held"

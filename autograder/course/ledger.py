@@ -52,7 +52,7 @@ class Ledger:
         dropped = [change for cell in gone for change in self._drop(cell)]
         if dropped and not may_drop_marks:
             raise CourseError(
-                f"{self._assignment.id} no longer has {dropped[0].exercise}, which has manual marks or comments. "
+                f"{self._assignment.id} no longer has {dropped[0].exercise}, which has manual marks. "
                 "Give the cell its old id back, or grade with --force to move them to score-changes.csv."
             )
         kept = {cell.name: cell for cell in notebook.grade_cells if cell not in gone}
@@ -85,7 +85,7 @@ class Ledger:
         return [student for student, result in results.items() if not agrees(student, result)]
 
     def record(self, results: Mapping[str, Result], previous: Mapping[str, Result | None]) -> None:
-        """Replace the automatic scores. Manual marks stay; a result gains a flag if its marked answer changed."""
+        """Replace the automatic scores. Manual marks stay, and a result is flagged if their answer changed."""
         self._inserts: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         self._updates: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         students, db = list(results), self._db

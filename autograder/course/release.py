@@ -41,7 +41,7 @@ def release(course: Course, assignment_id: str, engine: Engine) -> None:
 
 
 def is_stale(course: Course, assignment_id: str) -> bool:
-    """Whether release/ or solutions/ is missing, was edited, or was built from another source. Runs nothing."""
+    """Whether release/ or solutions/ is missing, edited, or built from another source. Runs nothing."""
     assignment, name = course.assignment(assignment_id), f"{assignment_id}.ipynb"
     released, solved = (
         read_folder(course.release(assignment.id)),

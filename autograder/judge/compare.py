@@ -87,7 +87,8 @@ def form_fault(
             if spare
             else "Check the axes that you sum or broadcast over."
         )
-        return f"{subject} has the wrong shape: it should be {_form(shape)}, but is {_form(array.shape)}. {advice}"
+        forms = f"it should be {_form(shape)}, but is {_form(array.shape)}"
+        return f"{subject} has the wrong shape: {forms}. {advice}"
     if array.shape == shape[::-1]:
         return f"{subject} has the wrong shape: its rows and columns are swapped."
     size = (

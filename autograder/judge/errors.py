@@ -1,4 +1,4 @@
-"""Puts a student's exception or stopped fork into words. The exception's own text could hold hidden inputs."""
+"""Puts an exception or a stopped fork into words. The exception's own text could hold hidden inputs."""
 
 import builtins
 import re

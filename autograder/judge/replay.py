@@ -41,7 +41,8 @@ def _lines(call: Call) -> Iterator[str]:
     else:
         yield f"student:   {_exact(call.got)[:MAX_OUTPUT] if call.returned else '(stopped)'}"
     if call.reference or call.expected is not None:
-        yield f"reference: {_exact(call.expected)} (rtol {call.tolerance.rtol:g}, atol {call.tolerance.atol:g})"
+        yield f"reference: {_exact(call.expected)}"
+        yield f"tolerance: rtol {call.tolerance.rtol:g}, atol {call.tolerance.atol:g}"
     else:
         yield "reference: none, since many results are right; the check tests their properties"
 

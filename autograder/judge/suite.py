@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
@@ -51,7 +52,9 @@ class Suite:
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         options = ["--assert=plain", "--import-mode=importlib", "--noconftest", "-c", os.devnull]
         options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
-        pytest.main([str(folder / "checks.py"), f"--rootdir={folder.parent}", *options], [self._plugin])
+        options += [f"--rootdir={folder.parent}", f"--basetemp={folder / 'tmp'}", str(folder / "checks.py")]
+        threading.Thread(target=self._plugin.hold_session, args=[options], daemon=True).start()
+        self._plugin.collected.wait()
         if self._plugin.fault:
             raise CourseError(f"checks.py could not be loaded: {self._plugin.fault}")
         self.checks: dict[str, list[Check]] = {}
@@ -102,6 +105,13 @@ class _Plugin:
     def __init__(self) -> None:
         self.items: list[pytest.Item] = []
         self.fault = "pytest did not start"
+        self.collected = threading.Event()
+
+    def hold_session(self, options: list[str]) -> None:
+        try:
+            pytest.main(options, [self])
+        finally:
+            self.collected.set()
 
     def pytest_configure(self, config: pytest.Config) -> None:
         config.addinivalue_line("markers", "exercise: a hidden check")
@@ -111,9 +121,11 @@ class _Plugin:
         if call.when == "collect" and call.excinfo:
             self.fault = _account(call.excinfo.value.__cause__ or call.excinfo.value)
 
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
         self.items = session.items
-        return True
+        self.collected.set()
+        # The session stays open, fixtures and all, for as long as the worker lives.
+        threading.Event().wait()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo) -> pytest.TestReport:

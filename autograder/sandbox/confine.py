@@ -48,7 +48,12 @@ class Confinement:
         packages = [*site.getsitepackages([sys.prefix, sys.base_prefix]), site.getusersitepackages()]
         secrets = {(Path(folder) / name).resolve() for folder in packages for name in _KIT_PACKAGES}
         secrets = {path for path in secrets if path.exists()} | {path.resolve() for path in private}
-        python = [sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", *packages, *extra_libraries]
+        python = [
+            sysconfig.get_path("stdlib"),
+            f"{sys.base_prefix}/lib",
+            *packages,
+            *map(str, extra_libraries),
+        ]
         roots = {Path(folder).resolve() for folder in (*python, *_SYSTEM_LIBRARIES, *_SYSTEM_DATA)}
         allowed = dict(rule for root in roots if root.exists() for rule in _all_but(secrets, root))
         allowed[Path(os.devnull)] = AccessFs.READ_FILE | _WRITE

@@ -13,8 +13,8 @@ from pathlib import Path
 from autograder.errors import CannotConfine, CourseError
 
 # Nothing else is passed on, so no secret is ever in the sandbox's memory.
-_INHERITED = ("HOME", "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "MPLCONFIGDIR")
-_INHERITED += ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+_INHERITED = ["HOME", "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "MPLCONFIGDIR"]
+_INHERITED += ["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 _FIXED = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -65,7 +65,7 @@ class WarmParent:
         if cause := json.loads(self._greeting):
             raise CannotConfine(
                 f"Students' code cannot be confined on this machine: {cause}. Grading needs Linux 5.13 or "
-                "later with Landlock enabled, and libseccomp. For notebooks that you trust, pass --unconfined."
+                "later with Landlock enabled, and libseccomp. For notebooks you trust, pass --unconfined."
             )
 
     def close(self) -> None:

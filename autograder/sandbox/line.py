@@ -61,7 +61,7 @@ class Line:
 
     def answer(self) -> Any:
         """Receive one message. Serve it if it is a call, and return it if not."""
-        number = None
+        number: int | None = None
         unpacker = wire.Unpacker(lambda index: lambda *a, **k: self.call([number, index], *a, **k))
         match self._receive(unpacker):
             case ["call", int(number), target, tuple(args), dict(kwargs)]:

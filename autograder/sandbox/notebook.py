@@ -109,7 +109,7 @@ class Notebook:
 
     def record(self, source: str) -> tuple[list[tuple[str, Any]], str]:
         """Run a self-check cell, and return what each of its examples gave, and its error."""
-        bvhelper.recording = recorded = []
+        bvhelper.recording = recorded = list[tuple[str, Any]]()
         return recorded, self.show(source)[2]
 
     def _view(self, name: str) -> None:

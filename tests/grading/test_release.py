@@ -1,0 +1,112 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from tiny import FILE, ID, Work, edit
+
+from autograder.course.create import create_assignment, create_course
+from autograder.course.folder import Course
+from autograder.course.grading import grade
+from autograder.course.notebooks import student_notebook
+from autograder.course.release import is_stale, release
+from autograder.errors import CourseError
+from autograder.files import read_folder
+from autograder.simulate import simulate_class
+
+CHECKOUT = Course(Path(__file__).parents[2])
+MASTER, CHECKS = "source/tiny/tiny.ipynb", "autograder/checks/tiny/checks.py"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        (MASTER, "return np.mean(x)", "return np.max(x)", "solution of centre fails"),
+        (
+            MASTER,
+            "### BEGIN SOLUTION\\n    return x * factor",
+            "return x * factor\\n    ### BEGIN SOLUTION",
+            "unanswered",
+        ),
+        (MASTER, "ax.plot(", "ax.plto(", "cell plot fails"),
+        (MASTER, "Why square?", "### BEGIN SOLUTION\\nx\\n### END SOLUTION", "non-solution cell"),
+        (MASTER, "check_spread", "test_spread", "belongs to no answer"),
+        (CHECKS, "student.agrees_with(np.var, data(rng))", "pass", "unanswered spread"),
+        (CHECKS, '"spread", points=3', '"spread", points=2', "add up to 2"),
+        (CHECKS, '"spread"', '"sprede"', "no answer cell"),
+        (CHECKS, '"spread"', '"scale"', "spread has no check"),
+    ],
+)
+def test_an_unsound_assignment_leaves_the_last_release(file, old, new, cause, course, engine):
+    before = read_folder(course.release(ID)), read_folder(course.solutions(ID))
+    edit(course.root / file, old, new)
+    with pytest.raises(CourseError, match=cause):
+        release(course, ID, engine)
+    assert (read_folder(course.release(ID)), read_folder(course.solutions(ID))) == before
+
+
+@pytest.mark.parametrize(
+    ("file", "old"),
+    [
+        (MASTER, "The model answer"),
+        ("autograder/checks/tiny/bank.py", "That is the median"),
+        ("release/tiny/tiny.ipynb", "Why square"),
+        ("solutions/tiny/tiny.ipynb", "Why square"),
+        ("solutions/tiny/bvhelper.py", "Self-checks"),
+    ],
+)
+def test_any_edit_makes_the_release_stale(file, old, course):
+    assert not is_stale(course, ID)
+    edit(course.root / file, old, "Edited")
+    assert is_stale(course, ID)
+
+
+def test_a_backup_beside_the_master_is_not_released(course, engine):
+    (course.master(ID).parent / "tiny-Copy1.ipynb").write_bytes(course.master(ID).read_bytes())
+    release(course, ID, engine)
+    released = read_folder(course.release(ID))
+    assert sorted(released) == ["bvhelper.py", "selfchecks.json", FILE]
+    assert not any(secret in released[FILE] for secret in (b"np.mean", b"model answer"))
+
+
+def test_a_released_folder_gives_hints_without_the_kit(course):
+    work = Work(course, centre="def centre(x):\n    return np.median(x)")
+    cells = ["".join(work[name]["source"]) for name in ("setup", "centre", "check_centre")]
+    script = "\n".join(["import sys", "sys.modules.update(autograder=None, bvcore=None)", *cells])
+    ran = subprocess.run(
+        [sys.executable, "-c", script], cwd=course.release(ID), capture_output=True, text=True
+    )
+    assert ran.stderr.endswith("That is the median.\n") and str(course.release(ID)) in ran.stderr
+
+
+def test_a_new_assignment_works_as_it_comes(course, engine):
+    create_assignment(course, "07-new")
+    release(course, "07-new", engine)
+    simulate_class(course, "07-new", 2)
+    assert [result.score for result in grade(course, "07-new", engine).values()] == [2, 0]
+    with pytest.raises(CourseError, match="already exists"):
+        create_assignment(course, "07-new")
+
+
+def test_each_course_has_its_own_seed_and_overwrites_nothing(tmp_path):
+    first, second = (create_course(tmp_path / name) for name in ("Stats 101", "b"))
+    assert first.settings.seed != second.settings.seed and first.assignment_ids() == CHECKOUT.assignment_ids()
+    with pytest.raises(CourseError, match="not empty"):
+        create_course(first.root)
+
+
+@pytest.mark.parametrize("name", CHECKOUT.assignment_ids())
+def test_the_shipped_assignments_take_points_only_for_wrong_answers(name, tmp_path, released_course, engine):
+    course = create_course(tmp_path / "course", [name])
+    assignment = course.assignment(name)
+    blank = student_notebook(assignment, engine.call("points", assignment), None)
+    assert json.loads(blank) == json.loads((CHECKOUT.release(name) / f"{name}.ipynb").read_bytes())
+    (course.root / "release").symlink_to(CHECKOUT.root / "release")
+    (course.root / "course.toml").write_bytes((released_course.root / "course.toml").read_bytes())
+    (course.root / "gradebook.db").write_bytes((released_course.root / "gradebook.db").read_bytes())
+    course = Course(course.root)
+    wrong = simulate_class(course, name, 30)
+    results = grade(course, name, engine)
+    lost = {s: {n for n, v in result.exercises.items() if v.score < v.max} for s, result in results.items()}
+    assert lost == wrong and not any(result.flags for result in results.values())

@@ -1,0 +1,78 @@
+"""What a check's author can write, and what happens when a check is at fault."""
+
+import pytest
+from tiny import ID, Work, edit, scores
+
+from autograder.audit.mutants import mutants
+from autograder.audit.trial import audit, audit_seeds
+from autograder.errors import CourseError, Held
+
+
+def add_check(course, body, above=""):
+    with (course.checks(ID) / "checks.py").open("a") as file:
+        file.write(
+            f"\nimport pytest\n{above}\n@exercise('scale', points=1)\ndef test_more(student, rng):\n    {body}\n"
+        )
+
+
+@pytest.mark.parametrize(
+    ("body", "above"),
+    [
+        ("pytest.skip()", ""),
+        ("pass", "@pytest.mark.skip"),
+        ("assert False, 'hidden'", ""),
+        ("pytest.xfail()", ""),
+    ],
+)
+def test_only_a_pass_earns_points(body, above, course, engine):
+    add_check(course, body, above)
+    verdict = Work(course).grade(engine).exercises["scale"]
+    assert (verdict.score, verdict.max) == (4, 5) and "hidden" not in verdict.message
+
+
+@pytest.mark.parametrize(
+    "body", ["1 / 0", "student.agrees_with(np.linalg.inv, 1)", "student.require(0, mistake='x')"]
+)
+def test_a_fault_in_a_check_holds_the_submission(body, course, engine):
+    add_check(course, body)
+    with pytest.raises(Held, match="test_more"):
+        Work(course).grade(engine)
+
+
+def test_checks_that_do_not_load_are_named(course, engine):
+    add_check(course, "pass", above="import missing_module")
+    with pytest.raises(CourseError, match="checks.py.*missing_module"):
+        Work(course).grade(engine)
+
+
+def test_parametrised_checks_and_fixtures_run_for_each_submission(course, engine):
+    above = "@pytest.fixture\ndef x(rng, tmp_path):\n    return data(rng)\n@pytest.mark.parametrize('factor', [3, -3])"
+    add_check(course, "student.agrees_with(np.multiply, x, factor)", above)
+    edit(course.checks(ID) / "checks.py", "test_more(student, rng)", "test_more(student, x, factor)")
+    for _ in range(3):
+        assert scores(Work(course).grade(engine)) == [3, 3, 6]
+        assert scores(Work(course, scale="scale = lambda x, f: x * abs(f)").grade(engine)) == [3, 3, 3]
+
+
+def test_the_audit_passes_sound_checks(course, engine):
+    findings = audit(course.assignment(ID), engine)
+    assert not findings.misses
+    assert findings.counts["centre"] == {
+        "caught": (1, 1),
+        "named": (1, 1),
+        "accepted": (2, 2),
+        "mutants": (2, 2),
+    }
+    assert audit_seeds(course.assignment(ID), engine, 3).counts["centre"] == {"accepted": (6, 6)}
+
+
+def test_the_audit_finds_data_that_hides_mistakes(course, engine):
+    edit(course.checks(ID) / "checks.py", "rng.exponential(3, 11)", "np.arange(11.0)")
+    misses = "\n".join(audit(course.assignment(ID), engine).misses)
+    assert "the mistake median earned full marks" in misses and "return np.median(x)" in misses
+
+
+def test_mutants_change_one_thing_each():
+    lines = {mutant.line for mutant in mutants("def f(a, b):\n    return a.sum(axis=0) - b")}
+    changed = ["a.sum(axis=0) + b", "a.sum(axis=0)", "b", "a.sum() - b", "a.mean(axis=0) - b"]
+    assert lines == {f"return {text}" for text in [*changed, "a.sum(axis=1) - b", "a.sum(axis=-1) - b"]}

@@ -1,0 +1,55 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from autograder.judge.compare import Tolerance, difference
+
+TABLE = np.array([[1.13, 2.71, 4.29], [7.37, 3.91, 5.53]])
+tables = arrays.arrays(float, arrays.array_shapes(min_dims=0), elements=st.floats(-1e6, 1e6))
+
+
+@given(tables)
+def test_lists_and_rounding_error_are_accepted(expected):
+    assert difference((expected * (1 + 1e-9)).tolist(), expected, Tolerance()) is None
+
+
+@given(tables, tables)
+def test_only_equal_shapes_and_close_values_pass_and_no_number_is_told(got, expected):
+    sentence = difference(got, expected, Tolerance())
+    assert (sentence is None) == (got.shape == expected.shape and np.allclose(got, expected, atol=1e-6))
+    assert not re.search(r"\d(?!-D)", sentence or "")
+
+
+@pytest.mark.parametrize(
+    ("got", "said"),
+    [
+        (None, "`return`"),
+        ("1.13", "text"),
+        ([[1, 2], [3]], "regular shape"),
+        (TABLE.T, "swapped"),
+        (TABLE[..., None], "spare axis"),
+        (TABLE[:1], "too few"),
+        (TABLE.sum(), "a single number"),
+        (TABLE * np.nan, "NaN"),
+        (-TABLE, "sign"),
+        (TABLE * 3, "scale"),
+        (TABLE + 3, "shifted"),
+        (TABLE**2, "square root missing"),
+        (TABLE.round(1), "round"),
+        (TABLE[::-1], "order"),
+        (np.minimum(TABLE, 4), "only some"),
+    ],
+)
+def test_the_sentence_says_what_differs(got, said):
+    assert said in difference(got, TABLE, Tolerance())
+
+
+def test_several_values_are_compared_one_by_one():
+    assert difference([1, [2, 3]], (1.0, np.array([2.0, 3.0])), Tolerance()) is None
+    assert "second value" in difference((1, 5), (1.0, 2.0), Tolerance())
+    assert "order" in difference((2, 1), (1.0, 2.0), Tolerance())
+    assert "number of parts" in difference(1, (1.0, 2.0), Tolerance())
