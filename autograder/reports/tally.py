@@ -137,6 +137,8 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
     names = [exercise.task.name for exercise in exercises]
     scores = [sum(a.mark.score or 0.0 for name in names if (a := _attempt(s, name))) for s in graded]
     points = sum(exercise.points for exercise in exercises)
+    possible = points + sum(answer.points for answer in written)
+    # Before marking starts, the only complete work is that with blank written answers: no fair sample.
     totals = [standing.total for standing in graded if standing.status == "complete"]
     return Tally(
         by_status=by_status,
@@ -145,7 +147,7 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
         exercises=exercises,
         written=written,
         exercise_scores=_distribution(scores, points),
-        totals=_distribution(totals, points + sum(answer.points for answer in written)),
+        totals=_distribution(totals, possible) if 2 * len(totals) >= len(graded) else None,
         held=dict(sorted(held.items(), key=lambda item: -len(item[1]))),
         flagged=dict(sorted(flagged.items(), key=lambda item: -len(item[1]))),
     )
@@ -208,4 +210,4 @@ def _distribution(scores: list[float], out_of: float) -> Distribution | None:
 
 
 def _largest_first(groups: Iterable[Group]) -> list[Group]:
-    return sorted(groups, key=lambda group: -len(group.students))
+    return sorted(groups, key=lambda group: (-len(group.students), group.cause == "blank"))

@@ -76,6 +76,11 @@ def test_held_missing_and_unmarked_work_is_never_a_zero():
     assert all(phrase in text for phrase in ("not JSON.held-1", "darts.new", "submitted.away"))
 
 
+def test_the_few_who_left_written_answers_blank_do_not_stand_for_the_class():
+    blank = made_up.standing("blank", made_up.result(essay=""), {"essay": Mark(0, 2)})
+    assert counted([blank, *simulated(RIGHT, RIGHT)]).tally.totals is None
+
+
 def test_a_marker_has_the_last_word():
     raised = made_up.standing("up", made_up.result(REVERSED), {"bias": Mark(2, 2, True)})
     lowered = made_up.standing("down", made_up.result(RIGHT), {"bias": Mark(0, 2, True)})
