@@ -16,7 +16,7 @@ demo: .venv
 	$(BIN)/bvkit demo
 
 test: .venv
-	$(BIN)/pytest -q -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 # Needs root, and the system packages that .ci/hub-setup installs.
 test-hub: .venv

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from autograder.assignment import Assignment
 from autograder.audit.mutants import as_written_by_python, mutants
-from autograder.engine import Engine
+from autograder.engine import Runner
 from autograder.errors import CourseError, Held
 from autograder.judge.bank import Bank
 from autograder.progress import with_progress
@@ -39,7 +39,7 @@ class Findings:
             self.misses.append(f"{case.exercise}: {miss}")
 
 
-def audit(assignment: Assignment, engine: Engine) -> Findings:
+def audit(assignment: Assignment, engine: Runner) -> Findings:
     bank: Bank = engine.call("bank", assignment)
     hurried = replace(assignment, limits=assignment.limits.model_copy(update={"seconds": MUTANT_SECONDS}))
 
@@ -80,7 +80,7 @@ def audit(assignment: Assignment, engine: Engine) -> Findings:
     return findings
 
 
-def audit_seeds(assignment: Assignment, engine: Engine, seeds: int) -> Findings:
+def audit_seeds(assignment: Assignment, engine: Runner, seeds: int) -> Findings:
     """Grade every right answer as `seeds` other courses would."""
 
     def failures(case: Case) -> dict[int, Verdict]:

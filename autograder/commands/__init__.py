@@ -1,5 +1,6 @@
 """One module for each subcommand. They import inside their functions, which keeps `--help` quick."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import click
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
-    from autograder.engine import Engine
+    from autograder.engine import Runner
 
 optional_assignment = click.argument("assignment_id", metavar="[ID]", required=False)
 unconfined_option = click.option(
@@ -27,7 +28,15 @@ def current_course() -> "Course":
     return Course.around(Path.cwd())
 
 
-def open_engine(course: "Course", unconfined: bool, scheduler: str | None = None) -> "Engine":
+def open_engine(course: "Course", unconfined: bool, scheduler: str | None = None) -> "Runner":
     from autograder.engine import Engine
 
-    return Engine(course.root, confined=not unconfined)
+    if scheduler is None:
+        return Engine(course.root, confined=not unconfined)
+    if find_spec("distributed") is None:
+        raise click.ClickException("--scheduler needs Dask. Install bvkit with its `cluster` extra.")
+    if unconfined:
+        raise click.UsageError("A cluster's workers always confine students' code. Leave out --unconfined.")
+    from autograder.engine.cluster import Cluster
+
+    return Cluster(scheduler)

@@ -9,7 +9,7 @@ from autograder.assignment import Assignment
 from autograder.course.folder import Course
 from autograder.course.grading import grade
 from autograder.course.standing import standings
-from autograder.engine import Engine
+from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.files import replace_folder, write_whole
 from autograder.progress import with_progress
@@ -24,7 +24,7 @@ _DRAWN = TypeAdapter(Drawn)
 
 
 def write_feedback(
-    course: Course, assignment_id: str, engine: Engine, students: Iterable[str] | None = None
+    course: Course, assignment_id: str, engine: Runner, students: Iterable[str] | None = None
 ) -> list[Path]:
     """Grades first, so that a page never describes older work. A held submission gets no page."""
     assignment, pages = course.assignment(assignment_id), []
@@ -47,7 +47,7 @@ def write_feedback(
 
 
 def draw_figures(
-    course: Course, assignment: Assignment, engine: Engine, results: Mapping[str, Result]
+    course: Course, assignment: Assignment, engine: Runner, results: Mapping[str, Result]
 ) -> Iterator[tuple[str, Drawn]]:
     """Run the supplied cells on each student's answers, and put the figures in formgrader's notebook."""
 

@@ -12,7 +12,7 @@ from functools import partial
 from autograder.assignment import Assignment
 from autograder.course.changes import Change, changes, log_changes
 from autograder.course.folder import RESULT_FILE, Course
-from autograder.engine import Engine
+from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.files import write_whole
 from autograder.progress import with_progress
@@ -25,7 +25,7 @@ BATCH = 25
 def grade(
     course: Course,
     assignment_id: str,
-    engine: Engine,
+    engine: Runner,
     students: Iterable[str] | None = None,
     force: bool = False,
 ) -> dict[str, Result]:
@@ -74,7 +74,7 @@ def grade(
 def preview(
     course: Course,
     assignment_id: str,
-    engine: Engine,
+    engine: Runner,
     students: Iterable[str] | None = None,
     force: bool = False,
 ) -> tuple[dict[str, Result], list[Change]]:
@@ -116,13 +116,13 @@ def _sort_out(
 
 
 def _grade_each(
-    course: Course, assignment: Assignment, engine: Engine, students: list[str]
+    course: Course, assignment: Assignment, engine: Runner, students: list[str]
 ) -> Iterator[tuple[str, Result]]:
     return engine.map(partial(_grade_one, course, assignment, assignment.fingerprint, engine), students)
 
 
 def _grade_one(
-    course: Course, assignment: Assignment, fingerprint: str, engine: Engine, student: str
+    course: Course, assignment: Assignment, fingerprint: str, engine: Runner, student: str
 ) -> Result:
     submission = read_submission(course.submitted(student, assignment.id))
     try:

@@ -64,6 +64,16 @@ class Ledger:
         self._db.add_all(
             api.SolutionCell(name=name, notebook=notebook) for name in commented if name not in known
         )
+        # Only stock autograding reads these. Without them it blames the notebook before it names the kernel.
+        kinds = {name: kind for name, (_, kind) in graded.items()}
+        kinds |= {
+            c.name: "code" for c in self._assignment.cells if c.name and c.kind in ("supplied", "answer")
+        }
+        kinds |= {c.name: "markdown" for c in self._assignment.of_kind("text") if c.name}
+        self._db.add_all(
+            api.SourceCell(name=name, cell_type=kinds[name], checksum="unused", notebook=notebook)
+            for name in kinds.keys() - {cell.name for cell in notebook.source_cells}
+        )
         self._db.flush()
         self._db.expire(notebook)
         self._read_cells()
@@ -85,7 +95,7 @@ class Ledger:
         return [student for student, result in results.items() if not agrees(student, result)]
 
     def record(self, results: Mapping[str, Result], previous: Mapping[str, Result | None]) -> None:
-        """Replace the automatic scores. Manual marks stay, and a result is flagged if their answer changed."""
+        """Replace the automatic scores. Manual marks stay, and are flagged if their answer changed."""
         self._inserts: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         self._updates: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         students, db = list(results), self._db

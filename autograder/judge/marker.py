@@ -54,24 +54,31 @@ class Marker(contextlib.ExitStack):
         return marked
 
     def _follow_through(self, name: str, earlier: dict[str, Verdict]) -> Marked:
-        # A function that was right only with a stand-in needs none itself: what it calls is replaced.
-        wrong = {other for other, found in earlier.items() if found.outcome != "right"}
-        if wrong and name in self._reading.attempted:
-            wrong &= code.reached_from(name, self._reading.cells)
-        if not wrong or name not in self._reading.attempted:
+        """The best of the answer as it is, and with the solution standing in for functions that it calls."""
+        if name not in self._reading.attempted:
             return self._attempt(name, ())
         # Do not wait a second time for a function that is known to hang.
-        hangs = any(earlier[other].outcome == "stopped" for other in wrong)
-        own = None if hangs else self._attempt(name, ())
-        if own and own.verdict.outcome == "right":
-            return own
-        helped = self._attempt(name, stand_ins := tuple(other for other in earlier if other in wrong))
-        if own is None and helped.verdict.outcome not in ("right", "stopped"):
-            own = self._attempt(name, ())
-        if own and own.verdict.score > helped.verdict.score:
-            return own
-        helped.verdict.stood_in = list(stand_ins)
-        return helped
+        may_hang = any(found.outcome == "stopped" for found in earlier.values())
+        best = None if may_hang else self._attempt(name, ())
+        if best and best.verdict.outcome == "right":
+            return best
+        reached = code.reached_from(name, self._reading.cells)
+        called = tuple(other for other in earlier if other in reached)
+        wrong = tuple(other for other in called if earlier[other].outcome != "right")
+        # A right function can also be the cause, by returning a list where this one expects an array.
+        for stand_ins in dict.fromkeys([wrong, called, ()]):
+            if not stand_ins and not may_hang:
+                continue
+            marked = self._attempt(name, stand_ins)
+            marked.verdict.stood_in = [other for other in stand_ins if other in wrong]
+            # On a tie, the verdict without the earlier bugs is the one that describes this answer's own.
+            gain = marked.verdict.score - best.verdict.score if best else 1
+            if gain > 0 or (gain == 0 and stand_ins == wrong):
+                best = marked
+            if marked.verdict.outcome in ("right", "stopped"):
+                break
+        assert best
+        return best
 
     def _attempt(self, name: str, stand_ins: tuple[str, ...]) -> Marked:
         marked = self._run(name, self._session(False, stand_ins))

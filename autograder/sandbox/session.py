@@ -17,7 +17,7 @@ from autograder.limits import Limits
 from autograder.sandbox.line import Cut, Line, Raised
 from autograder.sandbox.watch import INTERVAL, Watch
 
-# After this many statements were stopped, only definitions are run.
+# After this many statements were stopped, only definitions and answer cells are run.
 MAX_STOPS = 3
 
 
@@ -116,7 +116,8 @@ class Session:
 
     def _may_run(self, cell: int, line: int, is_definition: bool) -> bool:
         place, stopped = (int(cell), int(line)), self.program.stopped
-        if place in stopped or (len(stopped) >= MAX_STOPS and not is_definition):
+        is_needed = is_definition or any(cell == home for home, _ in self.program.homes.values())
+        if place in stopped or (len(stopped) >= MAX_STOPS and not is_needed):
             return False
         self._running = place
         self._watch.lap()

@@ -80,10 +80,12 @@ class _Builder:
                 light = master.source if "setup" in master.tags else code.definitions_only(master.source)
                 self._add(light, whole=light if "optional" in master.tags else master.source)
 
-        supply(unplaced[0] if unplaced else 0)
+        # The first supplied cell has the imports.
+        if unplaced and unplaced[0] not in origins:
+            supply(unplaced[0])
         for cell, origin in zip(cells, origins, strict=True):
             master = None if origin is None else masters[origin]
-            supply(origin or 0)
+            supply(-1 if origin is None else origin)
             if master and master.kind == "answer":
                 self._add_own(cell, master.name)
             elif master and master.kind in ("supplied", "selfcheck"):

@@ -122,7 +122,8 @@ def test_errors_name_the_way_out(arguments, said, small_class, monkeypatch):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from autograder.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = "import sys; from autograder.cli import main; main(['-h'], standalone_mode=False)"
+    script += "; print(*sys.modules)"
     words = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "replay" in words and not {"numpy", "nbgrader", "pydantic", "rich"} & set(
         words[words.index("sys") :]

@@ -10,9 +10,8 @@ from autograder.errors import CourseError, Held
 
 def add_check(course, body, above=""):
     with (course.checks(ID) / "checks.py").open("a") as file:
-        file.write(
-            f"\nimport pytest\n{above}\n@exercise('scale', points=1)\ndef test_more(student, rng):\n    {body}\n"
-        )
+        file.write(f"\nimport pytest\n{above}\n@exercise('scale', points=1)\n")
+        file.write(f"def test_more(student, rng):\n    {body}\n")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,8 @@ def test_checks_that_do_not_load_are_named(course, engine):
 
 
 def test_parametrised_checks_and_fixtures_run_for_each_submission(course, engine):
-    above = "@pytest.fixture\ndef x(rng, tmp_path):\n    return data(rng)\n@pytest.mark.parametrize('factor', [3, -3])"
+    above = "@pytest.fixture\ndef x(rng, tmp_path):\n    return data(rng)\n"
+    above += "@pytest.mark.parametrize('factor', [3, -3])"
     add_check(course, "student.agrees_with(np.multiply, x, factor)", above)
     edit(course.checks(ID) / "checks.py", "test_more(student, rng)", "test_more(student, x, factor)")
     for _ in range(3):

@@ -63,6 +63,7 @@ HARMLESS = {
     "syntax error in a scratch cell": lambda w: w.add("def (", "setup"),
     "input in a scratch cell": lambda w: w.add("name = input()", "setup"),
     "pip": lambda w: w.add("%pip install numpy\n!pip install numpy\n%matplotlib inline", "setup"),
+    "reset at the top": lambda w: w.add("%reset -f", "title"),
     "exit": lambda w: w.add("exit()").add("import sys; sys.exit()", "setup").add("quit()", "centre"),
     "many lines printed": lambda w: w.add("for i in range(300_000): print(i)", "setup"),
     "name reused later": lambda w: w.add("centre = centre(np.ones(3))", "check_centre").add("np = None"),
@@ -119,7 +120,8 @@ def test_repairs_cost_nothing_and_are_flagged(accident, work, engine):
         "def times(a, b):\n    return a * b\nscale = times",
         "from mine import scale",
         "def scale(x, factor):\n    return x * factor\n    raise NotImplementedError()",
-        "def scale(x, factor):\n    import matplotlib.pyplot as plt\n    plt.plot(x)\n    plt.show()\n    return x * factor",
+        "def scale(x, factor):\n    import matplotlib.pyplot as plt\n"
+        "    plt.plot(x)\n    plt.show()\n    return x * factor",
         "from sklearn.linear_model import Lasso\ndef scale(x, factor):\n"
         "    Lasso(1e-9, max_iter=1).fit(np.c_[x, x**2], x)\n    return x * factor",
         "from sklearn.ensemble import RandomForestRegressor\ndef scale(x, factor):\n"
@@ -169,6 +171,11 @@ def test_one_fault_costs_one_exercise_though_the_next_calls_it(body, said, relea
     result = Work(released_course, centre=f"def centre(x):\n    {body}").grade(engine)
     assert scores(result) == [0, 3, 4]
     assert said in result.exercises["centre"].message
+
+
+def test_right_answers_that_fit_together_badly_both_earn_their_marks(released_course, engine):
+    centre = "import decimal\ndef centre(x):\n    return decimal.Decimal(np.mean(x))"
+    assert scores(Work(released_course, centre=centre).grade(engine)) == FULL
 
 
 def test_a_stand_in_does_not_excuse_a_second_bug(released_course, engine):

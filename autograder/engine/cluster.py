@@ -1,0 +1,120 @@
+"""Runs the same jobs on Dask workers. Everything that a job needs travels with it."""
+
+import logging
+import threading
+from concurrent.futures import CancelledError
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from distributed import Client, KilledWorker, get_worker
+from distributed.comm import CommClosedError
+
+from autograder.assignment import kit_version
+from autograder.engine.pool import Engine
+from autograder.engine.runner import Runner
+from autograder.errors import CourseError, Held
+
+# A job waits this long for a cluster that has lost all its workers.
+PATIENCE_SECONDS = 120
+# Jobs in flight for each worker thread, so that none waits for the network.
+_DEPTH = 2
+_starting = threading.Lock()
+
+
+class Cluster(Runner):
+    def __init__(self, address: str) -> None:
+        # The worker's own check below refuses what matters, and Dask would only warn.
+        logging.getLogger("distributed").setLevel(logging.ERROR)
+        self._address = address
+        try:
+            self._client = Client(address, set_as_default=False, timeout=10)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise CourseError(
+                f"No Dask scheduler answered at {address}: {error}. Start one with `dask scheduler`, and "
+                "check the address and any TLS settings."
+            ) from None
+        try:
+            self._client.wait_for_workers(1, timeout=30)
+            for worker, theirs in self._client.run(versions, on_error="return").items():
+                _require_same(versions(), theirs, worker)
+        except BaseException as error:
+            self._client.close()
+            if isinstance(error, TimeoutError):
+                raise CourseError(self._no_workers()) from None
+            raise
+        super().__init__(_DEPTH * sum(self._client.nthreads().values()))
+
+    def call(self, job: str, /, *args: Any) -> Any:
+        try:
+            future = self._client.submit(_run, versions(), job, _Sealed(args), pure=False)
+            while True:
+                try:
+                    succeeded, value = future.result(timeout=PATIENCE_SECONDS)
+                    break
+                except TimeoutError:
+                    if not self._client.nthreads():
+                        raise CourseError(self._no_workers()) from None
+        except KilledWorker:
+            raise Held("Several workers died while grading this submission. Grade again.") from None
+        except (CancelledError, CommClosedError, OSError, RuntimeError) as error:
+            raise CourseError(
+                f"The scheduler at {self._address} was lost: {error}. Run the command again to finish."
+            ) from None
+        if not succeeded:
+            raise value
+        return value
+
+    def _stop(self) -> None:
+        self._client.close()
+
+    def _no_workers(self) -> str:
+        return f"The scheduler has no workers. Start some with `dask worker {self._address}`."
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Whatever could make two machines score an answer differently."""
+    libraries = ("numpy", "scipy", "scikit-learn", "pandas")
+    return {
+        "bvkit": f"{version('bvkit')} ({kit_version()[:8]})",
+        **{name: version(name) for name in libraries},
+    }
+
+
+class _Sealed:
+    """Keeps Dask from searching a job's arguments for tasks."""
+
+    def __init__(self, args: tuple[Any, ...]) -> None:
+        self.args = args
+
+
+def _require_same(ours: dict[str, str], theirs: object, worker: str) -> None:
+    if not isinstance(theirs, dict):
+        raise CourseError(
+            f"The worker {worker} was refused: {theirs!r}. Install this version of bvkit there."
+        )
+    for name, wanted in ours.items():
+        if theirs.get(name) != wanted:
+            raise CourseError(
+                f"The worker {worker} was refused: it has {name} {theirs.get(name)}, and this machine has "
+                f"{wanted}. Install the same version on both, and restart the worker."
+            )
+
+
+def _run(wanted: dict[str, str], job: str, sealed: _Sealed) -> tuple[bool, Any]:
+    """On a worker. A failure is returned, so that Dask does not log the submission with it."""
+    try:
+        # Checked again here, for workers that join during the run.
+        _require_same(wanted, versions(), get_worker().address)
+        with _starting:
+            engine = _engine()
+        return True, engine.call(job, *sealed.args)
+    except (CourseError, Held) as error:
+        return False, error
+
+
+@cache
+def _engine() -> Engine:
+    """Lives as long as the worker, and its processes end when the worker does."""
+    return Engine(None, workers=get_worker().state.nthreads)
