@@ -141,21 +141,26 @@ def apply_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) ->
     due = deadlines.due()
     assignment.duedate = due and to_stored(due)
     points = db.scalar(select(Assignment.max_score).where(Assignment.id == assignment.id))
-    query = _submissions(
+    # Two queries: SQLite has no index for an outer join here, and takes time in the square of the class.
+    extended = [
+        {"id": submission, "extension": extension}
+        for student, submission, old in db.execute(
+            _submissions(assignment_id, SubmittedAssignment.id, SubmittedAssignment.extension)
+        )
+        if (extension := deadlines.extension(student)) != old
+    ]
+    notebooks = _submissions(
         assignment_id,
-        SubmittedAssignment.id,
         SubmittedAssignment.timestamp,
-        SubmittedAssignment.extension,
         SubmittedNotebook.id,
         SubmittedNotebook.late_submission_penalty,
-    ).outerjoin(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
-    extended, penalised = [], []
-    for student, submission, timestamp, old_extension, notebook, old_penalty in db.execute(query).all():
-        if (extension := deadlines.extension(student)) != old_extension:
-            extended.append({"id": submission, "extension": extension})
-        penalty = deadlines.lateness(student, timestamp).penalty(course.settings.late, points)
-        if notebook and penalty != (old_penalty or 0):
-            penalised.append({"id": notebook, "late_submission_penalty": penalty})
+    ).join(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
+    penalised = [
+        {"id": notebook, "late_submission_penalty": penalty}
+        for student, timestamp, notebook, old in db.execute(notebooks)
+        if (penalty := deadlines.lateness(student, timestamp).penalty(course.settings.late, points))
+        != (old or 0)
+    ]
     for table, changes in ((SubmittedAssignment, extended), (SubmittedNotebook, penalised)):
         if changes:
             db.execute(update(table), changes)

@@ -39,7 +39,7 @@ def read_points(gradebook: Gradebook, assignment: Master) -> dict[str, float]:
 
 
 def read_marks(
-    gradebook: Gradebook, assignment_id: str, points: dict[str, float]
+    gradebook: Gradebook, assignment_id: str, points: dict[str, float], students: set[str] | None
 ) -> dict[str, dict[str, Mark]]:
     """By student, then by exercise in the order of `points`."""
     handed_in = (
@@ -49,6 +49,8 @@ def read_marks(
         .join(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
         .where(Assignment.name == assignment_id)
     )
+    if students is not None:
+        handed_in = handed_in.where(SubmittedAssignment.student_id.in_(students))
     comment = func.coalesce(Comment.manual_comment, Comment.auto_comment)
     comments = {
         (student, cell): text

@@ -68,11 +68,12 @@ def standings(
     from autograder.course.marks import marks_for, read_marks, read_points
 
     assignment = course.assignment(assignment_id)
+    chosen = None if students is None else set(students)
     with open_gradebook(course) as gradebook:
         roster = set(gradebook.db.scalars(select(Student.id)))
         deadlines = read_deadlines(course, gradebook, assignment.id)
         points = read_points(gradebook, assignment)
-        marks = read_marks(gradebook, assignment.id, points)
+        marks = read_marks(gradebook, assignment.id, points, chosen)
     submitters = set(course.submitters(assignment.id))
 
     def standing(student: str) -> Standing:
@@ -102,6 +103,5 @@ def standings(
         )
 
     return {
-        student: standing(student)
-        for student in sorted(roster | submitters if students is None else students)
+        student: standing(student) for student in sorted(roster | submitters if chosen is None else chosen)
     }

@@ -18,7 +18,8 @@ MAX_SUBMISSION = 200 * MB
 # Notebooks shrink about tenfold. Beyond this, an archive was made to fill a disk.
 MAX_RATIO = 100
 MAX_DEPTH = 12
-DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+# The last two come from seeking to an offset that is not there.
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
 class Archive:

@@ -120,8 +120,9 @@ def read_grades(course: Course, only: list[str], students: list[str] | None = No
         gradebook.db.commit()
         people = read_people(gradebook)
         released = set(gradebook.db.scalars(select(Assignment.name).join(Assignment.notebooks)))
+        begun = released | {folder.name for folder in course.root.glob("submitted/*/*")}
         # One that is still being written may not even be readable.
-        wanted = [name for name in ids if only or name in released or course.submitters(name)]
+        wanted = [name for name in ids if only or name in begun]
         points = {name: read_points(gradebook, course.assignment(name)) for name in wanted}
     sheets = [Sheet(name, points[name], standings(course, name, students)) for name in wanted]
     return Grades({s: Person(s) for sheet in sheets for s in sheet.standings} | people, sheets)

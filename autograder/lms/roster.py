@@ -113,8 +113,8 @@ def _with_ids(entries: Entries, known: dict[str, Person]) -> dict[str, Person]:
             raise CourseError(
                 f'{place}: "{(person.id or person.email)[:80]}" cannot be a student id, which is one '
                 "word of up to 63 letters, digits and . _ - @ ' (it names a folder). A file with several "
-                "columns needs a header, such as id,first_name,last_name,email. "
-                "Nothing was changed."
+                "columns needs a header, such as id,first_name,last_name,email, and a Moodle "
+                "worksheet must be downloaded in English. Nothing was changed."
             )
         first_place, first = seen.setdefault(student.casefold(), (place, person))
         if first != person:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.lms import archive, importing
 from autograder.lms.download import FILE_NAME
@@ -177,6 +178,19 @@ def test_one_students_bad_upload_stops_nobody_else(term, canvas):
 def test_a_download_that_was_cut_short_is_explained(term):
     term.write("cut.zip", zipped({"ngal_101_501_ps1.ipynb": "al"})[:-30])
     assert "Download it again" in term.refused("import", "ps1", "cut.zip")
+
+
+def test_a_zip_with_any_one_byte_spoilt_is_read_or_refused():
+    whole = zipped({"ps1.ipynb": "al"})
+    outcomes = []
+    for at in range(len(whole)):
+        try:
+            outcomes.append(
+                list(archive.unpack("a.zip", whole[:at] + b"\xff" + whole[at + 1 :], 99).values())
+            )
+        except CourseError:
+            outcomes.append("refused")
+    assert {str(outcome) for outcome in outcomes} == {"[b'al']", "refused"}
 
 
 PIECES = st.sampled_from(["_", "104", "LATE", "_assignsubmission_file", "Wei Li", "text.html", ".ipynb"])

@@ -83,6 +83,7 @@ def test_an_unusable_id_refuses_the_whole_file(term, student):
         ("id,name\nal,Ng, Al\n", "line 2 has more cells"),
         ('id,name\nal,"Al Ng\nbo,Bo Cho\n', "line 2"),
         (b"PK\x03\x04\x14\x00\x00\x00\x08\x00", "not a text file"),
+        ("ID,Vollständiger Name,Bewertung\nTeilnehmer/in41,Al Ng,\n", "in English"),
         ("Student,ID,Section\nAl,101,A\n", "SIS Login ID"),
         ("Identifier,Status,Grade\nParticipant 4,,\n", "anonymous marking"),
     ],
