@@ -17,6 +17,9 @@ def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> N
     release(course, assignment_id, engine)
     click.echo(f"Released {assignment_id}")
     wrong = simulate_class(course, assignment_id, size)
+    # One student downloaded the notebook twice.
+    renamed = course.submitted(max(wrong), assignment_id) / f"{assignment_id}.ipynb"
+    renamed.rename(renamed.with_stem(f"{assignment_id} (1)"))
     click.echo(f"{size} simulated students submitted\n")
     results = grade(course, assignment_id, engine)
     print_results(assignment_id, results)

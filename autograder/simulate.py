@@ -2,14 +2,15 @@
 
 import json
 import random
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 from autograder.assignment import Assignment
 from autograder.course.folder import Course
 from autograder.files import write_whole
 from autograder.submission.files import Submission
 
+T = TypeVar("T")
 # Of every 30 simulated students: one is blank, one stops halfway and eight make mistakes.
 _KINDS = ["right", "mistaken", "right"] * 8 + ["right", "half", "right", "right", "blank", "right"]
 
@@ -37,17 +38,16 @@ def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, s
     bank, _ = load_bank(course.checks(assignment_id) / "bank.py")
     exercises, wrong = list(assignment.solutions), {}
     fallible = [exercise for exercise in exercises if bank.mistakes(exercise)]
+    random.Random(assignment_id).shuffle(fallible)
     for number in range(size):
         student, rng = f"simulated-{number + 1:0{len(str(size))}}", random.Random(f"{assignment_id}/{number}")
         kind = _KINDS[number % len(_KINDS)]
         tried = exercises[: {"blank": 0, "half": len(exercises) // 2}.get(kind)]
-        slips = rng.sample(fallible, min(rng.randint(1, 3), len(fallible))) if kind == "mistaken" else []
+        slips = {_common(rng, fallible) for _ in range(3)} if kind == "mistaken" and fallible else set()
         answers = {}
         for exercise in tried:
             if exercise in slips:
-                # As in a real class, a few mistakes are common. Banks list those first.
-                mistakes = bank.mistakes(exercise)
-                code = rng.choices(mistakes, [0.3**place for place in range(len(mistakes))])[0].code
+                code = _common(rng, bank.mistakes(exercise)).code
             else:
                 solution = assignment.solutions[exercise].split("\n")
                 solved = "\n".join(line for line in solution if not line.strip().endswith(" SOLUTION"))
@@ -60,3 +60,8 @@ def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, s
         write_whole(course.submitted(student, assignment_id) / name, answered(notebook, answers))
         wrong[student] = {*slips, *exercises[len(tried) :]}
     return wrong
+
+
+def _common(rng: random.Random, items: Sequence[T]) -> T:
+    """As in a real class, the first few are the usual ones."""
+    return rng.choices(items, [1 / place**1.5 for place in range(1, len(items) + 1)])[0]

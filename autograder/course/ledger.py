@@ -71,7 +71,7 @@ class Ledger:
         }
         kinds |= {c.name: "markdown" for c in self._assignment.of_kind("text") if c.name}
         self._db.add_all(
-            api.SourceCell(name=name, cell_type=kinds[name], checksum="unused", notebook=notebook)
+            api.SourceCell(name=name, cell_type=kinds[name], checksum="0" * 32, notebook=notebook)
             for name in kinds.keys() - {cell.name for cell in notebook.source_cells}
         )
         self._db.flush()

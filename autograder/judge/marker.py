@@ -1,7 +1,7 @@
 """Marks one rebuilt notebook, so that one bug costs points once."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -55,30 +55,31 @@ class Marker(contextlib.ExitStack):
 
     def _follow_through(self, name: str, earlier: dict[str, Verdict]) -> Marked:
         """The best of the answer as it is, and with the solution standing in for functions that it calls."""
-        if name not in self._reading.attempted:
-            return self._attempt(name, ())
-        # Do not wait a second time for a function that is known to hang.
-        may_hang = any(found.outcome == "stopped" for found in earlier.values())
-        best = None if may_hang else self._attempt(name, ())
-        if best and best.verdict.outcome == "right":
-            return best
-        reached = code.reached_from(name, self._reading.cells)
-        called = tuple(other for other in earlier if other in reached)
-        wrong = tuple(other for other in called if earlier[other].outcome != "right")
-        # A right function can also be the cause, by returning a list where this one expects an array.
-        for stand_ins in dict.fromkeys([wrong, called, ()]):
-            if not stand_ins and not may_hang:
-                continue
-            marked = self._attempt(name, stand_ins)
-            marked.verdict.stood_in = [other for other in stand_ins if other in wrong]
-            # On a tie, the verdict without the earlier bugs is the one that describes this answer's own.
-            gain = marked.verdict.score - best.verdict.score if best else 1
-            if gain > 0 or (gain == 0 and stand_ins == wrong):
-                best = marked
-            if marked.verdict.outcome in ("right", "stopped"):
+        tried = []
+        for stand_ins in self._stand_ins_to_try(name, earlier):
+            tried.append(marked := self._attempt(name, stand_ins))
+            marked.verdict.stood_in = [other for other in stand_ins if earlier[other].outcome != "right"]
+            if marked.verdict.outcome == "right":
+                return marked
+            if marked.verdict.outcome == "stopped" and not stand_ins:
                 break
-        assert best
-        return best
+        return max(tried, key=lambda marked: marked.verdict.score)
+
+    def _stand_ins_to_try(self, name: str, earlier: dict[str, Verdict]) -> Iterator[tuple[str, ...]]:
+        def called(among: list[str]) -> tuple[str, ...]:
+            is_worth_asking = among and name in self._reading.attempted
+            reached = code.reached_from(name, self._reading.cells) if is_worth_asking else ()
+            return tuple(other for other in among if other in reached)
+
+        # First without the earlier bugs, so that on a tie the verdict describes this answer's own.
+        if wrong := called([other for other, found in earlier.items() if found.outcome != "right"]):
+            yield wrong
+        # Do not wait a second time for a function that is known to hang.
+        if all(earlier[other].outcome != "stopped" for other in wrong):
+            yield ()
+        # A right function can also be the cause, by returning a list where this one expects an array.
+        if (everything := called(list(earlier))) != wrong:
+            yield everything
 
     def _attempt(self, name: str, stand_ins: tuple[str, ...]) -> Marked:
         marked = self._run(name, self._session(False, stand_ins))

@@ -13,6 +13,23 @@ MAX_HELPERS = 30
 
 Json = dict[str, Any]
 
+# Stock feedback would publish this notebook, model answers and all. It stops at a cell that the gradebook
+# does not know, and formgrader shows nothing for an empty raw one.
+_TRIPWIRE: Json = {
+    "cell_type": "raw",
+    "id": "bvkit-staff-only",
+    "metadata": {
+        "nbgrader": {
+            "grade_id": "bvkit-needs-its-nbgrader_config",
+            "solution": True,
+            "grade": False,
+            "locked": False,
+            "schema_version": 3,
+        }
+    },
+    "source": "",
+}
+
 
 def marking_notebook(assignment: Assignment, result: Result, drawn: Drawn) -> bytes:
     """For staff only: it has the model answers, though no reference code."""
@@ -48,6 +65,7 @@ def marking_notebook(assignment: Assignment, result: Result, drawn: Drawn) -> by
             cells.append(_html_cell(_new(f"model-{at}"), parts.model(model)))
         else:
             cells.append(_html_cell(raw, master_html(raw["source"], images_of(assignment, at))))
+    cells.append(_TRIPWIRE)
     metadata = {
         key: value for key, value in master["metadata"].items() if key in ("kernelspec", "language_info")
     }

@@ -14,6 +14,7 @@ from tiny import FILE, ID, Work, run, start
 
 from autograder.cli import main
 from autograder.course.gradebook import open_gradebook
+from autograder.course.grading import grade
 from autograder.files import read_folder
 
 MEDIAN = "def centre(x):\n    return np.median(x)"
@@ -70,6 +71,14 @@ def test_stock_grading_without_our_configuration_awards_nothing(course):
     (course.root / "nbgrader_config.py").write_text("import missing_module")
     assert "bvkit-needs-its-nbgrader_config" in run(course.root, "nbgrader", "autograde", ID, succeeds=False)
     assert not any(totals(course).values())
+
+
+def test_stock_feedback_without_our_configuration_publishes_nothing(course, engine):
+    Work(course).submit()
+    grade(course, ID, engine)
+    (course.root / "nbgrader_config.py").unlink()
+    errors = run(course.root, "nbgrader", "generate_feedback", ID, succeeds=False)
+    assert "bvkit-needs-its-nbgrader_config" in errors and not list(course.root.glob("feedback/**/*.html"))
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
