@@ -30,8 +30,9 @@ def share_with_staff(site: Site) -> None:
     root = site.course.root
     run("setfacl", "--modify", f"g::---,o::---,{_staff_may_write(site)}", root)
     site.outbound.mkdir(parents=True, exist_ok=True)
-    shared = (*_course_contents(site), site.exchange)
-    run("setfacl", "--recursive", "--physical", "--modify", _staff_may_write(site), *shared)
+    throughout = ("--recursive", "--physical", "--modify")
+    run("setfacl", *throughout, _staff_may_write(site), *course_contents(site))
+    run("setfacl", *throughout, f"g::rX,o::rX,d:g::rx,d:o::rx,{_staff_may_write(site)}", site.exchange)
     run("setfacl", "--modify", f"g:{members_group(site)}:---", *kit_folders())
 
 
@@ -57,7 +58,8 @@ def make_mailbox(site: Site, login: str, account: str) -> None:
     run("setfacl", "--set", f"u::rwx,g::---,o::---,u:{entry.pw_uid}:r-x,{_staff(site, 'r-x')}", mailbox)
     inbound.mkdir(parents=True, exist_ok=True)
     os.chown(inbound, entry.pw_uid, entry.pw_gid)
-    inbound.chmod(0o755)
+    for folder in (inbound.parent, inbound):
+        folder.chmod(0o755)
     feedback.mkdir(exist_ok=True)
     run("setfacl", "--set", f"u::rwx,g::r-x,o::r-x,{_staff_may_write(site)}", feedback)
     if not (outbound := inbound.with_name("outbound")).is_symlink():
@@ -75,7 +77,7 @@ def _staff_may_write(site: Site) -> str:
     return f"{_staff(site, 'rwX')},{_staff(site, 'rwx', 'd:u')}"
 
 
-def _course_contents(site: Site) -> list[Path]:
+def course_contents(site: Site) -> list[Path]:
     """Not .git or .venv, nor what a link leads to."""
     paths = site.course.root.iterdir()
     return [path for path in paths if not path.is_symlink() and path.name not in (".git", ".venv")]

@@ -11,11 +11,10 @@ from autograder.assignment import installed_at
 from autograder.files import read_folder, replace_folder, write_whole
 from autograder.hub.access import KIT_PACKAGES, keep_for_staff
 from autograder.hub.installers import build_environment, site_packages
-from autograder.hub.site import Site
+from autograder.hub.site import SERVER_CONFIG, Site
 from autograder.hub.system import run
 
 TEMPLATES = Path(__file__).with_name("templates")
-SERVER_CONFIG = "etc/jupyter/jupyter_server_config.json"
 # Formgrader is a page inside a JupyterLab page, which the Hub forbids by default.
 FRAME_POLICY = "frame-ancestors 'self'"
 _JUPYTER = (
@@ -48,6 +47,7 @@ def _configure_students(site: Site) -> None:
     _configure_jupyter(env, without=("formgrader", "course_list", "create_assignment"), headers={})
     settings = {"MAILBOXES": site.mailboxes, "COURSE_ID": site.course.settings.id}
     _write_nbgrader_config(env, "student_config.py", settings)
+    write_whole((env / SERVER_CONFIG).with_suffix(".py"), (TEMPLATES / "first_view.py").read_bytes())
 
 
 def _configure_staff(site: Site) -> None:

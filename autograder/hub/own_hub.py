@@ -71,7 +71,9 @@ def configure(c: Config, hub_file: str, proxy: list[str]) -> None:
     c.JupyterHub.hub_bind_url = f"http://127.0.0.1:{random_port()}"
 
     def landing_page(handler: Any) -> str:
-        is_staff = handler.current_user and handler.current_user.name in plan["role"]["users"]
+        if not handler.current_user:
+            return f"{handler.base_url}hub/login"
+        is_staff = handler.current_user.name in plan["role"]["users"]
         return handler.base_url + (f"services/{plan['services'][0]['name']}/" if is_staff else "hub/spawn")
 
     c.JupyterHub.default_url = landing_page

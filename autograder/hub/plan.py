@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from jupyterhub.utils import random_port
 
@@ -24,6 +23,8 @@ def write_plan(site: Site, members: Members, accounts: Mapping[str, str]) -> Non
         "command": [*ENDS_WITH_PARENT, f"{scripts}/jupyterhub-singleuser"],
         "url": f"http://127.0.0.1:{random_port()}",
         "oauth_no_confirm": True,
+        # JupyterHub gives up altogether if a busy machine takes longer than this to start it.
+        "timeout": 180,
         "environment": {**_variables(site.staff_env), "JUPYTERHUB_DEFAULT_URL": "/lab?formgrader=true"},
     }
     watcher = {
@@ -46,12 +47,8 @@ def write_plan(site: Site, members: Members, accounts: Mapping[str, str]) -> Non
         "student_command": [str(site.student_env / "bin/jupyterhub-singleuser")],
         "student_variables": _variables(site.student_env),
     }
-    write_whole(site.private / "plan.json", json.dumps(plan, indent=2))
+    write_whole(site.plan, json.dumps(plan, indent=2))
     write_whole(site.hub_file, (TEMPLATES / site.hub_file.name).read_bytes())
-
-
-def read_plan(site: Site) -> dict[str, Any]:
-    return json.loads((site.private / "plan.json").read_text())
 
 
 def _variables(env: Path) -> dict[str, str]:

@@ -14,7 +14,6 @@ from urllib.parse import urlparse
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.hub.installers import install_proxy
-from autograder.hub.plan import read_plan
 from autograder.hub.site import Site
 from autograder.hub.system import ENDS_WITH_PARENT, tool_path
 
@@ -103,7 +102,7 @@ def _logged(site: Site, start: int) -> bytes:
 
 
 def _is_ready(site: Site, start: int) -> bool:
-    formgrader = urlparse(read_plan(site)["services"][0]["url"])
+    formgrader = urlparse(site.formgrader_url())
     with socket.socket() as probe:
         answers = probe.connect_ex((formgrader.hostname, formgrader.port)) == 0
     return answers and _LAST_LINE_OF_START_UP in _logged(site, start)

@@ -72,9 +72,11 @@ def claim(site: Site) -> None:
 
 
 def set_up(site: Site, members: Members, say: Callable[[str], None]) -> None:
-    for folder in (site.root, site.homes, site.mailboxes):
+    for folder in (site.root, site.homes, site.mailboxes, site.student_env):
         folder.mkdir(exist_ok=True)
         folder.chmod(0o755)
+    for folder in (site.private, *site.homes.iterdir()):
+        folder.chmod(0o700)
     accounts.make_grader(site)
     # SQLite makes its file writable by its owner alone, so it must be there before the course is shared.
     with open_gradebook(site.course):

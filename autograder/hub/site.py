@@ -1,5 +1,6 @@
 """Where a course's Hub keeps its things. They are outside the course, which students cannot enter."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from autograder.course.folder import Course
 
 SITES = Path("/srv/bvkit")
+# Within an environment.
+SERVER_CONFIG = "etc/jupyter/jupyter_server_config.json"
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,14 @@ class Site:
     def hub_file(self) -> Path:
         """Adds the course to a JupyterHub configuration."""
         return self.private / "course_hub.py"
+
+    @property
+    def plan(self) -> Path:
+        return self.private / "plan.json"
+
+    def formgrader_url(self) -> str:
+        """Where it listens, behind the proxy."""
+        return json.loads(self.plan.read_text())["services"][0]["url"]
 
     @property
     def passwords(self) -> Path:

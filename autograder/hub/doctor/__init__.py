@@ -1,0 +1,1 @@
+"""What `bvkit doctor` checks."""

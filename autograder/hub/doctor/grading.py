@@ -1,0 +1,134 @@
+"""Confinement, the releases, and whether every way to grade gives the same scores."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from autograder.course.folder import Course
+from autograder.course.release import is_stale
+from autograder.course.settings import FILE_NAME
+from autograder.course.standing import standings
+from autograder.engine import Engine
+from autograder.errors import CourseError
+from autograder.files import read_folder, write_files
+from autograder.hub.accounts import grader_account
+from autograder.hub.doctor.findings import SET_UP_AGAIN, Finding
+from autograder.hub.site import Site
+from autograder.hub.system import run, run_as
+from autograder.simulate import submission_with
+
+_STUDENT = "simulated"
+_BVKIT = "from autograder.cli import main; main()"
+_NBGRADER = "from nbgrader.apps.nbgraderapp import main; main()"
+# What formgrader's server does when its Autograde button is pressed.
+_BUTTON = """
+import sys
+from nbgrader.apps import NbGrader, NbGraderAPI
+app = NbGrader()
+app.initialize([])
+outcome = NbGraderAPI(app.coursedir, parent=app).autograde(*sys.argv[1:])
+sys.exit(None if outcome["success"] else outcome["error"])
+"""
+_RESTORE_CONFIG = (
+    "Restore nbgrader_config.py from a new course (`bvkit init`), and look for another in ~/.jupyter."
+)
+
+Route = Callable[[Path], subprocess.CompletedProcess[str]]
+
+
+def check_confinement(site: Site) -> Iterator[Finding]:
+    with Engine(site.course.root, workers=1) as engine:
+        engine.call("ready")
+    yield Finding("ok", "Students' code can be confined.")
+
+
+def check_releases(site: Site) -> Iterator[Finding]:
+    course = site.course
+    built = [name for name in course.assignment_ids() if course.release(name).exists()]
+    stale = [name for name in built if is_stale(course, name)]
+    for name in stale:
+        yield Finding("FAULT", f"release/{name} does not match its source.", f"Run `bvkit release {name}`.")
+    handed_out = [path.name for path in site.outbound.glob("[!.]*")] if site.is_set_up else []
+    for name in sorted(set(handed_out) - set(stale)):
+        if read_folder(site.outbound / name) != read_folder(course.release(name)):
+            remedy = f"Run `bvkit release {name}`, or withdraw it by deleting {site.outbound / name}."
+            yield Finding("FAULT", f"What students fetch as {name} is not release/{name}.", remedy)
+            stale.append(name)
+    if not built:
+        yield Finding("note", "No assignment has been built.", "Run `bvkit release ID`.")
+    elif not stale:
+        yield Finding(
+            "ok", f"Each release matches its source ({len(built)} built, {len(handed_out)} handed out)."
+        )
+
+
+def check_routes(site: Site) -> Iterator[Finding]:
+    """Each route grades one simulated submission in its own copy of the course."""
+    if not (ids := site.course.assignment_ids()):
+        return
+    name = ids[0]
+    routes: dict[str, tuple[Route, str]] = {
+        "`bvkit grade`": (
+            partial(_run_here, _BVKIT, ["grade", name]),
+            "Run `bvkit release` to find the cause.",
+        ),
+        "`nbgrader autograde`": (partial(_run_here, _NBGRADER, ["autograde", name]), _RESTORE_CONFIG),
+        "formgrader's button": (
+            (partial(_run_as_formgrader, site, name), SET_UP_AGAIN)
+            if site.is_set_up and not os.geteuid()
+            else (partial(_run_here, _BUTTON, [name, _STUDENT]), _RESTORE_CONFIG)
+        ),
+    }
+    with ThreadPoolExecutor() as threads:
+        tried = {
+            label: threads.submit(_try, site.course, name, route) for label, (route, _) in routes.items()
+        }
+    agreed, faults = None, []
+    for label, (_, remedy) in routes.items():
+        try:
+            agreed = agreed or tried[label].result()
+            if tried[label].result() != agreed:
+                faults.append(Finding("FAULT", f"{label} gives other scores, or has another bvkit.", remedy))
+        except CourseError as error:
+            faults.append(Finding("FAULT", f"{label} failed: {error}", remedy))
+    yield from faults or [Finding("ok", f"{', '.join(routes)}: the same scores on {name}.")]
+
+
+def _try(course: Course, assignment_id: str, route: Route) -> object:
+    assignment = course.assignment(assignment_id)
+    with tempfile.TemporaryDirectory(prefix="bvkit-doctor-") as scratch:
+        copy = Course(Path(scratch).resolve())
+        for folder in ("source", course.checks(assignment_id).relative_to(course.root)):
+            write_files(copy.root / folder, read_folder(course.root / folder))
+        for file in (FILE_NAME, "nbgrader_config.py"):
+            if (course.root / file).exists():
+                shutil.copyfile(course.root / file, copy.root / file)
+        one_blank = dict.fromkeys(list(assignment.solutions)[-1:], "")
+        write_files(copy.submitted(_STUDENT, assignment_id), submission_with(assignment, one_blank).notebooks)
+        done = route(copy.root)
+        result = copy.result(_STUDENT, assignment_id)
+        if not result:
+            raise CourseError(done.stderr.strip().rpartition("\n")[2] or "it did not go through bvkit.")
+        if result.status == "held":
+            raise CourseError(result.reason)
+        return result.fingerprint, standings(copy, assignment_id)[_STUDENT].marks
+
+
+def _run_here(code: str, arguments: list[str], root: Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [sys.executable, "-P", "-c", code, *arguments], cwd=root, capture_output=True, text=True
+    )
+
+
+def _run_as_formgrader(site: Site, assignment_id: str, root: Path) -> subprocess.CompletedProcess[str]:
+    account, python = grader_account(site), site.staff_env / "bin/python"
+    run("chown", "--recursive", account, root)
+    return run_as(
+        account, "env", f"BVKIT_COURSE={root}", python, "-P", "-c", _BUTTON, assignment_id, _STUDENT
+    )
