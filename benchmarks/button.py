@@ -1,0 +1,18 @@
+"""Makes the call behind formgrader's Autograde button for each student, and prints the last one's time."""
+
+import sys
+import time
+
+from nbgrader.apps import NbGrader, NbGraderAPI
+
+assignment_id, *students = sys.argv[1:]
+app = NbGrader()
+for student in students:
+    start = time.perf_counter()
+    # Formgrader reads the configuration again for every request.
+    app.load_config_file()
+    reply = NbGraderAPI(config=app.config).autograde(assignment_id, student)
+    seconds = time.perf_counter() - start
+    if not reply["success"]:
+        sys.exit(reply.get("error") or reply["log"])
+print(seconds)
