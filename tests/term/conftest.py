@@ -141,7 +141,7 @@ def empty_term(tmp_path_factory):
 
 @pytest.fixture
 def term(empty_term, tmp_path, monkeypatch):
-    root = shutil.copytree(empty_term, tmp_path / "course")
+    root = shutil.copytree(empty_term, tmp_path / "term")
     monkeypatch.chdir(root)
     return Term(root)
 
