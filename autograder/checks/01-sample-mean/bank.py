@@ -390,7 +390,7 @@ def mean_terms_as_a_list(sigma, n):
 
 @alternative("mean_terms")
 def mean_terms_as_an_array(sigma, n):
-    return np.float32(sigma) ** 2 * np.array([1, 0, 1 / n], dtype=np.float32)
+    return sigma**2 * np.array([1, 0, 1 / n])
 
 
 # constant_terms
@@ -722,7 +722,7 @@ def error_vanishes():
 
 @mistake("error_with_unlimited_data", "That is in points, but the MSE is in squared points.")
 def floor_as_sd():
-    return 4.31
+    return 3
 
 
 @mistake(
@@ -730,4 +730,4 @@ def floor_as_sd():
     "That is the MSE with ten players. One of its terms keeps shrinking as n grows.",
 )
 def error_at_ten_players():
-    return 20.43
+    return 9.9

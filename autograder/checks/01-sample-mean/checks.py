@@ -198,4 +198,4 @@ def test_players_needed(student):
 
 @exercise("error_with_unlimited_data", points=1)
 def test_error_with_unlimited_data(student):
-    student.answers(4.31**2, atol=0.08)
+    student.answers(9, atol=0.005)

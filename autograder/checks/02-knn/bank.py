@@ -239,10 +239,11 @@ def rescales_features(X, y, X_new, k):
 def sorted_pairs(X, y, X_new, k):
     import math
 
-    return [
-        sum(t for _, t in sorted(zip((math.dist(x, row) for row in X), y, strict=True))[:k]) / k
-        for x in X_new
-    ]
+    training, predictions = list(zip(X.tolist(), y.tolist(), strict=True)), []
+    for x in X_new.tolist():
+        ranked = sorted(training, key=lambda pair, x=x: math.dist(x, pair[0]))
+        predictions.append(sum(outcome for _, outcome in ranked[:k]) / k)
+    return predictions
 
 
 @alternative("knn_predict")

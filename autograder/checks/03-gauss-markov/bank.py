@@ -74,6 +74,11 @@ def coefficients_as_a_column(X, y):
     return np.linalg.lstsq(X, y[:, None])[0]
 
 
+@mistake("ols_fit", "`np.linalg.lstsq` returns four things. The coefficients are only one of them.")
+def all_that_lstsq_returns(X, y):
+    return np.linalg.lstsq(X, y)
+
+
 @alternative("ols_fit")
 def by_lstsq(X, y):
     coefficients, *_ = np.linalg.lstsq(X, y, rcond=None)
@@ -404,7 +409,7 @@ def p_over_n_everywhere(X, X_new, noise_var):
 )
 def random_x_formula(X, X_new, noise_var):
     n, p = X.shape
-    return np.full(len(X_new), noise_var * p / (n - p - 1))
+    return np.full(len(X_new), noise_var * p / max(n - p - 1, 1))
 
 
 @mistake(
@@ -616,6 +621,16 @@ def ridge_for_unit_noise(X, X_new, beta, noise_var, lam):
 def averaged_over_the_points(X, X_new, beta, noise_var, lam):
     c = X_new @ np.linalg.solve(X.T @ X + lam * np.eye(len(beta)), X.T)
     return np.mean((c @ X - X_new) @ beta), noise_var * np.mean(np.sum(c**2, axis=1))
+
+
+@mistake(
+    "ridge_terms",
+    "The numbers are right, but there is a pair for each point. Return two arrays: all the biases, then all "
+    "the variances.",
+)
+def a_pair_for_each_point(X, X_new, beta, noise_var, lam):
+    c = X_new @ np.linalg.solve(X.T @ X + lam * np.eye(len(beta)), X.T)
+    return np.column_stack([(c @ X - X_new) @ beta, noise_var * np.sum(c**2, axis=1)])
 
 
 @alternative("ridge_terms")

@@ -7,34 +7,31 @@ from autograder.judge import alternative, harmless, mistake
 from bvcore import ridge_fit
 
 
-@mistake(
-    "why_cross_term_vanishes",
-    "That describes a median. The café's orders fall below their mean 80% of the time, and the term still "
-    "vanishes.",
-)
-def cross_term_by_symmetry():
-    return "a"
+@mistake("least_loss", "That is the part of the loss that comes from the poor guess. Which part is left?")
+def cost_of_the_guess():
+    return 9
+
+
+@mistake("least_loss", "The distance from the guess to the mean enters the loss squared.")
+def distance_not_squared():
+    return 10
 
 
 @mistake(
-    "why_cross_term_vanishes",
-    "That covers one guess only. The term must vanish for every guess: which of its factors is random?",
+    "least_loss", "That is the best guess, or the orders' standard deviation. The question asks for a loss."
 )
-def cross_term_at_the_mean():
-    return "b"
+def best_guess_returned():
+    return 2
 
 
-@mistake(
-    "why_cross_term_vanishes",
-    "Try a guess above the mean and an outcome below it: both factors are then positive.",
-)
-def cross_term_by_signs():
-    return "d"
+@mistake("least_loss", "Even the best guess misses most orders. Look at the floor in the figure.")
+def no_floor():
+    return 0
 
 
-@alternative("why_cross_term_vanishes")
-def cross_term_in_capitals():
-    return "C"
+@alternative("least_loss")
+def floor_worked_out():
+    return 13 - (5 - 2) ** 2
 
 
 @mistake("expected_loss", "Every outcome counts equally here. Weight each squared miss by its probability.")

@@ -145,9 +145,9 @@ def test_lasso_curve_converges(student, rng):
     student.agrees_with(bvcore.penalty_curve, X, y, X, y_test, np.array([0.002]), "lasso", rtol=0.03)
 
 
-@exercise("why_cross_term_vanishes", points=1)
-def test_why_cross_term_vanishes(student):
-    student.answers("c")
+@exercise("least_loss", points=1)
+def test_least_loss(student):
+    student.answers(4, atol=0.005)
 
 
 @exercise("bias2_at_huge_penalty", points=1)

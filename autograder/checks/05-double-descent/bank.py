@@ -319,6 +319,11 @@ def intercept_not_squared(intercept, w, tau):
     return (1 - w.sum()) ** 2 + tau**2 * (w @ w) + intercept
 
 
+@mistake("rule_mse", "The intercept's square is subtracted. A mean square adds, whatever its piece's sign.")
+def intercept_subtracted(intercept, w, tau):
+    return (1 - w.sum()) ** 2 + tau**2 * (w @ w) - intercept**2
+
+
 @mistake("rule_mse", "The intercept is left out. A constant offset adds to the error too.")
 def intercept_left_out(intercept, w, tau):
     return (1 - w.sum()) ** 2 + tau**2 * (w @ w)
@@ -405,6 +410,15 @@ def normal_equations(X, y):
 @mistake("min_norm_fit", SINGULAR)
 def normal_equations_inverted(X, y):
     return np.linalg.inv(X.T @ X) @ X.T @ y
+
+
+@mistake(
+    "min_norm_fit",
+    "This is the formula for p >= n. With more rows than features X @ X.T is singular, so that case needs "
+    "another way.",
+)
+def wide_formula_only(X, y):
+    return X.T @ np.linalg.solve(X @ X.T, y)
 
 
 @mistake(
@@ -585,6 +599,13 @@ def plain_average_as_best(weights, tau):
     gap = mean_w - 1 / p
     variance = weights.sum(axis=1).var() + tau**2 * weights.var(axis=0).sum()
     return irreducible_error(p, tau), gap.sum() ** 2 + tau**2 * (gap @ gap), variance
+
+
+@mistake("descent_terms", "The best weight is 1/6 only in the first example. It depends on p and on tau.")
+def best_weight_of_the_example(weights, tau):
+    gap = weights.mean(axis=0) - 1 / 6
+    variance = weights.sum(axis=1).var() + tau**2 * weights.var(axis=0).sum()
+    return irreducible_error(weights.shape[1], tau), gap.sum() ** 2 + tau**2 * (gap @ gap), variance
 
 
 @mistake(
@@ -800,7 +821,7 @@ def sample_sd(X, y, lam):
 def lasso_with_a_pipeline(X, y, lam):
     from sklearn.pipeline import make_pipeline
 
-    model = make_pipeline(StandardScaler(), Lasso(lam, max_iter=10**6, tol=1e-8)).fit(X, y)
+    model = make_pipeline(StandardScaler(), Lasso(lam, max_iter=10**6)).fit(X, y)
     intercept = model.predict(np.zeros((1, X.shape[1])))[0]
     return [intercept, list(model.predict(np.eye(X.shape[1])) - intercept)]
 

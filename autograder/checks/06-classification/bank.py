@@ -91,7 +91,7 @@ def rounding_half_to_even(predictions):
 def pandas_mode(predictions):
     import pandas as pd
 
-    return pd.DataFrame(predictions).mode().iloc[0]
+    return pd.DataFrame(predictions).mode().to_numpy()[0]
 
 
 @mistake(
