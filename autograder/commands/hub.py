@@ -60,6 +60,7 @@ def command(
                 click.confirm(
                     f"Delete {site.root}, with all unsubmitted work in students' homes?", abort=True
                 )
+            click.echo("Removing.")
             (removal.remove_site if remove else removal.remove_trial)(site)
         click.echo("Removed the Hub. The course keeps its submissions." if remove else "Removed the trial.")
         return

@@ -1,6 +1,5 @@
 """Who can read and write what. Default ACLs keep a file usable by all the staff, whoever wrote it."""
 
-import grp
 import json
 import os
 import pwd
@@ -11,18 +10,18 @@ from urllib.parse import unquote, urlparse
 from autograder.assignment import installed_at
 from autograder.hub.accounts import grader_account, members_group
 from autograder.hub.site import Site
-from autograder.hub.system import run
+from autograder.hub.system import closed_parent, run
 
 KIT_PACKAGES = ("autograder", "bvcore")
 
 
 def kit_folders() -> list[Path]:
-    """This installation's copies of the answers: its packages, and the checkout that they came from."""
+    """This installation's reachable copies of the answers: its packages, and what they came from."""
     folders = [installed_at(package).parent for package in KIT_PACKAGES]
     origin = urlparse(json.loads(distribution("bvkit").read_text("direct_url.json") or "{}").get("url", ""))
     if origin.scheme == "file" and (checkout := Path(unquote(origin.path))).exists():
-        return [checkout, *(folder for folder in folders if not folder.is_relative_to(checkout))]
-    return folders
+        folders = [checkout, *(folder for folder in folders if not folder.is_relative_to(checkout))]
+    return [folder for folder in folders if not closed_parent(folder)]
 
 
 def share_with_staff(site: Site) -> None:
@@ -33,16 +32,18 @@ def share_with_staff(site: Site) -> None:
     throughout = ("--recursive", "--physical", "--modify")
     run("setfacl", *throughout, _staff_may_write(site), *course_contents(site))
     run("setfacl", *throughout, f"g::rX,o::rX,d:g::rx,d:o::rx,{_staff_may_write(site)}", site.exchange)
-    run("setfacl", "--modify", f"g:{members_group(site)}:---", *kit_folders())
+    for folder in kit_folders():
+        run("setfacl", "--modify", f"g:{members_group(site)}:---", folder)
 
 
 def unshare(site: Site) -> None:
-    """Give the course back to its owner, so that a later account with the grader's number inherits nothing."""
+    """Give the course back to its owner, so that no later account inherits the grader's rights."""
     grader, root = grader_account(site), site.course.root
     owner = f"{root.stat().st_uid}:{root.stat().st_gid}"
     run("chown", "--recursive", "--no-dereference", f"--from={grader}", owner, root)
     run("setfacl", "--recursive", "--physical", "--remove", f"u:{grader},d:u:{grader}", root)
-    run("setfacl", "--remove", f"g:{grp.getgrnam(members_group(site)).gr_gid}", *kit_folders())
+    for folder in kit_folders():
+        run("setfacl", "--remove", f"g:{members_group(site)}", folder)
 
 
 def keep_for_staff(site: Site, folder: Path) -> None:

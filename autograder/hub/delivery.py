@@ -1,5 +1,7 @@
 """From a receipt to submitted/, and from feedback/ back to the student's mailbox."""
 
+from collections.abc import Iterable
+
 from nbgrader.utils import notebook_hash
 
 from autograder.files import write_whole
@@ -17,6 +19,13 @@ def collect(site: Site, receipt: Receipt) -> bool:
         return False
     store(site.course, receipt.student, receipt.assignment, Attempt(receipt.files(site), receipt.time))
     return True
+
+
+def collect_latest(site: Site, assignment_id: str, students: Iterable[str]) -> list[Receipt]:
+    """Collect each student's last submission. Returns those that were new."""
+    with site.course.lock():
+        histories = (receipts_of(site, student, assignment_id) for student in students)
+        return [history[-1] for history in histories if history and collect(site, history[-1])]
 
 
 def return_feedback(site: Site, student: str, assignment_id: str) -> bool:

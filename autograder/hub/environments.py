@@ -86,7 +86,7 @@ def _configure_jupyter(env: Path, without: tuple[str, ...], headers: dict[str, s
 
 
 def _copy_kit(env: Path) -> None:
-    """Copy the running bvkit, so that the formgrader grades as the command does, however that was installed."""
+    """Copy the running bvkit, however it was installed, so that formgrader grades as the command does."""
     packages, kit = site_packages(env), distribution("bvkit")
     for package in KIT_PACKAGES:
         replace_folder(packages / package, read_folder(installed_at(package).parent))

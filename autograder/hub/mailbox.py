@@ -25,7 +25,7 @@ class Parcel:
 
 
 def read_parcel(folder: Path) -> Parcel | None:
-    """None until `nbgrader submit` has finished writing it, and for anything but a folder of the student's."""
+    """None until `nbgrader submit` has finished with it, and for anything but a folder of the student's."""
     try:
         descriptor = os.open(folder, _NEVER_FOLLOW | os.O_DIRECTORY)
     except OSError:

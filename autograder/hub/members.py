@@ -37,7 +37,5 @@ def read_members(course: Course) -> Members:
     if alike := [login for login in members.everyone if spellings[login.lower()] > 1]:
         raise CourseError(f"The logins {' and '.join(alike)} differ only in capitals. Respell or remove one.")
     if unusable := [login for login in members.everyone if not is_valid_id(login)]:
-        raise CourseError(
-            f"{unusable[0]!r} cannot be a login. Use letters, digits and . @ ' - _ in course.toml and the roster."
-        )
+        raise CourseError(f"{unusable[0]!r} cannot be a login. Use only letters, digits and . @ ' - _")
     return members

@@ -24,8 +24,8 @@ _NOTES: dict[Outcome, str] = {
     "held": "It could not be graded automatically, so it is waiting for your instructor. That is not a zero, "
     "and it did not use an attempt. Check that the notebook opens, and that the folder holds only one copy "
     "of it. You can then submit again.",
-    "graded": "It counts, in place of your earlier ones. You have used your {attempts} with instant feedback, "
-    "so the marks will come when your instructor releases them.",
+    "graded": "It counts, in place of your earlier ones. You have used your {attempts} with instant "
+    "feedback, so the marks will come when your instructor releases them.",
 }
 _NOTE_PAGE = templates.from_string(
     '{% extends "page.html" %}{% block title %}{{ assignment }}{% endblock %}{% block main %}'

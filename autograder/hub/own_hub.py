@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from jupyterhub.auth import PAMAuthenticator
-from jupyterhub.spawner import LocalProcessSpawner
+from jupyterhub.spawner import LocalProcessSpawner, SpawnException
 from jupyterhub.utils import random_port
-from tornado.web import HTTPError
 from traitlets import Dict
 from traitlets.config import Config
 
@@ -37,7 +36,7 @@ class MemberSpawner(LocalProcessSpawner):
     def account(self) -> pwd.struct_passwd:
         # A login cookie can outlast a place on the roster.
         if self.user.name not in self.authenticator.accounts:
-            raise HTTPError(403, "You are not on this course's roster. Ask your instructor.")
+            raise SpawnException("You are not on this course's roster.", reason="roster", status_code=403)
         return pwd.getpwnam(self.authenticator.accounts[self.user.name])
 
     def make_preexec_fn(self, name: str) -> Callable[[], None]:

@@ -7,9 +7,9 @@ from nbgrader.exchange import abc
 
 from autograder.course.folder import Course
 from autograder.errors import CourseError
-from autograder.hub.delivery import collect, return_feedback
+from autograder.hub.delivery import collect_latest, return_feedback
 from autograder.hub.exchange import hand_out
-from autograder.hub.receipts import names_in, receipts_of, receive
+from autograder.hub.receipts import names_in, receive
 from autograder.hub.site import Site
 
 
@@ -45,15 +45,11 @@ class Collect(_Step, abc.ExchangeCollect):
                 "The latest submission counts, less its [late] penalty. Leave out --before-duedate."
             )
         receive(site)
-        count = 0
-        with site.course.lock():
-            for student in self.students(site.received):
-                receipts = receipts_of(site, student, assignment_id)
-                if receipts and collect(site, receipts[-1]):
-                    count += 1
-                    for left in receipts[-1].left:
-                        self.log.warning("Not collected from %s: %s", student, left)
-        self.log.info("New submissions of %s: %d", assignment_id, count)
+        new = collect_latest(site, assignment_id, self.students(site.received))
+        for receipt in new:
+            for left in receipt.left:
+                self.log.warning("Not collected from %s: %s", receipt.student, left)
+        self.log.info("New submissions of %s: %d", assignment_id, len(new))
 
 
 class ReleaseFeedback(_Step, abc.ExchangeReleaseFeedback):

@@ -47,10 +47,11 @@ class Receipt(BaseModel):
         write_whole(self.folder(site) / _RECEIPT_FILE, settled.model_dump_json(indent=1))
 
 
-def names_in(folder: Path) -> list[str]:
-    """What a folder holds, less hidden drafts. An inbox that its student has shut or flooded stops nobody else."""
+def names_in(folder: Path, at_most: int | None = None) -> list[str]:
+    """The folders in it, less hidden drafts. Empty if it is missing, or an inbox that its student shut."""
     with contextlib.suppress(FileNotFoundError, PermissionError), os.scandir(folder) as entries:
-        return [entry.name for entry in entries if not entry.name.startswith(".")]
+        folders = (each for each in itertools.islice(entries, at_most) if each.is_dir(follow_symlinks=False))
+        return [each.name for each in folders if not each.name.startswith(".")]
     return []
 
 
@@ -71,8 +72,9 @@ def receive(site: Site) -> None:
     with FileLock(site.received / ".lock"):
         for student in names_in(site.mailboxes):
             known = set(names_in(site.received / student))
-            names = (name for name in names_in(site.inbound(student)) if name not in known)
-            for name in itertools.islice(names, max(0, MAX_SUBMISSIONS - len(known))):
+            # Both limits keep one flooded inbox from slowing everyone else.
+            new = set(names_in(site.inbound(student), MAX_SUBMISSIONS)) - known
+            for name in itertools.islice(new, max(0, MAX_SUBMISSIONS - len(known))):
                 assignment_id = _assignment_in(name)
                 if assignment_id in handed_out and (parcel := read_parcel(site.inbound(student) / name)):
                     _keep(site, student, name, assignment_id, parcel)

@@ -8,8 +8,9 @@ from nbgrader.api import MissingEntry
 from autograder.course.gradebook import open_gradebook
 from autograder.errors import CourseError
 from autograder.hub import access, accounts
+from autograder.hub.delivery import collect_latest
 from autograder.hub.members import TRIAL
-from autograder.hub.receipts import receive
+from autograder.hub.receipts import names_in, receive
 from autograder.hub.site import Site
 
 _FOLDERS_BY_STUDENT = ("received", "submitted", "superseded", "autograded", "feedback")
@@ -38,6 +39,8 @@ def remove_site(site: Site) -> None:
     remove_trial(site)
     if site.is_set_up and site.received.is_dir():
         receive(site)
+        for assignment_id in site.course.assignment_ids():
+            collect_latest(site, assignment_id, names_in(site.received))
     if accounts.grader_account(site) in accounts.own_accounts(site):
         access.unshare(site)
     accounts.remove_accounts(site, accounts.own_accounts(site))

@@ -18,7 +18,7 @@ class HubSettings(BaseModel):
     campus: bool = False
     # Holds the environments, homes and exchange. By default /srv/bvkit/ID.
     folder: Path | None = None
-    # What the environments are built on. By default this Python if every account can run it, else the system's.
+    # What the environments are built on. By default this Python if everyone can run it, else the system's.
     python: Path | None = None
     # The names of more packages for students' notebooks.
     packages: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$")]] = []

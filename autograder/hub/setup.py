@@ -33,7 +33,7 @@ def check_place(site: Site) -> None:
         # A new course with an old one's id must not inherit its submissions.
         if not (site.received.is_dir() and (site.is_set_up or not site.course_link.exists())):
             raise CourseError(
-                f"{site.root} is the Hub of another course, which is or was at {site.course_link.readlink()}. "
+                f"{site.root} is the Hub of another course, from {site.course_link.readlink()}. "
                 f"{elsewhere} If that course is gone, `bvkit hub --remove` clears its Hub."
             )
     elif site.root.exists() and any(site.root.iterdir()):
@@ -85,9 +85,7 @@ def set_up(site: Site, members: Members, say: Callable[[str], None]) -> None:
     if site.course.settings.hub.campus:
         names = accounts.campus_accounts(members.everyone)
         if absent := [login for login in members.everyone if login not in names]:
-            say(
-                f"These have no Unix account yet, and are left out until you run this again: {', '.join(absent)}"
-            )
+            say(f"Left out until they have a Unix account and you run this again: {', '.join(absent)}")
     else:
         names = accounts.make_accounts(site, members.everyone)
     for login, account in names.items():

@@ -28,7 +28,7 @@ def find_tool(name: str) -> str | None:
 def require_tools(packages: Mapping[str, str]) -> None:
     if missing := {tool: package for tool, package in packages.items() if not find_tool(tool)}:
         raise CourseError(
-            f"The Hub needs {' and '.join(missing)}. On Debian or Ubuntu: apt install {' '.join(missing.values())}"
+            f"The Hub needs {' and '.join(missing)}. On Debian: apt install {' '.join(missing.values())}"
         )
 
 

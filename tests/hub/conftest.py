@@ -9,7 +9,7 @@ from autograder.hub.site import Site
 
 @pytest.fixture
 def site(course, tmp_path):
-    """A site with no accounts or environments: the mailboxes of s1 and s2 both belong to whoever runs this."""
+    """A site with no accounts or environments: the mailboxes of s1 and s2 belong to whoever runs this."""
     set_hub(course.root, folder=str(tmp_path / "site"))
     site = Site(Course(course.root))
     for folder in (site.received, site.outbound):

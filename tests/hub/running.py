@@ -108,7 +108,7 @@ c.Spawner.pre_spawn_hook = lambda spawner: spawner.environment.update(CAMPUS="it
 
 @contextlib.contextmanager
 def campus_hub(hub, lines, folder):
-    """A stock JupyterHub, with its default authenticator and spawner, whose configuration ends with `lines`."""
+    """A stock JupyterHub, with its default authenticator and spawner, and `lines` added."""
     from autograder.hub.installers import install_proxy
 
     ports = {"hub_port": free_port(), "proxy_port": free_port()}

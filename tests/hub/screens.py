@@ -92,7 +92,7 @@ class Student(Visitor):
         return self.page.locator(".jp-Notebook .jp-CodeCell", has_text=text).first
 
     def in_terminal(self, command):
-        """What a command prints in a new JupyterLab terminal. xterm draws on a canvas, so this reads its socket."""
+        """What a command prints in a new terminal. That draws on a canvas, so this reads its socket."""
         heard = []
         self.page.once(
             "websocket", lambda socket: socket.on("framereceived", lambda text: heard.append(text))

@@ -1,4 +1,4 @@
-"""A student's side of the exchange: nbgrader's own classes, with the configuration that the Hub gives them."""
+"""A student's side of the exchange: nbgrader's own classes, configured as on the Hub."""
 
 import os
 from pathlib import Path

@@ -56,7 +56,9 @@ def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     assert chromium, "Install Chromium: .ci/hub-setup does, on Debian."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture(scope="module")
@@ -326,8 +328,10 @@ def test_grading_on_submit_survives_being_killed(hub):
 def test_a_real_roster_gets_accounts_and_shares_the_formgrader_over_tls(
     hub, browser, screens, expect, tmp_path
 ):
+    departed = screens.Marker(browser, hub.url).log_in(INSTRUCTOR, hub.password(INSTRUCTOR)).wait_for_lab()
+    departed.page.goto("about:blank")
     hub.stop()
-    (tmp_path / "roster.txt").write_text("Simulated.One@example.edu\nroot\n")
+    (tmp_path / "roster.txt").write_text("Simulated.One\nroot\n")
     assert hub.bvkit("roster", tmp_path / "roster.txt").returncode == 0
     hub.configure(staff=["lecturer", "assistant"])
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
@@ -341,12 +345,19 @@ def test_a_real_roster_gets_accounts_and_shares_the_formgrader_over_tls(
     expect(assistant.formgrader.locator("tr", has_text=ID).locator("td.status")).to_have_text("released")
     assistant.context.close()
 
-    (login,) = (name for name in read_passwords(hub.site) if "@" in name)
+    (login,) = (name for name in read_passwords(hub.site) if name.lower() == "simulated.one")
     newcomer = screens.Student(browser, url).log_in(login.upper(), hub.password(login)).wait_for_lab()
     newcomer.press("released", "Fetch")
     newcomer.press("fetched", "Submit")
     wait_for(lambda: receipts_of(hub.site, login, ID))
     newcomer.context.close()
+
+    # Still logged in, but no longer a member.
+    departed.url = url
+    assert departed.status_of(f"/services/{hub.site.service}/formgrader") == 403
+    departed.page.goto(f"{url}/hub/spawn")
+    expect(departed.page.locator("body")).to_contain_text("not on this course's roster")
+    departed.context.close()
 
     former = screens.Visitor(browser, url).log_in(FIRST, hub.password(FIRST))
     expect(former.page.get_by_text("Invalid username or password")).to_be_visible()
@@ -391,4 +402,5 @@ def test_removal_takes_only_what_the_hub_made(hub):
     assert {entry.pw_name for entry in pwd.getpwall()} == everyone - made
     assert not site.root.exists()
     assert {path.lstat().st_uid for path in hub.root.rglob("*")} == {0}
-    assert list(hub.root.glob(f"received/*@*/*/files/{ID}.ipynb"))
+    # It was submitted, and nobody had collected it.
+    assert list(hub.root.glob(f"submitted/?imulated.*/{ID}/{ID}.ipynb"))
