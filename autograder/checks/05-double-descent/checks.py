@@ -195,8 +195,9 @@ def test_lasso(student, rng):
 
 @exercise("lasso_fit", points=1, on="more features than rows")
 def test_lasso_with_more_features(student, rng):
-    Z = rng.normal(size=(6, 9))
-    require_least_loss(student, Z, -4 + 3 * uncorrelated_columns(rng, 6, 1)[:, 0], 0.6)
+    # One mixture, turned by the seed: a random one can be so nearly degenerate that solvers disagree.
+    basis, mixture = uncorrelated_columns(rng, 6, 5), np.random.default_rng(1).normal(0, 0.45, (5, 9))
+    require_least_loss(student, basis @ mixture, -4 + 3 * basis[:, 0], 0.6)
 
 
 @exercise("lasso_fit", points=1, on="nearly equal features, on which the solver needs many passes")
