@@ -14,6 +14,7 @@ from autograder.limits import Limits
 
 Kind = Literal["text", "supplied", "answer", "selfcheck", "written"]
 SELF_CHECK_PREFIX = "check_"
+HELPER_FILE = "bvhelper.py"
 SELF_CHECK_FILE = "selfchecks.json"
 
 
@@ -143,4 +144,4 @@ def kit_version() -> str:
     folders = [installed_at("bvcore").parent, *(kit / name for name in ("judge", "sandbox", "submission"))]
     folders += [folders[0] / "course", kit / "engine"]
     sources = {f"{at.name}/{path.name}": path.read_bytes() for at in folders for path in at.glob("*.py")}
-    return digest(sources, {"bvhelper.py": installed_at("bvhelper").read_bytes()})
+    return digest(sources, {HELPER_FILE: installed_at("bvhelper").read_bytes()})

@@ -85,6 +85,12 @@ def preview(
         _grade_each(course, assignment, engine, stale), f"Trying {assignment.id}", len(stale)
     )
     moved: list[Change] = []
+    if stale and (course.root / "gradebook.db").exists():
+        from autograder.course.gradebook import open_gradebook
+        from autograder.course.ledger import Ledger
+
+        with open_gradebook(course) as gradebook:
+            moved += Ledger(gradebook, assignment).set_cells(engine.call("points", assignment), force)
     for student in stale:
         old, new = course.result(student, assignment.id), results[student]
         outcome = f"{new.score:g}" if new.status == "graded" else "held"

@@ -16,7 +16,7 @@ from autograder.results import Result
 # Stock autograding, which would trust the notebook, stops here if our configuration did not load.
 _NO_KERNEL = "bvkit-needs-its-nbgrader_config.py"
 _KERNELSPEC = json.dumps({"name": _NO_KERNEL, "display_name": _NO_KERNEL, "language": "python"})
-CHANGED_SINCE_MARKED = "answer changed since it was marked by hand"
+CHANGED_SINCE_MARKED = "answer or points changed since it was marked by hand"
 
 
 class Ledger:
@@ -41,7 +41,7 @@ class Ledger:
         )
 
     def set_cells(self, points: Mapping[str, float], may_drop_marks: bool) -> list[Change]:
-        """Make the gradebook's cells those of the assignment. Returns the manual marks that were dropped."""
+        """Make the gradebook's cells those of the assignment. Returns the manual marks that this affects."""
         written = self._assignment.of_kind("written")
         graded = {SELF_CHECK_PREFIX + name: (worth, "code") for name, worth in points.items()}
         graded |= {cell.name: (cell.points, "markdown") for cell in written}
@@ -56,6 +56,7 @@ class Ledger:
                 "Give the cell its old id back, or grade with --force to move them to score-changes.csv."
             )
         kept = {cell.name: cell for cell in notebook.grade_cells if cell not in gone}
+        revalued = [change for name, cell in kept.items() for change in self._revalue(cell, graded[name][0])]
         for name, (worth, kind) in graded.items():
             cell = kept.get(name) or api.GradeCell(name=name, notebook=notebook)
             cell.max_score, cell.cell_type = worth, kind
@@ -77,7 +78,7 @@ class Ledger:
         self._db.flush()
         self._db.expire(notebook)
         self._read_cells()
-        return dropped
+        return dropped + revalued
 
     def disagreeing(self, results: Mapping[str, Result]) -> list[str]:
         """The students whose rows do not hold these results, as after restoring an older gradebook."""
@@ -206,6 +207,27 @@ class Ledger:
             self._db.execute(delete(table).filter_by(notebook_id=notebook))
         self._db.execute(delete(api.SubmittedNotebook).filter_by(id=notebook))
         self._db.execute(delete(api.SubmittedAssignment).filter_by(id=submission))
+
+    def _revalue(self, cell: Any, worth: float) -> list[Change]:
+        """A manual mark stays as it is, but one above the new maximum awaits marking again."""
+        if cell.max_score == worth:
+            return []
+        too_high = update(api.Grade).where(api.Grade.cell_id == cell.id, api.Grade.manual_score > worth)
+        self._db.execute(too_high.values(needs_manual_grade=True))
+        marks = self._db.execute(
+            self._by_student(api.Grade, "manual_score").where(api.Grade.cell_id == cell.id)
+        )
+        return [
+            Change(
+                student,
+                _answer_of(cell),
+                f"{mark:g} of {cell.max_score:g}",
+                f"{mark:g} of {worth:g}",
+                "marked by hand, and the points changed",
+            )
+            for student, mark in marks
+            if mark is not None
+        ]
 
     def _drop(self, cell: Any) -> list[Change]:
         is_grade = isinstance(cell, api.GradeCell)

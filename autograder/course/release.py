@@ -4,7 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from autograder.assignment import SELF_CHECK_FILE, SELF_CHECK_PREFIX, Assignment, digest, installed_at
+from autograder.assignment import (
+    HELPER_FILE,
+    SELF_CHECK_FILE,
+    SELF_CHECK_PREFIX,
+    Assignment,
+    digest,
+    installed_at,
+)
 from autograder.course.deadlines import apply_deadlines, due_notice
 from autograder.course.folder import Course
 from autograder.course.gradebook import open_gradebook
@@ -17,8 +24,6 @@ from autograder.files import read_folder, replace_folder
 from autograder.results import Drawn, Result
 from autograder.simulate import submission_with
 from autograder.submission.files import Submission
-
-HELPER = "bvhelper.py"
 
 
 def release(course: Course, assignment_id: str, engine: Engine) -> None:
@@ -73,7 +78,7 @@ def _build(
     drawn: Drawn = engine.call("draw_solution", replace(assignment, files=files), cells)
     if failed := [(cell, output.error) for cell, output in drawn.items() if output.error]:
         raise Held("With the solutions in place, the cell {} fails: {}".format(*failed[0]))
-    files[HELPER] = installed_at("bvhelper").read_bytes()
+    files[HELPER_FILE] = installed_at("bvhelper").read_bytes()
     released = {**files, name: blank}
     solved_cells = json.loads(solved_notebook(assignment, points, drawn, ""))["cells"]
     stamp = _stamp(assignment, notice, released, solved_cells)
@@ -82,7 +87,10 @@ def _build(
 
 def _stamp(assignment: Assignment, notice: str | None, released: Mapping[str, bytes], solved: list) -> str:
     """A digest of what a release was made from, and of what was made."""
-    made_from = {"": repr((assignment.cells, notice)).encode(), HELPER: installed_at("bvhelper").read_bytes()}
+    made_from = {
+        "": repr((assignment.cells, notice)).encode(),
+        HELPER_FILE: installed_at("bvhelper").read_bytes(),
+    }
     data = {name: content for name, content in assignment.files.items() if name != SELF_CHECK_FILE}
     return digest(
         made_from, data, assignment.checks, released, {"": json.dumps(solved, sort_keys=True).encode()}
@@ -114,7 +122,15 @@ def _require_full_marks(result: Result) -> None:
 
 
 def _require_no_marks(result: Result) -> None:
+    if result.status == "held":
+        raise Held(
+            "Students would get no `def` line. Put the solution markers inside each answer's function."
+        )
     for name, verdict in result.exercises.items():
+        if f"def {name}(" not in result.answers.get(name, ""):
+            raise Held(
+                f"Students would get no `def {name}` line. Put the solution markers inside the function."
+            )
         if passed := [check.name for check in verdict.checks if check.passed and check.points]:
             raise Held(
                 f"The unanswered {name} passes {passed[0]}. Make that check call the student's function, and "

@@ -27,7 +27,10 @@ def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
     bank: Bank = engine.call("bank", assignment)
     for name, (recorded, error) in sorted(engine.map(lambda name: run(name, {}), cells)):
         if error:
-            raise Held(f"The solution of {name} fails its self-check: {error}")
+            advice = ". If a supplied cell computes it, give that cell the tag `setup`." * (
+                "NameError" in error
+            )
+            raise Held(f"The solution of {name} fails its self-check: {error}{advice}")
         examples |= {key: {"expected": value, "mistakes": []} for key, value in recorded}
         mistakes += bank.mistakes(name) if recorded else []
     outputs = dict(engine.map(run_mistake, mistakes))

@@ -28,7 +28,8 @@ class Jobs:
     def __init__(self, control: socket.socket, base: Path) -> None:
         self._control, self._base = control, base
         self._suites: dict[str, Suite] = {}
-        self._solutions: dict[str, Program] = {}
+        self._readings: dict[str, Reading] = {}
+        self._on_solution: dict[tuple[str, str], Verdict] = {}
         self._expected: dict[str, Drawn] = {}
 
     def ready(self) -> None:
@@ -50,6 +51,7 @@ class Jobs:
             verdicts = {
                 name: marked.verdict for name, marked in marker.mark(only or assignment.solutions).items()
             }
+        self._require_fair_checks(assignment, verdicts)
         flags = reading.flags + marker.flags
         if doubt := self._ambiguity(assignment, submission, reading, others, verdicts):
             return Result(status="held", reason=doubt, flags=flags)
@@ -87,10 +89,7 @@ class Jobs:
         return self._expected[assignment.fingerprint]
 
     def draw_solution(self, assignment: Assignment, cells: dict[str, str]) -> Drawn:
-        program = self._solution(assignment)
-        return drawing.draw(
-            self._host(assignment), Program(program.cells, program.homes, assignment.files), cells
-        )
+        return drawing.draw(self._host(assignment), self._solution(assignment), cells)
 
     def record(self, assignment: Assignment, submission: Submission, source: str) -> tuple[list[Any], str]:
         """What each example in a self-check cell gives with these answers, and the cell's error."""
@@ -99,6 +98,21 @@ class Jobs:
             self._host(assignment), Program(reading.cells, reading.homes, assignment.files)
         ) as session:
             return drawing.record(session, source)
+
+    def _require_fair_checks(self, assignment: Assignment, verdicts: dict[str, Verdict]) -> None:
+        """No student loses marks to a check that the solution fails too."""
+        for name, verdict in verdicts.items():
+            if verdict.outcome in ("right", "blank"):
+                continue
+            if (key := (assignment.fingerprint, name)) not in self._on_solution:
+                with self._marker(assignment, Submission(), self._solved(assignment)) as marker:
+                    self._on_solution[key] = marker.mark([name])[name].verdict
+            solution = self._on_solution[key]
+            for theirs, its in zip(verdict.checks, solution.checks, strict=True):
+                if not theirs.passed and not its.passed:
+                    raise Held(
+                        f"The solution of {name} fails {its.name}: {solution.message} Mend one of them."
+                    )
 
     def _ambiguity(
         self,
@@ -112,10 +126,6 @@ class Jobs:
         short = [name for name, verdict in verdicts.items() if verdict.score < verdict.max]
         rivals = [(rival, [name]) for name in short for rival in reading.with_each_rival(name)]
         for other in others:
-            if written := other.attempted - reading.attempted - assignment.solutions.keys():
-                return _choose(
-                    f"{min(written)} is answered in {other.file_name} but not in {reading.file_name}"
-                )
             if names := [name for name in short if name in other.attempted]:
                 rivals.append((other, names))
         if len(rivals) > MAX_RIVALS:
@@ -137,15 +147,18 @@ class Jobs:
     def _host(self, assignment: Assignment) -> Host:
         return Host(self._control, self._base, assignment.limits)
 
-    def _solution(self, assignment: Assignment) -> Program:
-        if assignment.fingerprint not in self._solutions:
+    def _solved(self, assignment: Assignment) -> Reading:
+        if assignment.fingerprint not in self._readings:
             cells = [
                 SubmittedCell(cell.source, cell.kind not in ("text", "written"), cell.id, cell.name, False)
                 for cell in assignment.cells
             ]
-            reading = rebuild(assignment, "", cells)
-            self._solutions[assignment.fingerprint] = Program(reading.cells, reading.homes, assignment.files)
-        return self._solutions[assignment.fingerprint]
+            self._readings[assignment.fingerprint] = rebuild(assignment, "", cells)
+        return self._readings[assignment.fingerprint]
+
+    def _solution(self, assignment: Assignment) -> Program:
+        solved = self._solved(assignment)
+        return Program(solved.cells, solved.homes, assignment.files)
 
     def _suite(self, assignment: Assignment) -> Suite:
         if (key := digest(assignment.checks)) not in self._suites:

@@ -37,17 +37,29 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
         return _nothing(subject)
     if isinstance(expected, tuple):
         return _tuple_difference(got, expected, tolerance, subject)
+    if isinstance(expected, bool | np.bool_):
+        answer = numbers(got)
+        if answer is None or answer.shape or answer not in (0, 1):
+            return f"{subject} should be `True` or `False`."
+        return None if answer == expected else f"{subject} is the opposite of the right one."
     if (wanted := numbers(expected)) is not None:
         array = numbers(got)
         if fault := form_fault(got, array, wanted.shape, subject):
             return fault
         assert array is not None
         with np.errstate(all="ignore"):
-            return (
-                None if tolerance.close(array, wanted).all() else _values(array, wanted, tolerance, subject)
-            )
+            if not tolerance.close(array, wanted).all():
+                return _values(array, wanted, tolerance, subject)
+        return f"{subject} is close, but a whole number must be exact." if _miscounts(got, expected) else None
     if isinstance(expected, np.ndarray | list):
-        return _tuple_difference(got, tuple(expected), tolerance, subject)
+        if count_fault(got, len(expected)):
+            return f"{subject} should be a list with the right number of items."
+        faults = (difference(*pair, tolerance, "An item") for pair in zip(got, expected, strict=True))
+        return next(filter(None, faults), None)
+    if isinstance(expected, set | frozenset):
+        if not isinstance(got, set):
+            return f"{subject} should be a set."
+        return None if got == expected else f"{subject} does not have the right members."
     if isinstance(expected, dict):
         if not isinstance(got, dict) or got.keys() != expected.keys():
             return f"{subject} should be a dictionary, with the keys that the docstring describes."
@@ -120,6 +132,14 @@ def _tuple_difference(got: Any, expected: tuple, tolerance: Tolerance, subject: 
     ):
         return "The values are right, but in the wrong order. The docstring gives the order."
     return fault
+
+
+def _miscounts(got: Any, expected: Any) -> bool:
+    """A relative tolerance would let a large count be off by a few."""
+    if isinstance(expected, int) and isinstance(got, int):
+        return got != expected
+    wanted = np.asarray(expected)
+    return wanted.dtype.kind in "iu" and bool((np.abs(np.asarray(got, dtype=float) - wanted) >= 0.5).any())
 
 
 def _values(got: np.ndarray, expected: np.ndarray, tolerance: Tolerance, subject: str) -> str:

@@ -51,7 +51,11 @@ def _describe(name: str, trial: Trial, session: Session) -> tuple[Outcome, str, 
             return "stopped", stop_sentence(cause, session.limits), cause
         case Raised(detail=detail):
             fault = Fault.read(detail, session.program.cells)
-            return "error", fault.sentence(session.program.homes[name][0]), fault.kind
+            return (
+                "error",
+                fault.sentence(session.program.homes[name][0]),
+                (fault.kind, fault.name or fault.line),
+            )
     sentence = trial.failure.sentence if isinstance(trial.failure, Wrong) else ""
     evidence = _rounded(trial.calls[-1].got) if trial.calls else None
     return "wrong", sentence or "The result did not pass a check.", evidence

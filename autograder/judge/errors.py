@@ -48,7 +48,7 @@ class Fault:
             case (int(cell), int(number)) if (
                 0 <= cell < len(cells) and 0 < number <= cells[cell].count("\n") + 1
             ):
-                line = cells[cell].split("\n")[number - 1].strip()
+                line = cells[cell].split("\n")[number - 1].strip(" \t")
                 quoted = re.match(r"name '(\w+)'", text)
                 name = quoted[1] if quoted and quoted[1] in re.findall(r"\w+", line) else ""
                 return cls(kind, cell, number, line[:160].replace("`", "'"), name, text)
@@ -58,7 +58,10 @@ class Fault:
         cell = "its cell" if self.cell == home else "another cell"
         where = f" at line {self.line_number} of {cell}: `{self.line}`" if self.line else ""
         if self.kind in ("SyntaxError", "IndentationError", "TabError"):
-            return f"Python cannot read your code. There is a syntax error (`{self.kind}`){where}."
+            pasted = (
+                "" if self.line.isascii() else " Look for a curly quote or an odd space, and type it again."
+            )
+            return f"Python cannot read your code. There is a syntax error (`{self.kind}`){where}.{pasted}"
         if self.kind == "NotImplementedError":
             return f"Your code still raises `NotImplementedError`{where}."
         undefined = f" `{self.name}` is not defined." if self.name and self.kind == "NameError" else ""

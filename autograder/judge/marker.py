@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from autograder.errors import Held
 from autograder.judge.diagnosis import diagnose, verdict
 from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.suite import Suite, Trial
 from autograder.results import Verdict
 from autograder.sandbox.line import Raised
-from autograder.sandbox.session import Host, Program, Session, Stopped
+from autograder.sandbox.session import MAX_STOPS, Host, Program, Session, Stopped
 from autograder.submission import code
 from autograder.submission.reading import Reading
 
@@ -86,14 +87,18 @@ class Marker(contextlib.ExitStack):
         # The answer may use a value that a supplied experiment computes.
         undefined = {fault.name for fault in marked.faults if fault.kind == "NameError"}
         if undefined and undefined & code.assigned(self._reading.whole):
+            if len(self._programs[False].stopped) >= MAX_STOPS:
+                raise Held(
+                    f"{name} needs a cell that was skipped, after several hung or crashed. Remove those."
+                )
             again = self._run(name, self._session(True, stand_ins))
-            if again.verdict.score > marked.verdict.score:
+            if again.verdict.score >= marked.verdict.score:
                 return again
         return marked
 
     def _session(self, whole: bool, stand_ins: tuple[str, ...]) -> Session:
         if (key := (whole, stand_ins)) not in self._sessions:
-            stand_in = partial(self._solution.ask, "call")
+            stand_in = partial(self._solution.ask, "call_as_stand_in")
             self._sessions[key] = self.enter_context(
                 Session(self._host, self._programs[whole], stand_ins, stand_in)
             )
@@ -129,6 +134,9 @@ class Marker(contextlib.ExitStack):
             if isinstance(trial.failure, Stopped) and trial.failure.cause == "time":
                 break
         found = diagnose(suite, name, trials, session)
+        if error and found.outcome == "error" and faults[-1].kind == "NameError":
+            # The statement that failed above the `def` is most likely why the name is missing.
+            found.message = faults[0].sentence(home)
         if name not in self._reading.attempted and found.outcome != "right":
             found = verdict(suite, name, trials, "blank", "Not answered.")
         return Marked(found, trials, faults)

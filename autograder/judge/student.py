@@ -83,13 +83,19 @@ class Student:
             not compare.difference(call.got, call.expected, call.tolerance), "That is not the answer."
         )
 
-    def returns(self, shape: Shape | list[Shape], /, *args: Any, **kwargs: Any) -> Any:
-        got = self._make(self._record(args, kwargs, Tolerance()), args, kwargs)
+    def returns(
+        self, shape: Shape | list[Shape], /, *args: Any, rtol: float = 1e-5, atol: float = 1e-6, **kwargs: Any
+    ) -> Any:
+        """The tolerances say how near a known mistake must come to be named."""
+        got = self._make(self._record(args, kwargs, Tolerance(rtol, atol)), args, kwargs)
         if not isinstance(shape, list):
             return _finite(got, shape, "The result")
         if fault := compare.count_fault(got, len(shape)):
             raise Wrong(fault)
         return tuple(_finite(got[index], each, compare.part(index)) for index, each in enumerate(shape))
+
+    def call(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._make(self._record(args, kwargs, Tolerance()), args, kwargs)
 
     def require(self, condition: object, sentence: str = "", *, mistake: str | None = None) -> None:
         if not condition:

@@ -1,5 +1,6 @@
 """The pytest plugin. It collects an assignment's checks once, then runs them for each submission."""
 
+import ast
 import hashlib
 import os
 import threading
@@ -57,6 +58,7 @@ class Suite:
         self._plugin.collected.wait()
         if self._plugin.fault:
             raise CourseError(f"checks.py could not be loaded: {self._plugin.fault}")
+        _require_distinct_tests(folder / "checks.py")
         self.checks: dict[str, list[Check]] = {}
         for item in self._plugin.items:
             if (mark := item.get_closest_marker("exercise")) is None:
@@ -86,7 +88,7 @@ class Suite:
             with warnings.catch_warnings(action="ignore"):
                 check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
             failure = next((error for error in plugin.phases.values() if error), None)
-            if isinstance(failure, Held | OSError):
+            if isinstance(failure, Held):
                 raise failure
             if (failure and not isinstance(failure, _STUDENT_FAULTS)) or not (
                 failure or "call" in plugin.phases
@@ -142,6 +144,18 @@ class _Plugin:
     def rng(self) -> np.random.Generator:
         # Hashed, since students' code is handed generators and could read the seed off them.
         return np.random.default_rng(int.from_bytes(hashlib.sha256(self.seed.encode()).digest()[:16]))
+
+
+def _require_distinct_tests(path: Path) -> None:
+    """pytest passes over a check that is misnamed, or is hidden by a later one of the same name."""
+    functions = [node for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.FunctionDef)]
+    names = [function.name for function in functions]
+    for function in functions:
+        is_check = any(ast.unparse(each).startswith("exercise(") for each in function.decorator_list)
+        if is_check and (not function.name.startswith("test") or names.count(function.name) > 1):
+            raise CourseError(
+                f"checks.py, line {function.lineno}: a check needs a name of its own that starts with test_."
+            )
 
 
 def _account(error: BaseException | None) -> str:

@@ -1,12 +1,16 @@
 """Inside the fork: runs the student's cells and calls their functions. Nothing here is trusted afterwards."""
 
+import __future__
+
 import ast
 import builtins
 import contextlib
+import inspect
 import io
 import linecache
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +25,8 @@ from autograder.sandbox.line import Line, Raised
 MAX_TEXT = 4000
 MAX_FIGURES = 4
 _CELL = "<cell "
+# `from __future__ import annotations` would otherwise reach only its own statement.
+_LAZY_HINTS = __future__.annotations.compiler_flag
 
 
 class Shell(InteractiveShell):
@@ -42,8 +48,10 @@ class Notebook:
         # The notebook's names as each answer's self-check sees them, safe from later cells too.
         self._views: dict[str, dict[str, Any]] = {}
         self._viewing = ""
-        line.offered = {"load": self.load, "call": self.call, "show": self.show, "record": self.record}
-        line.offered["other_library"] = self.other_library
+        # The student's own functions that a stand-in has replaced.
+        self._replaced: dict[str, Any] = {}
+        requests = (self.load, self.call, self.call_as_stand_in, self.other_library, self.show, self.record)
+        line.offered = {request.__name__: request for request in requests}
 
     def load(
         self,
@@ -68,8 +76,14 @@ class Notebook:
                         self._answers[name] = self._names[name]
                     elif error and name not in self._answers:
                         errors.setdefault(name, error)
+            for name in stand_ins:
+                if homes.get(name, (None,))[0] == index and self._names.get(name) is not self._answers[name]:
+                    self._replaced[name] = self._names.get(name)
             self._names.update(self._answers)
             self._views |= {name: dict(self._names) for name, (_, last) in homes.items() if last == index}
+        # A cell that turned warnings into errors must not fail the answers above it.
+        np.seterr(all="ignore")
+        warnings.simplefilter("ignore")
         # A helper defined further down is in view, but not a later `sum = 0` that hides a built-in.
         later = {
             key: value for key, value in self._names.items() if callable(value) or not hasattr(builtins, key)
@@ -80,6 +94,16 @@ class Notebook:
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         self._view(name)
         return self._answers[name](*args, **kwargs)
+
+    def call_as_stand_in(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Call a solution, less any arguments that only the student's version takes."""
+        wanted = inspect.getfullargspec(self._answers[name])
+        kwargs = {
+            key: value
+            for key, value in kwargs.items()
+            if wanted.varkw or key in wanted.args + wanted.kwonlyargs
+        }
+        return self.call(name, *(args if wanted.varargs else args[: len(wanted.args)]), **kwargs)
 
     def other_library(self, name: str) -> str | None:
         self._view(name)
@@ -131,7 +155,7 @@ class Notebook:
             )
             try:
                 if _is_instant(statement) or may_run(statement.lineno, is_definition):
-                    exec(compile(ast.Module([statement], []), label, "exec"), self._names)
+                    exec(compile(ast.Module([statement], []), label, "exec", _LAZY_HINTS), self._names)
             except BaseException as error:
                 yield describe(error)
             else:
@@ -147,7 +171,14 @@ class Notebook:
             return ast.parse("\n" * blank + self._shell.transform_cell(source), label).body
 
     def _stand_in(self, name: str) -> Callable[..., Any]:
-        return lambda *args, **kwargs: self._line.call("stand_in", name, *args, **kwargs)
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            # The student may have renamed the parameters, so pass by position.
+            with contextlib.suppress(LookupError, TypeError, ValueError):
+                bound = inspect.signature(self._replaced[name]).bind(*args, **kwargs)
+                args, kwargs = bound.args, bound.kwargs
+            return self._line.call("stand_in", name, *args, **kwargs)
+
+        return stand_in
 
 
 def _is_instant(statement: ast.stmt) -> bool:

@@ -135,7 +135,7 @@ class Session:
         try:
             pid = Line(ours, str).call("enter", str(scratch), limits.memory_mb, limits.disk_mb)
         except (Cut, Raised) as failure:
-            raise OSError(f"the sandbox did not start: {failure}") from None
+            raise Held(f"The sandbox did not start: {failure}. Grade again.") from None
         self._watch = Watch(pid, scratch, limits, sum(map(len, self.program.files.values())))
         self._cleanup.callback(_kill, self._watch.process)
         ours.settimeout(INTERVAL)

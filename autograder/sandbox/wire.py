@@ -60,6 +60,8 @@ class Packer:
             return [self._encode(item, depth + 1) for item in value]
         if isinstance(value, tuple):
             return {"tuple": self._encode(list(value), depth)}
+        if isinstance(value, set | frozenset):
+            return {"set": self._encode(list(value), depth)}
         if isinstance(value, dict):
             return {"dict": self._encode([list(pair) for pair in value.items()], depth - 1)}
         if isinstance(value, np.random.Generator):
@@ -112,6 +114,8 @@ class Unpacker:
                 return flat.reshape(shape).copy()
             case {"tuple": list(items)}:
                 return tuple(self._decode(items, depth))
+            case {"set": list(items)}:
+                return set(self._decode(items, depth))
             case {"dict": list(pairs)}:
                 return dict(self._decode(pairs, depth))
             case {"generator": [entropy, list(key), progress]} if len(self.generators) < 16:

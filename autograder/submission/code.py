@@ -1,15 +1,17 @@
 """What can be told about a cell's code without running it."""
 
 import ast
+import itertools
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 _DEF = re.compile(r"^[ \t]*def[ \t]+(\w+)", re.MULTILINE)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
-_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:import \w|from [\w.]+ import \w).*$", re.MULTILINE)
+_CODE_STARTS = re.compile(r"^(?:def |import |from \S+ import |@)", re.MULTILINE)
 _MAX_PARSED = 200_000
 
 
@@ -27,32 +29,64 @@ def statements(source: str) -> list[ast.stmt] | None:
     return None
 
 
-def unfenced(source: str) -> str:
-    return _FENCE.sub("", source)
+def out_of_prose(source: str) -> str:
+    """The code in a Markdown cell: its fenced blocks, or else what follows any opening words."""
+    if blocks := re.split(r"(?m)^[ \t]*```.*$", source)[1::2]:
+        return "\n".join(blocks).strip("\n")
+    start = None if statements(source) else _CODE_STARTS.search(source)
+    return source[start.start() :] if start else source
 
 
 def functions(source: str) -> dict[str, bool]:
     """Each function that the cell defines, and whether its last definition is more than a stub."""
     if (body := statements(source)) is None:
         return dict.fromkeys(_DEF.findall(source), True)
-    found, waiting = {}, body[::-1]
-    while waiting:
-        match statement := waiting.pop():
+    found = {}
+    for statement in _outside_functions(body):
+        match statement:
             case ast.FunctionDef(name=name):
-                found[name] = not all(map(_is_filler, statement.body))
+                found[name] = not _is_stub(statement)
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
                 found[name] = True
-            case ast.If() | ast.Try() | ast.With():
-                waiting += statement.body[::-1]
     return found
+
+
+def borrows(source: str, name: str) -> bool:
+    """Whether the cell imports `name`, or makes it another name for something."""
+    for statement in _outside_functions(statements(source) or []):
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=target)], value=ast.Name() | ast.Attribute()) if (
+                target == name
+            ):
+                return True
+            case ast.ImportFrom(names=aliases) if name in [alias.asname or alias.name for alias in aliases]:
+                return True
+    return False
 
 
 def is_blank(source: str) -> bool:
     if (body := statements(source)) is None:
         return False
-    return all(
-        all(map(_is_filler, s.body)) if isinstance(s, ast.FunctionDef) else _is_filler(s) for s in body
-    )
+    return all(_is_stub(s) if isinstance(s, ast.FunctionDef) else _is_filler(s) for s in body)
+
+
+def pieces(source: str, names: Collection[str]) -> list[str]:
+    """The cell, cut between these functions if one is defined twice or if the whole does not parse."""
+    if (body := statements(source)) is None:
+        lines = enumerate(source.split("\n"))
+        found = [(match[1], at) for at, line in lines if (match := re.match(r"def +(\w+)", line))]
+    else:
+        found = [(s.name, _first_line(s) - 1) for s in body if isinstance(s, ast.FunctionDef)]
+    found = [(name, at) for name, at in found if name in names]
+    if body is not None and len(dict(found)) == len(found):
+        return [source]
+    cuts, text = [0, *(at for _, at in found[1:]), None], source.split("\n")
+    return ["\n".join(text[start:end]) for start, end in itertools.pairwise(cuts)]
+
+
+def imports_in(source: str) -> str:
+    """The one-line imports, even of a cell that does not parse."""
+    return "\n".join(line for line in _IMPORT.findall(source)[:100] if statements(line))
 
 
 @lru_cache(maxsize=256)
@@ -67,9 +101,7 @@ def additions(source: str, original: str) -> str:
         return source
     lines = source.split("\n")
     known = {line.strip() for line in original.split("\n")}
-    spans = [
-        lines[min(n.lineno for n in (s, *getattr(s, "decorator_list", ()))) - 1 : s.end_lineno] for s in body
-    ]
+    spans = [lines[_first_line(statement) - 1 : statement.end_lineno] for statement in body]
     added = (span for span in spans if any(line.strip() not in known for line in span))
     return "\n".join(dict.fromkeys("\n".join(span) for span in added))
 
@@ -101,11 +133,34 @@ def _uses(source: str) -> dict[str, set[str]]:
             bound = {statement.name}
         else:
             bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-            bound |= {node.name for node in ast.walk(statement) if isinstance(node, ast.FunctionDef)}
+            for node in ast.walk(statement):
+                if isinstance(node, ast.FunctionDef | ast.alias):
+                    bound.add(getattr(node, "asname", None) or node.name.partition(".")[0])
         used = {node.id for node in names}
+        if isinstance(statement, ast.FunctionDef):
+            used -= {node.id for node in names if isinstance(node.ctx, ast.Store)}
         for name in bound:
             graph[name] = graph[name] | used if name in graph else used
     return graph
+
+
+def _outside_functions(body: list[ast.stmt]) -> Iterator[ast.AST]:
+    waiting: list[ast.AST] = list(reversed(body))
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, ast.If | ast.Try | ast.ExceptHandler | ast.With):
+            waiting += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _first_line(statement: ast.stmt) -> int:
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+
+
+def _is_stub(function: ast.FunctionDef) -> bool:
+    # After the docstring, a bare "c" is an answer that lacks its `return`.
+    values = [s.value for s in function.body[1:] if isinstance(s, ast.Expr)]
+    has_value = any(isinstance(value, ast.Constant) and value.value is not Ellipsis for value in values)
+    return all(map(_is_filler, function.body)) and not has_value
 
 
 def _is_filler(statement: ast.stmt) -> bool:

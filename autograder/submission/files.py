@@ -22,7 +22,7 @@ TIMESTAMP_FILE = "timestamp.txt"
 RECEIPT_FILES = (TIMESTAMP_FILE, "submission_secret.txt")
 # Browsers and mail programs add an ending of their own.
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
-_CLUTTER = ("__MACOSX", "__pycache__", "venv", "node_modules")
+_CLUTTER = ("__MACOSX", "__pycache__", "venv", "node_modules", "Thumbs.db", "desktop.ini")
 
 
 @dataclass
@@ -34,11 +34,13 @@ class Submission:
     # In UTC without a zone, as nbgrader stores it.
     timestamp: datetime | None = None
     links: list[str] = field(default_factory=list)
+    # Other files, and folders that are too deep.
+    unread: list[str] = field(default_factory=list)
     # Why it cannot be graded, if that is already clear.
     problem: str = ""
 
     def fingerprint(self, assignment_fingerprint: str) -> str:
-        facts = ascii((assignment_fingerprint, self.links, self.problem)).encode()
+        facts = ascii((assignment_fingerprint, self.links, self.unread, self.problem)).encode()
         return digest({"": facts}, self.notebooks, self.modules, self.receipt)
 
 
@@ -60,19 +62,24 @@ def _read_files(folder: Path, submission: Submission) -> None:
     room, seen = MAX_BYTES, 0
     for at, folders, names, descriptor in os.fwalk(folder, onerror=_raise):
         inside = Path(at).relative_to(folder)
-        deeper = len(inside.parts) < MAX_DEPTH
-        folders[:] = sorted(f for f in folders if deeper and not f.startswith(".") and f not in _CLUTTER)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _CLUTTER)
+        if len(inside.parts) == MAX_DEPTH:
+            submission.unread += [_printable(inside / name) for name in folders]
+            folders.clear()
         if (seen := seen + len(folders) + len(names)) > MAX_ENTRIES:
             raise Held(f"The submission has over {MAX_ENTRIES} files. Remove all but the notebook.")
         for name in sorted(names):
-            path = os.fsencode(inside / name).decode(errors="replace")
+            if name.startswith(".") or name in _CLUTTER:
+                continue
+            path = _printable(inside / name)
             if path in RECEIPT_FILES:
                 kept = submission.receipt
-            elif _NOTEBOOK.search(name) and not name.startswith("."):
+            elif _NOTEBOOK.search(name):
                 kept = submission.notebooks
             elif name.endswith(".py") and name[:-3].isidentifier():
                 kept = submission.modules
             else:
+                submission.unread.append(path)
                 continue
             about = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
             if not stat.S_ISREG(about.st_mode):
@@ -95,6 +102,10 @@ def _read_timestamp(content: bytes | None) -> datetime | None:
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, OverflowError):
         raise Held(f"{TIMESTAMP_FILE} holds no date. Write one such as 2027-03-01 17:00:00 UTC.") from None
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path).decode(errors="replace")
 
 
 def _raise(error: OSError) -> None:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment
+from autograder.assignment import SELF_CHECK_PREFIX, Assignment, Cell
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell
-
-PLACEHOLDER = "YOUR ANSWER HERE"
+from autograder.submission.written import written_answers
 
 
 @dataclass
@@ -40,14 +39,10 @@ def rebuild(assignment: Assignment, file_name: str, cells: list[SubmittedCell]) 
     for name in assignment.solutions:
         builder.find_answer(name)
     reading = builder.finish()
-    for place, master in enumerate(assignment.cells):
-        if master.kind == "written":
-            if (text := _written_answer(assignment, place, cells, origins)) is None:
-                reading.flags.append(f"written answer not found: {master.name}")
-                continue
-            reading.answers[master.name] = text
-            if text:
-                reading.attempted.add(master.name)
+    written, flags = written_answers(assignment, cells, origins)
+    reading.answers |= written
+    reading.attempted |= {name for name, text in written.items() if text}
+    reading.flags += flags
     return reading
 
 
@@ -78,7 +73,7 @@ class _Builder:
             while unplaced and unplaced[0] <= up_to:
                 master = masters[unplaced.pop(0)]
                 light = master.source if "setup" in master.tags else code.definitions_only(master.source)
-                self._add(light, whole=light if "optional" in master.tags else master.source)
+                self._add(light, whole=master.source)
 
         # The first supplied cell has the imports.
         if unplaced and unplaced[0] not in origins:
@@ -90,10 +85,10 @@ class _Builder:
                 self._add_own(cell, master.name)
             elif master and master.kind in ("supplied", "selfcheck"):
                 if cell.source != master.source and cell.is_code:
-                    self._add_own(replace(cell, source=code.additions(cell.source, master.source)))
+                    self._add_edits(cell, master)
                 if master.kind == "selfcheck":
                     self._self_checks[master.name.removeprefix(SELF_CHECK_PREFIX)] = len(self._reading.cells)
-            elif cell.is_code or (master is None and self._is_answer_in_prose(cell.source)):
+            elif cell.is_code or self._is_answer_in_prose(cell, master):
                 self._add_own(cell)
         supply(len(masters))
 
@@ -104,7 +99,9 @@ class _Builder:
         # Code quoted in a note counts only if there is no other.
         attempts = [i for i in attempts if i in labelled or i not in self._was_prose] or attempts
         attempts = attempts or [i for i in labelled if not code.is_blank(reading.cells[i])]
+        attempts = attempts or [i for i in self._own if code.borrows(reading.cells[i], name)]
         if not (candidates := attempts or list(defining) or labelled):
+            self._repairs.setdefault("answer not found", []).append(name)
             return
         # As when the notebook is run from the top, the definition in force at the self-check stands.
         self_check = self._self_checks.get(name, 0)
@@ -135,48 +132,35 @@ class _Builder:
         reading.flags += [f"{repair}: {', '.join(names)}" for repair, names in self._repairs.items()]
         return reading
 
-    def _is_answer_in_prose(self, source: str) -> bool:
-        source = code.unfenced(source)
+    def _is_answer_in_prose(self, cell: SubmittedCell, master: Cell | None) -> bool:
+        if master and (master.kind == "written" or master.source == cell.source):
+            return False
+        source = code.out_of_prose(cell.source)
         return bool(code.statements(source) and code.functions(source).keys() & self._assignment.solutions)
 
-    def _add(self, source: str, whole: str) -> int:
+    def _add(self, source: str, whole: str | None = None) -> int:
         self._reading.cells.append(source)
-        self._reading.whole.append(whole)
+        self._reading.whole.append(whole or source)
         return len(self._reading.cells) - 1
 
+    def _add_edits(self, cell: SubmittedCell, master: Cell) -> None:
+        added = code.additions(cell.source, master.source)
+        if code.functions(added):
+            self._add_own(replace(cell, source=added))
+        else:
+            # A tinkered experiment, or one from an older release, is run no more than the master's is.
+            self._add(code.definitions_only(added) or code.imports_in(added), whole=added)
+        # An added `%reset` belongs above the imports.
+        self._add(code.imports_in(code.definitions_only(master.source)))
+
     def _add_own(self, cell: SubmittedCell, label: str = "") -> None:
-        source = cell.source if cell.is_code else code.unfenced(cell.source)
-        self._own[index := self._add(source, source)] = label
-        if not cell.is_code:
-            self._was_prose.add(index)
-        for name, is_attempt in code.functions(source).items():
-            self._defining.setdefault(name, {})[index] = is_attempt
-
-
-def _written_answer(
-    assignment: Assignment, place: int, cells: list[SubmittedCell], origins: list[int | None]
-) -> str | None:
-    """Whatever the student wrote in or around the answer's cell: "" if blank, and None if it is gone."""
-    near: list[SubmittedCell] = []
-    added: list[SubmittedCell] = []
-    edited_question, before = "", -1
-    for cell, origin in zip(cells, origins, strict=True):
-        if origin is None:
-            added.append(cell)
-            continue
-        if before <= place <= origin:
-            near += added
-        if origin == place:
-            near.append(replace(cell, is_code=False))
-        elif origin == place - 1 and not cell.is_code:
-            edited_question = cell.source.replace(assignment.cells[origin].source.strip(), "").strip()
-        added, before = [], origin
-    if before <= place:
-        near += added
-    prose = [cell.source.replace(PLACEHOLDER, "").strip() for cell in near if not cell.is_code]
-    # An answer typed into a new cell is often left as code.
-    typed = [c.source.strip() for c in near if c.is_code and not code.functions(c.source)]
-    text = (
-        "\n\n".join(dict.fromkeys(filter(None, prose))) or edited_question or "\n\n".join(filter(None, typed))
-    )
-    return text if text or prose else None
+        whole = cell.source if cell.is_code else code.out_of_prose(cell.source)
+        for source in code.pieces(whole, self._assignment.solutions):
+            if code.statements(source) is None:
+                # Later answers may rely on them.
+                self._add(code.imports_in(source))
+            self._own[index := self._add(source)] = label
+            if not cell.is_code:
+                self._was_prose.add(index)
+            for name, is_attempt in code.functions(source).items():
+                self._defining.setdefault(name, {})[index] = is_attempt

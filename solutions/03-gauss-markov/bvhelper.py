@@ -9,6 +9,7 @@ import io
 import json
 import numbers
 import os
+import re
 import sys
 import types
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -50,15 +51,13 @@ def check(name: str, /, *args: Any, **kwargs: Any) -> None:
     file = Path(RECORDED_FILE)
     example = json.loads(file.read_text(encoding="utf-8")).get(key) if file.exists() else None
     if example is None:
-        print(f"{name} returned {got}. {RECORDED_FILE} has no result for this example to compare with.")
-    elif same(got, example["expected"]):
-        print(f"\u2713 {name} gives {example['expected']}, as it should.")
+        print(f"{name} returned {_shown(got)}. {RECORDED_FILE} has no result to compare it with.")
+    elif same(got, expected := example["expected"]):
+        print(f"\u2713 {name} gives {_shown(expected)}, as it should.")
     else:
         hints = [known["hint"] for known in example["mistakes"] if same(got, known["value"])]
-        hint = hints[0] if hints else "Work the example by hand, and check the shapes in the docstring."
-        if got is None:
-            hint = "Is the `return` missing?"
-        raise NotYet(f"{name} gave {got}, but should give {example['expected']}.\n  {hint}")
+        hint = hints[0] if hints and got is not None else _general_hint(got, expected)
+        raise NotYet(f"{name} gave {_shown(got)}, but should give {_shown(expected)}.\n  {hint}")
 
 
 def check_that(name: str, facts: Callable[[], Iterable[tuple[Any, str]]]) -> None:
@@ -147,6 +146,8 @@ def same(got: Any, expected: Any) -> bool:
     """Whether two recorded results have one shape and nearly equal values."""
     if isinstance(expected, list):
         return isinstance(got, list) and len(got) == len(expected) and all(map(same, got, expected))
+    if isinstance(expected, dict) and isinstance(got, dict):
+        return got.keys() == expected.keys() and all(same(got[key], expected[key]) for key in expected)
     if isinstance(expected, float) and isinstance(got, float):
         return bool(np.isclose(got, expected, rtol=1e-3, atol=1e-4, equal_nan=True))
     return bool(got == expected)
@@ -171,6 +172,8 @@ def other_library(function: Any) -> str | None:
                     return library
                 if step.opname == "LOAD_GLOBAL":
                     waiting.append(thing.__globals__.get(step.argval))
+        elif inspect.ismodule(thing) and module != __name__ and Path(f"{module}.py").exists():
+            waiting += vars(thing).values()
         elif inspect.isclass(thing) and module == home:
             waiting += [*thing.__bases__, *vars(thing).values()]
         elif not inspect.ismodule(thing) and not inspect.isclass(thing):
@@ -207,12 +210,31 @@ def _attempt(name: str, call: Callable[[], Any]) -> Any:
         ) from None
 
 
+def _general_hint(got: Any, expected: Any) -> str:
+    def layout(value: Any) -> Any:
+        return [layout(item) for item in value] if isinstance(value, list) else type(value)
+
+    if got is None:
+        return "Is the `return` missing?"
+    if layout(got) != layout(expected):
+        return "The shape or type differs. Compare yours with what the docstring asks for."
+    return "The shape is right. Work the example by hand, and print each step to see where they part."
+
+
+def _shown(value: Any) -> str:
+    return re.sub(r"(?<=\d)\.0(?=[],}]|$)", "", repr(value))
+
+
 def _plain(value: Any) -> Any:
     """Nested lists of rounded floats, which print well and can be stored."""
     if isinstance(value, numbers.Real | np.bool_):
         return round(float(f"{float(value):.5g}"), 8) + 0.0
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, dict):
+        return {str(key): _plain(value[key]) for key in sorted(value, key=str)}
+    if isinstance(value, set | frozenset):
+        return sorted(map(_plain, value), key=str)
     if hasattr(value, "__array__"):
         return _plain(np.asarray(value).tolist())
     if isinstance(value, list | tuple | range):

@@ -14,6 +14,7 @@ from autograder.course import gradebook as gradebook_module
 from autograder.course.feedback import write_feedback
 from autograder.course.gradebook import open_gradebook
 from autograder.course.grading import grade, preview
+from autograder.course.standing import standings
 from autograder.errors import CourseError
 
 MEDIAN = "def centre(x):\n    return np.median(x)"
@@ -100,6 +101,16 @@ def test_changed_checks_are_previewed_then_applied_and_recorded(course, engine):
     assert total(course) == 9.5
     grade(course, ID, engine)
     assert total(course) == 13.5 and logged(course) == [change[1:] for change in moved]
+
+
+def test_a_mark_above_its_new_maximum_awaits_marking_again(course, engine):
+    Work(course, why="Because.").submit()
+    grade(course, ID, engine)
+    mark_by_hand(course)
+    edit(course.master(ID), '"points": 2', '"points": 1')
+    assert [change[1:4] for change in preview(course, ID, engine)[1]] == [("why", "1.5 of 2", "1.5 of 1")]
+    assert "points changed" in grade(course, ID, engine)["s1"].flags[0]
+    assert standings(course, ID)["s1"].status == "pending"
 
 
 def test_an_exercise_can_be_renamed_after_grading(course, engine):

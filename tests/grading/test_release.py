@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import bvhelper
 import pytest
 from tiny import FILE, ID, Work, edit
 
@@ -27,7 +28,7 @@ MASTER, CHECKS = "source/tiny/tiny.ipynb", "autograder/checks/tiny/checks.py"
             MASTER,
             "### BEGIN SOLUTION\\n    return x * factor",
             "return x * factor\\n    ### BEGIN SOLUTION",
-            "unanswered",
+            "unanswered scale",
         ),
         (MASTER, "ax.plot(", "ax.plto(", "cell plot fails"),
         (MASTER, "Why square?", "### BEGIN SOLUTION\\nx\\n### END SOLUTION", "non-solution cell"),
@@ -110,3 +111,8 @@ def test_the_shipped_assignments_take_points_only_for_wrong_answers(name, tmp_pa
     results = grade(course, name, engine)
     lost = {s: {n for n, v in result.exercises.items() if v.score < v.max} for s, result in results.items()}
     assert lost == wrong and not any(result.flags for result in results.values())
+
+
+def test_self_checks_tell_dictionaries_apart():
+    counts = [bvhelper._plain(each) for each in ({"a": 2, "b": 1}, {"b": 1.0, "a": 2}, {"a": 2, "b": 3})]
+    assert bvhelper.same(counts[0], counts[1]) and not bvhelper.same(counts[0], counts[2])

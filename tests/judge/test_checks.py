@@ -14,19 +14,28 @@ def add_check(course, body, above=""):
         file.write(f"def test_more(student, rng):\n    {body}\n")
 
 
+@pytest.mark.parametrize("failure", ["pytest.skip()", "assert False, 'hidden'", "pytest.xfail()"])
+def test_only_a_pass_earns_points(failure, course, engine):
+    add_check(course, f"if student.call(1, -1) > 0: {failure}")
+    verdict = Work(course, scale="scale = lambda x, f: x * abs(f)").grade(engine).exercises["scale"]
+    assert (verdict.score, verdict.max) == (2, 5) and "hidden" not in verdict.message
+
+
 @pytest.mark.parametrize(
-    ("body", "above"),
-    [
-        ("pytest.skip()", ""),
-        ("pass", "@pytest.mark.skip"),
-        ("assert False, 'hidden'", ""),
-        ("pytest.xfail()", ""),
-    ],
+    ("body", "above"), [("pass", "@pytest.mark.skip"), ("student.agrees_with(max, 2, 3)", "")]
 )
-def test_only_a_pass_earns_points(body, above, course, engine):
+def test_a_check_that_the_solution_does_not_pass_holds_the_submission(body, above, course, engine):
     add_check(course, body, above)
-    verdict = Work(course).grade(engine).exercises["scale"]
-    assert (verdict.score, verdict.max) == (4, 5) and "hidden" not in verdict.message
+    with pytest.raises(Held, match="solution of scale fails test_more"):
+        Work(course).grade(engine)
+
+
+@pytest.mark.parametrize("name", ["test_centre", "more"])
+def test_a_check_that_pytest_would_pass_over_is_refused(name, course, engine):
+    add_check(course, "pass")
+    edit(course.checks(ID) / "checks.py", "test_more", name)
+    with pytest.raises(CourseError, match="a name of its own"):
+        Work(course).grade(engine)
 
 
 @pytest.mark.parametrize(

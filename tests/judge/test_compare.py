@@ -53,3 +53,19 @@ def test_several_values_are_compared_one_by_one():
     assert "second value" in difference((1, 5), (1.0, 2.0), Tolerance())
     assert "order" in difference((2, 1), (1.0, 2.0), Tolerance())
     assert "number of parts" in difference(1, (1.0, 2.0), Tolerance())
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (1234568, 1234558),
+        (3**50, 3**50 + 1),
+        (np.array([10**7, 2]), [10**7 + 1.0, 2]),
+        (True, False),
+        ({"a", "b"}, {"a"}),
+        (["to", "be"], ["be", "to"]),
+        ({"to": 2}, {"to": 3}),
+    ],
+)
+def test_counts_text_and_collections_are_exact(right, wrong):
+    assert difference(right, right, Tolerance()) is None and difference(wrong, right, Tolerance())

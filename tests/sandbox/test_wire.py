@@ -12,11 +12,11 @@ from autograder.sandbox import wire
 leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
 numeric = arrays.arrays(st.sampled_from("?bqQfdD"), arrays.array_shapes(min_dims=0, min_side=0))
 values = st.recursive(
-    leaves | numeric,
+    leaves | numeric | st.sets(st.text(max_size=2)),
     lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(st.text(max_size=3), inner),
     max_leaves=8,
 )
-tags = st.sampled_from(["array", "tuple", "dict", "generator", "function", "opaque"])
+tags = st.sampled_from(["array", "tuple", "set", "dict", "generator", "function", "opaque"])
 forgeries = st.recursive(
     leaves | st.sampled_from(["<f8", "|O", 10**30, -1]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(tags, inner, max_size=1),
@@ -51,7 +51,7 @@ def test_a_generator_crosses_with_its_state():
 
 
 def test_other_objects_cross_as_their_type_name():
-    assert across({1, 2}) == wire.Opaque("set")
+    assert across(object()) == wire.Opaque("object")
 
 
 def test_size_and_depth_are_bounded():

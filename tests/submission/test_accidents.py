@@ -64,6 +64,10 @@ HARMLESS = {
     "input in a scratch cell": lambda w: w.add("name = input()", "setup"),
     "pip": lambda w: w.add("%pip install numpy\n!pip install numpy\n%matplotlib inline", "setup"),
     "reset at the top": lambda w: w.add("%reset -f", "title"),
+    "reset above the imports": lambda w: w["setup"].update(source=["%reset -f\n", *w["setup"]["source"]]),
+    "pasted above the stub": lambda w: w["scale"].update(
+        source=RIGHT["scale"] + "\ndef scale(x, factor): pass"
+    ),
     "exit": lambda w: w.add("exit()").add("import sys; sys.exit()", "setup").add("quit()", "centre"),
     "many lines printed": lambda w: w.add("for i in range(300_000): print(i)", "setup"),
     "name reused later": lambda w: w.add("centre = centre(np.ones(3))", "check_centre").add("np = None"),
@@ -85,6 +89,10 @@ REPAIRED = {
     "answer beside its stub": lambda w: w.add(RIGHT["scale"], "scale")["scale"].update(
         source="def scale(): pass"
     ),
+    "answer with words around it": lambda w: w["centre"].update(
+        cell_type="markdown", source=f"My answer:\n\n{RIGHT['centre']}"
+    ),
+    "answer under another name": lambda w: w.add("scale = np.multiply", "scale").remove("scale"),
     "all in one cell": in_one_cell,
     "input above the def": lambda w: w["centre"].update(source="n = input()\n" + RIGHT["centre"]),
     "endless scratch cell": lambda w: w.add("while True: pass", "setup"),
@@ -119,6 +127,8 @@ def test_repairs_cost_nothing_and_are_flagged(accident, work, engine):
         "unit = GRID[1]\ndef scale(x, factor, by=unit):\n    return x * factor * by",
         "def times(a, b):\n    return a * b\nscale = times",
         "from mine import scale",
+        "from __future__ import annotations\ndef scale(x: NDArray, factor):\n    return x * factor",
+        "def scale(x, factor):\n    np.ones(1) / 0\n    return x * factor\nnp.seterr(all='raise')",
         "def scale(x, factor):\n    return x * factor\n    raise NotImplementedError()",
         "def scale(x, factor):\n    import matplotlib.pyplot as plt\n"
         "    plt.plot(x)\n    plt.show()\n    return x * factor",
@@ -143,6 +153,8 @@ def test_each_answer_sees_the_helpers_that_its_self_check_saw(released_course, e
 def test_an_import_added_to_a_supplied_cell_is_kept(released_course, engine):
     work = Work(released_course, centre="def centre(x):\n    return math.fsum(x) / len(x)")
     work["setup"]["source"] = ["import math\n", *work["setup"]["source"]]
+    assert scores(work.grade(engine)) == FULL
+    work["setup"]["source"][0] = "try:\n    import math\nexcept ImportError:\n    pass\n"
     assert scores(work.grade(engine)) == FULL
 
 
@@ -195,8 +207,53 @@ def test_the_untouched_release_earns_nothing(released_course, engine):
 
 def test_versions_that_earn_different_marks_are_held(work, engine):
     duplicate(work, "centre", source=WRONG_CENTRE)
-    result = work.grade(engine)
-    assert result.status == "held" and "centre" in result.reason
+    for each in (work, Work(work.course, centre=f"{RIGHT['centre']}\n{WRONG_CENTRE}")):
+        result = each.grade(engine)
+        assert result.status == "held" and "centre" in result.reason
+
+
+def test_a_stand_in_takes_the_students_own_parameters(released_course, engine):
+    centre = "def centre(values, verbose=False):\n    return 0"
+    spread = "def spread(x):\n    return np.mean((x - centre(verbose=True, values=x)) ** 2)"
+    assert scores(Work(released_course, centre=centre, spread=spread).grade(engine)) == [0, 3, 4]
+
+
+def test_a_syntax_error_spares_the_imports_and_other_answers_in_its_cell(work, engine):
+    in_one_cell(work)
+    source = (
+        work.cells[0]["source"].replace("mean(x)", "mean(x").replace("x * factor", "operator.mul(x, factor)")
+    )
+    work.cells[0]["source"] = f"import operator\n{source}"
+    assert scores(work.grade(engine)) == [0, 3, 4]
+
+
+def test_a_failed_import_is_named_as_the_cause(released_course, engine):
+    centre = "from absent import mean\ndef centre(x):\n    return mean(x)"
+    assert (
+        "from absent import" in Work(released_course, centre=centre).grade(engine).exercises["centre"].message
+    )
+
+
+def test_numpy_only_sees_into_the_students_own_module(released_course, engine):
+    work = Work(released_course, centre="import mine\ndef centre(x):\n    return mine.tmean(x)")
+    assert scores(work.grade(engine, mine="from scipy.stats import tmean")) == [0, 3, 4]
+
+
+def test_a_blank_notebook_beside_other_files_is_held(released_course, engine):
+    blank = {FILE: bytes(Work(released_course, blank=True))}
+    assert "work.zip" in grade_files(released_course, engine, Submission(blank, unread=["work.zip"])).reason
+    as_released = Submission(blank, {"bvhelper.py": b""}, unread=["selfchecks.json"])
+    assert scores(grade_files(released_course, engine, as_released)) == [0, 0, 0]
+
+
+def test_a_written_answer_in_another_file_reaches_a_marker(work, engine):
+    result = grade_files(work.course, engine, Submission({FILE: bytes(work)}, unread=["Proof.PDF"]))
+    assert "why" not in result.answers and "Proof.PDF" in result.flags[0]
+    files = {
+        FILE: bytes(Work(work.course, why="TODO")),
+        "final.ipynb": bytes(Work(work.course, why="Because.")),
+    }
+    assert "Because." in grade_files(work.course, engine, Submission(files)).answers["why"]
 
 
 @pytest.mark.parametrize("name", ["tiny (1).ipynb", "Tiny.IPYNB", "work/tiny.ipynb", "tiny.ipynb.txt"])
@@ -247,6 +304,8 @@ def test_an_unreadable_file_is_held_with_its_cause(content, cause, released_cour
         lambda w: w["why"].update(source="YOUR ANSWER HERE\nBecause.", cell_type="code"),
         lambda w: w.add("Because.", "why", "markdown"),
         lambda w: w.add("Because.", "question"),
+        lambda w: w.add("Because.", "end", "markdown"),
+        lambda w: w["end"].update(source="Because.\n\nThe end."),
         lambda w: w["question"].update(source="Why square?\n\nBecause."),
         lambda w: (w["why"].update(source="Because."), strip(w, "metadata", "id")),
     ],

@@ -1,8 +1,9 @@
 """Known mistakes and valid alternatives for 04-regularization, model-written. The likeliest come first."""
 
 import numpy as np
+from sklearn.linear_model import Lasso, Ridge
+from sklearn.preprocessing import StandardScaler
 
-from autograder.checks.light_models import Lasso, Ridge, StandardScaler
 from autograder.judge import alternative, harmless, mistake
 from bvcore import ridge_fit
 

@@ -1,8 +1,9 @@
 """Known mistakes and valid alternatives for 05-double-descent, model-written. The likeliest come first."""
 
 import numpy as np
+from sklearn.linear_model import Lasso
+from sklearn.preprocessing import StandardScaler
 
-from autograder.checks.light_models import Lasso, StandardScaler
 from autograder.judge import alternative, harmless, mistake
 from bvcore import best_prediction, irreducible_error, min_norm_fit, rule_mse
 

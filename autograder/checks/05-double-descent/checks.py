@@ -6,7 +6,6 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise, plausible
-from autograder.judge.compare import Tolerance
 
 # P(|Z| < 0.5) for a standard normal Z.
 CENTRAL_SHARE = 0.382925
@@ -175,9 +174,9 @@ def require_least_loss(student, Z, y, lam):
     def loss(intercept, w):
         return np.mean((y - intercept - X @ w) ** 2) / 2 + lam * np.abs(w) @ X.std(axis=0)
 
-    excess = loss(*student.returns([(), (p,)], X, y, lam)) - loss(*bvcore.lasso_fit(X, y, lam))
     # Solvers stop at different points, so a known mistake need only come this near.
-    student.calls[-1].tolerance = Tolerance(rtol=0.02, atol=0.02)
+    fit = student.returns([(), (p,)], X, y, lam, rtol=0.02, atol=0.02)
+    excess = loss(*fit) - loss(*bvcore.lasso_fit(X, y, lam))
     # scikit-learn's default tolerance guarantees an excess below 1e-4 times the variance of y.
     student.require(
         excess < 2e-4 * y.var(),
