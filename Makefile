@@ -34,6 +34,5 @@ audit: .venv
 
 bench: .venv
 	$(INSTALL) --editable '.[bench]'
-	$(BIN)/python -m compileall -q autograder bvcore
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/library.py
