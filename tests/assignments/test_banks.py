@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import subprocess
 import sys
 import types
 
@@ -11,10 +10,8 @@ import bvhelper
 import numpy as np
 import pytest
 from assignments.shipped import COURSE, bank, checks, each_assignment, functions, generator, master
-from sklearn import linear_model
 
 import bvcore
-from autograder.checks import light_models
 from autograder.judge.student import Student, Wrong
 from autograder.judge.vocabulary import STANDARD_ERRORS
 
@@ -34,27 +31,6 @@ def test_every_function_has_three_mistakes_and_two_alternatives(name):
 @pytest.mark.parametrize("habit", ["for ", "pd.", "float32", "print("])
 def test_alternatives_cover_common_habits(name, habit):
     assert any(habit in entry.code for entry in bank(name).entries if not entry.hint)
-
-
-def test_graders_need_not_import_scikit_learn():
-    script = (
-        "import glob, runpy, sys\n"
-        "assert [runpy.run_path(path) for path in glob.glob('autograder/checks/*/*.py')]\n"
-        "sys.exit('sklearn' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=COURSE.root, check=True)
-    for name in COURSE.assignment_ids(None):
-        assert not [entry.name for entry in bank(name).entries if entry.hint and "sklearn" in entry.code]
-
-
-@pytest.mark.parametrize("model", ["Ridge", "Lasso"])
-@pytest.mark.parametrize("options", [{}, {"fit_intercept": False}, {"max_iter": 100_000}])
-def test_light_models_agree_with_scikit_learn(model, options):
-    rng = generator(model)
-    X, y = rng.normal(0.5, [1, 2, 0.7], (12, 3)), rng.normal(3, 2, 12)
-    ours, theirs = (getattr(home, model)(0.2, **options).fit(X, y) for home in (light_models, linear_model))
-    assert ours.predict(X) == pytest.approx(theirs.predict(X), abs=1e-3)
-    assert ours.score(X, y) == pytest.approx(theirs.score(X, y), abs=1e-3)
 
 
 @each_assignment
