@@ -3,7 +3,7 @@
 import fnmatch
 from pathlib import Path
 
-from nbgrader.exchange import abc
+from nbgrader.exchange import abc, default
 
 from autograder.course.folder import Course
 from autograder.errors import CourseError
@@ -13,7 +13,7 @@ from autograder.hub.receipts import names_in, receive
 from autograder.hub.site import Site
 
 
-class _Step(abc.Exchange):
+class _Step(default.Exchange):
     def start(self) -> None:
         try:
             site = Site(Course(Path(self.coursedir.root).resolve()))

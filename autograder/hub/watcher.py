@@ -19,6 +19,8 @@ from autograder.hub.site import Site
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 15
+# In a rush, the first to submit should not wait for the last.
+BATCH = 8
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,9 @@ class Watcher:
                     receipt.settle(site, "kept")
             elif time.monotonic() >= self._retry_at[assignment_id]:
                 with self.surviving(assignment_id):
-                    grade_arrivals(site, assignment_id, waiting, self._warm_engine())
+                    waiting.sort(key=lambda receipt: receipt.time)
+                    for at in range(0, len(waiting), BATCH):
+                        grade_arrivals(site, assignment_id, waiting[at : at + BATCH], self._warm_engine())
 
     def watch(self) -> None:
         while True:

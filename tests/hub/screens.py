@@ -94,9 +94,12 @@ class Student(Visitor):
     def in_terminal(self, command):
         """What a command prints in a new terminal. That draws on a canvas, so this reads its socket."""
         heard = []
-        self.page.once(
-            "websocket", lambda socket: socket.on("framereceived", lambda text: heard.append(text))
-        )
+
+        def listen(socket):
+            if "/terminals/" in socket.url:
+                socket.on("framereceived", lambda text: heard.append(text))
+
+        self.page.on("websocket", listen)
         self.menu("File", "New", "Terminal")
         self._until(lambda: re.search(r"\$ ", "".join(heard)))
         self.page.locator(".jp-Terminal:visible").click()
@@ -124,6 +127,8 @@ class Marker(Visitor):
 
     def enter(self, box, text):
         """Fill in a mark or a comment, and wait until it is saved."""
+        # A box gets its placeholder once formgrader has loaded it.
+        expect(self.formgrader.locator(box)).to_have_attribute("placeholder", re.compile(""))
         with self.page.expect_response(
             lambda response: response.request.method == "PUT" and "/formgrader/" in response.url
         ):
