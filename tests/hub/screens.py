@@ -127,8 +127,8 @@ class Marker(Visitor):
 
     def enter(self, box, text):
         """Fill in a mark or a comment, and wait until it is saved."""
-        # A box gets its placeholder once formgrader has loaded it.
-        expect(self.formgrader.locator(box)).to_have_attribute("placeholder", re.compile(""))
+        # These get their placeholders once formgrader has loaded the marks and comments.
+        expect(self.formgrader.locator(":is(.extra-credit, .comment):not([placeholder])")).to_have_count(0)
         with self.page.expect_response(
             lambda response: response.request.method == "PUT" and "/formgrader/" in response.url
         ):

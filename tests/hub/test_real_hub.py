@@ -3,6 +3,7 @@
 import json
 import pwd
 import re
+import secrets
 import shlex
 import shutil
 import signal
@@ -37,7 +38,7 @@ PACKAGES = ("sklearn", "bvcore", "autograder")
 @pytest.fixture(scope="module")
 def hub():
     # pytest's own folders are closed to other accounts.
-    with tempfile.TemporaryDirectory(prefix="bvkit-hub-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="bvkit-hub-", dir="/tmp") as scratch:
         Path(scratch).chmod(0o755)
         hub = Hub(create_course(Path(scratch) / "stats", [ID, "02-knn"]).root)
         hub.configure()
@@ -210,7 +211,7 @@ def test_every_route_keeps_the_scores_and_the_files_usable(hub):
 def test_a_students_account_reaches_nothing_of_others(hub, browser, screens):
     site = hub.site
     assert hub.bvkit("feedback", ID).returncode == 0
-    secrets = [
+    private = [
         hub.root / "gradebook.db",
         Course(hub.root).master(ID),
         Course(hub.root).checks(ID) / "checks.py",
@@ -223,11 +224,11 @@ def test_a_students_account_reaches_nothing_of_others(hub, browser, screens):
         installed_at("bvcore"),
         site.passwords,
     ]
-    assert all(path.is_file() for path in secrets)
+    assert all(path.is_file() for path in private)
     allowed = site.outbound / ID / f"{ID}.ipynb"
     script = hub.home(SECOND) / "reach.sh"
     lines = [
-        f"head -c1 {shlex.quote(str(path))} &>/dev/null && echo read={path}" for path in [allowed, *secrets]
+        f"head -c1 {shlex.quote(str(path))} &>/dev/null && echo read={path}" for path in [allowed, *private]
     ]
     lines += [f"python -c 'import {name}' 2>/dev/null && echo read={name}" for name in PACKAGES]
     script.write_text("\n".join(lines))
@@ -337,7 +338,12 @@ def test_a_real_roster_gets_accounts_and_shares_the_formgrader_over_tls(
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=127.0.0.1"
     subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    assert "Staff: 2. Students: 2." in hub.start("--certificate", certificate, "--key", key)
+    (extra := tmp_path / "extra.py").write_text(
+        'c.JupyterHub.template_vars = {"announcement": "Welcome back"}'
+    )
+    assert "Staff: 2. Students: 2." in hub.start(
+        "--certificate", certificate, "--key", key, "--config", extra
+    )
     url = hub.url.replace("http", "https")
     assert pwd.getpwnam(hub.account("root")).pw_uid != 0
 
@@ -350,7 +356,10 @@ def test_a_real_roster_gets_accounts_and_shares_the_formgrader_over_tls(
     newcomer.press("released", "Fetch")
     newcomer.press("fetched", "Submit")
     wait_for(lambda: receipts_of(hub.site, login, ID))
+    chosen = secrets.token_hex(8)
+    newcomer.in_terminal(f"printf '%s\\n' {hub.password(login)} {chosen} {chosen} | passwd")
     newcomer.context.close()
+    screens.Student(browser, url).log_in(login, chosen).wait_for_lab().context.close()
 
     # Still logged in, but no longer a member.
     departed.url = url
@@ -361,6 +370,7 @@ def test_a_real_roster_gets_accounts_and_shares_the_formgrader_over_tls(
 
     former = screens.Visitor(browser, url).log_in(FIRST, hub.password(FIRST))
     expect(former.page.get_by_text("Invalid username or password")).to_be_visible()
+    expect(former.page.get_by_text("Welcome back")).to_be_visible()
     former.context.close()
 
 

@@ -102,7 +102,8 @@ def check_routes(site: Site) -> Iterator[Finding]:
 
 def _try(course: Course, assignment_id: str, route: Route) -> object:
     assignment = course.assignment(assignment_id)
-    with tempfile.TemporaryDirectory(prefix="bvkit-doctor-") as scratch:
+    # Formgrader's account could not reach a private TMPDIR.
+    with tempfile.TemporaryDirectory(prefix="bvkit-doctor-", dir="/tmp") as scratch:
         copy = Course(Path(scratch).resolve())
         for folder in ("source", course.checks(assignment_id).relative_to(course.root)):
             write_files(copy.root / folder, read_folder(course.root / folder))
