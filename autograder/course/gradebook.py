@@ -42,7 +42,7 @@ def _create(path: Path, course_id: str) -> None:
     # nbgrader runs the `alembic` command, which is beside this Python but may not be on PATH.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     draft = path.with_name(f"{path.name}.new")
-    with FileLock(f"{draft}.lock"):
+    with FileLock(path.with_name(".gradebook.lock")):
         if not path.exists():
             draft.unlink(missing_ok=True)
             Gradebook(f"sqlite:///{draft}", course_id).close()
