@@ -109,7 +109,7 @@ class Ledger:
                 submitted.extension,
                 api.SubmittedNotebook.id.label("notebook"),
             )
-            .outerjoin(api.SubmittedNotebook, api.SubmittedNotebook.assignment_id == submitted.id)
+            .outerjoin(api.SubmittedNotebook, self._notebook_of_submission())
             .where(submitted.assignment_id == self._assignment_id, submitted.student_id.in_(students))
         )
         submissions = {row.student_id: row for row in rows}
@@ -183,12 +183,19 @@ class Ledger:
         self._graded = {_answer_of(cell): cell.id for cell in self._notebook.grade_cells}
         self._commented = {cell.name: cell.id for cell in self._notebook.solution_cells}
 
+    def _notebook_of_submission(self) -> Any:
+        # Naming the notebook lets SQLite use an index, where it would read the whole class for each batch.
+        submitted = api.SubmittedNotebook
+        return (submitted.notebook_id == self._notebook_id) & (
+            submitted.assignment_id == api.SubmittedAssignment.id
+        )
+
     def _by_student(self, table: Any, *columns: str) -> Any:
         return (
             select(api.SubmittedAssignment.student_id, *(getattr(table, column) for column in columns))
             .select_from(table)
             .join(api.SubmittedNotebook, api.SubmittedNotebook.id == table.notebook_id)
-            .join(api.SubmittedAssignment, api.SubmittedAssignment.id == api.SubmittedNotebook.assignment_id)
+            .join(api.SubmittedAssignment, self._notebook_of_submission())
             .where(api.SubmittedAssignment.assignment_id == self._assignment_id)
         )
 
