@@ -28,6 +28,11 @@ class Cell:
     points: float
     tags: tuple[str, ...]
 
+    @property
+    def checked_answer(self) -> str:
+        """The answer that a self-check cell belongs to."""
+        return self.name.removeprefix(SELF_CHECK_PREFIX)
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -80,7 +85,7 @@ class Assignment:
             if cell.kind == "selfcheck":
                 marks = {
                     **raw["metadata"]["nbgrader"],
-                    "points": points[cell.name.removeprefix(SELF_CHECK_PREFIX)],
+                    "points": points[cell.checked_answer],
                 }
                 cells[-1]["metadata"] = {**raw["metadata"], "nbgrader": marks}
             if cell.kind == "answer" and SELF_CHECK_PREFIX + cell.name not in names:
@@ -120,6 +125,12 @@ def _plain_self_check(name: str, points: float) -> dict[str, Any]:
         "execution_count": None,
         "outputs": [],
     }
+
+
+def without_markers(source: str) -> str:
+    """A solution or model answer, less the lines that nbgrader takes for its delimiters."""
+    lines = source.split("\n")
+    return "\n".join(line for line in lines if "BEGIN SOLUTION" not in line and "END SOLUTION" not in line)
 
 
 def digest(*folders: Mapping[str, bytes]) -> str:

@@ -57,6 +57,10 @@ class Result(BaseModel):
         return sum(verdict.score for verdict in self.exercises.values())
 
     @property
+    def score_in_words(self) -> str:
+        return "held" if self.status == "held" else f"{self.score:g}"
+
+    @property
     def points(self) -> dict[str, float]:
         return {name: verdict.max for name, verdict in self.exercises.items()}
 

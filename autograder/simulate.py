@@ -5,7 +5,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from autograder.assignment import Assignment
+from autograder.assignment import Assignment, without_markers
 from autograder.course.folder import Course
 from autograder.files import write_whole
 from autograder.submission.files import Submission
@@ -49,8 +49,7 @@ def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, s
             if exercise in slips:
                 code = _common(rng, bank.mistakes(exercise)).code
             else:
-                solution = assignment.solutions[exercise].split("\n")
-                solved = "\n".join(line for line in solution if not line.strip().endswith(" SOLUTION"))
+                solved = without_markers(assignment.solutions[exercise])
                 code = rng.choice([solved, *(entry.code for entry in bank.alternatives(exercise))])
             answers[exercise] = f"{code}\n# {student}"
         if kind in ("right", "mistaken"):

@@ -43,7 +43,7 @@ def json_entries(results: Mapping[str, Result]) -> list[dict[str, Any]]:
 def print_results(assignment_id: str, results: Mapping[str, Result]) -> None:
     graded = [result for result in results.values() if result.status == "graded"]
     rows = [
-        (student, "held" if result.status == "held" else f"{result.score:g}", "; ".join(_notes(result)))
+        (student, result.score_in_words, "; ".join(_notes(result)))
         for student, result in results.items()
         if len(results) <= MOST_LISTED or _notes(result)
     ]

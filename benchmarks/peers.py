@@ -62,7 +62,7 @@ def stock_course(group: Class) -> Path:
     notebook = nbformat.read(group.course.master(group.id), as_version=4)
     for cell, raw in zip(assignment.cells, notebook.cells, strict=True):
         if cell.kind == "selfcheck":
-            raw.source = _HIDDEN_TEST.format(name=cell.name.removeprefix(SELF_CHECK_PREFIX))
+            raw.source = _HIDDEN_TEST.format(name=cell.checked_answer)
     write_files(course.master(group.id).parent, _handed_out(group))
     nbformat.write(notebook, course.master(group.id))
     run(course.root, ["nbgrader", "generate_assignment", group.id])

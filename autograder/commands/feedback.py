@@ -32,7 +32,5 @@ def command(
         for name in ids:
             pages = write_feedback(course, name, engine, students or None)
             click.echo(f"Feedback pages written to feedback/STUDENT/{name}/: {len(pages)}.")
-            if held := len(set(course.submitters(name)) & set(students or course.submitters(name))) - len(
-                pages
-            ):
+            if held := len(course.submitters(name, students or None)) - len(pages):
                 click.echo(f"Held, and so without a page: {held}. `bvkit grade {name}` says why.")

@@ -1,12 +1,11 @@
 """Who moved in a regrade, and why."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from autograder.course.folder import Course
-from autograder.lms.table import as_text
+from autograder.lms.table import write_safe_rows
 from autograder.results import Result, Verdict
 
 FILE_NAME = "score-changes.csv"
@@ -25,8 +24,7 @@ def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
     if old is None or old.status == new.status == "held":
         return
     if old.status != new.status:
-        totals = (f"{result.score:g}" if result.status == "graded" else "held" for result in (old, new))
-        yield Change(student, "(all)", next(totals), next(totals), new.reason or "no longer held")
+        yield Change(student, "(all)", old.score_in_words, new.score_in_words, new.reason or "no longer held")
         return
     for name in old.exercises | new.exercises:
         before, after = old.exercises.get(name), new.exercises.get(name)
@@ -43,11 +41,10 @@ def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
 
 def log_changes(course: Course, assignment_id: str, moved: Iterable[Change]) -> None:
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    if rows := [[now, assignment_id, *map(as_text, change)] for change in moved]:
+    if rows := [[now, assignment_id, *change] for change in moved]:
         with (course.root / FILE_NAME).open("a", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(
-                rows if file.tell() else [["time", "assignment", *Change._fields], *rows]
-            )
+            header = [] if file.tell() else [["time", "assignment", *Change._fields]]
+            file.write(write_safe_rows(header + rows))
 
 
 def _marks(verdict: Verdict | None) -> str:

@@ -11,7 +11,7 @@ from sqlalchemy import Column, Float, MetaData, String, Table, delete, insert, i
 
 from autograder.course import extensions, settings
 from autograder.course.folder import Course
-from autograder.course.gradebook import FILE_NAME, open_gradebook
+from autograder.course.gradebook import open_gradebook
 from autograder.course.lateness import DAY, Lateness, lateness, policy_in_words
 from autograder.course.times import from_stored, in_words, to_stored
 from autograder.errors import CourseError
@@ -170,7 +170,7 @@ def apply_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) ->
 def due_notice(course: Course, assignment_id: str) -> str | None:
     """A sentence for the top of the released notebook."""
     due = course.settings.due.get(assignment_id)
-    if (course.root / FILE_NAME).exists():
+    if course.gradebook.exists():
         with open_gradebook(course) as gradebook:
             due = read_deadlines(course, gradebook, assignment_id).due()
     if due is None:

@@ -40,6 +40,10 @@ class Course:
     def settings(self) -> Settings:
         return read_settings(self.root / FILE_NAME)
 
+    @property
+    def gradebook(self) -> Path:
+        return self.root / "gradebook.db"
+
     def assignment_ids(self, only: str | None = None) -> list[str]:
         """Every assignment, or just `only` once it is known to exist."""
         folders = sorted((self.root / "source").glob("[!.]*/"))
@@ -73,8 +77,10 @@ class Course:
     def feedback(self, student: str, assignment_id: str) -> Path:
         return self.root / "feedback" / student / assignment_id
 
-    def submitters(self, assignment_id: str) -> list[str]:
-        students = (folder.name for folder in (self.root / "submitted").glob("[!.]*"))
+    def submitters(self, assignment_id: str, among: Iterable[str] | None = None) -> list[str]:
+        students = {folder.name for folder in (self.root / "submitted").glob("[!.]*")}
+        if among is not None:
+            students.intersection_update(among)
         return sorted(s for s in students if os.path.lexists(self.submitted(s, assignment_id)))
 
     def submitted_ids(self, only: str | None, students: Iterable[str] = ()) -> list[str]:

@@ -14,7 +14,6 @@ from sqlalchemy.exc import DatabaseError, SAWarning
 from autograder.course.folder import Course
 from autograder.errors import CourseError
 
-FILE_NAME = "gradebook.db"
 LOCK_WAIT_SECONDS = 20
 
 # nbgrader's own table definitions cause these.
@@ -24,7 +23,7 @@ warnings.filterwarnings("ignore", category=SAWarning)
 @contextlib.contextmanager
 def open_gradebook(course: Course) -> Iterator[Gradebook]:
     """Changes that are not committed with `gradebook.db.commit()` are dropped."""
-    path = course.root / FILE_NAME
+    path = course.gradebook
     try:
         if not path.exists():
             _create(path, course.settings.id)

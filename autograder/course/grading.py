@@ -85,7 +85,7 @@ def preview(
         _grade_each(course, assignment, engine, stale), f"Trying {assignment.id}", len(stale)
     )
     moved: list[Change] = []
-    if stale and (course.root / "gradebook.db").exists():
+    if stale and course.gradebook.exists():
         from autograder.course.gradebook import open_gradebook
         from autograder.course.ledger import Ledger
 
@@ -93,10 +93,8 @@ def preview(
             moved += Ledger(gradebook, assignment).set_cells(engine.call("points", assignment), force)
     for student in stale:
         old, new = course.result(student, assignment.id), results[student]
-        outcome = f"{new.score:g}" if new.status == "graded" else "held"
-        moved += (
-            changes(student, old, new) if old else [Change(student, "(all)", "", outcome, "not yet graded")]
-        )
+        first = Change(student, "(all)", "", new.score_in_words, "not yet graded")
+        moved += changes(student, old, new) if old else [first]
     return dict(sorted(results.items())), moved
 
 
@@ -110,9 +108,7 @@ def _sort_out(
     course: Course, assignment: Assignment, students: Iterable[str] | None, force: bool
 ) -> tuple[dict[str, Result], list[str]]:
     """The results that stand, and the students to grade."""
-    submitters = course.submitters(assignment.id)
-    if students is not None:
-        submitters = sorted(set(students).intersection(submitters))
+    submitters = course.submitters(assignment.id, students)
     standing = {}
     for student in () if force else submitters:
         result = course.result(student, assignment.id)

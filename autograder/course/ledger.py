@@ -180,7 +180,7 @@ class Ledger:
 
     def _read_cells(self) -> None:
         """Cell ids by the answer's name."""
-        self._graded = {_answer_of(cell): cell.id for cell in self._notebook.grade_cells}
+        self._graded = {answer_of(cell): cell.id for cell in self._notebook.grade_cells}
         self._commented = {cell.name: cell.id for cell in self._notebook.solution_cells}
 
     def _notebook_of_submission(self) -> Any:
@@ -227,7 +227,7 @@ class Ledger:
         return [
             Change(
                 student,
-                _answer_of(cell),
+                answer_of(cell),
                 f"{mark:g} of {cell.max_score:g}",
                 f"{mark:g} of {worth:g}",
                 "marked by hand, and the points changed",
@@ -239,7 +239,7 @@ class Ledger:
     def _drop(self, cell: Any) -> list[Change]:
         is_grade = isinstance(cell, api.GradeCell)
         table = api.Grade if is_grade else api.Comment
-        name = _answer_of(cell) if is_grade else cell.name
+        name = answer_of(cell) if is_grade else cell.name
         dropped = [
             Change(student, name, str(value), "", f"{column} of a removed question")
             for column in (("manual_score", "extra_credit") if is_grade else ("manual_comment",))
@@ -253,5 +253,5 @@ class Ledger:
         return dropped
 
 
-def _answer_of(cell: Any) -> str:
+def answer_of(cell: Any) -> str:
     return cell.name.removeprefix(SELF_CHECK_PREFIX) if cell.cell_type == "code" else cell.name

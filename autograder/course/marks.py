@@ -18,7 +18,7 @@ from sqlalchemy import func, select
 
 from autograder.assignment import SELF_CHECK_PREFIX
 from autograder.assignment import Assignment as Master
-from autograder.course.ledger import CHANGED_SINCE_MARKED
+from autograder.course.ledger import CHANGED_SINCE_MARKED, answer_of
 from autograder.course.standing import Mark
 from autograder.results import Result
 
@@ -31,10 +31,7 @@ def read_points(gradebook: Gradebook, assignment: Master) -> dict[str, float]:
         .join(Assignment, Assignment.id == Notebook.assignment_id)
         .where(Assignment.name == assignment.id)
     )
-    points = {
-        name.removeprefix(SELF_CHECK_PREFIX) if kind == "code" else name: points
-        for name, kind, points in gradebook.db.execute(query)
-    }
+    points = {answer_of(cell): cell.max_score for cell in gradebook.db.execute(query)}
     return {cell.name: points[cell.name] for cell in assignment.cells if cell.name in points} | points
 
 

@@ -10,7 +10,7 @@ from nbformat import NotebookNode, v4
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
-from autograder.assignment import Assignment
+from autograder.assignment import Assignment, without_markers
 from autograder.errors import CourseError
 from autograder.results import Drawn
 
@@ -23,7 +23,6 @@ _STEPS = (
     preprocessors.ComputeChecksums,
     preprocessors.CheckCellMetadata,
 )
-_MARKERS = ("### BEGIN SOLUTION", "### END SOLUTION")
 # The steps log what they then raise, with a traceback.
 _SILENT = logging.Logger("silent", logging.CRITICAL)
 
@@ -44,7 +43,7 @@ def solved_notebook(assignment: Assignment, points: Mapping[str, float], drawn: 
     notebook = _master(assignment, points)
     notebook.metadata["bvkit"] = {"stamp": stamp}
     for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
-        cell.source = "\n".join(line for line in cell.source.split("\n") if line.strip() not in _MARKERS)
+        cell.source = without_markers(cell.source)
         cell.execution_count, cell.outputs = count, []
         if shown := drawn.get(cell.id):
             cell.outputs += [v4.new_output("stream", text=shown.text)] if shown.text else []

@@ -100,9 +100,7 @@ def _stamp(assignment: Assignment, notice: str | None, released: Mapping[str, by
 def _require_agreement(assignment: Assignment, points: Mapping[str, float]) -> None:
     if not points:
         raise Held("It has no 'Autograded answer' cell. Add one.")
-    stated = {
-        cell.name.removeprefix(SELF_CHECK_PREFIX): cell.points for cell in assignment.of_kind("selfcheck")
-    }
+    stated = {cell.checked_answer: cell.points for cell in assignment.of_kind("selfcheck")}
     for name, worth in points.items():
         if not worth:
             raise Held(f"The answer cell {name} has no check with points. Add one to checks.py.")

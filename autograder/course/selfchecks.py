@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment
+from autograder.assignment import Assignment
 from autograder.engine import Engine
 from autograder.errors import Held
 from autograder.judge.bank import Bank, Entry
@@ -12,9 +12,7 @@ from autograder.simulate import submission_with
 
 def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
     """The content of selfchecks.json."""
-    cells = {
-        cell.name.removeprefix(SELF_CHECK_PREFIX): cell.source for cell in assignment.of_kind("selfcheck")
-    }
+    cells = {cell.checked_answer: cell.source for cell in assignment.of_kind("selfcheck")}
 
     def run(name: str, answers: dict[str, str]) -> tuple[list[Any], str]:
         return engine.call("record", assignment, submission_with(assignment, answers), cells[name])

@@ -8,9 +8,8 @@ from autograder.judge.errors import stop_sentence
 from autograder.results import Drawn, Output
 from autograder.sandbox.line import Raised
 from autograder.sandbox.session import Host, Program, Session, Stopped
+from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT
 
-MAX_TEXT = 4000
-MAX_FIGURES = 4
 MAX_PNG_BYTES = 1 << 20
 MAX_STOPS = 2
 _PNG = b"\x89PNG\r\n\x1a\n"

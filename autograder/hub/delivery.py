@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from nbgrader.utils import notebook_hash
 
 from autograder.files import write_whole
-from autograder.hub.mailbox import SECRET_FILE
 from autograder.hub.receipts import Receipt, receipts_of
 from autograder.hub.site import Site
 from autograder.lms.store import Attempt, store
-from autograder.submission.files import read_submission
+from autograder.submission.files import SECRET_FILE, read_submission
 
 
 def collect(site: Site, receipt: Receipt) -> bool:

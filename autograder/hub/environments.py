@@ -7,7 +7,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from autograder.assignment import installed_at
+from autograder.assignment import HELPER_FILE, installed_at
 from autograder.files import read_folder, replace_folder, write_whole
 from autograder.hub.access import KIT_PACKAGES, keep_for_staff
 from autograder.hub.installers import build_environment, site_packages
@@ -90,7 +90,7 @@ def _copy_kit(env: Path) -> None:
     packages, kit = site_packages(env), distribution("bvkit")
     for package in KIT_PACKAGES:
         replace_folder(packages / package, read_folder(installed_at(package).parent))
-    write_whole(packages / "bvhelper.py", installed_at("bvhelper").read_bytes())
+    write_whole(packages / HELPER_FILE, installed_at("bvhelper").read_bytes())
     write_whole(packages / "bvkit.dist-info/METADATA", kit.read_text("METADATA") or "")
     write_whole(env / "bin/bvkit", f"#!{env}/bin/python\nfrom autograder.cli import main\n\nmain()\n")
     (env / "bin/bvkit").chmod(0o755)

@@ -6,7 +6,8 @@ import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
-SECRET_FILE = "submission_secret.txt"
+from autograder.submission.files import SECRET_FILE
+
 # nbgrader's own limit on a submission.
 MAX_BYTES = 100_000_000
 MAX_ENTRIES = 2000

@@ -11,9 +11,9 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from autograder.files import read_folder, replace_folder, write_whole
-from autograder.hub.mailbox import SECRET_FILE, Parcel, read_parcel
+from autograder.hub.mailbox import Parcel, read_parcel
 from autograder.hub.site import Site
-from autograder.submission.files import TIMESTAMP_FILE
+from autograder.submission.files import SECRET_FILE, TIMESTAMP_FILE
 
 MAX_SUBMISSIONS = 2000
 LEFT_FILE = "not-collected.txt"

@@ -37,7 +37,7 @@ def diagnose(suite: Suite, name: str, trials: list[Trial], session: Session) -> 
     if known and known.hint:
         # The line that raised is worth keeping beside the hint.
         message = f"{known.hint} {message}" if outcome == "error" else known.hint
-    elif first.check.on and outcome != "blank":
+    elif first.check.on:
         message += f" The check was on {first.check.on}."
     found = verdict(suite, name, trials, outcome, message)
     found.mistake = known.name if known else None

@@ -4,7 +4,7 @@ import json
 from functools import cache
 from typing import Any
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment
+from autograder.assignment import SELF_CHECK_PREFIX, Assignment, without_markers
 from autograder.reports.figures import LEFT_OUT, figures_of
 from autograder.reports.text import excerpt, sentence
 from autograder.results import Drawn, Output, Result
@@ -60,7 +60,7 @@ def marking_notebook(assignment: Assignment, result: Result, drawn: Drawn) -> by
         elif at is None or raw["cell_type"] == "raw":
             cells.append(raw)
         elif kind == "written":
-            model = master_html(_without_delimiters(raw["source"]), images_of(assignment, at))
+            model = master_html(without_markers(raw["source"]), images_of(assignment, at))
             cells.append(_html_cell(raw, parts.written(result.answers.get(name))))
             cells.append(_html_cell(_new(f"model-{at}"), parts.model(model)))
         else:
@@ -140,8 +140,3 @@ def _stream(name: str, text: str) -> Json:
 
 def _display(data: Json, metadata: Json | None = None) -> Json:
     return {"output_type": "display_data", "data": data, "metadata": metadata or {}}
-
-
-def _without_delimiters(model: str) -> str:
-    lines = model.split("\n")
-    return "\n".join(line for line in lines if "BEGIN SOLUTION" not in line and "END SOLUTION" not in line)

@@ -21,9 +21,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from autograder.sandbox.line import Line, Raised
+from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT
 
-MAX_TEXT = 4000
-MAX_FIGURES = 4
 _CELL = "<cell "
 # `from __future__ import annotations` would otherwise reach only its own statement.
 _LAZY_HINTS = __future__.annotations.compiler_flag

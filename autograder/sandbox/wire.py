@@ -15,6 +15,9 @@ HEADER = struct.Struct("!II")
 MAX_JSON_BYTES = 16 << 20
 MAX_ARRAY_BYTES = 64 << 20
 MAX_DEPTH = 32
+# What one supplied cell may show. The fork keeps to these, and the worker enforces them.
+MAX_TEXT = 4000
+MAX_FIGURES = 4
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
 
 

@@ -18,8 +18,9 @@ MAX_NOTEBOOKS = 20
 MAX_ENTRIES = 5000
 MAX_DEPTH = 3
 TIMESTAMP_FILE = "timestamp.txt"
+SECRET_FILE = "submission_secret.txt"
 # nbgrader's exchange needs these two to return feedback to the right submission.
-RECEIPT_FILES = (TIMESTAMP_FILE, "submission_secret.txt")
+RECEIPT_FILES = (TIMESTAMP_FILE, SECRET_FILE)
 # Browsers and mail programs add an ending of their own.
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _CLUTTER = ("__MACOSX", "__pycache__", "venv", "node_modules", "Thumbs.db", "desktop.ini")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment, Cell
+from autograder.assignment import Assignment, Cell
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell
 from autograder.submission.written import written_answers
@@ -87,7 +87,7 @@ class _Builder:
                 if cell.source != master.source and cell.is_code:
                     self._add_edits(cell, master)
                 if master.kind == "selfcheck":
-                    self._self_checks[master.name.removeprefix(SELF_CHECK_PREFIX)] = len(self._reading.cells)
+                    self._self_checks[master.checked_answer] = len(self._reading.cells)
             elif cell.is_code or self._is_answer_in_prose(cell, master):
                 self._add_own(cell)
         supply(len(masters))
