@@ -3,60 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from bvcore.course.classification import (
-    bagged_predict,
-    ensemble_variance,
-    expected_zero_one,
-    main_prediction,
-    zero_one_terms,
-)
-from bvcore.course.double_descent import (
-    best_prediction,
-    descent_curve,
-    descent_terms,
-    draw_noisy_copies,
-    irreducible_error,
-    lasso_fit,
-    min_norm_fit,
-    rule_mse,
-)
-from bvcore.course.gauss_markov import (
-    linear_terms,
-    ols_fit,
-    ols_variance,
-    ols_weights,
-    ridge_terms,
-    subset_bias,
-    unbiased_rival,
-)
-from bvcore.course.knn import (
-    best_k,
-    decompose,
-    draw_linear,
-    knn_predict,
-    pointwise_terms,
-    rmse_curve,
-    simulate,
-)
-from bvcore.course.regularization import (
-    corrected_bias2,
-    cv_error,
-    expected_loss,
-    gaussian_basis,
-    penalty_curve,
-    ridge_fit,
-    ridge_sweep,
-)
-from bvcore.course.sample_mean import (
-    average_mse,
-    best_shrinkage,
-    bias,
-    break_even_n,
-    constant_terms,
-    mean_terms,
-    sample_means,
-    variance,
-)
+from bvcore import course
+from bvcore.course import *  # noqa: F403
 
 if TYPE_CHECKING:
     from bvcore import populations
@@ -84,49 +32,8 @@ __all__ = [
     "bias_variance",
     "bias_variance_curve",
     "populations",
-    "average_mse",
-    "bagged_predict",
-    "best_k",
-    "best_prediction",
-    "best_shrinkage",
-    "bias",
-    "break_even_n",
-    "constant_terms",
-    "corrected_bias2",
-    "cv_error",
-    "decompose",
-    "descent_curve",
-    "descent_terms",
-    "draw_linear",
-    "draw_noisy_copies",
-    "ensemble_variance",
-    "expected_loss",
-    "expected_zero_one",
-    "gaussian_basis",
-    "irreducible_error",
-    "knn_predict",
-    "lasso_fit",
-    "linear_terms",
-    "main_prediction",
-    "mean_terms",
-    "min_norm_fit",
-    "ols_fit",
-    "ols_variance",
-    "ols_weights",
-    "penalty_curve",
-    "pointwise_terms",
-    "ridge_fit",
-    "ridge_sweep",
-    "ridge_terms",
-    "rmse_curve",
-    "rule_mse",
-    "sample_means",
-    "simulate",
-    "subset_bias",
-    "unbiased_rival",
-    "variance",
-    "zero_one_terms",
 ]
+__all__ += course.__all__
 
 
 def __getattr__(name: str) -> Any:
