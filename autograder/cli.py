@@ -10,15 +10,19 @@ from autograder import commands
 from autograder.errors import CourseError, Held
 
 
+def _modules() -> dict[str, str]:
+    """Each subcommand's module. One whose name starts with an underscore only helps the others."""
+    names = (module.name for module in pkgutil.iter_modules(commands.__path__))
+    return {name.rstrip("_"): f"{commands.__name__}.{name}" for name in names if not name.startswith("_")}
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
+        return list(_modules())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module in pkgutil.iter_modules(commands.__path__):
-            if module.name.rstrip("_") == cmd_name:
-                return importlib.import_module(f"{commands.__name__}.{module.name}").command
-        return None
+        module = _modules().get(cmd_name)
+        return importlib.import_module(module).command if module else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -13,8 +13,8 @@ from pathlib import Path
 from timing import Run, run
 
 from autograder.course.create import create_course
-from autograder.course.folder import Course
-from autograder.simulate import simulate_class
+from autograder.course.simulate import simulate_class
+from autograder.store.course import Course
 from autograder.submission.code import reached_from
 
 

@@ -19,7 +19,7 @@ import peers
 from courses import Class, graded, imported, new_folder, released, simulated
 from timing import CORES, HERE, level_the_field, median_seconds, run, script
 
-from autograder.course.folder import Course
+from autograder.store.course import Course
 
 ASSIGNMENTS = Course(HERE.parent).assignment_ids()
 

@@ -14,9 +14,10 @@ from courses import Class, new_folder
 from nbgrader.api import Gradebook
 from timing import HERE, Command, Run, run, script
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment
-from autograder.course.folder import Course
 from autograder.files import write_files
+from autograder.model.assignment import Assignment
+from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.store.course import Course
 from autograder.submission.code import definitions_only, statements
 
 _HIDDEN_TEST = """\

@@ -5,9 +5,9 @@ import tiny
 from hypothesis import settings
 
 from autograder.course.create import create_course
-from autograder.course.folder import Course
 from autograder.course.release import release
 from autograder.engine import Engine
+from autograder.store.course import Course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

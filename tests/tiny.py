@@ -126,7 +126,7 @@ class Work:
 def grade_files(course, engine, submission):
     assignment = course.assignment(ID)
     limits = assignment.limits.model_copy(update={"seconds": 1, "disk_mb": 4})
-    return engine.call("grade", replace(assignment, limits=limits), submission)
+    return engine.jobs.grade(replace(assignment, limits=limits), submission)
 
 
 def scores(result):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from autograder.course.folder import Course
     from autograder.engine import Runner
+    from autograder.store.course import Course
 
 optional_assignment = click.argument("assignment_id", metavar="[ID]", required=False)
 unconfined_option = click.option(
@@ -23,7 +23,7 @@ scheduler_option = click.option(
 
 
 def current_course() -> "Course":
-    from autograder.course.folder import Course
+    from autograder.store.course import Course
 
     return Course.around(Path.cwd())
 

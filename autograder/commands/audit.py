@@ -15,9 +15,9 @@ def command(assignment_id: str | None, seeds: int | None, unconfined: bool) -> N
     Grades each mistake and valid alternative in the bank, and each mutant of the solutions. Fails if a wrong
     answer earns full marks, a mistake gets another's hint, or a right answer is refused.
     """
-    from autograder.audit.trial import audit, audit_seeds
+    from autograder.commands._terminal import print_findings
+    from autograder.course.audit.trial import audit, audit_seeds
     from autograder.errors import CourseError
-    from autograder.terminal import print_findings
 
     course, misses = current_course(), 0
     with open_engine(course, unconfined) as engine:

@@ -25,7 +25,7 @@ def command(folder: Path | None) -> None:
         try:
             with Engine(course.root, confined) as engine:
                 engine.warm_up()
-                from autograder.demo import run_demo
+                from autograder.commands._demo_steps import run_demo
 
                 run_demo(course, engine, ASSIGNMENT, CLASS_SIZE)
                 return

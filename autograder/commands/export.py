@@ -41,7 +41,7 @@ def command(
 
     from autograder.lms import canvas, moodle
     from autograder.lms.grades import read_grades
-    from autograder.lms.table import write_safe_rows
+    from autograder.store.tables import write_safe_rows
 
     grades = read_grades(course, [assignment_id] if assignment_id else [])
     if not grades.sheets:

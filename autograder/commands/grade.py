@@ -34,8 +34,8 @@ def command(
     Scores go to nbgrader's gradebook, and manual marks stay. A submission that cannot be given a trustworthy
     grade is held, with its cause: it is never a zero. It is safe to interrupt this and run it again.
     """
+    from autograder.commands._terminal import json_entries, print_changes, print_results
     from autograder.course.grading import grade, preview
-    from autograder.terminal import json_entries, print_changes, print_results
 
     course = current_course()
     ids = course.submitted_ids(assignment_id, students)

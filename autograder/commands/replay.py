@@ -25,4 +25,4 @@ def command(student: str, assignment_id: str, exercise: str, unconfined: bool) -
         )
     submission = read_submission(course.submitted(student, assignment.id))
     with open_engine(course, unconfined) as engine:
-        click.echo(engine.call("replay", assignment, submission, exercise))
+        click.echo(engine.jobs.replay(assignment, submission, exercise))

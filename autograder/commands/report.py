@@ -35,8 +35,8 @@ def command(assignment_id: str | None, out: Path | None) -> None:
         if out.resolve().is_relative_to((course.root / folder).resolve()):
             raise CourseError(f"Students receive what is in {folder}/. Choose an --out that is outside it.")
 
+    from autograder.course.report import class_report
     from autograder.files import write_whole
-    from autograder.reports.classwide import class_report
 
     write_whole(out, class_report(course, ids))
     click.echo(f"Wrote {out}. Open it in a browser.")

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.course.folder import Course
-from autograder.course.settings import FILE_NAME, new_settings_text
 from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
+from autograder.store.course import Course
+from autograder.store.settings import FILE_NAME, new_settings_text
 
 _KIT = Path(__file__).parents[1]
 _STARTER = _KIT / "starter"

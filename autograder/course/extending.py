@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from nbgrader.api import Assignment, Student, SubmittedAssignment
 from sqlalchemy import select, update
 
-from autograder.course.deadlines import apply_deadlines, read_deadlines
-from autograder.course.extensions import save_extensions
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
-from autograder.course.standing import Standing, standings
-from autograder.course.times import in_words
+from autograder.course.standing import standings
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.deadlines import apply_deadlines, read_deadlines
+from autograder.model.standing import Standing
+from autograder.store.course import Course
+from autograder.store.extensions import save_extensions
+from autograder.store.times import in_words
 
 
 def extend(

@@ -5,17 +5,17 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.assignment import Assignment
-from autograder.course.folder import Course
 from autograder.course.grading import grade
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.files import replace_folder, write_whole
+from autograder.model.assignment import Assignment
+from autograder.model.results import Drawn, Output, Result
 from autograder.progress import with_progress
 from autograder.reports.feedback import feedback_page
 from autograder.reports.marking import marking_notebook
-from autograder.results import Drawn, Output, Result
+from autograder.store.course import Course
 from autograder.submission.files import read_submission
 
 # Beside the result, and removed with it. It saves drawing again when only manual marks have changed.
@@ -32,7 +32,7 @@ def write_feedback(
         results = grade(course, assignment.id, engine, students)
         if not any(result.status == "graded" for result in results.values()):
             return []
-        expected = engine.submit(engine.call, "draw_expected", assignment)
+        expected = engine.submit(engine.jobs.draw_expected, assignment)
         figures = draw_figures(course, assignment, engine, results)
         marked = standings(course, assignment.id, results)
         for student, drawn in figures:
@@ -58,7 +58,7 @@ def draw_figures(
         submission = read_submission(course.submitted(student, assignment.id))
         stopped = [name for name, verdict in result.exercises.items() if verdict.outcome == "stopped"]
         try:
-            drawn: Drawn = engine.call("draw", assignment, submission, stopped)
+            drawn: Drawn = engine.jobs.draw(assignment, submission, stopped)
         except Held:
             return {
                 cell.id: Output(error="This could not be drawn.") for cell in assignment.of_kind("supplied")

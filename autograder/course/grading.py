@@ -9,14 +9,14 @@ import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from autograder.assignment import Assignment
-from autograder.course.changes import Change, changes, log_changes
-from autograder.course.folder import RESULT_FILE, Course
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.files import write_whole
+from autograder.model.assignment import Assignment
+from autograder.model.results import Result
 from autograder.progress import with_progress
-from autograder.results import Result
+from autograder.store.changes import Change, changes, log_changes
+from autograder.store.course import RESULT_FILE, Course
 from autograder.submission.files import TIMESTAMP_FILE, read_submission
 
 BATCH = 25
@@ -36,19 +36,19 @@ def grade(
         if not results and not stale:
             return {}
         known = next((result.points for result in results.values() if result.status == "graded"), None)
-        asked = None if known is not None else engine.submit(engine.call, "points", assignment)
+        asked = None if known is not None else engine.submit(engine.jobs.points, assignment)
         fresh = _grade_each(course, assignment, engine, stale)
 
         # These take seconds to load, and the workers are busy meanwhile.
-        from autograder.course.deadlines import apply_deadlines
-        from autograder.course.gradebook import open_gradebook
-        from autograder.course.ledger import Ledger
+        from autograder.gradebook.connection import open_gradebook
+        from autograder.gradebook.deadlines import apply_deadlines
+        from autograder.gradebook.scores import Scores
 
         with open_gradebook(course) as gradebook:
             points = asked.result() if asked else known
-            ledger = Ledger(gradebook, assignment)
-            log_changes(course, assignment.id, ledger.set_cells(points or {}, may_drop_marks=force))
-            unrecorded = [(student, results[student]) for student in ledger.disagreeing(results)]
+            scores = Scores(gradebook, assignment)
+            log_changes(course, assignment.id, scores.set_cells(points or {}, may_drop_marks=force))
+            unrecorded = [(student, results[student]) for student in scores.disagreeing(results)]
             gradebook.db.commit()
             waiting = itertools.chain(
                 unrecorded, with_progress(fresh, f"Grading {assignment.id}", len(stale))
@@ -59,7 +59,7 @@ def grade(
                     if result.status == "held" and (old := previous[student]):
                         # So that a later submission can be compared with what was marked by hand.
                         result.answers = old.answers
-                ledger.record(batch, previous)
+                scores.record(batch, previous)
                 moved = (change for s, result in batch.items() for change in changes(s, previous[s], result))
                 log_changes(course, assignment.id, moved)
                 gradebook.db.commit()
@@ -86,11 +86,11 @@ def preview(
     )
     moved: list[Change] = []
     if stale and course.gradebook.exists():
-        from autograder.course.gradebook import open_gradebook
-        from autograder.course.ledger import Ledger
+        from autograder.gradebook.connection import open_gradebook
+        from autograder.gradebook.scores import Scores
 
         with open_gradebook(course) as gradebook:
-            moved += Ledger(gradebook, assignment).set_cells(engine.call("points", assignment), force)
+            moved += Scores(gradebook, assignment).set_cells(engine.jobs.points(assignment), force)
     for student in stale:
         old, new = course.result(student, assignment.id), results[student]
         first = Change(student, "(all)", "", new.score_in_words, "not yet graded")
@@ -128,7 +128,7 @@ def _grade_one(
 ) -> Result:
     submission = read_submission(course.submitted(student, assignment.id))
     try:
-        result: Result = engine.call("grade", assignment, submission)
+        result: Result = engine.jobs.grade(assignment, submission)
     except Held as held:
         result = Result(status="held", reason=str(held), retry=True)
     result.fingerprint, result.timestamp = submission.fingerprint(fingerprint), submission.timestamp

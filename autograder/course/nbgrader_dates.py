@@ -2,9 +2,9 @@
 
 from traitlets.config import Application, Config
 
-from autograder.course.folder import Course
-from autograder.course.times import to_stored
 from autograder.errors import CourseError
+from autograder.store.course import Course
+from autograder.store.times import to_stored
 
 
 def configure(c: Config, course: Course) -> None:

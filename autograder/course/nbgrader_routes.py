@@ -13,11 +13,11 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
 from autograder.course.feedback import draw_figures, write_feedback
-from autograder.course.folder import Course
 from autograder.course.grading import grade
 from autograder.course.release import release
 from autograder.engine import Engine
 from autograder.errors import CourseError
+from autograder.store.course import Course
 
 
 class _Route(NotebookExporter):

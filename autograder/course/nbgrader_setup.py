@@ -6,9 +6,9 @@ from pathlib import Path
 from traitlets.config import Config
 
 from autograder.course import nbgrader_dates
-from autograder.course.folder import Course
 from autograder.errors import CourseError
 from autograder.hub import exchange
+from autograder.store.course import Course
 
 _ROUTES = "autograder.course.nbgrader_routes"
 

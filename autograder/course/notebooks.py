@@ -10,9 +10,10 @@ from nbformat import NotebookNode, v4
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
-from autograder.assignment import Assignment, without_markers
 from autograder.errors import CourseError
-from autograder.results import Drawn
+from autograder.model.assignment import Assignment
+from autograder.model.cells import without_markers
+from autograder.model.results import Drawn
 
 _STEPS = (
     preprocessors.LockCells,
@@ -53,7 +54,7 @@ def solved_notebook(assignment: Assignment, points: Mapping[str, float], drawn: 
 
 
 def _master(assignment: Assignment, points: Mapping[str, float]) -> Any:
-    notebook = nbformat.from_dict(assignment.with_self_checks(points))
+    notebook = nbformat.from_dict(assignment.with_self_checks(assignment.id, points))
     # The rest, such as saved widget state, can hold the solution's output.
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
     notebook.metadata = nbformat.from_dict({"kernelspec": kernel, "language_info": {"name": "python"}})

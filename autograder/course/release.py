@@ -4,41 +4,36 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from autograder.assignment import (
-    HELPER_FILE,
-    SELF_CHECK_FILE,
-    SELF_CHECK_PREFIX,
-    Assignment,
-    digest,
-    installed_at,
-)
-from autograder.course.deadlines import apply_deadlines, due_notice
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
-from autograder.course.ledger import Ledger
 from autograder.course.notebooks import solved_notebook, student_notebook
 from autograder.course.selfchecks import record_self_checks
+from autograder.course.simulate import submission_with
 from autograder.engine import Engine
 from autograder.errors import CourseError, Held
 from autograder.files import read_folder, replace_folder
-from autograder.results import Drawn, Result
-from autograder.simulate import submission_with
+from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.deadlines import apply_deadlines, due_notice
+from autograder.gradebook.scores import Scores
+from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
+from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.model.results import Drawn, Result
+from autograder.model.versions import digest, installed_at
+from autograder.store.course import Course
 from autograder.submission.files import Submission
 
 
 def release(course: Course, assignment_id: str, engine: Engine) -> None:
     assignment = course.assignment(assignment_id)
     try:
-        points = engine.call("points", assignment)
+        points = engine.jobs.points(assignment)
         _require_agreement(assignment, points)
         released, solved = _build(assignment, points, engine, due_notice(course, assignment.id))
     except Held as held:
         raise CourseError(f"{assignment.id} was not released. {held}") from None
     with course.lock(), open_gradebook(course) as gradebook:
-        ledger = Ledger(gradebook, assignment)
+        scores = Scores(gradebook, assignment)
         # Once there are scores, the cells change only together with them, in a grading run.
-        if not ledger.has_submissions():
-            ledger.set_cells(points, may_drop_marks=False)
+        if not scores.has_submissions():
+            scores.set_cells(points, may_drop_marks=False)
         apply_deadlines(course, gradebook, assignment.id)
         gradebook.db.commit()
         replace_folder(course.release(assignment.id), released)
@@ -71,11 +66,11 @@ def _build(
         raise Held(
             f"{leaky[0]} holds a solution, and every file beside the master goes to students. Move it."
         )
-    _require_full_marks(engine.call("grade", assignment, submission_with(assignment, {})))
-    _require_no_marks(engine.call("grade", assignment, Submission({name: blank})))
+    _require_full_marks(engine.jobs.grade(assignment, submission_with(assignment, {})))
+    _require_no_marks(engine.jobs.grade(assignment, Submission({name: blank})))
     files = {**assignment.files, SELF_CHECK_FILE: record_self_checks(assignment, engine)}
     cells = {cell.id: cell.source for cell in assignment.cells if cell.kind in ("supplied", "selfcheck")}
-    drawn: Drawn = engine.call("draw_solution", replace(assignment, files=files), cells)
+    drawn: Drawn = engine.jobs.draw_solution(replace(assignment, files=files), cells)
     if failed := [(cell, output.error) for cell, output in drawn.items() if output.error]:
         raise Held("With the solutions in place, the cell {} fails: {}".format(*failed[0]))
     files[HELPER_FILE] = installed_at("bvhelper").read_bytes()

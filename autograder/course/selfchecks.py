@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from autograder.assignment import Assignment
+from autograder.course.simulate import submission_with
 from autograder.engine import Engine
 from autograder.errors import Held
 from autograder.judge.bank import Bank, Entry
-from autograder.simulate import submission_with
+from autograder.model.assignment import Assignment
 
 
 def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
@@ -15,14 +15,14 @@ def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
     cells = {cell.checked_answer: cell.source for cell in assignment.of_kind("selfcheck")}
 
     def run(name: str, answers: dict[str, str]) -> tuple[list[Any], str]:
-        return engine.call("record", assignment, submission_with(assignment, answers), cells[name])
+        return engine.jobs.record(assignment, submission_with(assignment, answers), cells[name])
 
     def run_mistake(entry: Entry) -> list[Any]:
         return run(entry.exercise, {entry.exercise: entry.code})[0]
 
     examples: dict[str, dict[str, Any]] = {}
     mistakes: list[Entry] = []
-    bank: Bank = engine.call("bank", assignment)
+    bank: Bank = engine.jobs.bank(assignment)
     for name, (recorded, error) in sorted(engine.map(lambda name: run(name, {}), cells)):
         if error:
             advice = ". If a supplied cell computes it, give that cell the tag `setup`." * (

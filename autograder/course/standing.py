@@ -1,57 +1,10 @@
 """Where each student stands on an assignment: the gradebook's marks, joined with the stored result."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Literal
 
-from autograder.course.folder import Course
-from autograder.course.times import from_stored
-from autograder.results import Result
-
-# "ungraded": submitted, but the gradebook has nothing for these files yet. "pending": awaiting marking.
-Status = Literal["missing", "ungraded", "held", "pending", "complete"]
-
-
-@dataclass(frozen=True)
-class Mark:
-    # What counts: the manual score if there is one, else the automatic one, plus extra credit.
-    # None while it awaits marking.
-    score: float | None
-    max: float
-    by_hand: bool = False
-    comment: str = ""
-    # nbgrader's "needs manual grade", which formgrader clears when a mark is saved.
-    unconfirmed: bool = False
-
-
-@dataclass(frozen=True)
-class Standing:
-    student: str
-    status: Status
-    result: Result | None = None
-    # By exercise name, or by the id of a written answer.
-    marks: dict[str, Mark] = field(default_factory=dict)
-    # In the course's time zone.
-    submitted_at: datetime | None = None
-    late_by: timedelta = timedelta()
-    penalty: float = 0.0
-    # The days that the penalty charges for.
-    days_late: int = 0
-    # The LMS called it late without saying by how much, so it counts as one day.
-    lateness_assumed: bool = False
-    # This student's own, with any extension, in the course's time zone.
-    due: datetime | None = None
-
-    @property
-    def earned(self) -> float:
-        """The marks so far."""
-        return sum(mark.score or 0.0 for mark in self.marks.values())
-
-    @property
-    def total(self) -> float:
-        """The marks so far, less the late penalty."""
-        return max(0.0, self.earned - self.penalty)
+from autograder.model.standing import Standing
+from autograder.store.course import Course
+from autograder.store.times import from_stored
 
 
 def standings(
@@ -62,10 +15,10 @@ def standings(
     from nbgrader.api import Student
     from sqlalchemy import select
 
-    from autograder.course.deadlines import read_deadlines
-    from autograder.course.gradebook import open_gradebook
     from autograder.course.grading import is_current
-    from autograder.course.marks import marks_for, read_marks, read_points
+    from autograder.gradebook.connection import open_gradebook
+    from autograder.gradebook.deadlines import read_deadlines
+    from autograder.gradebook.marks import marks_for, read_marks, read_points
 
     assignment = course.assignment(assignment_id)
     chosen = None if students is None else set(students)

@@ -10,10 +10,10 @@ from typing import Any
 from distributed import Client, KilledWorker, get_worker
 from distributed.comm import CommClosedError
 
-from autograder.assignment import kit_version
 from autograder.engine.pool import Engine
 from autograder.engine.runner import Runner
 from autograder.errors import CourseError, Held
+from autograder.model.versions import kit_version
 
 # A job waits this long for a cluster that has lost all its workers.
 PATIENCE_SECONDS = 120
@@ -45,9 +45,9 @@ class Cluster(Runner):
             raise
         super().__init__(_DEPTH * sum(self._client.nthreads().values()))
 
-    def call(self, job: str, /, *args: Any) -> Any:
+    def send(self, job: str, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            future = self._client.submit(_run, versions(), job, _Sealed(args), pure=False)
+            future = self._client.submit(_run, versions(), job, _Sealed(args, kwargs), pure=False)
             while True:
                 try:
                     succeeded, value = future.result(timeout=PATIENCE_SECONDS)
@@ -85,8 +85,8 @@ def versions() -> dict[str, str]:
 class _Sealed:
     """Keeps Dask from searching a job's arguments for tasks."""
 
-    def __init__(self, args: tuple[Any, ...]) -> None:
-        self.args = args
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.args, self.kwargs = args, kwargs
 
 
 def _require_same(ours: dict[str, str], theirs: object, worker: str) -> None:
@@ -109,7 +109,7 @@ def _run(wanted: dict[str, str], job: str, sealed: _Sealed) -> tuple[bool, Any]:
         _require_same(wanted, versions(), get_worker().address)
         with _starting:
             engine = _engine()
-        return True, engine.call(job, *sealed.args)
+        return True, engine.send(job, *sealed.args, **sealed.kwargs)
     except (CourseError, Held) as error:
         return False, error
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.errors import stop_sentence
-from autograder.results import Drawn, Output
+from autograder.model.results import Drawn, Output
 from autograder.sandbox.line import Raised
 from autograder.sandbox.session import Host, Program, Session, Stopped
 from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT

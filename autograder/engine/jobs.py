@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from autograder.assignment import Assignment, digest
 from autograder.engine import drawing
 from autograder.errors import CourseError, Held
 from autograder.files import write_files
@@ -14,7 +13,9 @@ from autograder.judge.bank import Bank
 from autograder.judge.marker import Marker
 from autograder.judge.replay import transcript
 from autograder.judge.suite import Suite
-from autograder.results import Drawn, Result, Verdict
+from autograder.model.assignment import Assignment
+from autograder.model.results import Drawn, Result, Verdict
+from autograder.model.versions import digest
 from autograder.sandbox.session import Host, Program, Session
 from autograder.submission.cells import SubmittedCell
 from autograder.submission.choose import readings_of
@@ -33,7 +34,7 @@ class Jobs:
         self._expected: dict[str, Drawn] = {}
 
     def ready(self) -> None:
-        """Answering at all is the job."""
+        """Does nothing. A reply shows that the worker has started."""
 
     def points(self, assignment: Assignment) -> dict[str, float]:
         suite = self._suite(assignment)

@@ -32,14 +32,14 @@ class Engine(Runner):
     def warm_up(self) -> None:
         """Start the processes now, while the caller has imports of its own to do."""
         for _ in range(self.workers):
-            self.submit(self.call, "ready")
+            self.submit(self.jobs.ready)
 
-    def call(self, job: str, /, *args: Any) -> Any:
+    def send(self, job: str, /, *args: Any, **kwargs: Any) -> Any:
         worker = self._idle.get()
         try:
             if worker is None or worker.process.poll() is not None:
                 worker = self._start_worker()
-            return worker.call(job, args)
+            return worker.call(job, args, kwargs)
         finally:
             self._idle.put(worker)
 
@@ -71,10 +71,10 @@ class _Worker:
                 "autograder.engine.worker", *descriptors, parent.base, keep=descriptors
             )
 
-    def call(self, job: str, args: tuple[Any, ...]) -> Any:
+    def call(self, job: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
             # Sent first, so that the worker collects the checks while the parent is still warming up.
-            self._connection.send((job, args))
+            self._connection.send((job, args, kwargs))
             self._parent.wait_until_ready()
             succeeded, value = self._connection.recv()
         except (EOFError, ConnectionError):

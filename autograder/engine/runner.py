@@ -4,7 +4,11 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any, Self, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+if TYPE_CHECKING:
+    from autograder.engine.jobs import Jobs
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,9 +27,14 @@ class Runner(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def jobs(self) -> "Jobs":
+        """Each of its methods runs in a worker, as in `engine.jobs.grade(...)`. Any thread may call them."""
+        return cast("Jobs", _Remote(self))
+
     @abstractmethod
-    def call(self, job: str, /, *args: Any) -> Any:
-        """Run the method `job` of `engine.jobs.Jobs` in a worker. Any thread may call this."""
+    def send(self, job: str, /, *args: Any, **kwargs: Any) -> Any:
+        """Carry one call of `jobs` to a worker, and its result back."""
 
     def submit(self, function: Callable[..., R], /, *args: Any) -> Future[R]:
         return self._threads.submit(function, *args)
@@ -61,3 +70,13 @@ class Runner(ABC):
     @abstractmethod
     def _stop(self) -> None:
         """End every job that is still running."""
+
+
+class _Remote:
+    """Stands for a worker's `Jobs`, which this process never imports: that would load pytest and numpy."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    def __getattr__(self, job: str) -> Callable[..., Any]:
+        return partial(self._runner.send, job)

@@ -15,9 +15,9 @@ def main() -> None:
     jobs = Jobs(socket.socket(fileno=int(sys.argv[2])), Path(sys.argv[3]))
     try:
         while True:
-            job, args = connection.recv()
+            job, args, kwargs = connection.recv()
             try:
-                reply = True, getattr(jobs, job)(*args)
+                reply = True, getattr(jobs, job)(*args, **kwargs)
             except (CourseError, Held) as error:
                 reply = False, error
             except Exception as error:

@@ -7,10 +7,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
-from autograder.assignment import installed_at
 from autograder.hub.accounts import grader_account, members_group
 from autograder.hub.site import Site
 from autograder.hub.system import closed_parent, run
+from autograder.model.versions import installed_at
 
 KIT_PACKAGES = ("autograder", "bvcore")
 

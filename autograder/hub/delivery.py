@@ -7,7 +7,7 @@ from nbgrader.utils import notebook_hash
 from autograder.files import write_whole
 from autograder.hub.receipts import Receipt, receipts_of
 from autograder.hub.site import Site
-from autograder.lms.store import Attempt, store
+from autograder.store.attempts import Attempt, store
 from autograder.submission.files import SECRET_FILE, read_submission
 
 

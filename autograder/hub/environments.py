@@ -7,12 +7,13 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from autograder.assignment import HELPER_FILE, installed_at
 from autograder.files import read_folder, replace_folder, write_whole
 from autograder.hub.access import KIT_PACKAGES, keep_for_staff
 from autograder.hub.installers import build_environment, site_packages
 from autograder.hub.site import SERVER_CONFIG, Site
 from autograder.hub.system import run
+from autograder.model.assignment import HELPER_FILE
+from autograder.model.versions import installed_at
 
 TEMPLATES = Path(__file__).with_name("templates")
 # Formgrader is a page inside a JupyterLab page, which the Hub forbids by default.

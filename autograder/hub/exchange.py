@@ -2,10 +2,10 @@
 
 from traitlets.config import Config
 
-from autograder.course.folder import Course
 from autograder.errors import CourseError
 from autograder.files import read_folder, replace_folder
 from autograder.hub.site import Site
+from autograder.store.course import Course
 
 
 def configure(c: Config, course: Course) -> None:

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
 from autograder.lms.people import is_valid_id, read_people
+from autograder.store.course import Course
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 from autograder.course.feedback import draw_figures, write_feedback
 from autograder.course.grading import grade
-from autograder.course.times import from_stored, in_words
 from autograder.engine import Engine
 from autograder.hub.delivery import collect, return_feedback, send
 from autograder.hub.receipts import Outcome, Receipt, receipts_of
 from autograder.hub.site import Site
 from autograder.reports.pages import counted, templates
+from autograder.store.times import from_stored, in_words
 
 log = logging.getLogger(__name__)
 

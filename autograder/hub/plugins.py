@@ -5,12 +5,12 @@ from pathlib import Path
 
 from nbgrader.exchange import abc, default
 
-from autograder.course.folder import Course
 from autograder.errors import CourseError
 from autograder.hub.delivery import collect_latest, return_feedback
 from autograder.hub.exchange import hand_out
 from autograder.hub.receipts import names_in, receive
 from autograder.hub.site import Site
+from autograder.store.course import Course
 
 
 class _Step(default.Exchange):

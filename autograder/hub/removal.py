@@ -5,8 +5,8 @@ import shutil
 
 from nbgrader.api import MissingEntry
 
-from autograder.course.gradebook import open_gradebook
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
 from autograder.hub import access, accounts
 from autograder.hub.delivery import collect_latest
 from autograder.hub.members import TRIAL

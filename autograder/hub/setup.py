@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 from filelock import FileLock, Timeout
 
-from autograder.course.gradebook import open_gradebook
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
 from autograder.hub import access, accounts
 from autograder.hub.environments import build_environments
 from autograder.hub.members import Members

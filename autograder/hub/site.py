@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.course.folder import Course
+from autograder.store.course import Course
 
 SITES = Path("/srv/bvkit")
 # Within an environment.

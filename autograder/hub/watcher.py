@@ -10,12 +10,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from autograder.course.folder import Course
 from autograder.engine import Engine
 from autograder.errors import CourseError
 from autograder.hub.on_submit import grade_arrivals
 from autograder.hub.receipts import Receipt, names_in, read_receipt, receive
 from autograder.hub.site import Site
+from autograder.store.course import Course
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 15

@@ -11,7 +11,7 @@ from autograder.judge.bank import Entry
 from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.student import Call, Wrong
 from autograder.judge.suite import Suite, Trial
-from autograder.results import CheckOutcome, Outcome, Verdict
+from autograder.model.results import CheckOutcome, Outcome, Verdict
 from autograder.sandbox.line import Raised
 from autograder.sandbox.session import Session, Stopped
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.limits import Limits
+from autograder.model.limits import Limits
 
 _KINDS = {name for name in dir(builtins) if name.endswith(("Error", "Exit", "Iteration", "Interrupt"))}
 _KINDS |= {"LinAlgError", "AxisError"}

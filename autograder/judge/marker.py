@@ -9,7 +9,7 @@ from autograder.errors import Held
 from autograder.judge.diagnosis import diagnose, verdict
 from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.suite import Suite, Trial
-from autograder.results import Verdict
+from autograder.model.results import Verdict
 from autograder.sandbox.line import Raised
 from autograder.sandbox.session import MAX_STOPS, Host, Program, Session, Stopped
 from autograder.submission import code

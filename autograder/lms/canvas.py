@@ -6,7 +6,6 @@ from pathlib import Path
 from autograder.errors import CourseError
 from autograder.lms.grades import Grades, Sheet
 from autograder.lms.people import Directory, Person, split_name
-from autograder.lms.table import Row, Table, read_table, squeeze, write_safe_rows
 from autograder.lms.upload import (
     Upload,
     listing,
@@ -16,6 +15,7 @@ from autograder.lms.upload import (
     unplaced_notes,
     write_grade,
 )
+from autograder.store.tables import Row, Table, read_table, squeeze, write_safe_rows
 
 IDENTITY = (
     *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),

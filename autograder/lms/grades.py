@@ -8,15 +8,16 @@ from datetime import datetime
 from nbgrader.api import Assignment
 from sqlalchemy import select
 
-from autograder.course.deadlines import apply_deadlines
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
-from autograder.course.ledger import CHANGED_SINCE_MARKED
-from autograder.course.marks import read_points
-from autograder.course.standing import Standing, Status, standings
+from autograder.course.standing import standings
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.deadlines import apply_deadlines
+from autograder.gradebook.marks import read_points
+from autograder.gradebook.scores import CHANGED_SINCE_MARKED
 from autograder.lms.people import Person, read_people
-from autograder.lms.table import write_number
+from autograder.model.standing import Standing, Status
+from autograder.store.course import Course
+from autograder.store.tables import write_number
 
 STATUS_WORDS: dict[Status, str] = {
     "complete": "graded",

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from autograder.course.deadlines import Deadlines, read_deadlines
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
-from autograder.course.times import to_stored
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.deadlines import Deadlines, read_deadlines
 from autograder.lms import moodle
 from autograder.lms.archive import MAX_SUBMISSION, MB, Archive, open_download
 from autograder.lms.download import Sender, attempts, read_files, senders
 from autograder.lms.people import Directory, Person, is_valid_id, read_people
-from autograder.lms.store import Attempt, Outcome, set_aside, store
-from autograder.lms.table import read_table, squeeze
 from autograder.lms.upload import listing
 from autograder.progress import with_progress
+from autograder.store.attempts import Attempt, Outcome, set_aside, store
+from autograder.store.course import Course
+from autograder.store.tables import read_table, squeeze
+from autograder.store.times import to_stored
 
 MAX_LISTED_IN_ERROR = 5
 

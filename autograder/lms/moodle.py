@@ -6,7 +6,6 @@ from pathlib import Path
 from autograder.errors import CourseError
 from autograder.lms.grades import Grades
 from autograder.lms.people import Directory, Person, split_name
-from autograder.lms.table import Row, Table, as_text, read_table, write_rows
 from autograder.lms.upload import (
     Upload,
     listing,
@@ -16,6 +15,7 @@ from autograder.lms.upload import (
     unplaced_notes,
     write_grade,
 )
+from autograder.store.tables import Row, Table, as_text, read_table, write_rows
 
 SUBMITTED_AT = "Last modified (submission)"
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from nbgrader.api import Gradebook, Student
 from sqlalchemy import select
 
-from autograder.lms.table import squeeze
+from autograder.store.tables import squeeze
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from nbgrader import plugins
 from nbgrader.api import Gradebook
 
-from autograder.course.folder import Course
-from autograder.course.times import to_stored
 from autograder.errors import CourseError
 from autograder.lms.grades import read_grades
-from autograder.lms.table import write_safe_rows
+from autograder.store.course import Course
+from autograder.store.tables import write_safe_rows
+from autograder.store.times import to_stored
 
 
 class ExportPlugin(plugins.ExportPlugin):

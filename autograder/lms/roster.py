@@ -7,14 +7,14 @@ from pathlib import Path
 from nbgrader.api import Student
 from sqlalchemy import insert, update
 
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
-from autograder.course.text import read_text
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
 from autograder.lms import canvas, moodle
 from autograder.lms.people import Directory, Person, is_valid_id, read_people, split_name
-from autograder.lms.table import Table, read_table, squeeze
 from autograder.lms.upload import listing
+from autograder.store.course import Course
+from autograder.store.tables import Table, read_table, squeeze
+from autograder.store.text import read_text
 
 ID_COLUMNS = ("id", "username", "login", "login id", "netid", "student id", "user id", "user", "student")
 EMAIL_COLUMNS = ("email", "email address", "mail")

@@ -2,16 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
 from markupsafe import Markup
 
-from autograder.assignment import Assignment
-from autograder.course.folder import Course
-from autograder.course.standing import Standing, standings
-from autograder.progress import with_progress
+from autograder.model.assignment import Assignment
+from autograder.model.standing import Standing
 from autograder.reports.code import code_html
 from autograder.reports.outline import tasks_of, title_of
 from autograder.reports.pages import templates
@@ -29,17 +27,6 @@ class Chapter:
     def replay(self, student: str, exercise: str) -> str:
         no_options = ["--"] if student.startswith("-") else []
         return shlex.join(["bvkit", "replay", *no_options, student, self.id, exercise])
-
-
-def class_report(course: Course, ids: Iterable[str]) -> str:
-    """For staff only: it has students' ids, code and marks."""
-    # The latest first, since that is what tomorrow's class is about.
-    ids = [assignment_id for assignment_id in ids if course.submitters(assignment_id)][::-1]
-    chapters = [
-        chapter(course.assignment(assignment_id), standings(course, assignment_id))
-        for assignment_id in with_progress(ids, "Reading marks", len(ids))
-    ]
-    return report_page(course.settings.id, chapters, datetime.now(course.settings.zone))
 
 
 def chapter(assignment: Assignment, by_student: Mapping[str, Standing]) -> Chapter:

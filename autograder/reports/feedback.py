@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from autograder.assignment import Assignment
-from autograder.course.standing import Mark, Standing
+from autograder.model.assignment import Assignment
+from autograder.model.results import Drawn, Output, Result, Verdict
+from autograder.model.standing import Mark, Standing
 from autograder.reports.code import code_html
 from autograder.reports.figures import LEFT_OUT, Figure, figures_of
 from autograder.reports.outline import Task, tasks_of, title_of
 from autograder.reports.pages import templates
 from autograder.reports.state import State, state_of
-from autograder.results import Drawn, Output, Result, Verdict
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import struct
 from base64 import b64encode
 from dataclasses import dataclass
 
-from autograder.results import Output
+from autograder.model.results import Output
 
 MAX_BYTES = 2_000_000
 MAX_SIDE = 5_000

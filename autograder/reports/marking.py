@@ -4,10 +4,11 @@ import json
 from functools import cache
 from typing import Any
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment, without_markers
+from autograder.model.assignment import Assignment
+from autograder.model.cells import SELF_CHECK_PREFIX, without_markers
+from autograder.model.results import Drawn, Output, Result
 from autograder.reports.figures import LEFT_OUT, figures_of
 from autograder.reports.text import excerpt, sentence
-from autograder.results import Drawn, Output, Result
 
 MAX_HELPERS = 30
 
@@ -38,7 +39,9 @@ def marking_notebook(assignment: Assignment, result: Result, drawn: Drawn) -> by
     from autograder.reports.outline import images_of, tasks_of
 
     parts = _parts()
-    master = assignment.with_self_checks(dict.fromkeys(assignment.solutions, 0.0) | result.points)
+    master = assignment.with_self_checks(
+        assignment.id, dict.fromkeys(assignment.solutions, 0.0) | result.points
+    )
     places = {cell.id: at for at, cell in enumerate(assignment.cells)}
     written = [task for task in tasks_of(assignment).values() if task.is_written]
     cells = [_html_cell(_new("summary"), parts.summary(result, written))]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from autograder.assignment import Assignment, Cell
+from autograder.model.assignment import Assignment
+from autograder.model.cells import Cell
 from autograder.reports.markup import Images, headings, master_html, title_html
 
 _POINTS = re.compile(r"\s*\([\d.]+ (points?|marks?)\)$")
@@ -51,7 +52,7 @@ def images_of(assignment: Assignment, at: int) -> Images:
     """The attachments and the assignment's files that a Markdown cell may show."""
     images = [
         (f"attachment:{name}", f"data:{kind};base64,{''.join(content)}")
-        for name, bundle in assignment.notebook["cells"][at].get("attachments", {}).items()
+        for name, bundle in assignment.cells[at].raw.get("attachments", {}).items()
         for kind, content in bundle.items()
     ]
     for name, content in assignment.files.items():

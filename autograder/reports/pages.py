@@ -7,10 +7,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from autograder.course.times import in_words
+from autograder.model.results import Verdict
 from autograder.reports.markup import answer_html, message_html
 from autograder.reports.text import excerpt, printable
-from autograder.results import Verdict
+from autograder.store.times import in_words
 
 
 def number(value: float) -> str:

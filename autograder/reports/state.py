@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from autograder.course.standing import Mark
-from autograder.results import Verdict
+from autograder.model.results import Verdict
+from autograder.model.standing import Mark
 
 State = Literal["full", "part", "none", "blank", "pending"]
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from autograder.course.standing import Mark, Standing, Status
+from autograder.model.results import Verdict
+from autograder.model.standing import Mark, Standing, Status
 from autograder.reports.outline import Task
 from autograder.reports.state import state_of
-from autograder.results import Verdict
 
 BINS = 10
 

@@ -13,7 +13,7 @@ import psutil
 
 from autograder.errors import Held
 from autograder.files import write_files
-from autograder.limits import Limits
+from autograder.model.limits import Limits
 from autograder.sandbox.line import Cut, Line, Raised
 from autograder.sandbox.watch import INTERVAL, Watch
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from autograder.limits import Limits
+from autograder.model.limits import Limits
 from autograder.sandbox.line import Cut
 
 INTERVAL = 0.1

@@ -2,8 +2,8 @@
 
 from pathlib import PurePosixPath
 
-from autograder.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
 from autograder.errors import Held
+from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
 from autograder.submission.cells import SubmittedCell, read_cells
 from autograder.submission.files import Submission
 from autograder.submission.reading import Reading, rebuild

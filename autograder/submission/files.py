@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dateutil import parser
 
-from autograder.assignment import digest
 from autograder.errors import Held
+from autograder.model.versions import digest
 
 MAX_BYTES = 100 << 20
 MAX_MODULE_BYTES = 1 << 20

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from autograder.assignment import Assignment, Cell
+from autograder.model.assignment import Assignment
+from autograder.model.cells import Cell
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell
 from autograder.submission.written import written_answers

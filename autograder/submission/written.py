@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from autograder.assignment import Assignment
+from autograder.model.assignment import Assignment
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from autograder.course.folder import Course
 from autograder.judge.bank import load_bank
+from autograder.store.course import Course
 
 COURSE = Course(Path(__file__).parents[2])
 # Instructors build on these ids, names and argument orders.

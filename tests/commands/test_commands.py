@@ -13,9 +13,9 @@ from click.testing import CliRunner
 from tiny import FILE, ID, Work, run, start
 
 from autograder.cli import main
-from autograder.course.gradebook import open_gradebook
 from autograder.course.grading import grade
 from autograder.files import read_folder
+from autograder.gradebook.connection import open_gradebook
 
 MEDIAN = "def centre(x):\n    return np.median(x)"
 

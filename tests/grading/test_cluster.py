@@ -14,7 +14,7 @@ from tiny import ID, Work, run, start
 
 import autograder
 import bvcore
-from autograder.course.folder import Course
+from autograder.store.course import Course
 
 WORKER = ("--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1")
 

@@ -10,12 +10,12 @@ import pytest
 from nbgrader.api import MissingEntry
 from tiny import ID, Work, edit
 
-from autograder.course import gradebook as gradebook_module
 from autograder.course.feedback import write_feedback
-from autograder.course.gradebook import open_gradebook
 from autograder.course.grading import grade, preview
 from autograder.course.standing import standings
 from autograder.errors import CourseError
+from autograder.gradebook import connection as gradebook_module
+from autograder.gradebook.connection import open_gradebook
 
 MEDIAN = "def centre(x):\n    return np.median(x)"
 

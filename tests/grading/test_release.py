@@ -8,13 +8,13 @@ import pytest
 from tiny import FILE, ID, Work, edit
 
 from autograder.course.create import create_assignment, create_course
-from autograder.course.folder import Course
 from autograder.course.grading import grade
 from autograder.course.notebooks import student_notebook
 from autograder.course.release import is_stale, release
+from autograder.course.simulate import simulate_class
 from autograder.errors import CourseError
 from autograder.files import read_folder
-from autograder.simulate import simulate_class
+from autograder.store.course import Course
 
 CHECKOUT = Course(Path(__file__).parents[2])
 MASTER, CHECKS = "source/tiny/tiny.ipynb", "autograder/checks/tiny/checks.py"
@@ -101,7 +101,7 @@ def test_each_course_has_its_own_seed_and_overwrites_nothing(tmp_path):
 def test_the_shipped_assignments_take_points_only_for_wrong_answers(name, tmp_path, released_course, engine):
     course = create_course(tmp_path / "course", [name])
     assignment = course.assignment(name)
-    blank = student_notebook(assignment, engine.call("points", assignment), None)
+    blank = student_notebook(assignment, engine.jobs.points(assignment), None)
     assert json.loads(blank) == json.loads((CHECKOUT.release(name) / f"{name}.ipynb").read_bytes())
     (course.root / "release").symlink_to(CHECKOUT.root / "release")
     (course.root / "course.toml").write_bytes((released_course.root / "course.toml").read_bytes())

@@ -2,9 +2,9 @@ import pytest
 import tiny
 from hub.running import set_hub
 
-from autograder.course.folder import Course
 from autograder.hub.exchange import hand_out
 from autograder.hub.site import Site
+from autograder.store.course import Course
 
 
 @pytest.fixture

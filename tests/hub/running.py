@@ -12,10 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from autograder.course.folder import Course
 from autograder.hub.accounts import account_name, read_passwords
 from autograder.hub.site import Site
 from autograder.hub.system import run_as
+from autograder.store.course import Course
 
 SCRIPTS = Path(sys.executable).parent
 

@@ -11,13 +11,13 @@ from nbgrader.apps import NbGraderAPI
 from traitlets.config import Config
 
 from autograder.course.feedback import write_feedback
-from autograder.course.folder import Course
 from autograder.course.grading import grade
 from autograder.course.nbgrader_setup import configure
 from autograder.errors import CourseError
 from autograder.hub import mailbox
 from autograder.hub.exchange import hand_out
 from autograder.hub.receipts import receipts_of, receive
+from autograder.store.course import Course
 
 # nbgrader's API misspells an argument of its own.
 pytestmark = pytest.mark.filterwarnings("ignore:Passing unrecognized arguments")

@@ -15,15 +15,15 @@ import psutil
 import pytest
 from hub.running import Hub, campus_hub, is_alive, wait_for
 
-from autograder.assignment import installed_at
 from autograder.course.create import create_course
-from autograder.course.folder import Course
+from autograder.course.simulate import answered
 from autograder.course.standing import standings
 from autograder.hub.accounts import grader_account, own_accounts, read_passwords
 from autograder.hub.receipts import receipts_of
 from autograder.hub.site import SERVER_CONFIG
 from autograder.hub.system import run_as
-from autograder.simulate import answered
+from autograder.model.versions import installed_at
+from autograder.store.course import Course
 
 pytestmark = pytest.mark.hub
 

@@ -8,9 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from autograder.cli import main
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
 from autograder.hub import accounts, setup
 from autograder.hub.installers import uv_variables
 from autograder.hub.members import Members, read_members
@@ -18,6 +17,7 @@ from autograder.hub.removal import check_removable
 from autograder.hub.serving import Address
 from autograder.hub.site import Site
 from autograder.hub.system import closed_parent
+from autograder.store.course import Course
 
 
 def members(course, roster, staff):

@@ -3,8 +3,8 @@
 import pytest
 from tiny import ID, Work, edit, scores
 
-from autograder.audit.mutants import mutants
-from autograder.audit.trial import audit, audit_seeds
+from autograder.course.audit.mutants import mutants
+from autograder.course.audit.trial import audit, audit_seeds
 from autograder.errors import CourseError, Held
 
 

@@ -7,10 +7,10 @@ from bs4 import BeautifulSoup
 from hypothesis import strategies as st
 from PIL import Image
 
-from autograder.assignment import Assignment
-from autograder.course.standing import Mark, Standing
-from autograder.limits import Limits
-from autograder.results import CheckOutcome, Result, Verdict
+from autograder.model.assignment import Assignment
+from autograder.model.limits import Limits
+from autograder.model.results import CheckOutcome, Result, Verdict
+from autograder.model.standing import Mark, Standing
 
 HOSTILE = [
     "<script>attack()</script>",
@@ -75,7 +75,7 @@ def assignment(plot="plot(bias(1, 2))", intro="# Darts and $x^2$", files=None):
     ]
     metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return Assignment("darts", notebook, files or {}, {}, 1, Limits())
+    return Assignment("darts", {"darts": notebook}, files or {}, {"checks.py": b""}, 1, Limits())
 
 
 RIGHT = Verdict(score=2, max=2, outcome="right")

@@ -9,11 +9,11 @@ from reports import made_up
 from reports.made_up import BLANK, REVERSED, RIGHT, assert_inert, hostile_result, hostile_text, parsed, words
 
 from autograder.cli import main
-from autograder.course.settings import new_settings_text
-from autograder.course.standing import Mark, Standing
+from autograder.model.results import Result, Verdict
+from autograder.model.standing import Mark, Standing
 from autograder.reports.classwide import chapter, report_page
 from autograder.reports.pages import percent
-from autograder.results import Result, Verdict
+from autograder.store.settings import new_settings_text
 
 HELD = Standing("held-1", "held", Result(status="held", reason="The notebook is not JSON."))
 

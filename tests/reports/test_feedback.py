@@ -6,9 +6,9 @@ from hypothesis import given
 from reports import made_up
 from reports.made_up import BLANK, RIGHT, assert_inert, hostile_result, hostile_text, parsed, png, words
 
-from autograder.course.standing import Mark, Standing
+from autograder.model.results import Output, Result
+from autograder.model.standing import Mark, Standing
 from autograder.reports.feedback import feedback_page
-from autograder.results import Output, Result
 
 RED, BLUE = png("red"), png("blue")
 

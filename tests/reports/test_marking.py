@@ -11,8 +11,8 @@ from nbgrader.server_extensions.formgrader.formgrader import FormgradeExtension
 from reports import made_up
 from reports.made_up import HOSTILE, assert_inert, hostile_result, hostile_text, parsed, png, words
 
+from autograder.model.results import Output, Result
 from autograder.reports.marking import MAX_HELPERS, marking_notebook
-from autograder.results import Output, Result
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +54,12 @@ def test_a_marker_sees_the_work_the_verdicts_and_the_rubric(formgrader):
 
 def test_it_has_no_reference_code_and_keeps_the_kernel():
     assignment = made_up.assignment()
-    before = json.dumps(assignment.notebook)
+    before = json.dumps(assignment.notebooks["darts"])
     for result in (made_up.result(), Result(status="graded"), Result(status="held")):
         content = marking_notebook(assignment, result, {})
         assert b"SECRET" not in content
-        assert json.loads(content)["metadata"] == assignment.notebook["metadata"]
-    assert json.dumps(assignment.notebook) == before
+        assert json.loads(content)["metadata"] == assignment.notebooks["darts"]["metadata"]
+    assert json.dumps(assignment.notebooks["darts"]) == before
 
 
 def assert_safe_in_formgrader(formgrader, text):
@@ -111,7 +111,7 @@ def test_too_much_is_cut_with_a_notice(formgrader):
 def test_the_masters_images_are_embedded(formgrader):
     intro = '![a](board.png) <img src="attachment:pasted.png"> ![c](https://example.invalid/c.png)'
     assignment = made_up.assignment(intro=intro, files={"board.png": png("red")})
-    assignment.notebook["cells"][0]["attachments"] = {"pasted.png": {"image/png": "AAAA"}}
+    assignment.notebooks["darts"]["cells"][0]["attachments"] = {"pasted.png": {"image/png": "AAAA"}}
     images = formgrader(made_up.result(), assignment=assignment).select("img")
     assert [image.get("src", "")[:26] for image in images] == [
         "data:image/png;base64,iVBO",

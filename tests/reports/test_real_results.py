@@ -4,7 +4,7 @@ import tiny
 from reports.made_up import assert_inert, parsed, words
 
 from autograder.course.feedback import write_feedback
-from autograder.reports.classwide import class_report
+from autograder.course.report import class_report
 
 
 def test_from_submissions_to_pages(course, engine):

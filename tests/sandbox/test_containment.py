@@ -137,7 +137,7 @@ def test_a_busy_machine_does_not_cause_a_timeout(course, engine):
     os.sched_setaffinity(0, {min(cores)})
     try:
         with Engine(None, workers=1) as crowded:
-            crowded.call("points", course.assignment(ID))
+            crowded.jobs.points(course.assignment(ID))
             hogs = [subprocess.Popen([sys.executable, "-c", "for _ in range(10**9): pass"]) for _ in range(4)]
             try:
                 assert scores(work.grade(crowded)) == [3, 3, 4]

@@ -13,11 +13,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sqlalchemy.exc import SAWarning
 
 from autograder.cli import main
-from autograder.course.deadlines import apply_deadlines
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
 from autograder.files import write_files
-from autograder.results import Result, Verdict
+from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.deadlines import apply_deadlines
+from autograder.model.results import Result, Verdict
+from autograder.store.course import Course
 from autograder.submission.files import read_submission
 
 SETTINGS = """\

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.deadlines import due_notice
-from autograder.course.lateness import lateness
-from autograder.course.settings import LatePolicy
-from autograder.course.times import from_stored
+from autograder.gradebook.deadlines import due_notice
+from autograder.store.lateness import lateness
+from autograder.store.settings import LatePolicy
+from autograder.store.times import from_stored
 
 NEW_YORK = ZoneInfo("America/New_York")
 # In UTC. The due date is 04:59 on the 16th.

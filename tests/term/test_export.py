@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.ledger import CHANGED_SINCE_MARKED
 from autograder.course.standing import standings
+from autograder.gradebook.scores import CHANGED_SINCE_MARKED
 from autograder.lms.plugin import ExportPlugin
-from autograder.lms.table import write_safe_rows
 from autograder.lms.upload import read_maximum
+from autograder.store.tables import write_safe_rows
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
-from autograder.course.settings import new_settings_text
-from autograder.course.times import to_stored
 from autograder.errors import CourseError
+from autograder.store.settings import new_settings_text
+from autograder.store.times import to_stored
 
 
 @pytest.mark.parametrize(

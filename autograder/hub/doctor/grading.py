@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from autograder.course.folder import Course
 from autograder.course.release import is_stale
-from autograder.course.settings import FILE_NAME
+from autograder.course.simulate import submission_with
 from autograder.course.standing import standings
 from autograder.engine import Engine
 from autograder.errors import CourseError
@@ -21,7 +20,8 @@ from autograder.hub.accounts import grader_account
 from autograder.hub.doctor.findings import SET_UP_AGAIN, Finding
 from autograder.hub.site import Site
 from autograder.hub.system import run, run_as
-from autograder.simulate import submission_with
+from autograder.store.course import Course
+from autograder.store.settings import FILE_NAME
 
 _STUDENT = "simulated"
 _BVKIT = "from autograder.cli import main; main()"
@@ -44,7 +44,7 @@ Route = Callable[[Path], subprocess.CompletedProcess[str]]
 
 def check_confinement(site: Site) -> Iterator[Finding]:
     with Engine(site.course.root, workers=1) as engine:
-        engine.call("ready")
+        engine.jobs.ready()
     yield Finding("ok", "Students' code can be confined.")
 
 

@@ -16,11 +16,11 @@ from nbgrader.api import (
 )
 from sqlalchemy import func, select
 
-from autograder.assignment import SELF_CHECK_PREFIX
-from autograder.assignment import Assignment as Master
-from autograder.course.ledger import CHANGED_SINCE_MARKED, answer_of
-from autograder.course.standing import Mark
-from autograder.results import Result
+from autograder.gradebook.scores import CHANGED_SINCE_MARKED, answer_of
+from autograder.model.assignment import Assignment as Master
+from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.model.results import Result
+from autograder.model.standing import Mark
 
 
 def read_points(gradebook: Gradebook, assignment: Master) -> dict[str, float]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from autograder.assignment import Assignment
-from autograder.audit.mutants import as_written_by_python, mutants
+from autograder.course.audit.mutants import as_written_by_python, mutants
+from autograder.course.simulate import submission_with
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held
 from autograder.judge.bank import Bank
+from autograder.model.assignment import Assignment
+from autograder.model.results import Result, Verdict
 from autograder.progress import with_progress
-from autograder.results import Result, Verdict
-from autograder.simulate import submission_with
 
 Column = Literal["caught", "named", "accepted", "mutants"]
 # Many mutants never end, and right answers take milliseconds.
@@ -40,14 +40,14 @@ class Findings:
 
 
 def audit(assignment: Assignment, engine: Runner) -> Findings:
-    bank: Bank = engine.call("bank", assignment)
+    bank: Bank = engine.jobs.bank(assignment)
     hurried = replace(assignment, limits=assignment.limits.model_copy(update={"seconds": MUTANT_SECONDS}))
 
     def grade(case: Case) -> Verdict:
         submission = submission_with(assignment, {case.exercise: case.code})
         try:
-            result: Result = engine.call(
-                "grade", hurried if case.kind == "mutant" else assignment, submission, [case.exercise]
+            result: Result = engine.jobs.grade(
+                hurried if case.kind == "mutant" else assignment, submission, [case.exercise]
             )
             if result.status == "held":
                 raise Held(result.reason)
@@ -85,9 +85,9 @@ def audit_seeds(assignment: Assignment, engine: Runner, seeds: int) -> Findings:
 
     def failures(case: Case) -> dict[int, Verdict]:
         submission = submission_with(assignment, {case.exercise: case.code})
-        return engine.call("grade_on_seeds", assignment, submission, case.exercise, range(seeds))
+        return engine.jobs.grade_on_seeds(assignment, submission, case.exercise, range(seeds))
 
-    cases = [case for case in _cases(assignment, engine.call("bank", assignment)) if case.kind == "valid"]
+    cases = [case for case in _cases(assignment, engine.jobs.bank(assignment)) if case.kind == "valid"]
     findings = Findings({name: {} for name in assignment.solutions})
     for case, failed in with_progress(engine.map(failures, cases), f"Seeding {assignment.id}", len(cases)):
         for seed in range(seeds):

@@ -2,15 +2,15 @@
 
 import click
 
+from autograder.commands._terminal import print_results
 from autograder.course.feedback import write_feedback
-from autograder.course.folder import Course
 from autograder.course.grading import grade
 from autograder.course.release import release
+from autograder.course.report import class_report
+from autograder.course.simulate import simulate_class
 from autograder.engine import Engine
 from autograder.files import write_whole
-from autograder.reports.classwide import class_report
-from autograder.simulate import simulate_class
-from autograder.terminal import print_results
+from autograder.store.course import Course
 
 
 def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> None:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from autograder.course.settings import LatePolicy
-from autograder.course.times import to_stored
+from autograder.store.settings import LatePolicy
+from autograder.store.times import to_stored
 
 DAY = timedelta(days=1)
 MINUTE = timedelta(minutes=1)

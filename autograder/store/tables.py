@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from autograder.course.text import MAX_MEGABYTES, read_text
 from autograder.errors import CourseError
+from autograder.store.text import MAX_MEGABYTES, read_text
 
 DELIMITERS = ",;\t|"
 # Titles and notes may stand above the header.

@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Outcome = Literal["right", "wrong", "blank", "error", "stopped"]
+# How much a wrong answer was told: its mistake, its relation to the right answer, or a small example.
+Diagnosis = Literal["mistake", "pattern", "example", "none"]
 
 
 class CheckOutcome(BaseModel):
@@ -25,6 +27,7 @@ class Verdict(BaseModel):
     message: str = ""
     # The name of the known mistake, if the output matched one.
     mistake: str | None = None
+    diagnosis: Diagnosis = "none"
     # Equal for students whose wrong answers gave equal output.
     signature: str | None = None
     # The student's wrong earlier functions that were replaced to earn this score.
@@ -49,6 +52,8 @@ class Result(BaseModel):
     helpers: list[str] = []
     # Identifies the submitted files, the assignment and the grader that gave this result.
     fingerprint: str = ""
+    # The way in which the student's code was confined.
+    confinement: str = ""
     # When it was submitted, in UTC without a zone, as nbgrader stores it.
     timestamp: datetime | None = None
 
@@ -72,8 +77,10 @@ class Output(BaseModel):
 
     text: str = ""
     pngs: list[bytes] = []
+    # What each figure shows, in words, or "".
+    alt_texts: list[str] = []
     error: str = ""
 
 
-# Outputs by the master's cell id.
+# Outputs by the key of the master's cell.
 Drawn = dict[str, Output]

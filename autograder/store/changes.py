@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from autograder.course.folder import Course
-from autograder.lms.table import write_safe_rows
-from autograder.results import Result, Verdict
+from autograder.model.results import Result, Verdict
+from autograder.store.course import Course
+from autograder.store.tables import write_safe_rows
 
 FILE_NAME = "score-changes.csv"
 

@@ -8,10 +8,11 @@ from typing import Any
 from nbgrader import api
 from sqlalchemy import delete, insert, select, update
 
-from autograder.assignment import SELF_CHECK_PREFIX, Assignment
-from autograder.course.changes import Change
 from autograder.errors import CourseError
-from autograder.results import Result
+from autograder.model.assignment import Assignment
+from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.model.results import Result
+from autograder.store.changes import Change
 
 # Stock autograding, which would trust the notebook, stops here if our configuration did not load.
 _NO_KERNEL = "bvkit-needs-its-nbgrader_config.py"
@@ -19,7 +20,7 @@ _KERNELSPEC = json.dumps({"name": _NO_KERNEL, "display_name": _NO_KERNEL, "langu
 CHANGED_SINCE_MARKED = "answer or points changed since it was marked by hand"
 
 
-class Ledger:
+class Scores:
     """Nothing here commits."""
 
     def __init__(self, gradebook: api.Gradebook, assignment: Assignment) -> None:

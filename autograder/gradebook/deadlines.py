@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment, SubmittedNotebook
 from sqlalchemy import Column, Float, MetaData, String, Table, delete, insert, inspect, select, update
 
-from autograder.course import extensions, settings
-from autograder.course.folder import Course
-from autograder.course.gradebook import open_gradebook
-from autograder.course.lateness import DAY, Lateness, lateness, policy_in_words
-from autograder.course.times import from_stored, in_words, to_stored
 from autograder.errors import CourseError
+from autograder.gradebook.connection import open_gradebook
+from autograder.store import extensions, settings
+from autograder.store.attempts import LATE_MARK
+from autograder.store.course import Course
+from autograder.store.lateness import DAY, Lateness, lateness, policy_in_words
+from autograder.store.times import from_stored, in_words, to_stored
 
 log = logging.getLogger(__name__)
 
-# In a submission's folder: the LMS called it late, and gave no time.
-LATE_MARK = ".late"
 NBGRADER_POLICY = rb"(?m)^[^#\n]*\.(LateSubmissionPlugin|AssignLatePenalties)\.(?!.*none)"
 WHOLE_CLASS = ""
 EPOCH = datetime(1970, 1, 1)

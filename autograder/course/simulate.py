@@ -5,9 +5,10 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from autograder.assignment import Assignment, without_markers
-from autograder.course.folder import Course
 from autograder.files import write_whole
+from autograder.model.assignment import Assignment
+from autograder.model.cells import without_markers
+from autograder.store.course import Course
 from autograder.submission.files import Submission
 
 T = TypeVar("T")
@@ -26,7 +27,9 @@ def answered(notebook: Mapping[str, Any], answers: Mapping[str, str]) -> bytes:
 
 def submission_with(assignment: Assignment, answers: Mapping[str, str]) -> Submission:
     """The solved notebook, with some answers replaced."""
-    return Submission({f"{assignment.id}.ipynb": answered(assignment.notebook, answers)})
+    return Submission(
+        {f"{name}.ipynb": answered(notebook, answers) for name, notebook in assignment.notebooks.items()}
+    )
 
 
 def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, set[str]]:

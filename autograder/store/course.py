@@ -11,11 +11,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from autograder.assignment import SELF_CHECK_FILE, Assignment
-from autograder.course.settings import FILE_NAME, Settings, read_settings
 from autograder.errors import CourseError
 from autograder.files import read_folder
-from autograder.results import Result
+from autograder.model.assignment import SELF_CHECK_FILE, Assignment
+from autograder.model.results import Result
+from autograder.store.settings import FILE_NAME, Settings, read_settings
 
 RESULT_FILE = "result.json"
 
@@ -128,4 +128,6 @@ class Course:
         checks = read_folder(self.checks(assignment_id))
         if "checks.py" not in checks:
             raise CourseError(f"{assignment_id} has no checks. Write {self.checks(assignment_id)}/checks.py.")
-        return Assignment(assignment_id, notebook, files, checks, self.settings.seed, self.settings.limits)
+        return Assignment(
+            assignment_id, {assignment_id: notebook}, files, checks, self.settings.seed, self.settings.limits
+        )

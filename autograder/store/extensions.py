@@ -4,10 +4,10 @@ from datetime import datetime
 
 from filelock import FileLock
 
-from autograder.course.folder import Course
 from autograder.errors import CourseError
 from autograder.files import write_whole
-from autograder.lms.table import read_table, write_rows
+from autograder.store.course import Course
+from autograder.store.tables import read_table, write_rows
 
 FILE_NAME = "extensions.csv"
 COLUMNS = ("assignment", "student", "due")

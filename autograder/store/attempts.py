@@ -7,11 +7,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from autograder.course.deadlines import LATE_MARK
-from autograder.course.folder import Course
 from autograder.files import read_folder, replace_folder
+from autograder.store.course import Course
 from autograder.submission.files import RECEIPT_FILES, TIMESTAMP_FILE, read_submission
 
+# In a submission's folder: the LMS called it late, and gave no time.
+LATE_MARK = ".late"
 ATTACHMENT_FILE = ".attempt"
 
 Outcome = Literal["new", "replaced", "unchanged", "older"]

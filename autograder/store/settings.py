@@ -19,11 +19,11 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from autograder.course.text import read_text
-from autograder.course.times import read_time, read_zone
 from autograder.errors import CourseError
-from autograder.hub.settings import HubSettings
-from autograder.limits import Limits
+from autograder.model.limits import Limits
+from autograder.store.hub_settings import HubSettings
+from autograder.store.text import read_text
+from autograder.store.times import read_time, read_zone
 
 FILE_NAME = "course.toml"
 

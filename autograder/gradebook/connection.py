@@ -11,8 +11,8 @@ from filelock import FileLock
 from nbgrader.api import Gradebook
 from sqlalchemy.exc import DatabaseError, SAWarning
 
-from autograder.course.folder import Course
 from autograder.errors import CourseError
+from autograder.store.course import Course
 
 LOCK_WAIT_SECONDS = 20
 

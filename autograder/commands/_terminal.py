@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from autograder.course.changes import Change
-from autograder.results import Result
+from autograder.model.results import Result
+from autograder.store.changes import Change
 
 if TYPE_CHECKING:
-    from autograder.audit.trial import Findings
+    from autograder.course.audit.trial import Findings
 
 # In a larger class, only the submissions that need attention are listed.
 MOST_LISTED = 50

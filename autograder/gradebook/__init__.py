@@ -1,0 +1,1 @@
+"""nbgrader's gradebook. All SQL is here: scores, marks, people and deadlines."""

@@ -1,0 +1,1 @@
+"""Plain data: assignments, questions, results and marks."""

@@ -1,0 +1,130 @@
+"""An assignment as plain data: all that a worker needs, with no reference to the course folder."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from autograder.errors import CourseError
+from autograder.model.cells import SELF_CHECK_PREFIX, Cell, CellKind, read_cell
+from autograder.model.limits import Limits
+from autograder.model.question import Question, questions_in
+from autograder.model.versions import digest, kit_version
+
+HELPER_FILE = "bvhelper.py"
+SELF_CHECK_FILE = "selfchecks.json"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    id: str
+    # Each master notebook's JSON, solutions included, by its file name without .ipynb.
+    notebooks: dict[str, dict[str, Any]]
+    # What students get beside the notebooks, by relative path.
+    files: dict[str, bytes]
+    # checks.py and bank.py. An ordinary nbgrader assignment has neither.
+    checks: dict[str, bytes]
+    seed: int
+    limits: Limits
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether its tests are cells of the notebook, as nbgrader has them, and not hidden checks."""
+        return not self.checks
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """Those of every notebook, in order."""
+        cells = []
+        for name, notebook in self.notebooks.items():
+            prefix = "" if name == self.id else f"{name}/"
+            own = [
+                read_cell(raw, place, name, prefix, not self.is_ordinary)
+                for place, raw in enumerate(notebook["cells"])
+            ]
+            self._require_distinct(cell.name for cell in own if cell.name)
+            cells += own
+        if not self.is_ordinary:
+            self._require_checkable(cells)
+        return cells
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        return questions_in(self.cells, not self.is_ordinary)
+
+    def of_kind(self, *kinds: CellKind) -> list[Cell]:
+        return [cell for cell in self.cells if cell.kind in kinds]
+
+    def only(self, notebook: str) -> "Assignment":
+        """The part that is in one notebook. Its cells keep their keys, and its questions their names."""
+        if len(self.notebooks) == 1:
+            return self
+        part = replace(self, notebooks={notebook: self.notebooks[notebook]})
+        vars(part)["questions"] = {n: q for n, q in self.questions.items() if q.notebook == notebook}
+        return part
+
+    @cached_property
+    def solutions(self) -> dict[str, str]:
+        """The master's code for each checked question, in notebook order."""
+        return {name: q.cell.source for name, q in self.questions.items() if q.kind == "checked"}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever a result could."""
+        files = {name: content for name, content in self.files.items() if name != SELF_CHECK_FILE}
+        settings = repr((self.id, self.cells, self.seed, self.limits, kit_version()))
+        return digest({"": settings.encode(), **files}, self.checks)
+
+    def with_self_checks(self, notebook: str, points: Mapping[str, float]) -> dict[str, Any]:
+        """One master notebook, with a self-check cell worth `points` for each checked question."""
+        part = self.only(notebook)
+        names = {cell.name for cell in part.cells}
+        cells = []
+        for cell in part.cells:
+            cells.append({**cell.raw, "source": cell.source})
+            if cell.kind == "selfcheck":
+                marks = {**cell.raw["metadata"]["nbgrader"], "points": points[cell.checked_answer]}
+                cells[-1]["metadata"] = {**cell.raw["metadata"], "nbgrader": marks}
+            if cell.name in part.solutions and SELF_CHECK_PREFIX + cell.name not in names:
+                cells.append(_plain_self_check(cell.name, points[cell.name]))
+        return {**self.notebooks[notebook], "cells": cells}
+
+    def _require_checkable(self, cells: list[Cell]) -> None:
+        if any("id" not in cell.raw for cell in cells):
+            raise CourseError(f"{self.id}: the notebook's cells have no ids. Save it in JupyterLab 4.")
+        self._require_distinct(cell.key for cell in cells)
+        # Checks name their answer and not its notebook.
+        self._require_distinct(
+            cell.name for cell in cells if cell.kind in ("answer", "written", "code", "task")
+        )
+        expected = {SELF_CHECK_PREFIX + cell.name for cell in cells if cell.kind == "answer"}
+        for cell in cells:
+            if cell.kind == "selfcheck" and cell.name not in expected:
+                raise CourseError(
+                    f"{self.id}: the test cell {cell.name} belongs to no answer. Its id must be "
+                    f"{SELF_CHECK_PREFIX}NAME, where NAME is an answer cell's id."
+                )
+            if cell.kind == "answer" and not cell.is_code:
+                raise CourseError(
+                    f"{self.id}: the answer {cell.name} is not in a code cell, so no check can judge it. "
+                    "Make it a code cell, or a 'Manually graded answer'."
+                )
+
+    def _require_distinct(self, labels: Iterable[str]) -> None:
+        if repeated := [label for label, uses in Counter(labels).items() if uses > 1]:
+            raise CourseError(f"{self.id}: more than one cell has the id {repeated[0]}. Rename one.")
+
+
+def _plain_self_check(name: str, points: float) -> dict[str, Any]:
+    label = SELF_CHECK_PREFIX + name
+    marks = {"grade": True, "grade_id": label, "locked": True, "points": points, "solution": False}
+    return {
+        "cell_type": "code",
+        "id": label[:64],
+        "metadata": {"nbgrader": {**marks, "schema_version": 3, "task": False}},
+        "source": f"from bvhelper import check_defined\n\ncheck_defined({json.dumps(name)})",
+        "execution_count": None,
+        "outputs": [],
+    }

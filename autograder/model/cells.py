@@ -1,0 +1,65 @@
+"""The cells of a master notebook, and what each is for."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# "answer" is judged by checks or tests, "written" (Markdown) and "code" are marked by hand, and a "task"
+# is marked by hand and has no cell to answer in. A "selfcheck" helps the student, and a "test" earns points.
+CellKind = Literal["text", "supplied", "answer", "selfcheck", "test", "written", "code", "task"]
+SELF_CHECK_PREFIX = "check_"
+
+
+@dataclass(frozen=True)
+class Cell:
+    # Unique in its notebook. It is made from the cell's place where an old notebook has none.
+    id: str
+    kind: CellKind
+    source: str
+    # nbgrader's grade_id, or "".
+    name: str
+    points: float
+    tags: tuple[str, ...]
+    # The notebook's file name, without .ipynb.
+    notebook: str
+    is_code: bool
+    # Unique in the whole assignment.
+    key: str
+    # The cell's JSON.
+    raw: dict[str, Any] = field(repr=False, compare=False)
+
+    @property
+    def checked_answer(self) -> str:
+        """The answer that a self-check cell belongs to."""
+        return self.name.removeprefix(SELF_CHECK_PREFIX)
+
+
+def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, has_checks: bool) -> Cell:
+    marks, is_code = raw["metadata"].get("nbgrader", {}), raw["cell_type"] == "code"
+    kind: CellKind
+    if marks.get("task"):
+        kind = "task"
+    elif marks.get("solution"):
+        kind = "answer" if not marks.get("grade") else "code" if is_code else "written"
+    elif marks.get("grade") and is_code:
+        kind = "selfcheck" if has_checks else "test"
+    else:
+        kind = "supplied" if is_code else "text"
+    cell_id = raw.get("id", f"cell-{place}")
+    return Cell(
+        id=cell_id,
+        kind=kind,
+        source="".join(raw["source"]),
+        name=marks.get("grade_id", ""),
+        points=float(marks.get("points") or 0),
+        tags=tuple(raw["metadata"].get("tags", ())),
+        notebook=notebook,
+        is_code=is_code,
+        key=prefix + cell_id,
+        raw=raw,
+    )
+
+
+def without_markers(source: str) -> str:
+    """A solution or model answer, less the lines that nbgrader takes for its delimiters."""
+    lines = source.split("\n")
+    return "\n".join(line for line in lines if "BEGIN SOLUTION" not in line and "END SOLUTION" not in line)

@@ -1,0 +1,32 @@
+"""Digests that tell whether files, or the grader itself, have changed."""
+
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+
+def digest(*folders: Mapping[str, bytes]) -> str:
+    total = hashlib.sha256()
+    for files in folders:
+        for name, content in sorted(files.items()):
+            total.update(f"{name!a}{len(content)}:".encode())
+            total.update(content)
+    return total.hexdigest()[:32]
+
+
+def installed_at(module: str) -> Path:
+    spec = find_spec(module)
+    assert spec and spec.origin
+    return Path(spec.origin)
+
+
+@cache
+def kit_version() -> str:
+    """A digest of the code that decides scores, so that a mended reference or judge causes a regrade."""
+    kit = Path(__file__).parents[1]
+    folders = [installed_at("bvcore").parent, *(kit / name for name in ("judge", "sandbox", "submission"))]
+    folders += [folders[0] / "course", kit / "engine"]
+    sources = {f"{at.name}/{path.name}": path.read_bytes() for at in folders for path in at.glob("*.py")}
+    return digest(sources, {"bvhelper.py": installed_at("bvhelper").read_bytes()})

@@ -1,0 +1,1 @@
+"""The course folder: its paths, settings, received work and tables."""
