@@ -87,6 +87,17 @@ def always_ten_players(population, n, universes, rng):
     return rng.choice(population, size=(universes, 10)).mean(axis=1)
 
 
+@mistake(
+    "sample_means",
+    "Every mean is a whole number, which means of whole numbers need not be. An array made like an array "
+    "of integers holds integers too, and cuts off every fraction put in it.",
+)
+def means_stored_as_integers(population, n, universes, rng):
+    means = np.zeros(universes, dtype=population.dtype)
+    means[:] = rng.choice(population, size=(universes, n)).mean(axis=1)
+    return means
+
+
 @alternative("sample_means")
 def one_universe_at_a_time(population, n, universes, rng):
     return [float(np.mean(rng.choice(population, n, replace=True))) for _ in range(universes)]
@@ -231,6 +242,17 @@ def divides_twice(predictions):
     return np.var(predictions) / len(predictions)
 
 
+@mistake(
+    "variance",
+    "With whole-number predictions, the deviations from the mean lose their fractions. An array made like "
+    "an array of integers holds integers too, and cuts off every fraction put in it.",
+)
+def deviations_stored_as_integers(predictions):
+    deviations = np.zeros_like(predictions)
+    deviations[:] = predictions - predictions.mean()
+    return np.mean(deviations**2)
+
+
 @alternative("variance")
 def variance_by_numpy(predictions):
     return predictions.var()
@@ -302,6 +324,18 @@ def averaged_then_squared(predictions, population):
 @mistake("average_mse", "These are absolute errors. The MSE squares each one.")
 def absolute_errors(predictions, population):
     return np.mean(np.abs(population - predictions[:, None]))
+
+
+@mistake(
+    "average_mse",
+    "With whole-number predictions, each universe's error loses its fraction. An array made like an array "
+    "of integers holds integers too, and cuts off every fraction put in it.",
+)
+def errors_stored_as_integers(predictions, population):
+    errors = np.zeros_like(predictions)
+    for r, prediction in enumerate(predictions):
+        errors[r] = np.mean((population - prediction) ** 2)
+    return errors.mean()
 
 
 @alternative("average_mse")

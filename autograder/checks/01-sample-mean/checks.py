@@ -4,6 +4,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise, plausible
+from autograder.judge.whole_numbers import with_whole_numbers
 
 # Wide enough for answers computed in float32.
 CLOSE = {"rtol": 1e-4, "atol": 1e-5}
@@ -24,6 +25,7 @@ def tiny_population(rng):
 def draw_means(student, population, n, universes, rng):
     means = student.returns((universes,), population, n, universes, rng)
     student.require(np.ptp(means) > 1e-4, mistake="one_sample_for_all")
+    student.require(np.any(means % 1), mistake="means_stored_as_integers")
     totals = n * means
     student.require(
         np.allclose(totals, totals.round(), rtol=0, atol=1e-3),
@@ -55,9 +57,9 @@ def require_sampling_distribution(student, means, population, n):
     )
 
 
-@exercise("sample_means", points=2, on="a small, skewed population")
+@exercise("sample_means", points=2, on="a small, skewed population of integers")
 def test_sampling_distribution(student, rng):
-    population = tiny_population(rng)
+    population = tiny_population(rng).astype(int)
     require_sampling_distribution(student, draw_means(student, population, 3, 2000, rng), population, 3)
 
 
@@ -78,10 +80,12 @@ def test_positive_bias(student, rng):
     student.agrees_with(bvcore.bias, predictions, predictions.mean() - rng.uniform(1.3, 1.8), **CLOSE)
 
 
-@exercise("bias", points=1, on="predictions that are too low on average")
+@exercise("bias", points=1, on="predictions that are too low on average, as floats and as integers")
 def test_negative_bias(student, rng):
     predictions = skewed(rng, 8) - 20
     student.agrees_with(bvcore.bias, predictions, predictions.mean() + rng.uniform(2.3, 3.5), **CLOSE)
+    for args in with_whole_numbers(skewed(rng, 7), rng.uniform(12.2, 12.8)):
+        student.agrees_with(bvcore.bias, *args, **CLOSE)
 
 
 @exercise("variance", points=1, on="skewed predictions")
@@ -89,9 +93,11 @@ def test_variance(student, rng):
     student.agrees_with(bvcore.variance, skewed(rng, 31), **CLOSE)
 
 
-@exercise("variance", points=1, on="a few predictions, some of them equal")
+@exercise("variance", points=1, on="a few predictions, some of them equal, as floats and as integers")
 def test_variance_with_repeats(student, rng):
     student.agrees_with(bvcore.variance, np.repeat(skewed(rng, 3), [1, 2, 4]) - 9, **CLOSE)
+    # Their mean is never a whole number.
+    student.agrees_with(bvcore.variance, np.array([0, 1, 1, 3, 12]) + rng.integers(2, 9), **CLOSE)
 
 
 @exercise("average_mse", points=1, on="more universes than members")
@@ -104,9 +110,11 @@ def test_mse_with_equal_sizes(student, rng):
     student.agrees_with(bvcore.average_mse, skewed(rng, 9) / 2 - 3, skewed(rng, 9), **CLOSE)
 
 
-@exercise("average_mse", points=1, on="fewer universes than members")
+@exercise("average_mse", points=1, on="fewer universes than members, as floats and as integers")
 def test_mse_with_few_universes(student, rng):
     student.agrees_with(bvcore.average_mse, skewed(rng, 3) + 5, skewed(rng, 26), **CLOSE)
+    for args in with_whole_numbers(skewed(rng, 4) + 2, skewed(rng, 11)):
+        student.agrees_with(bvcore.average_mse, *args, **CLOSE)
 
 
 @exercise("mean_terms", points=1, on="a widely spread population")

@@ -109,6 +109,17 @@ def sets_its_own_seed(n, beta, noise_var, rng):
     return X, beta[0] + X @ beta[1:] + rng.normal(0, np.sqrt(noise_var), n)
 
 
+@mistake(
+    "draw_linear",
+    "When `beta` holds whole numbers, so does your y. An array made like an array of integers holds "
+    "integers too, and cuts off every fraction put in it.",
+)
+def outcomes_stored_as_integers(n, beta, noise_var, rng):
+    X, y = rng.normal(size=(n, len(beta) - 1)), np.full(n, beta[0])
+    y[:] = y + X @ beta[1:] + rng.normal(0, np.sqrt(noise_var), n)
+    return X, y
+
+
 @alternative("draw_linear")
 def noise_first(n, beta, noise_var, rng):
     noise = noise_var**0.5 * rng.standard_normal(n)
@@ -235,6 +246,31 @@ def rescales_features(X, y, X_new, k):
     return y[np.argsort(np.linalg.norm((X_new[:, None] - X) / X.std(axis=0), axis=2))[:, :k]].mean(axis=1)
 
 
+@mistake(
+    "knn_predict",
+    "When y holds whole numbers, your distances lose their fractions and the wrong neighbours are chosen. "
+    "An array made like an array of integers holds integers too, and cuts off every fraction put in it.",
+)
+def distances_stored_as_integers(X, y, X_new, k):
+    predictions, distances = [], np.zeros_like(y)
+    for point in X_new:
+        distances[:] = np.linalg.norm(X - point, axis=1)
+        predictions.append(y[np.argsort(distances)[:k]].mean())
+    return np.array(predictions)
+
+
+@mistake(
+    "knn_predict",
+    "When y holds whole numbers, so do your predictions. An array made like an array of integers holds "
+    "integers too, and cuts off every fraction put in it.",
+)
+def predictions_stored_as_integers(X, y, X_new, k):
+    predictions = np.zeros(len(X_new), dtype=y.dtype)
+    for j, point in enumerate(X_new):
+        predictions[j] = y[np.argsort(np.linalg.norm(X - point, axis=1))[:k]].mean()
+    return predictions
+
+
 @alternative("knn_predict")
 def sorted_pairs(X, y, X_new, k):
     import math
@@ -333,6 +369,18 @@ def sorts_ks(X, y, X_test, y_test, ks):
 @mistake("rmse_curve", "You use k = 1, 2, 3 and so on. Use the values in `ks`, not their positions.")
 def counts_from_one(X, y, X_test, y_test, ks):
     return [np.sqrt(np.mean((y_test - knn_predict(X, y, X_test, i + 1)) ** 2)) for i in range(len(ks))]
+
+
+@mistake(
+    "rmse_curve",
+    "Your errors are whole numbers, like `ks`. An array made like an array of integers holds integers "
+    "too, and cuts off every fraction put in it.",
+)
+def errors_stored_as_integers(X, y, X_test, y_test, ks):
+    errors = np.zeros_like(ks)
+    for i, k in enumerate(ks):
+        errors[i] = np.sqrt(np.mean((y_test - knn_predict(X, y, X_test, k)) ** 2))
+    return errors
 
 
 @alternative("rmse_curve")
@@ -583,6 +631,18 @@ def spread_about_truth(predictions, truth):
 @mistake("pointwise_terms", "The two results are in the wrong order: bias comes first.")
 def pointwise_swapped(predictions, truth):
     return predictions.var(axis=0), predictions.mean(axis=0) - truth
+
+
+@mistake(
+    "pointwise_terms",
+    "When `truth` holds whole numbers, so do your terms. An array made like an array of integers holds "
+    "integers too, and cuts off every fraction put in it.",
+)
+def terms_stored_as_integers(predictions, truth):
+    bias, variance = np.zeros_like(truth), np.zeros_like(truth)
+    for j, column in enumerate(predictions.T):
+        bias[j], variance[j] = column.mean() - truth[j], column.var()
+    return bias, variance
 
 
 @alternative("pointwise_terms")

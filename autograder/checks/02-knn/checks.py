@@ -4,6 +4,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise, plausible
+from autograder.judge.whole_numbers import with_whole_numbers
 
 # Wide enough for float32 arithmetic.
 CLOSE = {"rtol": 1e-4, "atol": 1e-4}
@@ -38,10 +39,11 @@ def test_features_are_standard_normal(student, rng):
     student.require(not np.allclose(first[:, :-1], second[:, :-1]), mistake="sets_its_own_seed")
 
 
-@exercise("draw_linear", points=1, on="worlds with very little noise")
+@exercise("draw_linear", points=1, on="worlds with very little noise, and float or integer coefficients")
 def test_outcomes_follow_the_truth(student, rng):
-    for n, beta in [(23, [7.0, -3.0, 0.5, 2.0, 5.0]), (17, [-4.0, 2.5])]:
+    for n, beta in [(23, [7.0, -3.0, 0.5, 2.0, 5.0]), (17, [-4.0, 2.5]), (19, [3, -2, 5])]:
         X, y = draw_from(student, n, beta, 1e-6, rng)
+        student.require(np.any(y % 1), mistake="outcomes_stored_as_integers")
         slopes_only = X @ beta[1:]
         student.require(not np.allclose(y, slopes_only, atol=0.02), mistake="no_intercept")
         student.require(np.allclose(y, beta[0] + slopes_only, atol=0.02), mistake="intercept_last")
@@ -67,18 +69,36 @@ def training_set(rng, n, scales):
     return (rng.normal(size=(n, len(scales))) + 1.5) * scales, rng.normal(4, 6, n)
 
 
-def queries(rng, X, ks, count):
-    """Query points whose k-th and next neighbours are clearly apart, so that no tie rule matters."""
-    points = rng.normal(X.mean(axis=0), X.std(axis=0), (3 * count + 20, X.shape[1]))
+def without_ties(points, X, ks):
+    """Mark the points whose k-th and next neighbours are clearly apart, so that no tie rule matters."""
     distances = np.sort(np.linalg.norm(points[:, None] - X, axis=2))
-    gaps = np.diff(distances, append=np.inf)[:, np.asarray(ks) - 1]
-    return points[gaps.min(axis=1) > 1e-3][:count]
+    return np.diff(distances, append=np.inf)[:, np.asarray(ks) - 1].min(axis=1) > 1e-3
 
 
-@exercise("knn_predict", points=2, on="several features of unequal scale", numpy_only=True)
+def queries(rng, X, ks, count):
+    points = rng.normal(X.mean(axis=0), X.std(axis=0), (3 * count + 20, X.shape[1]))
+    return points[without_ties(points, X, ks)][:count]
+
+
+def queries_to_round(rng, X, ks, count):
+    """Query points that stay free of ties when they, X or both are rounded."""
+    points = queries(rng, X, ks, 6 * count)
+    clear = [without_ties(*rounded, ks) for rounded in with_whole_numbers(points, X)]
+    return points[np.all(clear, axis=0)][:count]
+
+
+@exercise(
+    "knn_predict",
+    points=2,
+    on="several features of unequal scale, as floats and as integers",
+    numpy_only=True,
+)
 def test_knn_with_several_features(student, rng):
     X, y = training_set(rng, 37, [1.0, 3.0, 0.6, 2.0])
     student.agrees_with(bvcore.knn_predict, X, y, queries(rng, X, [6], 19), 6, **CLOSE)
+    X, y = training_set(rng, 31, [2.0, 3.0, 1.5])
+    for args in with_whole_numbers(X, y, queries_to_round(rng, X, [7], 24), 7):
+        student.agrees_with(bvcore.knn_predict, *args, **CLOSE)
 
 
 @exercise("knn_predict", points=1, on="one feature, with few or many query points")
@@ -107,9 +127,15 @@ def test_rmse_curve(student, rng):
     check_curve(student, rng, 29, [1.0, 2.5, 0.6], [1, 4, 9, 20], 12)
 
 
-@exercise("rmse_curve", points=1, on="values of k that are not in increasing order")
+@exercise(
+    "rmse_curve", points=1, on="values of k that are not in increasing order, with float and integer data"
+)
 def test_rmse_curve_keeps_the_order(student, rng):
     check_curve(student, rng, 14, [3.0, 1.0], [7, 2, 11], 17)
+    X, y = training_set(rng, 12, [9.0, 6.0])
+    X_test = queries_to_round(rng, X, [3], 5)
+    for args in with_whole_numbers(X, y, X_test, rng.normal(7, 5, len(X_test)), np.array([3])):
+        student.agrees_with(bvcore.rmse_curve, *args, **CLOSE)
 
 
 @exercise("best_k", points=1, on="curves with more than one dip")
@@ -119,31 +145,38 @@ def test_best_k(student, rng):
         student.agrees_with(bvcore.best_k, ks, errors + rng.uniform(0.1, 0.9, 6))
 
 
-@exercise("best_k", points=1, on="unsorted values of k, with the best one first or last")
+@exercise(
+    "best_k",
+    points=1,
+    on="unsorted values of k, with the best one first or last, and float or integer errors",
+)
 def test_best_k_at_either_end(student, rng):
     ks = np.array([40, 90, 10, 70, 20]) + rng.integers(1, 9, 5)
     errors = np.array([200.0, 500.0, 300.0, 600.0, 400.0]) + rng.uniform(1, 9, 5)
     student.agrees_with(bvcore.best_k, ks, errors)
     student.agrees_with(bvcore.best_k, ks[::-1], errors[::-1] / 1000)
+    student.agrees_with(bvcore.best_k, ks[::-1], errors[::-1].astype(int))
 
 
 class Sampler:
     """Draws training sets and keeps them. A copy draws the same ones, so known mistakes can be compared."""
 
-    def __init__(self, rng, p):
+    def __init__(self, rng, p, dtype):
+        self.dtype = dtype
         self.rng, self.p, self.drawn = np.random.default_rng(rng.integers(2**32)), p, []
 
     def __call__(self):
-        self.drawn.append((self.rng.normal(2, 1, (7, self.p)), self.rng.normal(10 * len(self.drawn), 3, 7)))
+        X, y = self.rng.normal(2, 1, (7, self.p)), self.rng.normal(10 * len(self.drawn), 3, 7)
+        self.drawn.append((X, y.astype(self.dtype)))
         return self.drawn[-1]
 
     def __repr__(self):
         return "a function that draws training sets"
 
 
-def check_simulation(student, rng, universes, points, p):
+def check_simulation(student, rng, universes, points, p, dtype=float):
     """Accept any order of drawing and fitting, so long as each row comes from a draw of its own."""
-    X_new, draw = rng.normal(size=(points, p)), Sampler(rng, p)
+    X_new, draw = rng.normal(0, 2, (points, p)).astype(dtype), Sampler(rng, p, dtype)
     drawn, seen = draw.drawn, []
 
     def predict(X, y, X_new):
@@ -176,10 +209,13 @@ def test_simulate(student, rng):
     check_simulation(student, rng, universes=5, points=3, p=2)
 
 
-@exercise("simulate", points=1, on="fewer universes than query points, and a single query point")
+@exercise(
+    "simulate", points=1, on="fewer universes than query points, a single query point, and integer data"
+)
 def test_simulate_other_shapes(student, rng):
     check_simulation(student, rng, universes=2, points=4, p=3)
     check_simulation(student, rng, universes=3, points=1, p=2)
+    check_simulation(student, rng, universes=2, points=5, p=2, dtype=int)
 
 
 def scattered(rng, universes, bias, sd):
@@ -215,9 +251,15 @@ def test_pointwise_variance(student, rng):
     student.agrees_with(bvcore.pointwise_terms, *variance_only(rng), **CLOSE)
 
 
-@exercise("pointwise_terms", points=1, on="scattered predictions with biases of both signs")
+@exercise(
+    "pointwise_terms",
+    points=1,
+    on="scattered predictions with biases of both signs, as floats and as integers",
+)
 def test_pointwise_terms(student, rng):
     student.agrees_with(bvcore.pointwise_terms, *bias_and_variance(rng), **CLOSE)
+    for args in with_whole_numbers(*bias_and_variance(rng)):
+        student.agrees_with(bvcore.pointwise_terms, *args, **CLOSE)
 
 
 @exercise("decompose", points=1, on="universes that all agree")
@@ -230,9 +272,13 @@ def test_decompose_variance(student, rng):
     student.agrees_with(bvcore.decompose, *variance_only(rng), rng.uniform(0.3, 0.6), **CLOSE)
 
 
-@exercise("decompose", points=1, on="scattered predictions with biases of both signs")
+@exercise(
+    "decompose", points=1, on="scattered predictions with biases of both signs, as floats and as integers"
+)
 def test_decompose(student, rng):
     student.agrees_with(bvcore.decompose, *bias_and_variance(rng), rng.uniform(6, 8), **CLOSE)
+    for args in with_whole_numbers(*bias_and_variance(rng), rng.uniform(6, 8)):
+        student.agrees_with(bvcore.decompose, *args, **CLOSE)
 
 
 @exercise("middle_term", points=1)

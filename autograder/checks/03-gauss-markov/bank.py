@@ -159,6 +159,17 @@ def straight_line_only(X, x):
     return 1 / len(X) + centred * (x[-1] - X[:, -1].mean()) / (centred @ centred)
 
 
+@mistake(
+    "ols_weights",
+    "When X holds whole numbers, so do your weights. An array made like an array of integers holds "
+    "integers too, and cuts off every fraction put in it.",
+)
+def weights_stored_as_integers(X, x):
+    c = np.zeros_like(X[:, 0])
+    c[:] = X @ np.linalg.solve(X.T @ X, x)
+    return c
+
+
 @alternative("ols_weights")
 def one_response_at_a_time(X, x):
     return [x @ ols_fit(X, unit) for unit in np.eye(len(X))]
@@ -426,6 +437,18 @@ def new_points_as_the_design(X, X_new, noise_var):
     return noise_var * np.sum((X_new @ np.linalg.pinv(X_new)) ** 2, axis=1)
 
 
+@mistake(
+    "ols_variance",
+    "When `X_new` holds whole numbers, so do your variances. An array made like an array of integers "
+    "holds integers too, and cuts off every fraction put in it.",
+)
+def variances_stored_as_integers(X, X_new, noise_var):
+    variances = np.zeros_like(X_new[:, 0])
+    for j, x in enumerate(X_new):
+        variances[j] = noise_var * x @ np.linalg.solve(X.T @ X, x)
+    return variances
+
+
 @alternative("ols_variance")
 def one_point_at_a_time(X, X_new, noise_var):
     return [linear_terms(ols_weights(X, x), X, x, np.zeros(len(x)), noise_var)[1] for x in X_new]
@@ -502,6 +525,17 @@ def first_columns_kept(X, X_new, beta, kept):
 )
 def fitted_to_the_new_points(X, X_new, beta, kept):
     return X_new[:, kept] @ np.linalg.pinv(X_new[:, kept]) @ X_new @ beta - X_new @ beta
+
+
+@mistake(
+    "subset_bias",
+    "When `beta` holds whole numbers, the fitted coefficients lose their fractions. An array made like an "
+    "array of integers holds integers too, and cuts off every fraction put in it.",
+)
+def coefficients_stored_as_integers(X, X_new, beta, kept):
+    average_fit = np.zeros_like(beta)
+    average_fit[kept] = ols_fit(X[:, kept], X @ beta)
+    return X_new @ (average_fit - beta)
 
 
 @alternative("subset_bias")
@@ -631,6 +665,19 @@ def averaged_over_the_points(X, X_new, beta, noise_var, lam):
 def a_pair_for_each_point(X, X_new, beta, noise_var, lam):
     c = X_new @ np.linalg.solve(X.T @ X + lam * np.eye(len(beta)), X.T)
     return np.column_stack([(c @ X - X_new) @ beta, noise_var * np.sum(c**2, axis=1)])
+
+
+@mistake(
+    "ridge_terms",
+    "When X holds whole numbers the penalty loses its fraction, because it is written into a matrix of "
+    "integers.",
+)
+def penalty_stored_as_an_integer(X, X_new, beta, noise_var, lam):
+    penalised = X.T @ X
+    for j in range(len(penalised)):
+        penalised[j, j] += lam
+    weights = X_new @ np.linalg.solve(penalised, X.T)
+    return weights @ X @ beta - X_new @ beta, noise_var * np.sum(weights**2, axis=1)
 
 
 @alternative("ridge_terms")

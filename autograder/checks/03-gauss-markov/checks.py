@@ -4,6 +4,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise
+from autograder.judge.whole_numbers import with_whole_numbers
 
 # Wide enough for answers computed in float32.
 CLOSE = {"rtol": 2e-4, "atol": 2e-4}
@@ -20,6 +21,11 @@ def design(rng, n, p, ones=False):
     if ones:
         X[:, 0] = 1
     return X
+
+
+def design_to_round(rng, n, p):
+    """Spread so widely that rounding leaves it well conditioned."""
+    return 4 * design(rng, n, p)
 
 
 def away_from_zero(rng, *shape):
@@ -47,10 +53,12 @@ def test_fit(student, rng):
     compare_fit(student, rng, design(rng, 23, 4))
 
 
-@exercise("ols_fit", points=1, on="a column of ones, and a single feature")
+@exercise("ols_fit", points=1, on="a column of ones, and a single feature, as floats and as integers")
 def test_fit_with_ones_and_one_feature(student, rng):
     compare_fit(student, rng, design(rng, 9, 3, ones=True))
     compare_fit(student, rng, design(rng, 6, 1))
+    for args in with_whole_numbers(design_to_round(rng, 9, 2), rng.normal(9, 6, 9)):
+        student.agrees_with(bvcore.ols_fit, *args, **CLOSE)
 
 
 def compare_weights(student, rng, X):
@@ -67,10 +75,12 @@ def test_weights_with_ones(student, rng):
     compare_weights(student, rng, design(rng, 8, 3, ones=True))
 
 
-@exercise("ols_weights", points=1, on="one or two features and few rows")
+@exercise("ols_weights", points=1, on="one or two features and few rows, as floats and as integers")
 def test_weights_of_small_designs(student, rng):
     compare_weights(student, rng, design(rng, 5, 2))
     compare_weights(student, rng, design(rng, 4, 1))
+    for args in with_whole_numbers(design_to_round(rng, 8, 2), 3 * away_from_zero(rng, 2)):
+        student.agrees_with(bvcore.ols_weights, *args, **CLOSE)
 
 
 def compare_linear_terms(student, rng, n, p, bias):
@@ -91,15 +101,18 @@ def test_terms_with_negative_bias(student, rng):
     compare_linear_terms(student, rng, 7, 4, bias=-rng.uniform(2, 4))
 
 
-@exercise("linear_terms", points=1, on="a single feature, with and without bias")
+@exercise("linear_terms", points=1, on="a single feature, with and without bias, as floats and as integers")
 def test_terms_with_one_feature(student, rng):
     compare_linear_terms(student, rng, 6, 1, bias=-rng.uniform(2, 4))
     compare_linear_terms(student, rng, 9, 1, bias=0)
+    c, x, beta = away_from_zero(rng, 5), away_from_zero(rng, 1), away_from_zero(rng, 1)
+    for args in with_whole_numbers(c, design(rng, 5, 1), x, beta, noise_variance(rng)):
+        student.agrees_with(bvcore.linear_terms, *args, **CLOSE)
 
 
-def require_unbiased_rival(student, rng, X):
+def require_unbiased_rival(student, rng, X, x=None):
     n, p = X.shape
-    x = away_from_zero(rng, p)
+    x = away_from_zero(rng, p) if x is None else x
     c = student.returns((n,), X, x, rng)
     ols, size = bvcore.ols_weights(X, x), np.linalg.norm
     # Only the part of c in the span of X's columns affects the bias, and it must equal the OLS weights.
@@ -123,10 +136,12 @@ def test_rival_with_ones(student, rng):
     require_unbiased_rival(student, rng, design(rng, 11, 3, ones=True))
 
 
-@exercise("unbiased_rival", points=1, on="one or two features")
+@exercise("unbiased_rival", points=1, on="one or two features, as floats and as integers")
 def test_rival_of_small_designs(student, rng):
     require_unbiased_rival(student, rng, design(rng, 9, 2))
     require_unbiased_rival(student, rng, design(rng, 8, 1))
+    for X, x in with_whole_numbers(design_to_round(rng, 9, 2), 3 * away_from_zero(rng, 2)):
+        require_unbiased_rival(student, rng, X, x)
 
 
 def compare_variance(student, rng, X, count):
@@ -144,10 +159,14 @@ def test_variance_at_many_points(student, rng):
     compare_variance(student, rng, design(rng, 7, 3, ones=True), count=10)
 
 
-@exercise("ols_variance", points=1, on="a single new point, and a single feature")
+@exercise("ols_variance", points=1, on="a single new point, and a single feature, as floats and as integers")
 def test_variance_in_thin_shapes(student, rng):
     compare_variance(student, rng, design(rng, 6, 2), count=1)
     compare_variance(student, rng, design(rng, 5, 1), count=3)
+    for args in with_whole_numbers(
+        design_to_round(rng, 8, 2), 3 * new_points(rng, 3, 2), noise_variance(rng)
+    ):
+        student.agrees_with(bvcore.ols_variance, *args, **CLOSE)
 
 
 def compare_subset_bias(student, rng, X, count, kept):
@@ -158,9 +177,16 @@ def compare_subset_bias(student, rng, X, count, kept):
     )
 
 
-@exercise("subset_bias", points=1, on="correlated features, of which the last is left out")
+@exercise(
+    "subset_bias",
+    points=1,
+    on="correlated features, of which the last is left out, as floats and as integers",
+)
 def test_bias_without_the_last_feature(student, rng):
     compare_subset_bias(student, rng, design(rng, 15, 3), count=5, kept=[0, 1])
+    X, beta = design_to_round(rng, 10, 3), rng.uniform(1.3, 2.8, 3)
+    for args in with_whole_numbers(X, new_points(rng, 4, 3), beta, [0, 1]):
+        student.agrees_with(bvcore.subset_bias, *args, **CLOSE)
 
 
 @exercise("subset_bias", points=1, on="kept columns that are scattered and out of order")
@@ -186,9 +212,12 @@ def test_ridge_with_a_heavy_penalty(student, rng):
     compare_ridge(student, rng, design(rng, 13, 4), count=6, lam=rng.uniform(6, 9))
 
 
-@exercise("ridge_terms", points=2, on="a column of ones and a light penalty")
+@exercise("ridge_terms", points=2, on="a column of ones and a light penalty, as floats and as integers")
 def test_ridge_with_a_light_penalty(student, rng):
     compare_ridge(student, rng, design(rng, 7, 3, ones=True), count=9, lam=rng.uniform(0.4, 0.7))
+    X, X_new, beta = design_to_round(rng, 7, 3), 3 * new_points(rng, 4, 3), away_from_zero(rng, 3)
+    for args in with_whole_numbers(X, X_new, beta, noise_variance(rng), rng.uniform(2.6, 2.9)):
+        student.agrees_with(bvcore.ridge_terms, *args, **CLOSE)
 
 
 @exercise("for_every_beta", points=1)

@@ -174,6 +174,17 @@ def centres_assumed_even(x, centres, width):
     return np.column_stack([np.ones(len(x)), bumps])
 
 
+@mistake(
+    "gaussian_basis",
+    "When x holds whole numbers, your bumps are all 0 or 1. An array made like an array of integers holds "
+    "integers too, and cuts off every fraction put in it.",
+)
+def bumps_stored_as_integers(x, centres, width):
+    Phi = np.ones((len(x), 1 + len(centres)), dtype=x.dtype)
+    Phi[:, 1:] = np.exp(-((x[:, None] - centres) ** 2) / (2 * width**2))
+    return Phi
+
+
 @alternative("gaussian_basis")
 def basis_by_lists(x, centres, width):
     import math
@@ -277,6 +288,18 @@ def ridge_adds_a_column(Phi, t, lam):
 )
 def ridge_column_by_column(Phi, t, lam):
     return Phi.T @ t / (np.sum(Phi**2, axis=0) + lam)
+
+
+@mistake(
+    "ridge_fit",
+    "When Phi holds whole numbers the penalty loses its fraction, because it is written into a matrix of "
+    "integers.",
+)
+def penalty_stored_as_an_integer(Phi, t, lam):
+    penalised = Phi.T @ Phi
+    for j in range(len(penalised)):
+        penalised[j, j] += lam
+    return np.linalg.solve(penalised, Phi.T @ t)
 
 
 @alternative("ridge_fit")
@@ -490,6 +513,19 @@ def penalties_sorted(Phis, ts, Phi_new, truth, lams):
     fits = np.array([[Phi_new @ ridge_fit(Phis[r], ts[r], lam) for r in range(len(ts))] for lam in lams])
     bias = fits.mean(axis=1) - truth
     return np.mean(bias**2, axis=1), fits.var(axis=1).mean(axis=1)
+
+
+@mistake(
+    "ridge_sweep",
+    "When the penalties are whole numbers, so are your terms. An array made like an array of integers "
+    "holds integers too, and cuts off every fraction put in it.",
+)
+def terms_stored_as_integers(Phis, ts, Phi_new, truth, lams):
+    bias2, variance = np.zeros_like(lams), np.zeros_like(lams)
+    for i, lam in enumerate(lams):
+        fits = np.array([Phi_new @ ridge_fit(Phi, t, lam) for Phi, t in zip(Phis, ts, strict=True)])
+        bias2[i], variance[i] = np.mean((fits.mean(axis=0) - truth) ** 2), fits.var(axis=0).mean()
+    return bias2, variance
 
 
 @alternative("ridge_sweep")
@@ -755,6 +791,19 @@ def folds_assumed_contiguous(Phi, t, lam, folds):
     return np.mean(np.concatenate(errors) ** 2)
 
 
+@mistake(
+    "cv_error",
+    "When t holds whole numbers, the held-out predictions lose their fractions. An array made like an "
+    "array of integers holds integers too, and cuts off every fraction put in it.",
+)
+def predictions_stored_as_integers(Phi, t, lam, folds):
+    predictions = np.zeros_like(t)
+    for label in np.unique(folds):
+        held = folds == label
+        predictions[held] = Phi[held] @ ridge_fit(Phi[~held], t[~held], lam)
+    return np.mean((t - predictions) ** 2)
+
+
 @alternative("cv_error")
 def cv_row_by_row(Phi, t, lam, folds):
     total = 0.0
@@ -932,6 +981,20 @@ def alpha_divided_by_n(X, y, X_test, y_test, lams, penalty):
     model = Ridge if penalty == "ridge" else Lasso
     fits = [model(lam, max_iter=100_000).fit(Z, y) for lam in lams]
     return np.array([np.mean((fit.predict(Z_test) - y_test) ** 2) for fit in fits])
+
+
+@mistake(
+    "penalty_curve",
+    "When the penalties are whole numbers, so are your errors. An array made like an array of integers "
+    "holds integers too, and cuts off every fraction put in it.",
+)
+def curve_stored_as_integers(X, y, X_test, y_test, lams, penalty):
+    scaler, errors = StandardScaler().fit(X), np.zeros_like(lams)
+    for i, lam in enumerate(lams):
+        model = Ridge(alpha=lam) if penalty == "ridge" else Lasso(alpha=lam, max_iter=100_000)
+        model.fit(scaler.transform(X), y)
+        errors[i] = np.mean((model.predict(scaler.transform(X_test)) - y_test) ** 2)
+    return errors
 
 
 @alternative("penalty_curve")

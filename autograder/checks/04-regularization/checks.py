@@ -4,6 +4,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise
+from autograder.judge.whole_numbers import with_whole_numbers
 
 # Loose enough for float32 and any sound way to solve the ridge equations.
 SOLVER = {"rtol": 1e-3, "atol": 1e-4}
@@ -21,10 +22,11 @@ def test_loss_of_a_poor_guess(student, rng):
     student.agrees_with(bvcore.expected_loss, -1.7, values, np.array([0.1, 0.15, 0.05, 0.3, 0.4]))
 
 
-@exercise("expected_loss", points=1, on="whole-number outcomes, one of them impossible")
+@exercise("expected_loss", points=1, on="integer outcomes or probabilities, with some outcomes impossible")
 def test_loss_of_whole_numbers(student, rng):
     values, probabilities = np.array([9, 1, 40, 4]), np.array([0.2, 0.7, 0.0, 0.1])
     student.agrees_with(bvcore.expected_loss, rng.uniform(5.2, 5.8), values, probabilities)
+    student.agrees_with(bvcore.expected_loss, rng.uniform(5.2, 5.8), values + 0.5, np.array([0, 1, 0, 0]))
 
 
 @exercise("gaussian_basis", points=1, on="narrow bumps between 0 and 1")
@@ -32,10 +34,16 @@ def test_basis_on_the_unit_interval(student, rng):
     student.agrees_with(bvcore.gaussian_basis, rng.uniform(size=9), np.linspace(0, 1, 5), 0.23)
 
 
-@exercise("gaussian_basis", points=1, on="wide bumps with unevenly spaced, unsorted centres")
+@exercise(
+    "gaussian_basis",
+    points=1,
+    on="wide bumps with unevenly spaced, unsorted centres, as floats and as integers",
+)
 def test_basis_with_uneven_centres(student, rng):
     x = np.array([5, -2, 1, 3]) + rng.uniform(-0.3, 0.3, size=4)
     student.agrees_with(bvcore.gaussian_basis, x, np.array([2.5, -3.0, 7.0, 0.5]), 2.6)
+    for args in with_whole_numbers(x, np.array([2.3, -3.4, 6.8]), 2.6):
+        student.agrees_with(bvcore.gaussian_basis, *args)
 
 
 @exercise("gaussian_basis", points=1, on="a single input")
@@ -48,9 +56,11 @@ def test_ridge_with_more_rows(student, rng):
     student.agrees_with(bvcore.ridge_fit, *lopsided(rng, 13, 4), 6.5, **SOLVER)
 
 
-@exercise("ridge_fit", points=1, on="more columns than rows")
+@exercise("ridge_fit", points=1, on="more columns than rows, as floats and as integers")
 def test_ridge_with_more_columns(student, rng):
     student.agrees_with(bvcore.ridge_fit, *lopsided(rng, 4, 7), 3.4, **SOLVER)
+    for args in with_whole_numbers(*lopsided(rng, 3, 5), 2.8):
+        student.agrees_with(bvcore.ridge_fit, *args, **SOLVER)
 
 
 @exercise("ridge_fit", points=1, on="a Gaussian basis, whose constant is penalised too")
@@ -75,17 +85,23 @@ def test_sweep(student, rng):
     student.agrees_with(bvcore.ridge_sweep, *sweep_data(rng, 5, 9, 4, 7), lams, **SOLVER)
 
 
-@exercise("ridge_sweep", points=2, on="unsorted penalties, and more weights than rows")
+@exercise(
+    "ridge_sweep", points=2, on="unsorted penalties, and more weights than rows, as floats and as integers"
+)
 def test_sweep_keeps_the_order(student, rng):
     lams = np.array([7.0, 0.6, 22.0, 3.0, 1.5])
     student.agrees_with(bvcore.ridge_sweep, *sweep_data(rng, 4, 3, 6, 8), lams, **SOLVER)
+    for args in with_whole_numbers(*sweep_data(rng, 3, 2, 3, 4), np.array([2.7])):
+        student.agrees_with(bvcore.ridge_sweep, *args, **SOLVER)
 
 
-@exercise("corrected_bias2", points=1, on="biases of both signs")
+@exercise("corrected_bias2", points=1, on="biases of both signs, as floats and as integers")
 def test_correction(student, rng):
     truth = rng.uniform(2, 9, size=7)
     predictions = truth + np.linspace(-3, 5, 7) + rng.normal(size=(5, 7)) * np.linspace(1, 3, 7)
     student.agrees_with(bvcore.corrected_bias2, predictions, truth, rtol=1e-4, atol=1e-4)
+    for args in with_whole_numbers(predictions, truth):
+        student.agrees_with(bvcore.corrected_bias2, *args, rtol=1e-4, atol=1e-4)
 
 
 @exercise("corrected_bias2", points=1, on="little bias and much variance")
@@ -95,9 +111,11 @@ def test_correction_can_be_negative(student, rng):
     student.agrees_with(bvcore.corrected_bias2, predictions, truth, rtol=1e-4, atol=1e-4)
 
 
-@exercise("cv_error", points=1, on="interleaved folds of equal size")
+@exercise("cv_error", points=1, on="interleaved folds of equal size, with float and integer data")
 def test_cv_with_equal_folds(student, rng):
     student.agrees_with(bvcore.cv_error, *lopsided(rng, 12, 3), 2.5, np.arange(12) % 4, rtol=1e-4)
+    for args in with_whole_numbers(*lopsided(rng, 8, 2), 2.5, np.arange(8) % 2):
+        student.agrees_with(bvcore.cv_error, *args, rtol=1e-4)
 
 
 @exercise("cv_error", points=1, on="folds of unequal size")
@@ -124,10 +142,15 @@ def train_and_test(rng, n):
     return Z * scale + shift, y, Z_test * scale + shift, y_test
 
 
-@exercise("penalty_curve", points=2, on="ridge, with uncentred features of unequal scale")
+@exercise(
+    "penalty_curve", points=2, on="ridge, with uncentred features of unequal scale, as floats and as integers"
+)
 def test_ridge_curve(student, rng):
     lams = np.array([14.0, 0.7, 4.0])
     student.agrees_with(bvcore.penalty_curve, *train_and_test(rng, 9), lams, "ridge", rtol=2e-3)
+    X, y, X_test, y_test = train_and_test(rng, 9)
+    for args in with_whole_numbers(20 * X, y, 20 * X_test, y_test, np.array([3.6]), "ridge"):
+        student.agrees_with(bvcore.penalty_curve, *args, rtol=2e-3)
 
 
 @exercise("penalty_curve", points=1, on="the lasso, with uncentred features of unequal scale")

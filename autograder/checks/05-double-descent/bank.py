@@ -230,6 +230,17 @@ def coefficient_for_mean(X, tau):
     return X.sum(axis=1) / tau**2
 
 
+@mistake(
+    "best_prediction",
+    "When the readings are whole numbers, so are your predictions. An array made like an array of "
+    "integers holds integers too, and cuts off every fraction put in it.",
+)
+def predictions_stored_as_integers(X, tau):
+    predictions = np.zeros_like(X[:, 0])
+    predictions[:] = X.sum(axis=1) / (tau**2 + X.shape[1])
+    return predictions
+
+
 @alternative("best_prediction")
 def prediction_from_the_floor(X, tau):
     return [irreducible_error(len(row), tau) * sum(row) / tau**2 for row in X]
@@ -532,6 +543,18 @@ def sizes_sorted(X, y, ps, tau, fit):
     return np.array([rule_mse(*fit(X[:, :p], y), tau) for p in sorted(ps)])
 
 
+@mistake(
+    "descent_curve",
+    "Your errors are whole numbers, like `ps`. An array made like an array of integers holds integers "
+    "too, and cuts off every fraction put in it.",
+)
+def errors_stored_as_integers(X, y, ps, tau, fit):
+    errors = np.zeros_like(ps)
+    for i, p in enumerate(ps):
+        errors[i] = rule_mse(*fit(X[:, :p], y), tau)
+    return errors
+
+
 @alternative("descent_curve")
 def curve_from_a_dictionary(X, y, ps, tau, fit):
     errors = {}
@@ -816,6 +839,18 @@ def sample_sd(X, y, lam):
     model = Lasso(alpha=lam, max_iter=100_000).fit((X - mean) / sd, y)
     w = model.coef_ / sd
     return model.intercept_ - mean @ w, w
+
+
+@mistake(
+    "lasso_fit",
+    "When X holds whole numbers, the standardised features lose their fractions. An array made like an "
+    "array of integers holds integers too, and cuts off every fraction put in it.",
+)
+def features_stored_as_integers(X, y, lam):
+    mean, sd, Z = X.mean(axis=0), X.std(axis=0), np.zeros_like(X)
+    Z[:] = (X - mean) / sd
+    model = Lasso(alpha=lam, max_iter=100_000).fit(Z, y)
+    return model.intercept_ - mean @ (model.coef_ / sd), model.coef_ / sd
 
 
 @alternative("lasso_fit")

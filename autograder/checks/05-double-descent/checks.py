@@ -6,6 +6,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise, plausible
+from autograder.judge.whole_numbers import with_whole_numbers
 
 # P(|Z| < 0.5) for a standard normal Z.
 CENTRAL_SHARE = 0.382925
@@ -80,9 +81,11 @@ def test_floor_with_accurate_sensors(student, rng):
     student.agrees_with(bvcore.irreducible_error, 1, rng.uniform(0.5, 0.8))
 
 
-@exercise("best_prediction", points=1, on="more rows than sensors")
+@exercise("best_prediction", points=1, on="more rows than sensors, as floats and as integers")
 def test_prediction_with_more_rows(student, rng):
     student.agrees_with(bvcore.best_prediction, rng.normal(1, 3, size=(9, 5)), 2.6, atol=1e-5)
+    for args in with_whole_numbers(rng.normal(1, 3, size=(6, 3)), 1.7):
+        student.agrees_with(bvcore.best_prediction, *args, atol=1e-5)
 
 
 @exercise("best_prediction", points=1, on="as many sensors as rows, or more")
@@ -96,15 +99,21 @@ def test_rule_without_intercept(student, rng):
     student.agrees_with(bvcore.rule_mse, 0.0, rng.uniform(0.4, 0.8, size=6) * [1, 1, -1, 2, 1, 1], 2.7)
 
 
-@exercise("rule_mse", points=1, on="a rule with an intercept")
+@exercise("rule_mse", points=1, on="a rule with an intercept, and float or integer weights")
 def test_rule_with_intercept(student, rng):
     student.agrees_with(bvcore.rule_mse, -1.6, rng.uniform(0.4, 0.8, size=4) * [1, -2, -1, -1], 0.6)
+    for args in with_whole_numbers(0.7, rng.uniform(1, 3, size=3) * [1, -1, 2], 1.3):
+        student.agrees_with(bvcore.rule_mse, *args)
+
+
+def well_conditioned(rng, n, p):
+    """The singular values are fixed, so that any sound method is accurate on any seed."""
+    U, _, Vt = np.linalg.svd(rng.normal(1, 1, size=(n, p)), full_matrices=False)
+    return U * np.geomspace(3, 0.3, min(n, p)) @ Vt
 
 
 def agrees_on_least_norm(student, rng, n, p):
-    """The singular values are fixed, so that any sound method is accurate on any seed."""
-    U, _, Vt = np.linalg.svd(rng.normal(1, 1, size=(n, p)), full_matrices=False)
-    X = U * np.geomspace(3, 0.3, min(n, p)) @ Vt
+    X = well_conditioned(rng, n, p)
     student.agrees_with(bvcore.min_norm_fit, X, rng.normal(3, 2, size=n), rtol=1e-3, atol=1e-3)
 
 
@@ -118,9 +127,11 @@ def test_square(student, rng):
     agrees_on_least_norm(student, rng, 6, 6)
 
 
-@exercise("min_norm_fit", points=1, on="more features than rows")
+@exercise("min_norm_fit", points=1, on="more features than rows, as floats and as integers")
 def test_least_norm(student, rng):
     agrees_on_least_norm(student, rng, 5, 12)
+    for args in with_whole_numbers(30 * well_conditioned(rng, 3, 5), rng.normal(30, 20, 3)):
+        student.agrees_with(bvcore.min_norm_fit, *args, rtol=1e-3, atol=1e-3)
 
 
 def least_squares_rule(X, y):
@@ -133,10 +144,14 @@ def covariance_rule(X, y):
     return y.mean(), y @ X / (X.size + 1)
 
 
-@exercise("descent_curve", points=1, on="minimum-norm fits on both sides of p = n")
+@exercise(
+    "descent_curve", points=1, on="minimum-norm fits on both sides of p = n, with float and integer data"
+)
 def test_curve_of_least_squares(student, rng):
     X, y = bvcore.draw_noisy_copies(8, 20, 1.7, rng)
     student.agrees_with(bvcore.descent_curve, X, y, [1, 3, 15, 20], 1.7, least_squares_rule, rtol=1e-4)
+    for args in with_whole_numbers(4 * X, 4 * y, [2], 1.7, least_squares_rule):
+        student.agrees_with(bvcore.descent_curve, *args, rtol=1e-4)
 
 
 @exercise("descent_curve", points=2, on="another learner, with an intercept, and unsorted values of p")
@@ -156,9 +171,11 @@ def test_terms_with_more_universes(student, rng):
     student.agrees_with(bvcore.descent_terms, fitted_weights(rng, 7, 4), 2.6)
 
 
-@exercise("descent_terms", points=1, on="more sensors than universes")
+@exercise("descent_terms", points=1, on="more sensors than universes, as floats and as integers")
 def test_terms_with_more_sensors(student, rng):
     student.agrees_with(bvcore.descent_terms, fitted_weights(rng, 3, 8), 0.7)
+    for args in with_whole_numbers(5 * fitted_weights(rng, 3, 5), 0.7):
+        student.agrees_with(bvcore.descent_terms, *args)
 
 
 def uncorrelated_columns(rng, n, p):
@@ -166,16 +183,19 @@ def uncorrelated_columns(rng, n, p):
     return np.linalg.qr(np.column_stack([np.ones(n), rng.normal(size=(n, p))]))[0][:, 1:] * np.sqrt(n)
 
 
-def require_least_loss(student, Z, y, lam):
-    """Judge by the loss and not the weights, so that any solver that converges passes."""
+def on_raw_scales(Z):
     p = Z.shape[1]
-    X = (Z + np.linspace(2, -1, p)) * np.geomspace(0.3, 8, p)
+    return (Z + np.linspace(2, -1, p)) * np.geomspace(0.3, 8, p)
+
+
+def require_least_loss(student, X, y, lam):
+    """Judge by the loss and not the weights, so that any solver that converges passes."""
 
     def loss(intercept, w):
         return np.mean((y - intercept - X @ w) ** 2) / 2 + lam * np.abs(w) @ X.std(axis=0)
 
     # Solvers stop at different points, so a known mistake need only come this near.
-    fit = student.returns([(), (p,)], X, y, lam, rtol=0.02, atol=0.02)
+    fit = student.returns([(), (X.shape[1],)], X, y, lam, rtol=0.02, atol=0.02)
     excess = loss(*fit) - loss(*bvcore.lasso_fit(X, y, lam))
     # scikit-learn's default tolerance guarantees an excess below 1e-4 times the variance of y.
     student.require(
@@ -185,26 +205,28 @@ def require_least_loss(student, Z, y, lam):
     )
 
 
-@exercise("lasso_fit", points=1, on="uncentred features of unequal scale")
+@exercise("lasso_fit", points=1, on="uncentred features of unequal scale, as floats and as integers")
 def test_lasso(student, rng):
     basis = uncorrelated_columns(rng, 7, 4)
     Z = basis[:, :3] + 0.1 * basis[:, [1, 2, 0]]
-    require_least_loss(student, Z, 5 + basis @ [2, -2.5, 1.8, 0.5], 1.4)
+    X, y = on_raw_scales(Z), 5 + basis @ [2, -2.5, 1.8, 0.5]
+    require_least_loss(student, X, y, 1.4)
+    for args in with_whole_numbers(10 * X, y, 1.4):
+        require_least_loss(student, *args)
 
 
 @exercise("lasso_fit", points=1, on="more features than rows")
 def test_lasso_with_more_features(student, rng):
     # One mixture, turned by the seed: a random one can be so nearly degenerate that solvers disagree.
     basis, mixture = uncorrelated_columns(rng, 6, 5), np.random.default_rng(1).normal(0, 0.45, (5, 9))
-    require_least_loss(student, basis @ mixture, -4 + 3 * basis[:, 0], 0.6)
+    require_least_loss(student, on_raw_scales(basis @ mixture), -4 + 3 * basis[:, 0], 0.6)
 
 
 @exercise("lasso_fit", points=1, on="nearly equal features, on which the solver needs many passes")
 def test_lasso_converges(student, rng):
     common, difference = uncorrelated_columns(rng, 9, 2).T
-    require_least_loss(
-        student, np.column_stack([common, common + 0.03 * difference]), 3 + 2 * difference, 0.002
-    )
+    X = on_raw_scales(np.column_stack([common, common + 0.03 * difference]))
+    require_least_loss(student, X, 3 + 2 * difference, 0.002)
 
 
 @exercise("sensors_needed", points=1)

@@ -228,6 +228,17 @@ def averaged_over_points(predictions, p_one):
     return np.minimum(p_one, 1 - p_one).mean(), np.mean(main != (p_one > 0.5)), np.mean(predictions != main)
 
 
+@mistake(
+    "zero_one_terms",
+    "Your variance is always 0, because it is stored with the labels' type. An array made like an array "
+    "of integers holds integers too, and cuts off every fraction put in it.",
+)
+def variance_stored_as_integers(predictions, p_one):
+    main, variance = main_prediction(predictions), np.zeros_like(predictions[0])
+    variance[:] = np.mean(predictions != main, axis=0)
+    return np.minimum(p_one, 1 - p_one), (main != (p_one > 0.5)).astype(float), variance
+
+
 @alternative("zero_one_terms")
 def from_the_share(predictions, p_one):
     share = predictions.mean(axis=0, dtype=np.float32)
@@ -328,6 +339,17 @@ def mean_loss(noise, bias, variance):
     return np.mean(noise + (1 - 2 * noise) * np.abs(bias - variance))
 
 
+@mistake(
+    "expected_zero_one",
+    "When `bias` holds integers, so does your loss. An array made like an array of integers holds "
+    "integers too, and cuts off every fraction put in it.",
+)
+def loss_stored_as_integers(noise, bias, variance):
+    d, loss = np.where(bias == 1, 1 - variance, variance), np.zeros_like(bias)
+    loss[:] = d * (1 - noise) + (1 - d) * noise
+    return loss
+
+
 @alternative("expected_zero_one")
 def as_domingos_writes_it(noise, bias, variance):
     sign = 1 - 2 * bias
@@ -418,6 +440,18 @@ def sum_of_the_bag(X, y, X_new, learner, samples):
 @mistake("bagged_predict", "You divide by the number of rows in a sample. The mean is over the B samples.")
 def divides_by_sample_size(X, y, X_new, learner, samples):
     return np.sum([learner(X[rows], y[rows], X_new) for rows in samples], axis=0) / samples.shape[1]
+
+
+@mistake(
+    "bagged_predict",
+    "When y holds whole numbers, the learner's predictions lose their fractions. An array made like an "
+    "array of integers holds integers too, and cuts off every fraction put in it.",
+)
+def predictions_stored_as_integers(X, y, X_new, learner, samples):
+    predictions = np.zeros((len(samples), len(X_new)), dtype=y.dtype)
+    for b, rows in enumerate(samples):
+        predictions[b] = learner(X[rows], y[rows], X_new)
+    return predictions.mean(axis=0)
 
 
 @alternative("bagged_predict")

@@ -4,6 +4,7 @@ import numpy as np
 
 import bvcore
 from autograder.judge import exercise
+from autograder.judge.whole_numbers import with_whole_numbers
 
 # Wide enough for float32 arithmetic.
 CLOSE = {"rtol": 1e-4, "atol": 1e-5}
@@ -43,9 +44,10 @@ def test_terms_without_variance(student, rng):
     check_terms(student, rng, 3, [3, 3, 0, 0, 3], near(rng, 0.8, 0.35, 0.6, 0.1, 0.95))
 
 
-@exercise("zero_one_terms", points=1, on="outcomes that are certain")
+@exercise("zero_one_terms", points=1, on="outcomes that are certain, with float and integer probabilities")
 def test_terms_without_noise(student, rng):
     check_terms(student, rng, 7, [6, 4, 2, 1, 3], [1.0, 0.0, 1.0, 0.0, 1.0])
+    check_terms(student, rng, 7, [6, 4, 2, 1, 3], [1, 0, 1, 0, 1])
 
 
 @exercise("zero_one_terms", points=3, on="split votes and uncertain outcomes")
@@ -75,9 +77,14 @@ def test_loss_where_biased(student, rng):
     check_loss(student, rng, [1, 1, 1, 1, 1])
 
 
-@exercise("expected_zero_one", points=2, on="a mixture of biased and unbiased points")
+@exercise(
+    "expected_zero_one", points=2, on="a mixture of biased and unbiased points, as floats and as integers"
+)
 def test_loss(student, rng):
     check_loss(student, rng, [1, 0, 0, 1, 1, 0, 1])
+    noise, variance = rng.uniform(0.05, 0.45, (2, 4))
+    for args in with_whole_numbers(noise, np.array([0.0, 1.0, 1.0, 0.0]), variance):
+        student.agrees_with(bvcore.expected_zero_one, *args, **CLOSE)
 
 
 def smoother(X, y, X_new):
@@ -97,9 +104,12 @@ def test_bagging(student, rng):
     check_bag(student, rng, n=11, p=3, points=4, samples=rng.integers(11, size=(5, 11)))
 
 
-@exercise("bagged_predict", points=1, on="samples smaller than the training set")
+@exercise("bagged_predict", points=1, on="samples smaller than the training set, with float and integer data")
 def test_bagging_small_samples(student, rng):
     check_bag(student, rng, n=13, p=1, points=7, samples=rng.integers(13, size=(3, 6)))
+    X, y, X_new = rng.normal(2, 2, (6, 2)), rng.normal(5, 8, 6), rng.normal(2, 2, (3, 2))
+    for args in with_whole_numbers(X, y, X_new, smoother, rng.integers(6, size=(2, 4))):
+        student.agrees_with(bvcore.bagged_predict, *args, **CLOSE)
 
 
 @exercise("bagged_predict", points=1, on="a learner that predicts labels")
