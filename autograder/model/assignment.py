@@ -67,8 +67,8 @@ class Assignment:
 
     @cached_property
     def solutions(self) -> dict[str, str]:
-        """The master's code for each checked question, in notebook order."""
-        return {name: q.cell.source for name, q in self.questions.items() if q.kind == "checked"}
+        """The master's code for each checked answer, in order. Later ones may call one that was dropped."""
+        return {} if self.is_ordinary else {cell.name: cell.source for cell in self.of_kind("answer")}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -85,10 +85,10 @@ class Assignment:
         for cell in part.cells:
             cells.append({**cell.raw, "source": cell.source})
             if cell.kind == "selfcheck":
-                marks = {**cell.raw["metadata"]["nbgrader"], "points": points[cell.checked_answer]}
+                marks = {**cell.raw["metadata"]["nbgrader"], "points": points.get(cell.checked_answer, 0.0)}
                 cells[-1]["metadata"] = {**cell.raw["metadata"], "nbgrader": marks}
             if cell.name in part.solutions and SELF_CHECK_PREFIX + cell.name not in names:
-                cells.append(_plain_self_check(cell.name, points[cell.name]))
+                cells.append(_plain_self_check(cell.name, points.get(cell.name, 0.0)))
         return {**self.notebooks[notebook], "cells": cells}
 
     def _require_checkable(self, cells: list[Cell]) -> None:

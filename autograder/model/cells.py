@@ -28,6 +28,11 @@ class Cell:
     raw: dict[str, Any] = field(repr=False, compare=False)
 
     @property
+    def is_dropped(self) -> bool:
+        """Whether the instructor has taken this question out of the marks."""
+        return "dropped" in self.tags
+
+    @property
     def checked_answer(self) -> str:
         """The answer that a self-check cell belongs to."""
         return self.name.removeprefix(SELF_CHECK_PREFIX)

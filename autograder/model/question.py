@@ -45,7 +45,7 @@ def questions_in(cells: Sequence[Cell], has_checks: bool) -> dict[str, Question]
     kinds = dict(_KIND_OF_CELL)
     if has_checks:
         kinds["answer"] = "checked"
-    asked = [cell for cell in cells if cell.kind in kinds]
+    asked = [cell for cell in cells if cell.kind in kinds and not (has_checks and cell.is_dropped)]
     uses = Counter(cell.name for cell in asked)
     questions = {}
     for cell in asked:

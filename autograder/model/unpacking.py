@@ -1,0 +1,47 @@
+"""The folded cell that lets a released notebook run alone, by carrying its helper and data."""
+
+import base64
+import io
+import re
+import zipfile
+from collections.abc import Mapping
+from typing import Any
+
+# A larger cell makes editors slow. Data past this travels only in the release's folder.
+MAX_PACKED_BYTES = 2 << 20
+# "@title" is Colab's label for a folded cell. The imports are inside the function, so that no answer can
+# come to rely on them.
+_CODE = """\
+# @title Run this cell first. It unpacks the notebook's helper and data, and needs no editing.
+def _unpack(text):
+    import base64, io, os, sys, tempfile, zipfile
+    packed, folder = zipfile.ZipFile(io.BytesIO(base64.b64decode(text))), tempfile.mkdtemp()
+    for name in packed.namelist():
+        if name in ("bvhelper.py", "selfchecks.json") or not os.path.exists(name):
+            packed.extract(name, folder if name in ("bvhelper.py", "selfchecks.json") else None)
+    sys.path.insert(0, folder)
+    __import__("bvhelper").RECORDED_FILE = os.path.join(folder, "selfchecks.json")
+"""
+_CALL = re.compile(r'^_unpack\("[\w+/=]*"\)$', re.MULTILINE)
+
+
+def unpacking_cell(files: Mapping[str, bytes]) -> dict[str, Any]:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        for name, content in sorted(files.items()):
+            # A ZipInfo of our own has a fixed date, so the same files always give the same cell.
+            packed.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    folded = {"cellView": "form", "inputCollapsed": True, "jupyter": {"source_hidden": True}}
+    return {
+        "cell_type": "code",
+        "id": "bvkit-unpack",
+        "metadata": {**folded, "deletable": False, "editable": False},
+        "source": f'{_CODE}_unpack("{base64.b64encode(archive.getvalue()).decode()}")',
+        "execution_count": None,
+        "outputs": [],
+    }
+
+
+def without_unpacking(source: str) -> str:
+    """A submitted cell, less that code: the grader supplies the same files itself."""
+    return _CALL.sub("", source.replace(_CODE, "")) if "_unpack(" in source else source
