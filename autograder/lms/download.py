@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from autograder.errors import CourseError
-from autograder.lms.archive import MAX_SUBMISSION, Archive, is_litter, unpack
 from autograder.lms.people import Person
+from autograder.submission.archive import MAX_SUBMISSION, Archive, is_litter, unpack
 from autograder.submission.files import RECEIPT_FILES
 
 # The name is as short as it can be, so that nothing in a student's own file name can pass for someone else.

@@ -9,7 +9,6 @@ from autograder.errors import CourseError
 from autograder.gradebook.connection import open_gradebook
 from autograder.gradebook.deadlines import Deadlines, read_deadlines
 from autograder.lms import moodle
-from autograder.lms.archive import MAX_SUBMISSION, MB, Archive, open_download
 from autograder.lms.download import Sender, attempts, read_files, senders
 from autograder.lms.people import Directory, Person, is_valid_id, read_people
 from autograder.lms.upload import listing
@@ -18,6 +17,7 @@ from autograder.store.attempts import Attempt, Outcome, set_aside, store
 from autograder.store.course import Course
 from autograder.store.tables import read_table, squeeze
 from autograder.store.times import to_stored
+from autograder.submission.archive import MAX_SUBMISSION, MB, Archive, open_download
 
 MAX_LISTED_IN_ERROR = 5
 

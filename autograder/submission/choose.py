@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from autograder.errors import Held
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
 from autograder.submission.cells import SubmittedCell, read_cells
-from autograder.submission.files import Submission
+from autograder.submission.files import Submission, is_named_as_notebook
 from autograder.submission.reading import Reading, rebuild
 
 _DOCUMENTS = (
@@ -31,7 +31,8 @@ def readings_of(assignment: Assignment, submission: Submission) -> list[Reading]
         raise Held(submission.problem)
     expected = f"{assignment.id}.ipynb"
     readings, unreadable = [], {}
-    for name, content in submission.notebooks.items():
+    notebooks = {p: c for p, c in submission.unpacked.files.items() if is_named_as_notebook(p)}
+    for name, content in notebooks.items():
         try:
             cells = read_cells(name, content)
         except Held as held:
@@ -45,7 +46,9 @@ def readings_of(assignment: Assignment, submission: Submission) -> list[Reading]
         raise unreadable.get(expected) or next(iter(unreadable.values()))
     released = {HELPER_FILE, SELF_CHECK_FILE, *(PurePosixPath(name).name for name in assignment.files)}
     extras = [
-        path for path in (*submission.unread, *submission.modules) if PurePosixPath(path).name not in released
+        path
+        for path in (*submission.unread, *submission.unpacked.files)
+        if PurePosixPath(path).name not in released and path not in notebooks
     ]
     if not readings or ((submission.links or extras) and not any(reading.attempted for reading in readings)):
         raise Held(_nothing_to_grade(assignment, submission, extras))
@@ -89,7 +92,6 @@ def _nothing_to_grade(assignment: Assignment, submission: Submission, extras: li
             f"No notebook has an answer to {assignment.id}, but the work may be in {', '.join(extras[:3])}. "
             "Put the student's notebook in the submitted folder, or remove those files if they hold no work."
         )
-    if submission.notebooks:
-        names = ", ".join(submission.notebooks)
+    if names := ", ".join(filter(is_named_as_notebook, submission.files)):
         return f"None of the exercises of {assignment.id} is in {names}. Was the wrong notebook submitted?"
     return f"There is no notebook in the submitted folder. Put the student's {assignment.id}.ipynb there."

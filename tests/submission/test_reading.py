@@ -64,7 +64,7 @@ def test_links_and_pipes_are_never_opened(tmp_path):
     (folder / "up").symlink_to(tmp_path)
     os.mkfifo(folder / "pipe.ipynb")
     submission = read_submission(folder)
-    assert (submission.notebooks, submission.links) == ({}, ["pipe.ipynb", FILE])
+    assert (submission.files, submission.links) == ({}, ["pipe.ipynb", FILE, "up"])
     (linked := tmp_path / "s1" / "other").symlink_to(tmp_path)
     assert "link" in read_submission(linked).problem
 
@@ -73,7 +73,7 @@ def test_checkpoints_are_not_submissions(tmp_path):
     for name in (".ipynb_checkpoints/tiny-checkpoint.ipynb", "__MACOSX/tiny.ipynb", "._tiny.ipynb", FILE):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("{}")
-    assert list(read_submission(tmp_path).notebooks) == [FILE]
+    assert list(read_submission(tmp_path).files) == [FILE]
 
 
 def test_an_oversized_submission_is_refused_unread(tmp_path):
@@ -83,7 +83,15 @@ def test_an_oversized_submission_is_refused_unread(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["2027-03-01 17:00:00 UTC", "2027-03-01T12:00:00-05:00\n", "2027-03-01 17:00"]
+    "text",
+    [
+        "2027-03-01 17:00:00 UTC",
+        "2027-03-01T12:00:00-05:00\n",
+        "2027-03-01 17:00",
+        "2027-03-01 12:00:00.000000 EST",
+        "2027-03-01 18:00 CET",
+        "2027-03-01 19:00 UTC+2",
+    ],
 )
 def test_timestamps_become_utc(text, tmp_path):
     (tmp_path / "timestamp.txt").write_text(text)

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from autograder.errors import CourseError
 from autograder.files import read_folder
-from autograder.lms import archive, importing
+from autograder.lms import importing
 from autograder.lms.download import FILE_NAME
+from autograder.submission import archive
 
 
 def submitted(term, student):

@@ -20,6 +20,7 @@ MAX_RATIO = 100
 MAX_DEPTH = 12
 # The last two come from seeking to an offset that is not there.
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+_LITTER = ("__MACOSX", "__pycache__", "venv", "node_modules", "Thumbs.db", "desktop.ini")
 
 
 class Archive:
@@ -73,8 +74,13 @@ def unpack(name: str, content: bytes, limit: int) -> dict[str, bytes]:
     return files
 
 
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
 def is_litter(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__")
+    """Whether a file or folder is one that programs leave behind."""
+    return name.startswith(".") or name in _LITTER
 
 
 def _open(source: Path | IO[bytes], label: str) -> zipfile.ZipFile:
