@@ -1,0 +1,58 @@
+"""Plain data about ordinary nbgrader assignments: the course's options, and a notebook as it ran."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+
+@dataclass(frozen=True)
+class NbgraderOptions:
+    """What a course's nbgrader_config.py says about its notebooks. The defaults are nbgrader's."""
+
+    # The text in the lines that begin and end each kind of region.
+    solution: tuple[str, str] = ("BEGIN SOLUTION", "END SOLUTION")
+    hidden_tests: tuple[str, str] = ("BEGIN HIDDEN TESTS", "END HIDDEN TESTS")
+    mark_scheme: tuple[str, str] = ("BEGIN MARK SCHEME", "END MARK SCHEME")
+    # What stands for a solution in the release. Code stubs are by language.
+    code_stubs: dict[str, str] = field(default_factory=dict)
+    text_stub: str = "YOUR ANSWER HERE"
+    # For one cell.
+    seconds: float = 30
+    execute: bool = True
+    # Standard error that matches this never fails a test.
+    ignored_stderr: str = ""
+    # The assignment's files in which the student's version counts.
+    editable_files: tuple[str, ...] = ()
+    # The text of autotests.yml, and the options of nbgrader's InstantiateTests.
+    autotests: str = ""
+    autotest_options: dict[str, Any] = field(default_factory=dict)
+    # Code that is refused a file in this folder has itself to blame. Moving the course changes no result.
+    course_folder: str = field(default="", repr=False)
+
+
+class Shown(BaseModel):
+    """One output of a cell. Untrusted."""
+
+    # stdout, stderr, error, result or display.
+    kind: str
+    text: str = ""
+    html: str = ""
+    # Base64, by media type: image/png or image/jpeg.
+    images: dict[str, str] = {}
+
+
+class RanCell(BaseModel):
+    """One cell of a repaired notebook."""
+
+    source: str
+    is_code: bool
+    # The key of the master's cell that it stands for, or "" for a cell that the student added.
+    key: str = ""
+    # Whether its text is the instructor's.
+    is_supplied: bool = False
+    outputs: list[Shown] = []
+
+
+# By the master notebook's name.
+RanNotebooks = dict[str, list[RanCell]]
