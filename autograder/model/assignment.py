@@ -3,15 +3,16 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from autograder.errors import CourseError
 from autograder.model.cells import SELF_CHECK_PREFIX, Cell, CellKind, read_cell
 from autograder.model.limits import Limits
+from autograder.model.ordinary import NbgraderOptions
 from autograder.model.question import Question, questions_in
-from autograder.model.versions import digest, kit_version
+from autograder.model.versions import digest
 
 HELPER_FILE = "bvhelper.py"
 SELF_CHECK_FILE = "selfchecks.json"
@@ -28,6 +29,7 @@ class Assignment:
     checks: dict[str, bytes]
     seed: int
     limits: Limits
+    options: NbgraderOptions = field(default_factory=NbgraderOptions)
 
     @property
     def is_ordinary(self) -> bool:
@@ -72,9 +74,9 @@ class Assignment:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever a result could."""
+        """Tells assignments apart within one run. store/inputs.py has the digests that are kept."""
         files = {name: content for name, content in self.files.items() if name != SELF_CHECK_FILE}
-        settings = repr((self.id, self.cells, self.seed, self.limits, kit_version()))
+        settings = repr((self.id, self.cells, self.seed, self.limits, self.options))
         return digest({"": settings.encode(), **files}, self.checks)
 
     def with_self_checks(self, notebook: str, points: Mapping[str, float]) -> dict[str, Any]:

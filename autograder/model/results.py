@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+from autograder.model.ordinary import RanNotebooks
 
 Outcome = Literal["right", "wrong", "blank", "error", "stopped"]
 # How much a wrong answer was told: its mistake, its relation to the right answer, or a small example.
@@ -28,6 +30,8 @@ class Verdict(BaseModel):
     # The name of the known mistake, if the output matched one.
     mistake: str | None = None
     diagnosis: Diagnosis = "none"
+    # A wrong answer's relation to the right one, as a short phrase for staff. The class report groups by it.
+    pattern: str | None = None
     # Equal for students whose wrong answers gave equal output.
     signature: str | None = None
     # The student's wrong earlier functions that were replaced to earn this score.
@@ -48,6 +52,11 @@ class Result(BaseModel):
     # The student's untrusted text for each code and written answer. A written answer that was left
     # blank is "", and one that could not be found is absent.
     answers: dict[str, str] = {}
+    # By question: the submitted files that may hold its answer, and pasted pictures as untrusted data: URIs.
+    attachments: dict[str, list[str]] = {}
+    pictures: dict[str, list[str]] = {}
+    # An ordinary assignment's cells and outputs, while the result is fresh. They are not stored with it.
+    ran: RanNotebooks = Field(default={}, exclude=True)
     # Code of the student's that is not in an answer cell.
     helpers: list[str] = []
     # Identifies the submitted files, the assignment and the grader that gave this result.

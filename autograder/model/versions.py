@@ -24,9 +24,13 @@ def installed_at(module: str) -> Path:
 
 @cache
 def kit_version() -> str:
-    """A digest of the code that decides scores, so that a mended reference or judge causes a regrade."""
+    """A digest of the code that decides scores."""
     kit = Path(__file__).parents[1]
-    folders = [installed_at("bvcore").parent, *(kit / name for name in ("judge", "sandbox", "submission"))]
-    folders += [folders[0] / "course", kit / "engine"]
-    sources = {f"{at.name}/{path.name}": path.read_bytes() for at in folders for path in at.glob("*.py")}
+    folders = [kit / name for name in ("engine", "judge", "model", "ordinary", "sandbox", "submission")]
+    folders.append(installed_at("bvcore").parent)
+    sources = {
+        path.relative_to(folder.parent).as_posix(): path.read_bytes()
+        for folder in folders
+        for path in folder.rglob("*.py")
+    }
     return digest(sources, {"bvhelper.py": installed_at("bvhelper").read_bytes()})
