@@ -1,18 +1,44 @@
 """Runs supplied cells in a fork that has never seen a hidden input, and collects what they show."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from autograder.engine.prepared import Prepared
 from autograder.judge.errors import stop_sentence
+from autograder.model.program import Place, Program
 from autograder.model.results import Drawn, Output
-from autograder.sandbox.line import Raised
-from autograder.sandbox.session import Host, Program, Session, Stopped
+from autograder.sandbox.channel import Raised
+from autograder.sandbox.session import Host, Session, Stopped
 from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT
+from autograder.submission.choose import readings_of
+from autograder.submission.files import Submission
 
 MAX_PNG_BYTES = 1 << 20
 MAX_STOPS = 2
 _PNG = b"\x89PNG\r\n\x1a\n"
+
+
+def draw_student(prepared: Prepared, submission: Submission, stopped: list[str]) -> Drawn:
+    rebuilt = readings_of(prepared.assignment, submission)[0]
+    program = Program(rebuilt.cells, rebuilt.places, prepared.files(submission, rebuilt))
+    return draw(prepared.host, without(stopped, program), _experiments(prepared))
+
+
+def draw_expected(prepared: Prepared) -> Drawn:
+    if prepared.expected is None:
+        prepared.expected = draw(prepared.host, prepared.solution(), _experiments(prepared))
+    return prepared.expected
+
+
+def draw_solution(prepared: Prepared, cells: dict[str, str], files: dict[str, bytes]) -> Drawn:
+    return draw(prepared.host, replace(prepared.solution(), files=files), cells)
+
+
+def _experiments(prepared: Prepared) -> dict[str, str]:
+    cells = prepared.assignment.of_kind("supplied")
+    return {cell.id: cell.source for cell in cells if "optional" not in cell.tags}
 
 
 def draw(host: Host, program: Program, cells: dict[str, str]) -> Drawn:
@@ -34,18 +60,20 @@ def draw(host: Host, program: Program, cells: dict[str, str]) -> Drawn:
 
 def without(names: list[str], program: Program) -> Program:
     """The program with these answers replaced by functions that raise at once."""
-    cells, homes = list(program.cells), dict(program.homes)
+    cells, places = list(program.cells), dict(program.places)
     for name in names:
-        homes[name] = (len(cells), len(cells))
+        places[name] = Place(len(cells), len(cells))
         cells.append(f"def {name}(*args, **kwargs):\n    raise RuntimeError('{name} had to be stopped')")
-    return Program(cells, homes, program.files)
+    return Program(cells, places, program.files)
 
 
-def record(session: Session, source: str) -> tuple[list[Any], str]:
-    try:
-        return session.ask("record", source)
-    except Stopped as stopped:
-        return [], stop_sentence(stopped.cause, session.limits)
+def record(prepared: Prepared, submission: Submission, source: str) -> tuple[list[Any], str]:
+    rebuilt = readings_of(prepared.assignment, submission)[0]
+    with Session(prepared.host, Program(rebuilt.cells, rebuilt.places, prepared.assignment.files)) as session:
+        try:
+            return session.ask("record", source)
+        except Stopped as stopped:
+            return [], stop_sentence(stopped.cause, session.limits)
 
 
 def _output(shown: Any) -> Output:

@@ -12,7 +12,7 @@ from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.student import Call, Wrong
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import CheckOutcome, Outcome, Verdict
-from autograder.sandbox.line import Raised
+from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Session, Stopped
 
 
@@ -53,7 +53,7 @@ def _describe(name: str, trial: Trial, session: Session) -> tuple[Outcome, str, 
             fault = Fault.read(detail, session.program.cells)
             return (
                 "error",
-                fault.sentence(session.program.homes[name][0]),
+                fault.sentence(session.program.places[name].defined_in),
                 (fault.kind, fault.name or fault.line),
             )
     sentence = trial.failure.sentence if isinstance(trial.failure, Wrong) else ""

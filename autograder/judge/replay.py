@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.errors import Fault
-from autograder.judge.marker import Marked
+from autograder.judge.scorer import Scored
 from autograder.judge.student import Call
 
 MAX_OUTPUT = 20_000
 
 
-def transcript(source: str, marked: Marked) -> str:
+def transcript(source: str, marked: Scored) -> str:
     verdict = marked.verdict
     lines = ["The student's code", textwrap.indent(source or "(none)", "    ")]
     for trial in marked.trials:

@@ -12,7 +12,7 @@ import numpy as np
 
 from autograder.judge import compare
 from autograder.judge.compare import Tolerance
-from autograder.sandbox.line import Raised
+from autograder.sandbox.channel import Raised
 
 Shape = tuple[int, ...]
 _signature = lru_cache(maxsize=256)(inspect.signature)

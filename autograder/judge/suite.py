@@ -18,7 +18,7 @@ import pytest
 from autograder.errors import CourseError, Held
 from autograder.judge.bank import Bank, Entry, load_bank
 from autograder.judge.student import Call, Student, Wrong
-from autograder.sandbox.line import Raised
+from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Stopped
 
 # These print, or act on the whole process, or cost time on every check.

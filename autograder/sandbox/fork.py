@@ -1,4 +1,4 @@
-"""The life of one fork: confine itself, then do as the judge asks until the line closes."""
+"""The life of one fork: confine itself, then do as the judge asks until the channel closes."""
 
 import os
 import random
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from autograder.sandbox.line import Line
+from autograder.sandbox.channel import Channel
 from autograder.sandbox.notebook import Notebook, Shell, describe
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | N
         if confinement:
             confinement.apply(Path(scratch), memory_mb, disk_mb)
         # Only now is there any way to run code.
-        Notebook(shell, line)
+        Notebook(shell, channel)
         return os.getpid()
 
     null = os.open(os.devnull, os.O_RDWR)
@@ -35,7 +35,7 @@ def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | N
     # An answer that ignores its generator is still graded the same way each time.
     random.seed(0)
     np.random.seed(0)
-    line = Line(connection, describe)
-    line.offered = {"enter": enter}
+    channel = Channel(connection, describe)
+    channel.offered = {"enter": enter}
     while True:
-        line.answer()
+        channel.answer()

@@ -20,7 +20,7 @@ import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from autograder.sandbox.line import Line, Raised
+from autograder.sandbox.channel import Channel, Raised
 from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT
 
 _CELL = "<cell "
@@ -40,8 +40,8 @@ def new_shell(home: str) -> Shell:
 
 
 class Notebook:
-    def __init__(self, shell: Shell, line: Line) -> None:
-        self._shell, self._line, self._names = shell, line, shell.user_ns
+    def __init__(self, shell: Shell, channel: Channel) -> None:
+        self._shell, self._channel, self._names = shell, channel, shell.user_ns
         # Each answer as its own cell left it, safe from later cells that reuse the name.
         self._answers: dict[str, Any] = {}
         # The notebook's names as each answer's self-check sees them, safe from later cells too.
@@ -50,12 +50,12 @@ class Notebook:
         # The student's own functions that a stand-in has replaced.
         self._replaced: dict[str, Any] = {}
         requests = (self.load, self.call, self.call_as_stand_in, self.other_library, self.show, self.record)
-        line.offered = {request.__name__: request for request in requests}
+        channel.offered = {request.__name__: request for request in requests}
 
     def load(
         self,
         cells: list[str],
-        homes: dict[str, tuple[int, int]],
+        places: dict[str, tuple[int, int]],
         stand_ins: list[str],
         may_run: Callable[[int, int, bool], bool],
     ) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class Notebook:
         self._answers = {name: self._stand_in(name) for name in stand_ins}
         errors: dict[str, Any] = {}
         for index, source in enumerate(cells):
-            here = [name for name, (home, _) in homes.items() if home == index and name not in stand_ins]
+            here = [name for name, (home, _) in places.items() if home == index and name not in stand_ins]
             for name in here:
                 self._names.pop(name, None)
             for error in self._run(source, f"{_CELL}{index}>", lambda *at, i=index: may_run(i, *at)):
@@ -76,10 +76,10 @@ class Notebook:
                     elif error and name not in self._answers:
                         errors.setdefault(name, error)
             for name in stand_ins:
-                if homes.get(name, (None,))[0] == index and self._names.get(name) is not self._answers[name]:
+                if places.get(name, (None,))[0] == index and self._names.get(name) is not self._answers[name]:
                     self._replaced[name] = self._names.get(name)
             self._names.update(self._answers)
-            self._views |= {name: dict(self._names) for name, (_, last) in homes.items() if last == index}
+            self._views |= {name: dict(self._names) for name, (_, last) in places.items() if last == index}
         # A cell that turned warnings into errors must not fail the answers above it.
         np.seterr(all="ignore")
         warnings.simplefilter("ignore")
@@ -88,7 +88,7 @@ class Notebook:
             key: value for key, value in self._names.items() if callable(value) or not hasattr(builtins, key)
         }
         self._views = {name: later | view | self._answers for name, view in self._views.items()}
-        return {name: (name in self._answers, errors.get(name)) for name in homes}
+        return {name: (name in self._answers, errors.get(name)) for name in places}
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         self._view(name)
@@ -175,7 +175,7 @@ class Notebook:
             with contextlib.suppress(LookupError, TypeError, ValueError):
                 bound = inspect.signature(self._replaced[name]).bind(*args, **kwargs)
                 args, kwargs = bound.args, bound.kwargs
-            return self._line.call("stand_in", name, *args, **kwargs)
+            return self._channel.call("stand_in", name, *args, **kwargs)
 
         return stand_in
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from autograder.model.limits import Limits
-from autograder.sandbox.line import Cut
+from autograder.sandbox.channel import Cut
 
 INTERVAL = 0.1
 MAX_THREADS = 64

@@ -6,7 +6,7 @@ from autograder.errors import Held
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
 from autograder.submission.cells import SubmittedCell, read_cells
 from autograder.submission.files import Submission, is_named_as_notebook
-from autograder.submission.reading import Reading, rebuild
+from autograder.submission.rebuild import Rebuilt, rebuild
 
 _DOCUMENTS = (
     ".pdf",
@@ -25,7 +25,7 @@ _DOCUMENTS = (
 )
 
 
-def readings_of(assignment: Assignment, submission: Submission) -> list[Reading]:
+def readings_of(assignment: Assignment, submission: Submission) -> list[Rebuilt]:
     """The notebook to grade, followed by any others with different code in them."""
     if submission.problem:
         raise Held(submission.problem)
@@ -40,7 +40,7 @@ def readings_of(assignment: Assignment, submission: Submission) -> list[Reading]
             continue
         if not _is_another_assignment(assignment, cells):
             readings.append(rebuild(assignment, name, cells))
-    readings = [reading for reading in readings if reading.homes]
+    readings = [reading for reading in readings if reading.places]
     # A damaged file may be the real work, unless the file with the right name has work in it.
     if unreadable and not any(r.file_name == expected and r.attempted for r in readings):
         raise unreadable.get(expected) or next(iter(unreadable.values()))
@@ -67,7 +67,7 @@ def readings_of(assignment: Assignment, submission: Submission) -> list[Reading]
     return [chosen, *(other for other in others if other.attempted and other.cells != chosen.cells)]
 
 
-def _gather_written(name: str, chosen: Reading, others: list[Reading], documents: list[str]) -> None:
+def _gather_written(name: str, chosen: Rebuilt, others: list[Rebuilt], documents: list[str]) -> None:
     """The marker sees every version of a written answer, and hears of any file that may hold it."""
     for other in others:
         if (text := other.answers.get(name, "")) not in (own := chosen.answers.get(name, "")):

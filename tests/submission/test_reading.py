@@ -44,7 +44,7 @@ def test_any_damage_gives_a_reading_or_a_hold(released_course, assignment, damag
     except Held as held:
         assert FILE in str(held)
     else:
-        assert all(home <= last < len(reading.cells) for home, last in reading.homes.values())
+        assert all(home <= last < len(reading.cells) for home, last in reading.places.values())
         assert json.dumps(reading.answers, ensure_ascii=False).encode()
 
 

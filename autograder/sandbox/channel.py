@@ -16,10 +16,10 @@ class Raised(Exception):
 
 
 class Cut(BaseException):
-    """The line is no longer usable. Not an Exception, so that no callback's handler swallows it."""
+    """The channel is no longer usable. Not an Exception, so that no callback's handler swallows it."""
 
 
-class Line:
+class Channel:
     def __init__(
         self,
         connection: socket.socket,

@@ -9,28 +9,29 @@ from autograder.errors import Held
 from autograder.judge.diagnosis import diagnose, verdict
 from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.suite import Suite, Trial
+from autograder.model.program import Program
 from autograder.model.results import Verdict
-from autograder.sandbox.line import Raised
-from autograder.sandbox.session import MAX_STOPS, Host, Program, Session, Stopped
+from autograder.sandbox.channel import Raised
+from autograder.sandbox.session import MAX_STOPS, Host, Session, Stopped
 from autograder.submission import code
-from autograder.submission.reading import Reading
+from autograder.submission.rebuild import Rebuilt
 
 
 @dataclass
-class Marked:
+class Scored:
     verdict: Verdict
     trials: list[Trial] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
 
 
-class Marker(contextlib.ExitStack):
+class Scorer(contextlib.ExitStack):
     """Owns the forks of one reading of one submission."""
 
     def __init__(
         self,
         suite: Suite,
         host: Host,
-        reading: Reading,
+        reading: Rebuilt,
         files: dict[str, bytes],
         solution: Program,
         seed: str,
@@ -39,22 +40,22 @@ class Marker(contextlib.ExitStack):
         self.seed, self.flags = seed, list[str]()
         self._suite, self._host, self._reading = suite, host, reading
         self._programs = {
-            whole: Program(reading.whole if whole else reading.cells, reading.homes, files)
+            whole: Program(reading.whole if whole else reading.cells, reading.places, files)
             for whole in (False, True)
         }
         # The solution runs in a fork of its own, so the student's code sees its results and never its code.
         self._solution = self.enter_context(Session(host, solution))
         self._sessions: dict[tuple[bool, tuple[str, ...]], Session] = {}
 
-    def mark(self, names: Iterable[str]) -> dict[str, Marked]:
-        marked: dict[str, Marked] = {}
+    def score(self, names: Iterable[str]) -> dict[str, Scored]:
+        marked: dict[str, Scored] = {}
         for name in names:
             marked[name] = self._follow_through(name, {n: m.verdict for n, m in marked.items()})
         if self._programs[False].stopped:
             self.flags.append("a statement that hung or crashed was left out")
         return marked
 
-    def _follow_through(self, name: str, earlier: dict[str, Verdict]) -> Marked:
+    def _follow_through(self, name: str, earlier: dict[str, Verdict]) -> Scored:
         """The best of the answer as it is, and with the solution standing in for functions that it calls."""
         tried = []
         for stand_ins in self._stand_ins_to_try(name, earlier):
@@ -82,7 +83,7 @@ class Marker(contextlib.ExitStack):
         if (everything := called(list(earlier))) != wrong:
             yield everything
 
-    def _attempt(self, name: str, stand_ins: tuple[str, ...]) -> Marked:
+    def _attempt(self, name: str, stand_ins: tuple[str, ...]) -> Scored:
         marked = self._run(name, self._session(False, stand_ins))
         # The answer may use a value that a supplied experiment computes.
         undefined = {fault.name for fault in marked.faults if fault.kind == "NameError"}
@@ -104,24 +105,24 @@ class Marker(contextlib.ExitStack):
             )
         return self._sessions[key]
 
-    def _run(self, name: str, session: Session) -> Marked:
+    def _run(self, name: str, session: Session) -> Scored:
         suite = self._suite
-        if name not in session.program.homes:
-            return Marked(
+        if name not in session.program.places:
+            return Scored(
                 verdict(suite, name, [], "blank", f"There is no function `{name}` in the notebook.")
             )
-        home = session.program.homes[name][0]
+        home = session.program.places[name].defined_in
         is_defined, error = session.state_of(name)
         faults = [Fault.read(error, session.program.cells)] if error else []
         if not is_defined:
-            return Marked(self._undefined(name, home, faults, session.program), faults=faults)
+            return Scored(self._undefined(name, home, faults, session.program), faults=faults)
         if faults and (flag := f"error above the answer in its cell: {name}") not in self.flags:
             self.flags.append(flag)
         if self._leaves_numpy(name, session):
             message = (
                 "Write this function with numpy only: it uses scikit-learn, SciPy or a library like them."
             )
-            return Marked(
+            return Scored(
                 verdict(suite, name, [], "wrong", message).model_copy(update={"signature": "library"})
             )
         trials = []
@@ -139,7 +140,7 @@ class Marker(contextlib.ExitStack):
             found.message = faults[0].sentence(home)
         if name not in self._reading.attempted and found.outcome != "right":
             found = verdict(suite, name, trials, "blank", "Not answered.")
-        return Marked(found, trials, faults)
+        return Scored(found, trials, faults)
 
     def _undefined(self, name: str, home: int, faults: list[Fault], program: Program) -> Verdict:
         if causes := [cause for (cell, _), cause in program.stopped.items() if cell == home]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from autograder.model.assignment import Assignment
 from autograder.model.cells import Cell
+from autograder.model.program import Place
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell
 from autograder.submission.written import written_answers
 
 
 @dataclass
-class Reading:
+class Rebuilt:
     """One way to read a submission."""
 
     file_name: str
@@ -19,23 +20,23 @@ class Reading:
     cells: list[str] = field(default_factory=list)
     whole: list[str] = field(default_factory=list)
     # For each answer: the cell that defines it, and the last cell that runs before its self-check.
-    homes: dict[str, tuple[int, int]] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
     # Other cells with a different definition of an answer.
-    rivals: dict[str, list[int]] = field(default_factory=dict)
+    other_versions: dict[str, list[int]] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     helpers: list[str] = field(default_factory=list)
     # The answers, code and written, that are not blank.
     attempted: set[str] = field(default_factory=set)
     flags: list[str] = field(default_factory=list)
 
-    def with_each_rival(self, name: str) -> Iterator["Reading"]:
-        for index in self.rivals.get(name, ()):
-            yield replace(self, homes={**self.homes, name: (index, index)})
+    def with_each_other_version(self, name: str) -> Iterator["Rebuilt"]:
+        for index in self.other_versions.get(name, ()):
+            yield replace(self, places={**self.places, name: Place(index, index)})
 
 
-def rebuild(assignment: Assignment, file_name: str, cells: list[SubmittedCell]) -> Reading:
+def rebuild(assignment: Assignment, file_name: str, cells: list[SubmittedCell]) -> Rebuilt:
     origins = _origins(assignment, cells)
-    builder = _Builder(assignment, Reading(file_name))
+    builder = _Builder(assignment, Rebuilt(file_name))
     builder.lay_out(cells, origins)
     for name in assignment.solutions:
         builder.find_answer(name)
@@ -57,7 +58,7 @@ def _origins(assignment: Assignment, cells: list[SubmittedCell]) -> list[int | N
 
 
 class _Builder:
-    def __init__(self, assignment: Assignment, reading: Reading) -> None:
+    def __init__(self, assignment: Assignment, reading: Rebuilt) -> None:
         self._assignment, self._reading = assignment, reading
         # The student's own code, by its index in the reading: the answer it is labelled as, or "".
         self._own: dict[int, str] = {}
@@ -108,13 +109,13 @@ class _Builder:
         self_check = self._self_checks.get(name, 0)
         in_force = [index for index in candidates if index < self_check]
         home = (in_force or [index for index in candidates if index in labelled] or candidates)[-1]
-        reading.homes[name] = (home, max(home, self_check - 1))
+        reading.places[name] = Place(home, max(home, self_check - 1))
         reading.answers[name] = reading.cells[home]
         if not attempts:
             return
         reading.attempted.add(name)
         different = {reading.cells[i]: i for i in attempts if reading.cells[i] != reading.cells[home]}
-        reading.rivals[name] = list(different.values())
+        reading.other_versions[name] = list(different.values())
         repairs = {
             "answered more than once": len(attempts) > 1,
             "answer found outside its cell": home not in labelled,
@@ -125,10 +126,10 @@ class _Builder:
             if was_made:
                 self._repairs.setdefault(repair, []).append(name)
 
-    def finish(self) -> Reading:
+    def finish(self) -> Rebuilt:
         reading = self._reading
-        homes = {home for home, _ in reading.homes.values()}
-        others = (reading.cells[index] for index in self._own if index not in homes)
+        places = {home for home, _ in reading.places.values()}
+        others = (reading.cells[index] for index in self._own if index not in places)
         reading.helpers = [source for source in others if not code.is_blank(source)]
         reading.flags += [f"{repair}: {', '.join(names)}" for repair, names in self._repairs.items()]
         return reading
