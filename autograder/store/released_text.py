@@ -1,0 +1,38 @@
+"""Remembers what each release of an assignment said, so that none of it is taken for a student's answer."""
+
+import json
+from pathlib import Path
+
+from autograder.errors import CourseError, Held
+from autograder.files import write_whole
+from autograder.submission.cells import read_cells
+
+
+def released_text(root: Path, release: Path) -> dict[str, list[str]]:
+    """Every text that each cell has been released with, by "NOTEBOOK/CELL ID". `release` is one's folder."""
+    try:
+        texts: dict[str, list[str]] = json.loads(_record(root, release).read_bytes())
+    except FileNotFoundError:
+        texts = {}
+    except ValueError:
+        raise CourseError(f"{_record(root, release)} is damaged. Restore it, or delete it.") from None
+    for path in sorted(release.glob("*.ipynb")):
+        try:
+            cells = read_cells(path.name, path.read_bytes())
+        except Held:
+            continue
+        for place, cell in enumerate(cells):
+            known = texts.setdefault(f"{path.stem}/{cell.id or f'cell-{place}'}", [])
+            if cell.source not in known:
+                known.append(cell.source)
+    return texts
+
+
+def remember_release(root: Path, release: Path) -> None:
+    """Call this before the folder `release` is replaced."""
+    if texts := released_text(root, release):
+        write_whole(_record(root, release), json.dumps(texts, indent=1))
+
+
+def _record(root: Path, release: Path) -> Path:
+    return root / ".released" / f"{release.name}.json"
