@@ -2,5 +2,6 @@
 
 from autograder.judge.bank import alternative, harmless, mistake
 from autograder.judge.vocabulary import exercise, in_turn, plausible
+from autograder.sandbox.uses import NEW_AXES
 
-__all__ = ["alternative", "exercise", "harmless", "in_turn", "mistake", "plausible"]
+__all__ = ["NEW_AXES", "alternative", "exercise", "harmless", "in_turn", "mistake", "plausible"]

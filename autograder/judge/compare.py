@@ -3,10 +3,14 @@
 The sentences hold no number and no text from the result: a student's function could put hidden inputs there.
 """
 
+import datetime
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from autograder.sandbox.frames import holds, is_labelled, unlabelled
+from autograder.sandbox.wire import Use
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _WHOLE = "The result"
@@ -16,6 +20,8 @@ _WHOLE = "The result"
 class Tolerance:
     rtol: float = 1e-5
     atol: float = 1e-6
+    # For pandas objects: any of "index", "order" and "categories".
+    ignoring: tuple[str, ...] = ()
 
     def close(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
         return np.isclose(got, expected, self.rtol, self.atol, equal_nan=True)
@@ -23,6 +29,7 @@ class Tolerance:
 
 def numbers(value: Any) -> np.ndarray | None:
     """The value as a float array, or None if it is not a number or a regular array of them."""
+    value = unlabelled(value) if is_labelled(value) or isinstance(value, list | tuple) else value
     if not _is_numeric(value):
         return None
     try:
@@ -35,6 +42,20 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
     """A sentence on how `got` differs from `expected`, or None if it does not."""
     if got is None and expected is not None:
         return _nothing(subject)
+    if is_labelled(expected):
+        from autograder.judge.tables import table_difference
+
+        return table_difference(got, expected, tolerance, subject)
+    if is_labelled(got):
+        got = unlabelled(got)
+    if isinstance(expected, Use):
+        return None if isinstance(got, Use) and got == expected else f"{subject} should be the object itself."
+    if isinstance(expected, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64) or (
+        type(expected).__module__.startswith("pandas")
+    ):
+        from autograder.judge.tables import same_cell
+
+        return None if same_cell(got, expected, tolerance) else f"{subject} is not the expected one."
     if isinstance(expected, tuple):
         return _tuple_difference(got, expected, tolerance, subject)
     if isinstance(expected, bool | np.bool_):
@@ -42,7 +63,7 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
         if answer is None or answer.shape or answer not in (0, 1):
             return f"{subject} should be `True` or `False`."
         return None if answer == expected else f"{subject} is the opposite of the right one."
-    if (wanted := numbers(expected)) is not None:
+    if not holds(expected, is_labelled) and (wanted := numbers(expected)) is not None:
         array = numbers(got)
         if fault := form_fault(got, array, wanted.shape, subject):
             return fault
@@ -75,6 +96,7 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
 def count_fault(got: Any, count: int, subject: str = _WHOLE) -> str | None:
     if got is None:
         return _nothing(subject)
+    got = unlabelled(got) if is_labelled(got) else got
     is_sequence = isinstance(got, list | tuple) or (isinstance(got, np.ndarray) and got.ndim > 0)
     if is_sequence and len(got) == count:
         return None
@@ -139,7 +161,9 @@ def _miscounts(got: Any, expected: Any) -> bool:
     if isinstance(expected, int) and isinstance(got, int):
         return got != expected
     wanted = np.asarray(expected)
-    return wanted.dtype.kind in "iu" and bool((np.abs(np.asarray(got, dtype=float) - wanted) >= 0.5).any())
+    return wanted.dtype.kind in "iu" and bool(
+        (np.abs(np.asarray(unlabelled(got), dtype=float) - wanted) >= 0.5).any()
+    )
 
 
 def _values(got: np.ndarray, expected: np.ndarray, tolerance: Tolerance, subject: str) -> str:

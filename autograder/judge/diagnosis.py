@@ -8,12 +8,15 @@ import numpy as np
 from autograder.errors import Held
 from autograder.judge import compare
 from autograder.judge.bank import Entry
+from autograder.judge.calls import Call, Wrong
 from autograder.judge.errors import Fault, stop_sentence
-from autograder.judge.student import Call, Wrong
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import CheckOutcome, Outcome, Verdict
+from autograder.sandbox.frames import is_labelled, unlabelled
 from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Session, Stopped
+from autograder.sandbox.uses import Uses
+from autograder.sandbox.wire import Opaque, Use
 
 
 def verdict(suite: Suite, name: str, trials: list[Trial], outcome: Outcome, message: str) -> Verdict:
@@ -40,7 +43,8 @@ def diagnose(suite: Suite, name: str, trials: list[Trial], session: Session) -> 
     elif first.check.on:
         message += f" The check was on {first.check.on}."
     found = verdict(suite, name, trials, outcome, message)
-    found.mistake = known.name if known else None
+    if known:
+        found.mistake, found.diagnosis = known.name, "mistake"
     found.signature = hashlib.sha256(ascii((first.check.item.name, evidence)).encode()).hexdigest()[:12]
     return found
 
@@ -64,11 +68,11 @@ def _describe(name: str, trial: Trial, session: Session) -> tuple[Outcome, str, 
 def _known_mistake(suite: Suite, name: str, trials: list[Trial]) -> Entry | None:
     """The one mistake that reproduces everything the function did, or else one that a check named."""
     mistakes = suite.bank.mistakes(name)
-    # The calls that failed come first, since they rule out the most.
-    calls = [call for t in sorted(trials, key=lambda t: t.failure is None) for call in reversed(t.calls)]
+    # The checks that failed come first, since they rule out the most.
+    ordered = sorted(trials, key=lambda trial: trial.failure is None)
     # Raising the same kind of error is too weak a likeness, unless there are results to compare as well.
-    if any(call.returned for call in calls):
-        matching = [entry for entry in mistakes if all(_reproduces(suite, entry, call) for call in calls)]
+    if any(call.returned and not isinstance(call.got, Use) for trial in trials for call in trial.calls):
+        matching = [e for e in mistakes if all(reproduces(suite.function_of(e), t.calls) for t in ordered)]
         if len({entry.hint for entry in matching}) == 1:
             return matching[0]
     for trial in trials:
@@ -79,15 +83,28 @@ def _known_mistake(suite: Suite, name: str, trials: list[Trial]) -> Entry | None
     return None
 
 
-def _reproduces(suite: Suite, entry: Entry, call: Call) -> bool:
+def reproduces(answer: Any, calls: list[Call]) -> bool:
+    """Whether this answer does all that the student's did in one check."""
+    uses = Uses()
+    return all(_does_the_same(answer, call, uses) for call in calls)
+
+
+def _does_the_same(answer: Any, call: Call, uses: Uses) -> bool:
     try:
-        value = call.repeat_with(suite.function_of(entry))
-        return call.returned and not compare.difference(call.got, value, call.tolerance)
+        value = call.repeat_with(answer, uses)
+        if isinstance(call.got, Opaque):
+            return call.got.type_name == type(value).__name__
+        # A drawing may have more than is expected of it, so it is compared both ways.
+        lacks = call.is_plot and call.difference(value, call.got)
+        return call.returned and not lacks and not call.difference(call.got, value)
     except Exception as error:
         return call.raised is not None and Fault.read(call.raised.detail, []).kind == type(error).__name__
 
 
 def _rounded(value: Any) -> Any:
+    value = unlabelled(value) if is_labelled(value) else value
+    if isinstance(value, dict):
+        return [_rounded(item) for item in list(value.values())[:20]]
     if (array := compare.numbers(value)) is not None:
         return array.shape, [f"{number:.4g}" for number in np.round(array.flat[:200], 9) + 0.0]
     if isinstance(value, list | tuple):

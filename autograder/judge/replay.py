@@ -1,6 +1,5 @@
 """One exercise's grading as text for staff: the exact inputs, both outputs and the verdict."""
 
-import inspect
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -8,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from autograder.judge.calls import Call
 from autograder.judge.errors import Fault
 from autograder.judge.scorer import Scored
-from autograder.judge.student import Call
+from autograder.sandbox.frames import is_labelled
+from autograder.sandbox.wire import Use
 
 MAX_OUTPUT = 20_000
 
@@ -30,7 +31,9 @@ def transcript(source: str, marked: Scored) -> str:
 
 
 def _lines(call: Call) -> Iterator[str]:
-    names = list(inspect.signature(call.reference).parameters) if call.reference else []
+    if call.use:
+        yield f"{call.use.action} {call.use.member}".strip()
+    names = call.parameters
     for place, value in enumerate(call.args):
         yield f"input {names[place] if place < len(names) else place + 1} = {_exact(value)}"
     for name, value in call.kwargs.items():
@@ -50,5 +53,9 @@ def _lines(call: Call) -> Iterator[str]:
 def _exact(value: Any) -> str:
     if isinstance(value, np.random.Generator):
         return f"Generator({value.bit_generator.state})"
+    if isinstance(value, Use):
+        return {"itself": "the object", "axes": "new axes"}.get(value.action, f"({value.action})")
+    if is_labelled(value) and hasattr(value, "iloc"):
+        return "\n" + value.to_string(float_format=lambda number: repr(float(number)))
     with np.printoptions(floatmode="unique", threshold=sys.maxsize, linewidth=110):
         return repr(value)

@@ -17,7 +17,8 @@ import pytest
 
 from autograder.errors import CourseError, Held
 from autograder.judge.bank import Bank, Entry, load_bank
-from autograder.judge.student import Call, Student, Wrong
+from autograder.judge.calls import Call, Wrong
+from autograder.judge.student import Student
 from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Stopped
 
@@ -88,6 +89,11 @@ class Suite:
             with warnings.catch_warnings(action="ignore"):
                 check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
             failure = next((error for error in plugin.phases.values() if error), None)
+            if isinstance(failure, AttributeError) and failure.obj is None and student.calls:
+                # The check chained calls, as in `model.fit(X, y).predict(X)`.
+                last = student.calls[-1]
+                if last.use and last.use.member and last.returned and last.got is None:
+                    failure = Wrong(f"`{last.use.member}` returned `None`. Is `return self` missing?")
             if isinstance(failure, Held):
                 raise failure
             if (failure and not isinstance(failure, _STUDENT_FAULTS)) or not (

@@ -1,15 +1,19 @@
 """Values as plain data: JSON, plus the raw bytes of numeric arrays. Nothing is unpickled or evaluated."""
 
+import contextlib
 import json
 import math
 import numbers
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
+
+from autograder.sandbox import frames
 
 HEADER = struct.Struct("!II")
 MAX_JSON_BYTES = 16 << 20
@@ -18,7 +22,9 @@ MAX_DEPTH = 32
 # What one supplied cell may show. The fork keeps to these, and the worker enforces them.
 MAX_TEXT = 4000
 MAX_FIGURES = 4
-_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+_TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in ["Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns"]]
+_DTYPES = {np.dtype(code).str: np.dtype(code) for code in [*"?bBhHiIqQefdFD", *_TIMES]}
+_drops_labels = ContextVar("drops_labels", default=False)
 
 
 class Garbled(Exception):
@@ -34,6 +40,25 @@ class Opaque:
     """Stands for a value that is not plain data."""
 
     type_name: str
+
+
+@dataclass(frozen=True)
+class Use:
+    """What to do with an answer other than call it, such as to call a method of object `number`."""
+
+    action: str
+    number: int = 0
+    member: str = ""
+
+
+@contextlib.contextmanager
+def dropping_labels(drop: bool) -> Iterator[None]:
+    """Meanwhile, pandas objects leave this process as arrays."""
+    token = _drops_labels.set(drop)
+    try:
+        yield
+    finally:
+        _drops_labels.reset(token)
 
 
 class Packer:
@@ -57,7 +82,7 @@ class Packer:
             return value
         if isinstance(value, np.generic) and value.dtype.kind in "biu":
             return value.item()
-        if isinstance(value, numbers.Real | Decimal):
+        if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
             return float(value)
         if isinstance(value, list | range):
             return [self._encode(item, depth + 1) for item in value]
@@ -72,6 +97,12 @@ class Packer:
             seed: Any = value.bit_generator.seed_seq
             origin = [seed.entropy, list(seed.spawn_key)]
             return {"generator": self._encode([*origin, progress_of(value)], depth)}
+        if isinstance(value, Use):
+            return {"use": [value.action, value.number, value.member]}
+        if not (_drops_labels.get() and frames.is_labelled(value)) and (parts := frames.take_apart(value)):
+            if parts[0] == "frame" and value.shape[1] > frames.MAX_COLUMNS:
+                raise TooLarge("the data frame has too many columns")
+            return {"parts": self._encode(parts, depth)}
         if isinstance(value, complex) or (hasattr(value, "__array__") and not isinstance(value, type)):
             return self._encode_array(np.asarray(value), depth)
         if callable(value):
@@ -126,6 +157,14 @@ class Unpacker:
                 self.generators.append(generator := np.random.default_rng(seed))
                 advance(generator, self._decode(progress, depth + 1))
                 return generator
+            case {"use": [str(action), int(number), str(member)]}:
+                return Use(action, number, member)
+            case {"parts": list(parts)}:
+                decoded = self._decode(parts, depth)
+                try:
+                    return frames.put_together(decoded)
+                except Exception as error:
+                    raise Garbled(str(error)) from None
             case {"function": int(index)}:
                 return self._remote(index)
             case {"opaque": str(type_name)}:

@@ -1,0 +1,67 @@
+"""The record of what a check asked of an answer, and how to ask the same of a reference or a known mistake."""
+
+import copy
+import inspect
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.judge import compare
+from autograder.judge.compare import Tolerance
+from autograder.judge.plots import plot_difference
+from autograder.sandbox.channel import Raised
+from autograder.sandbox.uses import Uses
+from autograder.sandbox.wire import Use
+
+
+class Wrong(Exception):
+    """The check failed. The student may read `sentence`, or the hint of `mistake`."""
+
+    def __init__(self, sentence: str = "", mistake: str | None = None) -> None:
+        super().__init__(sentence or mistake)
+        self.sentence, self.mistake = sentence, mistake
+
+
+@dataclass
+class Call:
+    """One use of the student's answer, kept for diagnosis and replay."""
+
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    # None for a plain call of a function, or a read of a variable.
+    use: Use | None = None
+    reference: Callable[..., Any] | None = None
+    expected: Any = None
+    got: Any = None
+    raised: Raised | None = None
+    returned: bool = False
+
+    @property
+    def is_plot(self) -> bool:
+        return self.use is not None and self.use.action == "plot"
+
+    @property
+    def parameters(self) -> list[str]:
+        """The reference's names for its arguments, where it has them."""
+        try:
+            return list(inspect.signature(self.reference).parameters) if self.reference else []
+        except ValueError:
+            return []
+
+    def repeat_with(self, answer: Any, uses: Uses | None = None) -> Any:
+        """Ask the same of another answer. `uses` holds the objects that earlier calls built from it."""
+        args, kwargs = copy.deepcopy((self.args, self.kwargs))
+        with warnings.catch_warnings(action="ignore"):
+            if self.use is None or (uses is None and not self.is_plot):
+                return answer(*args, **kwargs) if callable(answer) else answer
+            use = self.use if uses else Use("plot")
+            return (uses or Uses()).apply(answer, (use, *args), kwargs)
+
+    def difference(self, got: Any, expected: Any) -> str | None:
+        if self.is_plot:
+            return plot_difference(got, expected, self.tolerance)
+        member = self.use.member if self.use else ""
+        fault = compare.difference(got, expected, self.tolerance)
+        return f"`{member}`: {fault}" if fault and member else fault
