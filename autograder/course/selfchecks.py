@@ -1,6 +1,7 @@
 """Records what the solution and each known mistake return for a notebook's self-check examples."""
 
 import json
+import re
 from typing import Any
 
 from autograder.course.simulate import submission_with
@@ -8,6 +9,7 @@ from autograder.engine import Engine
 from autograder.errors import Held
 from autograder.judge.bank import Bank, Entry
 from autograder.model.assignment import Assignment
+from autograder.model.forms import form_of
 
 
 def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
@@ -18,7 +20,8 @@ def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
         return engine.jobs.record(assignment, submission_with(assignment, answers), cells[name])
 
     def run_mistake(entry: Entry) -> list[Any]:
-        return run(entry.exercise, {entry.exercise: entry.code})[0]
+        code = entry.in_place_of(assignment.solutions[entry.exercise])
+        return run(entry.exercise, {entry.exercise: code})[0]
 
     examples: dict[str, dict[str, Any]] = {}
     mistakes: list[Entry] = []
@@ -29,6 +32,8 @@ def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
                 "NameError" in error
             )
             raise Held(f"The solution of {name} fails its self-check: {error}{advice}")
+        if recorded:
+            _require_no_variables(assignment, name, cells[name])
         examples |= {key: {"expected": value, "mistakes": []} for key, value in recorded}
         mistakes += bank.mistakes(name) if recorded else []
     outputs = dict(engine.map(run_mistake, mistakes))
@@ -38,3 +43,15 @@ def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
                 examples[key]["mistakes"].append({"value": value, "hint": entry.hint})
     lines = (f"{json.dumps(key)}: {json.dumps(example)}" for key, example in examples.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def _require_no_variables(assignment: Assignment, name: str, self_check: str) -> None:
+    """Recorded results go to students, and one that is computed from a variable would give it away."""
+    # A keyword argument, an attribute or a piece of text may share a variable's name.
+    used = set(re.findall(r"(?<![\w.\"'])\w+\b(?!\s*=[^=])", self_check))
+    for answer, solution in assignment.solutions.items():
+        if answer in used and form_of(answer, solution) == "variable":
+            raise Held(
+                f"The self-check of {name} uses the answer {answer}, so its recorded result would give that "
+                "away. Give it a small example of its own."
+            )

@@ -36,8 +36,9 @@ def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, s
     """Submit a different notebook for each of `size` students. Returns the exercises each got wrong."""
     from autograder.judge.bank import load_bank
 
-    assignment, name = course.assignment(assignment_id), f"{assignment_id}.ipynb"
-    notebook = json.loads((course.release(assignment_id) / name).read_bytes())
+    assignment = course.assignment(assignment_id)
+    files = [f"{name}.ipynb" for name in assignment.notebooks]
+    notebooks = {file: json.loads((course.release(assignment_id) / file).read_bytes()) for file in files}
     bank, _ = load_bank(course.checks(assignment_id) / "bank.py")
     exercises, wrong = list(assignment.solutions), {}
     fallible = [exercise for exercise in exercises if bank.mistakes(exercise)]
@@ -49,17 +50,20 @@ def simulate_class(course: Course, assignment_id: str, size: int) -> dict[str, s
         slips = {_common(rng, fallible) for _ in range(3)} if kind == "mistaken" and fallible else set()
         answers = {}
         for exercise in tried:
+            solved = without_markers(assignment.solutions[exercise])
             if exercise in slips:
-                code = _common(rng, bank.mistakes(exercise)).code
+                code = _common(rng, bank.mistakes(exercise)).in_place_of(solved)
             else:
-                solved = without_markers(assignment.solutions[exercise])
-                code = rng.choice([solved, *(entry.code for entry in bank.alternatives(exercise))])
+                code = rng.choice(
+                    [solved, *(entry.in_place_of(solved) for entry in bank.alternatives(exercise))]
+                )
             answers[exercise] = f"{code}\n# {student}"
         if kind in ("right", "mistaken"):
             answers |= {
                 cell.name: f"A simulated answer by {student}." for cell in assignment.of_kind("written")
             }
-        write_whole(course.submitted(student, assignment_id) / name, answered(notebook, answers))
+        for file, notebook in notebooks.items():
+            write_whole(course.submitted(student, assignment_id) / file, answered(notebook, answers))
         wrong[student] = {*slips, *exercises[len(tried) :]}
     return wrong
 

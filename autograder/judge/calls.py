@@ -1,4 +1,4 @@
-"""The record of what a check asked of an answer, and how to ask the same of a reference or a known mistake."""
+"""What a check asked of an answer, and how to ask the same of a reference or a known mistake."""
 
 import copy
 import inspect

@@ -86,7 +86,7 @@ def count_fault(drawn: list[Axes], count: int) -> str | None:
         return None
     if not drawn:
         return "Nothing was drawn."
-    return f"There should be {count} set{'s' * (count != 1)} of axes, but there are {'more' if len(drawn) > count else 'fewer'}."
+    return f"The drawing has too {'many' if len(drawn) > count else 'few'} sets of axes: it needs {count}."
 
 
 def _axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str | None:

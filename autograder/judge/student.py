@@ -57,7 +57,7 @@ class Student:
         atol: float = 1e-6,
         **kwargs: Any,
     ) -> None:
-        """The answer must draw the reference's lines, points and bars on its scales, and label what it labels.
+        """Require the reference's lines, points, bars and scales, and a label wherever it has one.
 
         >>> student.draws_like(plot_errors, np.array([10, 20, 40]), rng.uniform(1, 2, size=3))
         """

@@ -22,7 +22,7 @@ MAX_DEPTH = 32
 # What one supplied cell may show. The fork keeps to these, and the worker enforces them.
 MAX_TEXT = 4000
 MAX_FIGURES = 4
-_TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in ["Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns"]]
+_TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in [*"YMWDhms", "ms", "us", "ns"]]
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in [*"?bBhHiIqQefdFD", *_TIMES]}
 _drops_labels = ContextVar("drops_labels", default=False)
 

@@ -74,8 +74,7 @@ def check_plot(name: str, /, *args: Any, **kwargs: Any) -> None:
         raise NotYet(f"{name} drew nothing.")
     drawn = {
         f"{kind} ({panel['xscale']} x, {panel['yscale']} y) in plot {place + 1}": sorted(
-            _plain(sorted(zip(marks["x"], marks["y"])))
-            for marks in panel[kind]
+            _plain(sorted(zip(marks["x"], marks["y"], strict=True))) for marks in panel[kind]
         )
         for place, panel in enumerate(panels)
         for kind in ("lines", "points", "bars")

@@ -22,9 +22,16 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.NotEq: (ast.Eq,),
 }
 _PAIRS = "mean/sum min/max argmin/argmax minimum/maximum var/std floor/ceil ones/zeros any/all sin/cos"
+_PAIRS += " idxmin/idxmax head/tail nlargest/nsmallest ffill/bfill cummin/cummax semilogx/semilogy"
 _FUNCTIONS = {a: [b] for pair in _PAIRS.split() for a, b in (pair.split("/"), pair.split("/")[::-1])}
 _FUNCTIONS["mean"].append("median")
 _DROPPABLE = {"abs", "sqrt", "square", "exp", "log", "sort", "sorted"}
+# Methods of pandas and matplotlib that a student may forget.
+_FORGETTABLE = {"dropna", "fillna", "drop_duplicates", "sort_values", "legend", "set_xscale", "set_yscale"}
+_FORGETTABLE |= {"set_xlabel", "set_ylabel", "xlabel", "ylabel", "xscale", "yscale", "axhline", "axvline"}
+# These change how a plot looks, which no check judges.
+_STYLE = {"alpha", "color", "edgecolor", "figsize", "fontsize", "linestyle", "linewidth", "loc", "ls", "lw"}
+_STYLE |= {"marker", "markersize", "ms", "zorder", "frameon", "capsize", "hatch", "dpi"}
 
 
 class Mutant(NamedTuple):
@@ -37,8 +44,7 @@ def mutants(solution: str) -> list[Mutant]:
     tree = ast.parse(solution)
     original = ast.unparse(tree).split("\n")
     found = {}
-    bodies = (node.body for node in tree.body if isinstance(node, ast.FunctionDef))
-    for node in [node for body in bodies for statement in body for node in ast.walk(statement)]:
+    for node in _working_parts(tree.body):
         for replacement in _replacements(node):
             # Copying with the node already "copied" puts the replacement in its place.
             code = ast.unparse(copy.deepcopy(tree, {id(node): replacement}))
@@ -53,6 +59,18 @@ def as_written_by_python(line: str) -> str:
     with contextlib.suppress(SyntaxError):
         return ast.unparse(ast.parse(line.strip()))
     return line.strip()
+
+
+def _working_parts(body: list[ast.stmt]) -> Iterator[ast.AST]:
+    """Every node but those of a signature, which students are given, and of a plot's style."""
+    for statement in body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            yield from _working_parts(statement.body)
+            continue
+        nodes = list(ast.walk(statement))
+        styles = (node for node in nodes if isinstance(node, ast.keyword) and node.arg in _STYLE)
+        skipped = {part for style in styles for part in ast.walk(style)}
+        yield from (node for node in nodes if node not in skipped)
 
 
 def _replacements(node: ast.AST) -> Iterator[ast.AST]:
@@ -83,4 +101,7 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name), args=args, keywords=keywords):
             if name in _DROPPABLE and args:
                 yield args[0]
-            yield from (with_(keywords=[k for k in keywords if k is not gone]) for gone in keywords)
+            if name in _FORGETTABLE and isinstance(node.func, ast.Attribute):
+                yield node.func.value
+            for gone in (keyword for keyword in keywords if keyword.arg not in _STYLE):
+                yield with_(keywords=[keyword for keyword in keywords if keyword is not gone])

@@ -107,6 +107,6 @@ def _cases(assignment: Assignment, bank: Bank) -> Iterator[Case]:
         )
     for name, solution in assignment.solutions.items():
         yield Case(name, "valid", "the solution", solution)
-        yield from (Case(name, "valid", entry.name, entry.code) for entry in bank.alternatives(name))
-        yield from (Case(name, "mistake", entry.name, entry.code) for entry in bank.mistakes(name))
+        yield from (Case(name, "valid", e.name, e.in_place_of(solution)) for e in bank.alternatives(name))
+        yield from (Case(name, "mistake", e.name, e.in_place_of(solution)) for e in bank.mistakes(name))
         yield from (Case(name, "mutant", mutant.line, mutant.code) for mutant in mutants(solution))
