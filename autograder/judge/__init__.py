@@ -2,6 +2,16 @@
 
 from autograder.judge.bank import alternative, harmless, mistake
 from autograder.judge.vocabulary import exercise, in_turn, plausible
+from autograder.judge.whole_numbers import with_whole_numbers
 from autograder.sandbox.uses import NEW_AXES
 
-__all__ = ["NEW_AXES", "alternative", "exercise", "harmless", "in_turn", "mistake", "plausible"]
+__all__ = [
+    "NEW_AXES",
+    "alternative",
+    "exercise",
+    "harmless",
+    "in_turn",
+    "mistake",
+    "plausible",
+    "with_whole_numbers",
+]
