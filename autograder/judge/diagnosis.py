@@ -12,8 +12,8 @@ from autograder.judge.calls import Call, Wrong
 from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import CheckOutcome, Outcome, Verdict
-from autograder.sandbox.frames import is_labelled, unlabelled
 from autograder.sandbox.channel import Raised
+from autograder.sandbox.frames import is_labelled, unlabelled
 from autograder.sandbox.session import Session, Stopped
 from autograder.sandbox.uses import Uses
 from autograder.sandbox.wire import Opaque, Use
