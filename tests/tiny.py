@@ -120,7 +120,7 @@ class Work:
     def grade(self, engine, **modules):
         """The result, with no gradebook."""
         files = {f"{name}.py": source.encode() for name, source in modules.items()}
-        return grade_files(self.course, engine, Submission({FILE: bytes(self)}, files))
+        return grade_files(self.course, engine, Submission({FILE: bytes(self), **files}))
 
 
 def grade_files(course, engine, submission):

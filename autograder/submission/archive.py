@@ -1,8 +1,11 @@
-"""Reads zip files that cannot be trusted. Nothing is ever extracted under a name taken from one."""
+"""Reads archives that cannot be trusted. Nothing is ever extracted under a name taken from one."""
 
 import contextlib
+import gzip
 import io
+import re
 import stat
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,9 +20,11 @@ MAX_TOTAL = 8192 * MB
 MAX_SUBMISSION = 200 * MB
 # Notebooks shrink about tenfold. Beyond this, an archive was made to fill a disk.
 MAX_RATIO = 100
-MAX_DEPTH = 12
+MAX_DEPTH = 20
 # The last two come from seeking to an offset that is not there.
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+_GZIP = b"\x1f\x8b"
+_ARCHIVE_NAME = re.compile(r"\.(zip|tgz|tar(\.\w+)?|7z|rar)([ (_-][^/.]*)?$", re.IGNORECASE)
 _LITTER = ("__MACOSX", "__pycache__", "venv", "node_modules", "Thumbs.db", "desktop.ini")
 
 
@@ -45,7 +50,7 @@ class Archive:
         self.files = {
             "/".join(parts): member
             for member in members
-            if (parts := _parts(member)) and not member.is_dir() and not any(map(is_litter, parts))
+            if (parts := _parts(member.filename)) and not member.is_dir() and not any(map(is_litter, parts))
         }
 
     def read(self, name: str) -> bytes:
@@ -65,22 +70,46 @@ def open_download(path: Path) -> Iterator[Archive]:
 
 
 def unpack(name: str, content: bytes, limit: int) -> dict[str, bytes]:
-    """A zip that a student uploaded, without the folders that wrap all its files."""
-    with _open(io.BytesIO(content), name) as zip_file:
-        archive = Archive(zip_file, name, min(limit, MB + MAX_RATIO * len(content)))
-        files = {inner: archive.read(inner) for inner in archive.files}
+    """A zip or tar file that a student uploaded, without the folders that wrap all its files."""
+    limit = min(limit, MB + MAX_RATIO * len(content))
+    if content.startswith(_GZIP) or content[257:262] == b"ustar":
+        files = _unpack_tar(name, content, limit)
+    else:
+        with _open(io.BytesIO(content), name) as zip_file:
+            archive = Archive(zip_file, name, limit)
+            files = {inner: archive.read(inner) for inner in archive.files}
     while len(tops := {inner[: inner.find("/") + 1] for inner in files}) == 1 and tops != {""}:
         files = {inner.partition("/")[2]: content for inner, content in files.items()}
     return files
 
 
 def is_archive(name: str) -> bool:
-    return name.lower().endswith(".zip")
+    """By its name. Not every kind can be unpacked."""
+    return bool(_ARCHIVE_NAME.search(name))
 
 
 def is_litter(name: str) -> bool:
     """Whether a file or folder is one that programs leave behind."""
     return name.startswith(".") or name in _LITTER
+
+
+def _unpack_tar(name: str, content: bytes, limit: int) -> dict[str, bytes]:
+    files = {}
+    try:
+        if content.startswith(_GZIP):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limit + 1)
+        if len(content) > limit:
+            raise CourseError(f"{name} is refused: it unpacks to over {limit // MB:,} MB.")
+        with tarfile.open(fileobj=io.BytesIO(content), mode="r:", errors="replace") as tar:
+            for member in tar:
+                parts = _parts(member.name)
+                if fault := _path_fault(member.name) or (member.issparse() and "is a sparse file"):
+                    raise CourseError(f"{name} is refused: {member.name[:300]!r} {fault}.")
+                if parts and member.isfile() and not any(map(is_litter, parts)):
+                    files["/".join(parts)] = content[member.offset_data : member.offset_data + member.size]
+    except (tarfile.TarError, *DAMAGED) as error:
+        raise CourseError(f"{name} is not a complete tar file ({error}).") from None
+    return files
 
 
 def _open(source: Path | IO[bytes], label: str) -> zipfile.ZipFile:
@@ -90,18 +119,21 @@ def _open(source: Path | IO[bytes], label: str) -> zipfile.ZipFile:
         raise CourseError(f"{label} is not a complete zip file ({error}). Download it again.") from None
 
 
-def _parts(member: zipfile.ZipInfo) -> list[str]:
-    return [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".")]
+def _parts(path: str) -> list[str]:
+    return [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+
+
+def _path_fault(path: str) -> str | None:
+    if ".." in _parts(path) or PureWindowsPath(path).anchor:
+        return "is an unsafe path, which leads out of the folder"
+    return "lies too many folders deep" if len(_parts(path)) > MAX_DEPTH else None
 
 
 def _fault(member: zipfile.ZipInfo) -> str | None:
-    parts = _parts(member)
-    if ".." in parts or PureWindowsPath(member.filename).anchor:
-        return "is an unsafe path, which leads out of the folder"
+    if fault := _path_fault(member.filename):
+        return fault
     if stat.S_ISLNK(member.external_attr >> 16):
         return "is a link, which is unsafe"
-    if len(parts) > MAX_DEPTH:
-        return "lies too many folders deep"
     if member.flag_bits & 1:
         return "needs a password"
     # Python cannot bound what the other methods inflate to.

@@ -2,10 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from autograder.errors import Held
+from autograder.model.assignment import Assignment
+from autograder.model.regions import as_released, language_of
+from autograder.model.unpacking import without_unpacking
 
 MAX_CELLS = 2000
 MAX_CODE = 1_000_000
@@ -20,8 +24,12 @@ class SubmittedCell:
     # nbgrader's grade_id, or "".
     name: str
     is_solution: bool
+    # Pasted pictures: by name, the base64 text of each media type.
+    attachments: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
 
 
+# Choosing a notebook, running it and finding its written answers each ask for the same cells.
+@lru_cache(maxsize=4)
 def read_cells(file_name: str, content: bytes) -> list[SubmittedCell]:
     def unreadable(cause: str) -> Held:
         return Held(f"{file_name} is unreadable: {cause}. Ask for the notebook again, or repair the file.")
@@ -32,6 +40,11 @@ def read_cells(file_name: str, content: bytes) -> list[SubmittedCell]:
         notebook = json.loads(content, strict=False)
     except (ValueError, RecursionError) as error:
         raise unreadable(f"it is cut short or is not a notebook's JSON ({error})") from None
+    if _field(notebook, "nbformat") in (2, 3) and "worksheets" in notebook:
+        try:
+            notebook = _converted(notebook)
+        except Exception:  # nbformat's converters assume a sound file, and fail in any way on others.
+            raise unreadable("it is in an old format, and damaged") from None
     if not isinstance(raws := _field(notebook, "cells"), list):
         raise unreadable("it has no list of cells")
     if len(raws) > MAX_CELLS:
@@ -48,18 +61,71 @@ def read_cells(file_name: str, content: bytes) -> list[SubmittedCell]:
             case _:
                 raise unreadable(f"cell {number} is damaged")
         marks = _field(_field(raw, "metadata"), "nbgrader")
+        own = without_unpacking(source := storable(source))
+        if own != source and not own.strip():
+            continue
         cells.append(
             SubmittedCell(
-                source=_UNSTORABLE.sub("\ufffd", source).replace("\r\n", "\n").replace("\r", "\n"),
+                source=own,
                 is_code=raw.get("cell_type") not in ("markdown", "raw"),
-                id=_text(raw.get("id")),
+                # Colab keeps the id in the metadata.
+                id=_text(raw.get("id")) or _text(_field(raw.get("metadata"), "id")),
                 name=_text(_field(marks, "grade_id")),
                 is_solution=_field(marks, "solution") is True,
+                attachments=_attachments(raw.get("attachments")),
             )
         )
     if sum(len(cell.source) for cell in cells if cell.is_code) > MAX_CODE:
         raise unreadable(f"it has over {MAX_CODE:,} characters of code")
     return cells
+
+
+def origins(assignment: Assignment, cells: list[SubmittedCell]) -> list[int | None]:
+    """The place in the master that each cell came from, going by its nbgrader id, cell id or text."""
+    masters = list(enumerate(assignment.cells))
+    by_name = {cell.name: place for place, cell in masters if cell.name}
+    by_id = {cell.id: place for place, cell in masters}
+    labelled = [by_name.get(cell.name, by_id.get(cell.id)) for cell in cells]
+    if None not in labelled:
+        return labelled
+    by_text: dict[str, list[int]] = {}
+    for place, master in masters:
+        text = as_released(master, assignment.options, language_of(assignment.notebooks[master.notebook]))
+        if text.strip():
+            by_text.setdefault(text.strip(), []).append(place)
+    taken, last = set(labelled), -1
+    for index, cell in enumerate(cells):
+        if labelled[index] is None and (places := by_text.get(cell.source.strip())):
+            # Stubs and tests may all read the same, so they are matched in order.
+            ahead = (place for place in places if place > last and place not in taken)
+            is_given = assignment.cells[places[0]].kind not in ("answer", "written", "code")
+            labelled[index] = next(ahead, places[0] if is_given else None)
+        if (origin := labelled[index]) is not None:
+            last = origin
+    return labelled
+
+
+def storable(text: str) -> str:
+    """With plain line ends, and no character that UTF-8 or a database would refuse."""
+    return _UNSTORABLE.sub("\ufffd", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _converted(notebook: Any) -> Any:
+    # Slow to load, and rarely needed.
+    import nbformat
+
+    return nbformat.convert(nbformat.reader.reads(json.dumps(notebook)), 4)
+
+
+def _attachments(raw: Any) -> dict[str, dict[str, str]]:
+    def joined(data: Any) -> str:
+        return storable("".join(map(_text, data)) if isinstance(data, list) else _text(data))
+
+    return {
+        storable(name): {storable(kind): joined(data) for kind, data in forms.items()}
+        for name, forms in (raw.items() if isinstance(raw, dict) else ())
+        if isinstance(forms, dict)
+    }
 
 
 def _field(record: Any, name: str) -> Any:

@@ -1,97 +1,137 @@
-"""Finds the notebook to grade among the submitted files."""
+"""Chooses the notebooks to grade, and holds a submission whose work may be somewhere else."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from autograder.errors import Held
-from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
-from autograder.submission.cells import SubmittedCell, read_cells
+from autograder.model.assignment import Assignment
+from autograder.submission.archive import is_archive
+from autograder.submission.documents import text_of
 from autograder.submission.files import Submission, is_named_as_notebook
+from autograder.submission.handout import Handout
 from autograder.submission.rebuild import Rebuilt, rebuild
-
-_DOCUMENTS = (
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".rtf",
-    ".pages",
-    ".tex",
-    ".txt",
-    ".md",
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".heic",
-)
+from autograder.submission.scripts import defined_in
+from autograder.submission.sorting import Candidate, SortedFiles, answer_names, answers_in, sort_files
+from autograder.submission.written import hand_marked
 
 
-def readings_of(assignment: Assignment, submission: Submission) -> list[Rebuilt]:
-    """The notebook to grade, followed by any others with different code in them."""
-    if submission.problem:
-        raise Held(submission.problem)
-    expected = f"{assignment.id}.ipynb"
-    readings, unreadable = [], {}
-    notebooks = {p: c for p, c in submission.unpacked.files.items() if is_named_as_notebook(p)}
-    for name, content in notebooks.items():
-        try:
-            cells = read_cells(name, content)
-        except Held as held:
-            unreadable[name] = held
-            continue
-        if not _is_another_assignment(assignment, cells):
-            readings.append(rebuild(assignment, name, cells))
-    readings = [reading for reading in readings if reading.places]
-    # A damaged file may be the real work, unless the file with the right name has work in it.
-    if unreadable and not any(r.file_name == expected and r.attempted for r in readings):
-        raise unreadable.get(expected) or next(iter(unreadable.values()))
-    released = {HELPER_FILE, SELF_CHECK_FILE, *(PurePosixPath(name).name for name in assignment.files)}
-    extras = [
-        path
-        for path in (*submission.unread, *submission.unpacked.files)
-        if PurePosixPath(path).name not in released and path not in notebooks
-    ]
-    if not readings or ((submission.links or extras) and not any(reading.attempted for reading in readings)):
-        raise Held(_nothing_to_grade(assignment, submission, extras))
-    chosen, *others = sorted(readings, key=lambda r: (-len(r.attempted), r.file_name != expected))
-    flags = {
-        "renamed file": chosen.file_name != expected,
-        f"several notebooks: graded {chosen.file_name}": others,
-        f"unreadable file ignored: {', '.join(unreadable)}": unreadable,
-        f"link ignored: {', '.join(submission.links[:5])}": submission.links,
+def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str, list[Candidate]]:
+    """The copies of each master notebook, best first. Raises `Held` where there is nothing safe to grade.
+
+    One of several notebooks that was not handed in has an empty list.
+    """
+    found = sort_files(assignment, submission)
+    handout = Handout(assignment)
+    worked = {
+        name: [c.path for c in candidates if answers_in(assignment.only(name), c, handout)]
+        for name, candidates in found.candidates.items()
     }
-    chosen.flags[:0] = [flag for flag, applies in flags.items() if applies]
-    for cell in assignment.of_kind("written"):
-        _gather_written(
-            cell.name, chosen, others, [path for path in extras if path.lower().endswith(_DOCUMENTS)]
-        )
+    # A damaged file may be the real work, unless the files with the right names have work in them.
+    if found.damaged and not all(f"{name}.ipynb" in paths for name, paths in worked.items()):
+        raise next(iter(found.damaged.values()))
+    unopened = [*submission.links, *found.unread, *found.others]
+    if not any(found.candidates.values()) or (unopened and not any(worked.values())):
+        raise Held(_nothing_to_grade(assignment, submission, found))
+    ignored = {
+        "unreadable file ignored": list(found.damaged),
+        "link ignored": submission.links,
+        "file not read": [
+            *found.unread,
+            *(path for path in found.others if path in submission.unpacked.unopened or _is_pdf(path)),
+        ],
+    }
+    for name, candidates in found.candidates.items():
+        for candidate in candidates:
+            if candidate.path != f"{name}.ipynb":
+                candidate.flags.append("renamed file")
+            if len(candidates) > 1:
+                candidate.flags.append(f"several notebooks: graded {candidate.path}")
+            candidate.flags += [f"{why}: {', '.join(paths[:5])}" for why, paths in ignored.items() if paths]
+    return found.candidates
+
+
+def readings_of(assignment: Assignment, submission: Submission, notebook: str | None = None) -> list[Rebuilt]:
+    """The copy to grade of one notebook (by default the first), then any others with different code."""
+    name = notebook or next(iter(assignment.notebooks))
+    part, readings = assignment.only(name), []
+    for candidate in choose_notebooks(assignment, submission)[name]:
+        readings.append(reading := rebuild(part, candidate.path, candidate.cells))
+        reading.flags[:0] = candidate.flags
+    if not readings:
+        return [replace(rebuild(part, f"{name}.ipynb", []), flags=[f"notebook not submitted: {name}"])]
+    # A script has no written answers, so a notebook with as much code in it goes first.
+    chosen, *others = sorted(
+        readings, key=lambda r: (-len(r.attempted), not is_named_as_notebook(r.file_name))
+    )
+    if part.solutions and not chosen.places and len(assignment.notebooks) == 1:
+        raise Held(_wrong_notebook(assignment, chosen.file_name))
+    by_hand = hand_marked(assignment, submission)
+    chosen.answers |= by_hand.answers
+    chosen.flags += by_hand.flags
     return [chosen, *(other for other in others if other.attempted and other.cells != chosen.cells)]
 
 
-def _gather_written(name: str, chosen: Rebuilt, others: list[Rebuilt], documents: list[str]) -> None:
-    """The marker sees every version of a written answer, and hears of any file that may hold it."""
-    for other in others:
-        if (text := other.answers.get(name, "")) not in (own := chosen.answers.get(name, "")):
-            chosen.answers[name] = f"{own}\n\n(In {other.file_name}:)\n\n{text}".strip()
-    if documents and chosen.answers.get(name) == "":
-        del chosen.answers[name]
-        chosen.flags.append(f"written answer is blank, but may be in {documents[0]}: {name}")
+def unread_work(assignment: Assignment, submission: Submission) -> str | None:
+    """Why a submission that lost marks must be held: a file that could not be graded may have better work."""
+    found = sort_files(assignment, submission)
+    doubts = [
+        *(str(held).partition(". Ask")[0] for held in found.damaged.values()),
+        *(why for path, why in submission.unpacked.unopened.items() if path in found.others),
+        *(
+            f"{path} is too large or too deep to read"
+            for path in found.unread
+            if is_archive(path) or not PurePosixPath(path).suffix
+        ),
+        *(
+            f"{path} is a link, which is not followed"
+            for path in filter(is_named_as_notebook, submission.links)
+        ),
+        *(
+            f"{path} has other answers than the notebook, in a form that cannot be graded"
+            for path, content in found.others.items()
+            if _has_other_answers(assignment, found, path, content)
+        ),
+    ]
+    if not doubts:
+        return None
+    return (
+        f"Marks were lost, but the finished work may be in another file: {doubts[0]}. Put that work in the "
+        "submitted folder as a notebook, or remove the file if it holds none."
+    )
 
 
-def _is_another_assignment(assignment: Assignment, cells: list[SubmittedCell]) -> bool:
-    names = {cell.name for cell in cells if cell.is_solution and cell.is_code and cell.name}
-    return bool(names) and not names & assignment.solutions.keys()
+def _has_other_answers(assignment: Assignment, found: SortedFiles, path: str, content: bytes) -> bool:
+    """Whether a file defines an answer, and is not just an export of a notebook that is graded."""
+    if PurePosixPath(path).name in assignment.files:
+        return False
+    text = text_of(path, content)
+    if not (names := defined_in(text) & answer_names(assignment)):
+        return False
+    squeezed = "".join(text.split())
+    cells = (cell for candidates in found.candidates.values() for c in candidates for cell in c.cells)
+    same = (cell.source for cell in cells if "".join(cell.source.split()) in squeezed)
+    return bool(names - {name for source in same for name in defined_in(source)})
 
 
-def _nothing_to_grade(assignment: Assignment, submission: Submission, extras: list[str]) -> str:
+def _is_pdf(path: str) -> bool:
+    return path.lower().endswith(".pdf")
+
+
+def _nothing_to_grade(assignment: Assignment, submission: Submission, found: SortedFiles) -> str:
     if submission.links:
         return (
             f"{submission.links[0]} is a link or a special file, so it was not read. Ask for the file itself."
         )
-    if extras:
+    if extras := [*found.unread, *found.others]:
         return (
             f"No notebook has an answer to {assignment.id}, but the work may be in {', '.join(extras[:3])}. "
             "Put the student's notebook in the submitted folder, or remove those files if they hold no work."
         )
-    if names := ", ".join(filter(is_named_as_notebook, submission.files)):
-        return f"None of the exercises of {assignment.id} is in {names}. Was the wrong notebook submitted?"
-    return f"There is no notebook in the submitted folder. Put the student's {assignment.id}.ipynb there."
+    if names := ", ".join(notebook.path for notebook in found.foreign):
+        return _wrong_notebook(assignment, names)
+    wanted = ", ".join(f"{name}.ipynb" for name in assignment.notebooks)
+    return f"There is no notebook in the submitted folder. Put the student's {wanted} there."
+
+
+def _wrong_notebook(assignment: Assignment, names: str) -> str:
+    return f"None of the exercises of {assignment.id} is in {names}. Was the wrong notebook submitted?"

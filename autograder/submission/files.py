@@ -12,19 +12,18 @@ from typing import NamedTuple
 
 from autograder.errors import CourseError, Held
 from autograder.model.versions import digest
-from autograder.submission.archive import is_archive, is_litter, unpack
+from autograder.submission.archive import MAX_DEPTH, is_archive, is_litter, unpack
 from autograder.submission.timestamp import TIMESTAMP_FILE as TIMESTAMP_FILE
 from autograder.submission.timestamp import read_timestamp
 
 MAX_BYTES = 100 << 20
 MAX_ENTRIES = 5000
-MAX_DEPTH = 20
 MAX_NESTED_ARCHIVES = 3
 SECRET_FILE = "submission_secret.txt"
 # nbgrader's exchange needs these two to return feedback to the right submission.
 RECEIPT_FILES = (TIMESTAMP_FILE, SECRET_FILE)
 # Browsers and mail programs add endings of their own, as in "ps1.ipynb (1)" and "ps1.ipynb.txt".
-_NOTEBOOK_NAME = re.compile(r"\.ipynb(?![^/]*\.(?:html?|pdf|py|zip|gz|docx)$)[^/]*$", re.IGNORECASE)
+_NOTEBOOK_NAME = re.compile(r"\.ipynb(?![^/]*\.(?:html?|pdf|py|zip|docx)$)[^/]*$", re.IGNORECASE)
 
 
 class Unpacked(NamedTuple):
@@ -53,10 +52,6 @@ class Submission:
 
     def __post_init__(self, more: dict[str, bytes] | None) -> None:
         self.files = self.files | (more or {})
-
-    @property
-    def modules(self) -> dict[str, bytes]:
-        return {path: content for path, content in self.unpacked.files.items() if path.endswith(".py")}
 
     @cached_property
     def unpacked(self) -> Unpacked:

@@ -1,72 +1,195 @@
-"""Finds written answers. A blank one gets zero unseen, so any doubt sends it to a marker instead."""
+"""Finds the answers that a person marks. A blank one gets zero unseen, so any doubt sends it to a marker."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from autograder.model.assignment import Assignment
+from autograder.model.question import Question
 from autograder.submission import code
-from autograder.submission.cells import SubmittedCell
+from autograder.submission.cells import SubmittedCell, origins, storable
+from autograder.submission.documents import text_of
+from autograder.submission.files import Submission
+from autograder.submission.handout import Handout
+from autograder.submission.scripts import defined_in
+from autograder.submission.sorting import Candidate, SortedFiles, sort_files
 
-PLACEHOLDER = "YOUR ANSWER HERE"
+# Of the text from outside the answer cells. The marker can open the files for more.
+MAX_OTHER_TEXT = 20_000
+MAX_FILES_LISTED = 50
+# Of one answer's pasted pictures, in base64.
+MAX_PICTURE_CHARACTERS = 4_000_000
 
 
-def written_answers(
-    assignment: Assignment, cells: list[SubmittedCell], origins: list[int | None]
-) -> tuple[dict[str, str], list[str]]:
-    """Each answer that was found, "" if it is blank, and the flags."""
-    places = {cell.name: place for place, cell in enumerate(assignment.cells) if cell.kind == "written"}
-    near = {name: _near(place, origins) for name, place in places.items()}
-    claimed = {index for indices in near.values() for index in indices}
-    answers, flags = {}, []
-    for name, place in places.items():
-        prose, typed = [], []
-        for index in near[name]:
-            cell, origin = cells[index], origins[index]
-            if origin is not None and origin != place:
-                prose.append(_added_text(assignment, cell, origin))
-            elif origin == place or _is_prose(cell):
-                prose.append(cell.source.replace(PLACEHOLDER, ""))
-            elif not code.functions(cell.source):
-                typed.append(cell.source)
+@dataclass
+class HandMarked:
+    """By question name. All of it is untrusted."""
+
+    # "" for an answer that is surely blank. Absent where a person must look, though no text was found.
+    answers: dict[str, str] = field(default_factory=dict)
+    # The paths, among the submission's unpacked files, of those that may hold the answer.
+    attachments: dict[str, list[str]] = field(default_factory=dict)
+    # The pictures pasted into the answer, as data: URIs.
+    pictures: dict[str, list[str]] = field(default_factory=dict)
+    # What the student wrote outside the answers, in case one says "see above".
+    other_text: str = ""
+    flags: list[str] = field(default_factory=list)
+
+
+class _Passage(NamedTuple):
+    """Something that the student wrote, and where."""
+
+    text: str
+    path: str
+    cell: SubmittedCell | None = None
+
+
+def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
+    """The student's written answers, hand-marked code and work on tasks, in all the notebooks."""
+    marked = HandMarked()
+    if not (questions := [question for question in assignment.questions.values() if question.is_by_hand]):
+        return marked
+    found, handout = sort_files(assignment, submission), Handout(assignment)
+    copies = {
+        name: [_Copy(assignment.only(name), candidate, handout) for candidate in candidates]
+        for name, candidates in found.candidates.items()
+    }
+    foreign = [_Copy(assignment, notebook, handout) for notebook in found.foreign]
+    everywhere = [copy for group in (*copies.values(), foreign) for copy in group]
+    stray_text = [passage for copy in everywhere for passage in copy.stray_text()]
+    stray_text += _text_in_files(found, handout)
+
+    def stray_code(notebook: str) -> list[_Passage]:
+        return [passage for copy in (*copies[notebook], *foreign) for passage in copy.stray_code()]
+
+    files = [*found.others, *found.damaged, *found.unread, *submission.links][:MAX_FILES_LISTED]
+    for question in questions:
+        name, own = question.name, copies[question.notebook]
+        home = own[0].path if own else ""
+        # A module's comments are among the stray text already.
+        paths = [path for path in files if question.kind != "written" or not path.endswith(".py")]
+        if passages := [passage for copy in own for passage in copy.answer(question)]:
+            marked.answers[name] = _joined(passages, home)
+        elif passages := (stray_text if question.kind == "written" else stray_code(question.notebook)):
+            marked.answers[name] = _joined(passages, home)[:MAX_OTHER_TEXT]
+        elif paths:
+            marked.flags.append(f"written answer is blank, but may be in {paths[0]}: {name}")
+        elif not own or (question.kind != "task" and own[0].has_cell_for(question)):
+            marked.answers[name] = ""
+        elif question.kind != "task":
+            marked.flags.append(f"written answer not found: {name}")
+        pictures, too_large = _pictures(passages)
+        if paths := list(dict.fromkeys(paths + too_large)):
+            marked.attachments[name] = paths
+        if pictures:
+            marked.pictures[name] = pictures
+    unused = (p for p in stray_text if not any(p.text in answer for answer in marked.answers.values()))
+    marked.other_text = _joined(unused, everywhere[0].path if everywhere else "")[:MAX_OTHER_TEXT]
+    return marked
+
+
+def written_answers(*_: object) -> tuple[dict[str, str], list[str]]:
+    return {}, []
+
+
+class _Copy:
+    """One submitted notebook, lined up with its master."""
+
+    def __init__(self, part: Assignment, notebook: Candidate, handout: Handout) -> None:
+        self.path, self._cells, self._handout = notebook.path, notebook.cells, handout
+        self._part, self._origins = part, origins(part, notebook.cells)
+        self._masters = [None if origin is None else part.cells[origin] for origin in self._origins]
+        pairs = enumerate(zip(self._cells, self._masters, strict=True))
+        self._touched = {index for index, pair in pairs if not handout.is_untouched(*pair)}
+
+    def has_cell_for(self, question: Question) -> bool:
+        near = (self._cells[index].source for index in self._near(question))
+        return question.cell in self._masters or any(self._handout.placeholder in text for text in near)
+
+    def answer(self, question: Question) -> list[_Passage]:
+        """What is in the question's cell, or was typed next to it."""
+        sure, possible = [], []
+        for index in self._near(question):
+            cell, master = self._cells[index], self._masters[index]
+            if index not in self._touched:
+                continue
+            if master == question.cell and question.kind != "task":
+                sure.append(self._whole(cell))
+            elif master is None:
+                if question.kind == "task" or (question.kind == "written") == _is_prose(cell):
+                    sure.append(self._whole(cell))
+                elif question.kind == "code" or not code.functions(cell.source):
+                    possible.append(self._whole(cell))
+            elif master.kind in ("text", "task") and question.kind != "code":
+                # Where the instructor's text is not all there, a release that is not on record may differ.
+                text, is_addition = self._handout.added_to(cell, master)
+                (sure if is_addition else possible).append(_Passage(text, self.path, cell))
         # Concept questions are answered with a function, and some students carry on that way.
-        prose += [cell.source for cell in cells if f"def {name}(" in cell.source]
-        later = (index for index in range(min(near[name], default=0), len(cells)) if index not in claimed)
-        strays = (cells[i].source for i in later if origins[i] is None and not cells[i].is_code)
-        if text := _joined(prose) or _joined(typed):
-            answers[name] = text
-        elif text := _joined(strays):
-            answers[name] = text
-            flags.append(f"written answer taken from further down: {name}")
-        elif any(origins[index] == place or PLACEHOLDER in cells[index].source for index in near[name]):
-            answers[name] = ""
-        else:
-            flags.append(f"written answer not found: {name}")
-    return answers, flags
+        names = {question.cell.name} | (
+            defined_in(question.cell.source) if question.kind == "code" else set()
+        )
+        sure += [
+            self._whole(c)
+            for i, c in enumerate(self._cells)
+            if i in self._touched and names & defined_in(c.source)
+        ]
+        return [p for p in sure if p.text] or [p for p in possible if p.text]
+
+    def stray_text(self) -> list[_Passage]:
+        """All the student's prose, but for what is in the cell of a written answer."""
+        passages = []
+        for index in sorted(self._touched):
+            cell, master = self._cells[index], self._masters[index]
+            if master is None and not cell.is_code:
+                passages.append(self._whole(cell))
+            elif master is None and code.statements(cell.source) is None and _is_prose(cell):
+                passages.append(_Passage(self._handout.new_lines(cell.source), self.path))
+            elif master is None or master.is_code:
+                passages.append(_Passage(self._handout.prose_in(cell.source), self.path))
+            elif master.kind != "written":
+                passages.append(_Passage(self._handout.added_to(cell, master)[0], self.path, cell))
+        return [passage for passage in passages if passage.text.strip()]
+
+    def stray_code(self) -> list[_Passage]:
+        """The cells that the student added, and the supplied code that they changed."""
+        places = ((self._cells[index], self._masters[index]) for index in sorted(self._touched))
+        return [
+            self._whole(cell)
+            for cell, master in places
+            if (master is None or master.kind == "supplied") and self._handout.new_lines(cell.source)
+        ]
+
+    def _whole(self, cell: SubmittedCell) -> _Passage:
+        return _Passage(cell.source.replace(self._handout.placeholder, "").strip(), self.path, cell)
+
+    def _near(self, question: Question) -> list[int]:
+        """The answer's cell, its neighbours in the master, and new cells between them."""
+        place = self._part.cells.index(question.cell)
+        # The work on a task comes after it.
+        last = place + (question.kind == "task")
+        near: list[int] = []
+        added: list[int] = []
+        before = -1
+        for index, origin in enumerate(self._origins):
+            if origin is None:
+                added.append(index)
+                continue
+            if before <= place and last <= origin:
+                near += added
+            if abs(origin - place) <= 1:
+                near.append(index)
+            added, before = [], origin
+        return near + added if before <= place else near
 
 
-def _near(place: int, origins: list[int | None]) -> list[int]:
-    """The answer's cell, its neighbours in the master, and new cells between them."""
-    near: list[int] = []
-    added: list[int] = []
-    before = -1
-    for index, origin in enumerate(origins):
-        if origin is None:
-            added.append(index)
-            continue
-        if before <= place <= origin:
-            near += added
-        if abs(origin - place) <= 1:
-            near.append(index)
-        added, before = [], origin
-    return near + added if before <= place else near
-
-
-def _added_text(assignment: Assignment, cell: SubmittedCell, origin: int) -> str:
-    master = assignment.cells[origin]
-    if master.kind != "text":
-        return ""
-    known = master.source.split("\n")
-    lines = cell.source.replace(master.source.strip(), "").split("\n")
-    return "\n".join(line for line in lines if line not in known).replace(PLACEHOLDER, "")
+def _text_in_files(found: SortedFiles, handout: Handout) -> list[_Passage]:
+    passages = []
+    for path, content in list(found.others.items())[:MAX_FILES_LISTED]:
+        text = "" if path.lower().endswith((".csv", ".tsv", ".json")) else text_of(path, content)
+        text = handout.prose_in(text) if path.endswith(".py") else handout.new_lines(text)
+        if text := text[:MAX_OTHER_TEXT].strip():
+            passages.append(_Passage(text, path))
+    return passages
 
 
 def _is_prose(cell: SubmittedCell) -> bool:
@@ -78,5 +201,32 @@ def _is_prose(cell: SubmittedCell) -> bool:
     )
 
 
-def _joined(texts: Iterable[str]) -> str:
-    return "\n\n".join(dict.fromkeys(filter(None, map(str.strip, texts))))
+def _joined(passages: Iterable[_Passage], home: str) -> str:
+    """Each text once, saying where it is from if that is not the notebook `home`."""
+    sources: dict[str, str] = {}
+    for passage in passages:
+        sources.setdefault(passage.text.strip(), passage.path)
+    parts, last = [], home
+    for text, path in sources.items():
+        parts += [text] if path == last else [f"(In {path}:)", text]
+        last = path
+    return storable("\n\n".join(parts))
+
+
+def _pictures(passages: list[_Passage]) -> tuple[list[str], list[str]]:
+    """The pasted pictures that there is room for, and the notebooks that have more."""
+    pasted = {
+        f"data:{kind};base64,{''.join(data.split())}": passage.path
+        for passage in passages
+        if passage.cell
+        for forms in passage.cell.attachments.values()
+        for kind, data in forms.items()
+    }
+    kept, too_large, room = [], [], MAX_PICTURE_CHARACTERS
+    for picture, path in pasted.items():
+        if len(picture) <= room:
+            kept.append(picture)
+            room -= len(picture)
+        else:
+            too_large.append(path)
+    return kept, too_large
