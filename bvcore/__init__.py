@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bvcore import populations
     from bvcore.analysis import bias_variance, bias_variance_curve
     from bvcore.results import Curve, Decomposition
-    from bvcore.sources import ClassPopulation, Population, Resample
+    from bvcore.sources import ClassPopulation, CountPopulation, Population, Resample
 
 # The library loads on first use: every grading worker imports bvcore, and needs only numpy.
 _LIBRARY = {
@@ -19,12 +19,14 @@ _LIBRARY = {
     "Curve": "results",
     "Decomposition": "results",
     "ClassPopulation": "sources",
+    "CountPopulation": "sources",
     "Population": "sources",
     "Resample": "sources",
 }
 
 __all__ = [
     "ClassPopulation",
+    "CountPopulation",
     "Curve",
     "Decomposition",
     "Population",

@@ -1,10 +1,12 @@
 """Type aliases shared by the package."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Table = dict[str, Array]
+Loss = Literal["squared", "zero_one", "log", "poisson"]
 Terms = tuple[float, float, float]
 Learner = Callable[[Any, Any, Any], Any]

@@ -1,16 +1,23 @@
 """The library's two entry points."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy as np
 
+from bvcore._types import Loss
+from bvcore.batch import Experiment
 from bvcore.engine import predict_universes
+from bvcore.ensembles import member_weights
 from bvcore.exact import exact_moments
+from bvcore.fitting import Fitter
+from bvcore.readout import Readout
 from bvcore.results import Curve, Decomposition
-from bvcore.rules import Rule, describe
-from bvcore.sources import Loss, Resample, Source
-from bvcore.tallies import SquaredTally, ZeroOneTally
+from bvcore.rules import Rule, describe, steps_of
+from bvcore.sources import Resample, Source
+from bvcore.splits import MemberSplit, SeedSplit, Split
+from bvcore.tallies import GeometricTally, SquaredTally, Tally, ZeroOneTally
 from bvcore.validation import check_count, check_jobs
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -24,9 +31,12 @@ def bias_variance(
     loss: Loss | None = None,
     exact: bool = False,
     corrected: bool = True,
+    diversity: bool = False,
+    seeds: int | None = None,
     return_predictions: bool = False,
     random_state: Seed = None,
     n_jobs: int | None = None,
+    progress: bool = True,
 ) -> Decomposition:
     """Split a learning rule's expected loss into noise, bias and variance.
 
@@ -36,17 +46,24 @@ def bias_variance(
         Anything with ``fit`` and ``predict``, which is copied and never changed, or a function
         ``f(X, y, X_test)`` that returns predictions. A function with an ``rng`` parameter is given a
         generator in each universe.
-    source : Population, ClassPopulation or Resample
+    source : Population, ClassPopulation, CountPopulation or Resample
         Where the training sets and test points come from. See also `bvcore.populations`.
     universes : int, optional
         How many training sets to draw, at least 3. The default is 200, or all of a `Resample`'s `samples`.
-    loss : {"squared", "zero_one"}, optional
-        By default, 0-1 loss for a classifier and squared loss for a regressor.
+    loss : {"squared", "zero_one", "log", "poisson"}, optional
+        By default, 0-1 loss for a classifier, Poisson loss on a `CountPopulation`, and otherwise squared
+        loss. Log loss scores ``predict_proba``; a function must then return probabilities.
     exact : bool, default=False
         Compute the terms without sampling. X must be fixed and the rule linear in y; both are checked.
     corrected : bool, default=True
         For squared loss, move ``variance / (universes - 1)`` from bias² to variance, which makes both
         unbiased. A bias² near zero may then be negative.
+    diversity : bool, default=False
+        For a forest, bagging or voting, add the terms of its average member, and the diversity by which
+        the ensemble's loss is less than theirs.
+    seeds : int, optional
+        Fit this many times in each universe, at least 2, and split the variance into ``data_variance``
+        and ``seed_variance``. The estimator's ``random_state`` must be None. Not for 0-1 loss.
     return_predictions : bool, default=False
         Keep every prediction. Otherwise memory does not grow with `universes`.
     random_state : int, Generator or RandomState, optional
@@ -55,6 +72,8 @@ def bias_variance(
     n_jobs : int, optional
         Number of joblib workers. The result is the same for any number,
         but for rounding in threaded BLAS.
+    progress : bool, default=True
+        In a terminal or a notebook, show a progress bar once a run has taken two seconds.
 
     Returns
     -------
@@ -68,10 +87,19 @@ def bias_variance(
     >>> round(result.variance, 2), round(result.se.variance, 2)
     (0.56, 0.01)
     """
-    rule = Rule(estimator)
-    moments, details = _measure(
-        rule, source, universes, loss, exact, corrected, return_predictions, random_state, n_jobs
+    options = _Options(
+        universes,
+        loss,
+        exact,
+        corrected,
+        diversity,
+        seeds,
+        return_predictions,
+        random_state,
+        n_jobs,
+        progress,
     )
+    moments, details = _measure(Rule(estimator), source, options)
     return Decomposition(moments, index=0, **details)
 
 
@@ -85,9 +113,12 @@ def bias_variance_curve(
     loss: Loss | None = None,
     exact: bool = False,
     corrected: bool = True,
+    diversity: bool = False,
+    seeds: int | None = None,
     return_predictions: bool = False,
     random_state: Seed = None,
     n_jobs: int | None = None,
+    progress: bool = True,
 ) -> Curve:
     """Decompose the loss at each value of a parameter, on the same training sets.
 
@@ -97,10 +128,11 @@ def bias_variance_curve(
         As for `bias_variance`.
     param_name : str
         A parameter of the estimator, such as ``"ridge__alpha"``, or a keyword of the function. Unless
-        the rule has a parameter of that name, ``"n_features"`` shows it only the first so many columns.
+        the rule has a parameter of that name, ``"n_features"`` shows it only the first so many columns,
+        and ``"n_samples"`` only the first so many rows of each training set.
     param_range : iterable
         The values to try.
-    universes, loss, exact, corrected, return_predictions, random_state, n_jobs
+    universes, loss, exact, corrected, diversity, seeds, return_predictions, random_state, n_jobs, progress
         As for `bias_variance`.
 
     Returns
@@ -123,57 +155,108 @@ def bias_variance_curve(
     values = list(param_range) if isinstance(param_range, Iterable) else []
     if not values or isinstance(param_range, str):
         raise ValueError(f"param_range must list at least one value, got {param_range!r}.")
-    rule = Rule(estimator, param_name, values)
-    moments, details = _measure(
-        rule, source, universes, loss, exact, corrected, return_predictions, random_state, n_jobs
+    options = _Options(
+        universes,
+        loss,
+        exact,
+        corrected,
+        diversity,
+        seeds,
+        return_predictions,
+        random_state,
+        n_jobs,
+        progress,
     )
+    moments, details = _measure(Rule(estimator, param_name, values), source, options)
     return Curve(moments, param_name, values, **details)
 
 
-def _measure(
-    rule: Rule,
-    source: Source,
-    universes: int | None,
-    loss: Loss | None,
-    exact: bool,
-    corrected: bool,
-    return_predictions: bool,
-    random_state: Seed,
-    n_jobs: int | None,
-) -> tuple[Any, dict[str, Any]]:
+@dataclass(frozen=True)
+class _Options:
+    universes: int | None
+    loss: Loss | None
+    exact: bool
+    corrected: bool
+    diversity: bool
+    seeds: int | None
+    return_predictions: bool
+    random_state: Seed
+    n_jobs: int | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        if self.loss not in (None, *get_args(Loss)):
+            raise ValueError(f"loss must be one of {get_args(Loss)}, got {self.loss!r}.")
+        sampled = self.universes is not None or self.seeds is not None
+        if self.exact and (sampled or self.diversity or self.return_predictions):
+            raise ValueError(
+                "exact=True draws no universes, so leave out universes, diversity, seeds and "
+                "return_predictions."
+            )
+        if self.diversity and self.seeds is not None:
+            raise ValueError("Ask for diversity and for seeds in separate calls.")
+        check_jobs(self.n_jobs)
+
+
+def _measure(rule: Rule, source: Source, options: _Options) -> tuple[Any, dict[str, Any]]:
     if not isinstance(source, Source):
         raise TypeError(
-            "source must be a Population, a ClassPopulation or, for real data, "
+            "source must be a Population, a ClassPopulation, a CountPopulation or, for real data, "
             f"Resample(X, y, X_test, y_test); got {type(source).__name__}."
         )
-    if loss not in (None, "squared", "zero_one"):
-        raise ValueError(f'loss must be "squared" or "zero_one", got {loss!r}.')
-    if exact and (universes is not None or return_predictions):
-        raise ValueError("exact=True draws no universes, so leave out universes and return_predictions.")
-    loss = source._choose_loss(rule.first, loss)
-    check_jobs(n_jobs)
-    data_rng, rule_rng = _generators(random_state)
+    loss = source._choose_loss(rule.first, options.loss)
+    if options.exact and loss != "squared":
+        raise ValueError(f"exact=True is for squared loss, not {loss} loss.")
+    if rule.sweeps_samples:
+        source = source._with_at_least(max(rule.values))
+    data_rng, rule_rng = _generators(options.random_state)
     experiment = source._experiment(loss, data_rng)
     rule.check_features(experiment.X_test)
-    details = {"name": describe(rule.estimator), "loss": loss, "X_test": experiment.X_test}
-    if exact:
-        return exact_moments(rule, experiment, rule_rng, n_jobs), details | {
-            "universes": None,
-            "predictions": None,
-        }
+    readout = Readout(loss, experiment.X_test.shape[0], experiment.classes)
+    fitter = Fitter(rule, readout, _choose_split(rule, loss, options))
+    details = {
+        "name": describe(rule.estimator),
+        "loss": loss,
+        "X_test": experiment.X_test,
+        "classes": experiment.classes,
+    }
+    if options.exact:
+        moments = exact_moments(fitter, experiment, rule_rng, options.n_jobs, options.progress)
+        return moments, details | {"universes": None, "predictions": None}
 
-    universes, values, classes = _count_universes(universes, source), len(rule.values), experiment.classes
-    tally = (
-        SquaredTally(experiment, universes, values, corrected)
-        if classes is None
-        else ZeroOneTally(experiment, universes, values)
-    )
-    kept = []
-    for predictions in predict_universes(rule, experiment, universes, rule_rng, n_jobs):
-        tally.add(predictions)
-        if return_predictions:
-            kept.append(predictions if classes is None else classes[predictions.astype(int)])
+    universes, kept = _count_universes(options.universes, source), []
+    tally = _choose_tally(experiment, universes, fitter, options.corrected)
+    for rows in predict_universes(fitter, experiment, universes, rule_rng, options.n_jobs, options.progress):
+        tally.add(rows)
+        if options.return_predictions:
+            kept.append(readout.decode(fitter.split.kept(rows)))
     return tally, details | {"universes": universes, "predictions": np.concatenate(kept) if kept else None}
+
+
+def _choose_split(rule: Rule, loss: Loss, options: _Options) -> Split:
+    indices = range(len(rule.values))
+    if options.diversity:
+        estimators = [rule.estimator if rule.is_function else rule.template(i).estimator for i in indices]
+        return MemberSplit([member_weights(steps_of(estimator)[-1]) for estimator in estimators])
+    if options.seeds is None:
+        return Split([np.empty(0)] * len(indices))
+    seeds = check_count(options.seeds, "seeds", least=2)
+    if loss == "zero_one":
+        raise ValueError('The variance of 0-1 loss has no parts that add up. With seeds, pass loss="log".')
+    if not rule.is_function and all(rule.template(i).all_seeded for i in indices):
+        raise ValueError(
+            f"{describe(rule.estimator)} has a fixed random_state, so every seed would give the same fit. "
+            "Set it to None, and pass random_state to this call instead."
+        )
+    return SeedSplit([np.full(seeds, 1 / seeds)] * len(indices), bool(options.corrected))
+
+
+def _choose_tally(experiment: Experiment, universes: int, fitter: Fitter, corrected: bool) -> Tally:
+    if fitter.readout.loss == "squared":
+        return SquaredTally(experiment, universes, fitter.split, corrected)
+    if fitter.readout.loss == "zero_one":
+        return ZeroOneTally(experiment, universes, fitter.split)
+    return GeometricTally(experiment, universes, fitter.split, fitter.readout)
 
 
 def _generators(random_state: Seed) -> list[np.random.Generator]:

@@ -9,8 +9,10 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from bvcore._types import Array
 from bvcore.batch import Batch, Experiment
-from bvcore.rules import Rule
+from bvcore.fitting import Fitter
+from bvcore.progress import with_progress
 from bvcore.shortcuts import Shortcut, find_shortcut
+from bvcore.splits import Split
 
 BATCH_FLOATS = 2**20
 # Enough tasks to keep many workers busy, and few enough that sending them costs little.
@@ -19,16 +21,27 @@ MAX_FITS_PER_TASK = 100
 
 
 def predict_universes(
-    rule: Rule, experiment: Experiment, universes: int, rng: np.random.Generator, n_jobs: int | None
+    fitter: Fitter,
+    experiment: Experiment,
+    universes: int,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+    progress: bool,
 ) -> Iterator[Array]:
-    """Yield (B, K, M) predictions until every universe is done.
+    """Yield (B, rows, W) predictions until every universe is done.
 
     All drawing happens here, in order, and no batch size depends on `n_jobs`: so neither does the result.
     """
-    values, classes = len(rule.values), experiment.classes
-    floats = experiment.floats_per_universe + values * experiment.X_test.shape[0]
+    batches = _predict(fitter, experiment, universes, rng, n_jobs)
+    return with_progress(batches, universes) if progress else batches
+
+
+def _predict(
+    fitter: Fitter, experiment: Experiment, universes: int, rng: np.random.Generator, n_jobs: int | None
+) -> Iterator[Array]:
+    floats = experiment.floats_per_universe + fitter.split.rows * experiment.truth.size
     largest = max(1, BATCH_FLOATS // floats)
-    small = max(1, min(largest, ceil(universes / TASKS), MAX_FITS_PER_TASK // values))
+    small = max(1, min(largest, ceil(universes / TASKS), MAX_FITS_PER_TASK // fitter.split.rows))
     remaining = universes
 
     def batches(size: int) -> Iterator[tuple[Batch, Array]]:
@@ -45,39 +58,26 @@ def predict_universes(
             return (task(*each) for each in arguments)
         return Parallel(n_jobs, prefer=prefer, return_as="generator")(delayed(task)(*a) for a in arguments)
 
-    shortcut = find_shortcut(rule) if classes is None else None
+    shortcut = find_shortcut(fitter.rule, fitter.readout) if type(fitter.split) is Split else None
     if shortcut is not None:
         # One batch shows whether these data suit the shortcut.
         batch, seeds = next(batches(min(largest, ceil(universes / 8)) if shortcut.costly else largest))
-        predictions = shortcut.predict(batch, seeds)
+        predictions = shortcut.predict(batch)
         declined = np.isnan(predictions[..., 0]).mean()
         if declined:
             parts = [slice(start, start + small) for start in range(0, len(batch), small)]
-            yield from run(_complete, ((rule, batch[p], seeds[p], classes, predictions[p]) for p in parts))
+            yield from run(fitter.complete, ((batch[p], seeds[p], predictions[p]) for p in parts))
         else:
             yield predictions
         if declined < 0.9 and remaining:
             size = small if shortcut.costly else largest
             quick = not shortcut.costly and declined < 0.1
             yield from run(
-                _shorten, ((rule, *b, shortcut) for b in batches(size)), "threads" if quick else None
+                _shorten, ((fitter, shortcut, *b) for b in batches(size)), "threads" if quick else None
             )
     if remaining:
-        yield from run(_complete, ((rule, *b, classes) for b in batches(small)))
+        yield from run(fitter.complete, batches(small))
 
 
-def _shorten(rule: Rule, batch: Batch, seeds: Array, shortcut: Shortcut) -> Array:
-    return _complete(rule, batch, seeds, None, shortcut.predict(batch, seeds))
-
-
-def _complete(
-    rule: Rule, batch: Batch, seeds: Array, classes: Array | None, known: Array | None = None
-) -> Array:
-    """Fit the rule itself wherever `known` has no prediction."""
-    if known is None:
-        known = np.full((len(batch), len(rule.values), batch.X_test.shape[0]), np.nan)
-    missing = np.argwhere(np.isnan(known[..., 0])).tolist()
-    predictions = np.array(known) if missing else known  # joblib may hand over a read-only array
-    for universe, index in missing:
-        predictions[universe, index] = rule.predict(batch, universe, index, int(seeds[universe]), classes)
-    return predictions
+def _shorten(fitter: Fitter, shortcut: Shortcut, batch: Batch, seeds: Array) -> Array:
+    return fitter.complete(batch, seeds, shortcut.predict(batch))

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bvcore._types import Array
+from bvcore._types import Array, Table
 from bvcore.batch import Batch, Experiment
 from bvcore.engine import predict_universes
-from bvcore.rules import Rule, describe
-from bvcore.tallies import Table, squared_terms
+from bvcore.fitting import Fitter
+from bvcore.rules import describe
+from bvcore.tables import in_double_precision
+from bvcore.tallies import squared_terms
 
 # The sizes of the random outcomes, in standard deviations of the noise. The large ones expose a rule
 # that is linear only piece by piece, such as the lasso.
@@ -41,7 +43,7 @@ class ExactMoments:
 
 
 def exact_moments(
-    rule: Rule, experiment: Experiment, rng: np.random.Generator, n_jobs: int | None
+    fitter: Fitter, experiment: Experiment, rng: np.random.Generator, n_jobs: int | None, progress: bool
 ) -> ExactMoments:
     """Fit once to the noiseless outcomes, which gives the mean, and once with each outcome moved by its sd.
 
@@ -51,6 +53,8 @@ def exact_moments(
     if experiment.design is None:
         raise ValueError("exact=True needs a Population with fixed X: pass it fixed_X=True, or a table as X.")
     X, mean, noise_var = experiment.design
+    # A fit in single precision would lose the response to one outcome in its rounding.
+    X, X_test = in_double_precision(X), in_double_precision(experiment.X_test)
     sd, n = np.sqrt(noise_var), len(mean)
     shocks = rng.standard_normal((len(PROBES), n)) * PROBES[:, None]
 
@@ -61,9 +65,9 @@ def exact_moments(
         order = iter(range(fits))
 
         def draw(size: int) -> Batch:
-            return Batch(X, np.array([make(next(order)) for _ in range(size)]), experiment.X_test)
+            return Batch(X, np.array([make(next(order)) for _ in range(size)]), X_test)
 
-        return predict_universes(rule, replace(experiment, draw=draw), fits, rng, n_jobs)
+        return predict_universes(fitter, replace(experiment, draw=draw), fits, rng, n_jobs, progress)
 
     moves = np.vstack([np.zeros(n), shocks, -shocks])
     fits = np.concatenate(list(with_outcomes(lambda i: mean + sd * moves[i], len(moves))))
@@ -75,8 +79,8 @@ def exact_moments(
     def require_zero(error: Array) -> None:
         if (np.abs(error) > allowed[..., None]).any():
             raise ValueError(
-                f"{describe(rule.estimator)} is not linear in y, or is random, so it has no exact terms. "
-                "Leave out exact=True."
+                f"{describe(fitter.rule.estimator)} is not linear in y, is random, or rounds too coarsely "
+                "for exact terms. Leave out exact=True."
             )
 
     require_zero(mirrored + unexplained)  # most such rules fail here, before the n fits

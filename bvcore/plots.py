@@ -1,16 +1,16 @@
-"""The figures behind `plot()`. They show the terms that add up, and their total."""
+"""The figures behind `plot()`. They show the terms that make up the total, and the total."""
 
 from numbers import Real
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from scipy import sparse
-from sklearn.utils import _safe_indexing
 
 from bvcore._types import Array
-from bvcore.style import COLOURS, LABELS
+from bvcore.style import COLOURS, LABELS, LOSS_NAMES
+from bvcore.tables import one_column
 
 if TYPE_CHECKING:
     from bvcore.results import Curve, Decomposition, Terms
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 def _axes(result: "Decomposition | Curve", ax: Axes | None) -> tuple[Axes, list[str]]:
     if ax is None:
         _, ax = plt.subplots(layout="constrained")
-    ax.set_ylabel("expected squared error" if result.loss == "squared" else "expected 0-1 loss")
-    return ax, [*result.summands, "total"]
+    loss = "squared error" if result.loss == "squared" else LOSS_NAMES[result.loss].replace("Log", "log")
+    ax.set_ylabel(f"expected {loss}")
+    return ax, [*result._finest_terms(), "total"]
 
 
 def _lines(ax: Axes, x: Array, names: list[str], terms: "Terms", errors: "Terms", marker: str) -> None:
@@ -36,7 +37,7 @@ def bars(result: "Decomposition", ax: Axes | None) -> Axes:
     """One bar for each averaged term."""
     ax, names = _axes(result, ax)
     drawn = ax.bar(
-        [LABELS[name] for name in names],
+        [fill(LABELS[name], 12) for name in names],
         [result.terms[name] for name in names],
         yerr=[2 * result.se[name] for name in names],
         color=[COLOURS[name] for name in names],
@@ -50,8 +51,7 @@ def bars(result: "Decomposition", ax: Axes | None) -> Axes:
 
 def along_feature(result: "Decomposition", feature: int | str, ax: Axes | None) -> Axes:
     """Pointwise terms: lines if the feature is the only one, and otherwise dots."""
-    column = _safe_indexing(result.X_test, [feature], axis=1)
-    x = np.ravel(column.toarray() if sparse.issparse(column) else np.asarray(column))
+    x = one_column(result.X_test, feature)
     ax, names = _axes(result, ax)
     if result.X_test.shape[1] == 1:
         _lines(ax, x, names, result.pointwise, result.pointwise_se, marker="")

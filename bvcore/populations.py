@@ -19,7 +19,14 @@ def _check_positive(**values: float) -> None:
 
 
 def rookies(n: int = 10, mu: float = 5.49, sigma: float = 4.31, **options: Any) -> Population:
-    """Synthetic points per game: a gamma distribution. X is a column of zeros, and tells nothing."""
+    """Synthetic points per game: a gamma distribution. X is a column of zeros, and tells nothing.
+
+    Examples
+    --------
+    >>> from bvcore import populations
+    >>> populations.rookies(n=5)
+    <Population: 5 rows, random X>
+    """
     _check_positive(mu=mu, sigma=sigma)
     shape = (mu / sigma) ** 2
     return Population(
@@ -36,7 +43,14 @@ def rookies(n: int = 10, mu: float = 5.49, sigma: float = 4.31, **options: Any) 
 def linear(
     n: int = 500, beta: Sequence[float] = (1, 2, 3), noise_var: float = 5.0, **options: Any
 ) -> Population:
-    """A linear truth on independent standard normal features. ``beta[0]`` is the intercept."""
+    """A linear truth on independent standard normal features. ``beta[0]`` is the intercept.
+
+    Examples
+    --------
+    >>> from bvcore import populations
+    >>> populations.linear(n=30, beta=[0, 1, -1], fixed_X=True)
+    <Population: 30 rows, fixed X>
+    """
     weights = np.array(beta, dtype=float)
     if weights.ndim != 1 or len(weights) < 2 or not np.isfinite(weights).all():
         raise ValueError(f"beta must list an intercept and at least one slope, all finite, got {beta}.")
@@ -50,7 +64,14 @@ def linear(
 
 
 def sine(n: int = 25, noise_var: float = 0.09, **options: Any) -> Population:
-    """sin(2πx) with x uniform on [0, 1], measured at 200 evenly spaced points."""
+    """sin(2πx) with x uniform on [0, 1], measured at 200 evenly spaced points.
+
+    Examples
+    --------
+    >>> from bvcore import populations
+    >>> populations.sine().truth([[0.25]])
+    array([1.])
+    """
     return Population(
         lambda rows, rng: rng.random((rows, 1)),
         lambda X: np.sin(2 * np.pi * np.asarray(X)[:, 0]),
@@ -62,7 +83,14 @@ def sine(n: int = 25, noise_var: float = 0.09, **options: Any) -> Population:
 
 
 def noisy_copies(n: int = 100, p: int = 200, tau: float = 6.0, **options: Any) -> Population:
-    """A standard normal Y, and p features that are each Y plus noise of standard deviation `tau`."""
+    """A standard normal Y, and p features that are each Y plus noise of standard deviation `tau`.
+
+    Examples
+    --------
+    >>> from bvcore import populations
+    >>> populations.noisy_copies(p=4, tau=2).noise_var
+    0.5
+    """
     _check_positive(p=check_count(p, "p"), tau=tau)
     return Population(
         lambda rows, rng: draw_noisy_copies(rows, p, tau, rng)[0],
@@ -74,7 +102,14 @@ def noisy_copies(n: int = 100, p: int = 200, tau: float = 6.0, **options: Any) -
 
 
 def two_classes(n: int = 200, sharpness: float = 6.0, **options: Any) -> ClassPopulation:
-    """Points on [-1, 1]², with log-odds of ``sharpness * (x2 - sin(π x1) / 2)`` for class 1."""
+    """Points on [-1, 1]², with log-odds of ``sharpness * (x2 - sin(π x1) / 2)`` for class 1.
+
+    Examples
+    --------
+    >>> from bvcore import populations
+    >>> populations.two_classes().probabilities([[0, 0]])
+    array([0.5])
+    """
     _check_positive(sharpness=sharpness)
 
     def p_one(X: Any) -> Array:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bvcore._types import Array
+from bvcore._types import Array, Table
 from bvcore.exact import ExactMoments
-from bvcore.style import LABELS
-from bvcore.tallies import Table, Tally
+from bvcore.splits import summands
+from bvcore.style import LABELS, LOSS_NAMES
+from bvcore.tallies import Tally
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +25,13 @@ class Terms(dict[str, Any]):
     def __getattr__(self, name: str) -> Any:
         if name in self:
             return self[name]
-        why = f" {INSEPARABLE}" if name in LABELS and "noise" not in self else ""
+        why = ""
+        if name.startswith(("member_", "diversity")) and not any(n.startswith("diversity") for n in self):
+            why = " Ask for it with diversity=True."
+        elif name in ("data_variance", "seed_variance"):
+            why = " Ask for it with seeds, such as seeds=5."
+        elif name in LABELS and "noise" not in self:
+            why = f" {INSEPARABLE}"
         raise AttributeError(f"There is no term {name!r}.{why} The terms are: {', '.join(self)}.")
 
     def __dir__(self) -> list[str]:
@@ -39,12 +46,13 @@ class _Result:
         name: str,
         loss: str,
         X_test: Any,
+        classes: Array | None,
         universes: int | None,
         predictions: Array | None,
         index: int | slice,
     ) -> None:
         self._moments, self._index, self._name = moments, index, name
-        self.loss, self.X_test, self.universes = loss, X_test, universes
+        self.loss, self.X_test, self.classes, self.universes = loss, X_test, classes, universes
         self.predictions: Any = None if predictions is None else predictions[:, index]
         self.main_prediction = moments.main_prediction()[index]
         self.terms = self._select(moments.terms(averaged=True))
@@ -76,14 +84,26 @@ class _Result:
     @property
     def summands(self) -> list[str]:
         """The names of the terms that add up to `total`."""
-        return [name for name in self.terms if name != "total" and f"{name}_effect" not in self.terms]
+        return summands(self.terms)
+
+    def _finest_terms(self) -> list[str]:
+        """The terms that make up `total` in the most detail that was asked for. Diversity is subtracted."""
+        if members := [name for name in self.terms if name.startswith(("member_", "diversity"))]:
+            return ["noise"] * ("noise" in self.terms) + members
+        if "seed_variance" in self.terms:
+            return [name for name in self.summands if name != "variance"] + ["data_variance", "seed_variance"]
+        return self.summands
 
     def _describe(self, table: str) -> str:
         how = "exact" if self.universes is None else f"{self.universes:,} universes, ± one standard error"
         points = self.X_test.shape[0]
-        loss = "Squared" if self.loss == "squared" else "0-1"
-        lines = [f"{loss} loss of {self._name}", f"{points:,} test point{'s' * (points > 1)}, {how}"]
+        lines = [
+            f"{LOSS_NAMES[self.loss]} of {self._name}",
+            f"{points:,} test point{'s' * (points > 1)}, {how}",
+        ]
         lines += [table, "total = " + " + ".join(self.summands)]
+        if (finest := self._finest_terms()) != self.summands:
+            lines.append("      = " + " + ".join(finest).replace("+ diversity", "- diversity"))
         return "\n".join(lines if "noise" in self.terms else [*lines, INSEPARABLE])
 
 
@@ -100,21 +120,42 @@ class Decomposition(_Result):
     pointwise, pointwise_se : Terms
         The same at each test point, as (M,) arrays. For squared loss they include the signed ``bias``.
     main_prediction : ndarray of shape (M,)
-        The mean prediction, or the most frequent label.
+        The mean prediction, or the most frequent label. For Poisson loss, the geometric mean; for log
+        loss, the same scaled to add up to 1, with a last axis of `classes`.
     predictions : ndarray of shape (universes, M) or None
-        Kept only with ``return_predictions=True``.
+        Kept only with ``return_predictions=True``. With `seeds`, it is (universes, seeds, M). For log loss
+        it has a last axis of `classes`.
+    classes : ndarray or None
+        The labels, in sorted order.
     X_test : array-like of shape (M, p)
-    loss : {"squared", "zero_one"}
+    loss : {"squared", "zero_one", "log", "poisson"}
     universes : int or None
         None if the terms are exact.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from bvcore import bias_variance, populations
+    >>> result = bias_variance(LinearRegression(), populations.linear(X_test=50), random_state=0)
+    >>> result.summands, result.noise, result.pointwise.variance.shape
+    (['noise', 'bias2', 'variance'], 5.0, (50,))
     """
 
     def __repr__(self) -> str:
-        rows = [f"  {name:<17}{_plus_minus(term, self.se[name])}" for name, term in self.terms.items()]
+        width = max(16, *map(len, self.terms))
+        rows = [f"  {name:<{width}} {_plus_minus(term, self.se[name])}" for name, term in self.terms.items()]
         return self._describe("\n".join(rows))
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each term, with its estimate and standard error."""
+        """One row for each term, with its estimate and standard error.
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import Ridge
+        >>> from bvcore import bias_variance, populations
+        >>> bias_variance(Ridge(), populations.linear(20)).to_frame().loc["noise"].to_dict()
+        {'estimate': 5.0, 'se': 0.0}
+        """
         return pd.DataFrame({"estimate": pd.Series(self.terms), "se": pd.Series(self.se)})
 
     def plot(self, ax: "Axes | None" = None, *, feature: int | str | None = None) -> "Axes":
@@ -129,6 +170,13 @@ class Decomposition(_Result):
         Returns
         -------
         matplotlib Axes
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import Ridge
+        >>> from bvcore import bias_variance, populations
+        >>> bias_variance(Ridge(), populations.sine()).plot(feature=0).get_xlabel()
+        'feature 0'
         """
         from bvcore import plots
 
@@ -147,6 +195,14 @@ class Curve(_Result):
     param_range : list of length K
     best_param : object
         The first value with the least total.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from bvcore import bias_variance_curve, populations
+    >>> curve = bias_variance_curve(Ridge(), populations.linear(20), "alpha", [1, 1000], random_state=0)
+    >>> curve.best_param, curve.variance.shape
+    (1, (2,))
     """
 
     def __init__(self, moments: Any, param_name: str, param_range: Sequence[Any], **details: Any) -> None:
@@ -161,7 +217,16 @@ class Curve(_Result):
         return self._describe(f"{table}\nLeast total at {self.param_name} = {values[np.argmin(self.total)]}")
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each value, with a column for each term and for its standard error."""
+        """One row for each value, with a column for each term and for its standard error.
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import Ridge
+        >>> from bvcore import bias_variance_curve, populations
+        >>> curve = bias_variance_curve(Ridge(), populations.linear(20), "alpha", [1, 1000])
+        >>> list(curve.to_frame())
+        ['noise', 'bias2', 'variance', 'total', 'noise_se', 'bias2_se', 'variance_se', 'total_se']
+        """
         errors = {f"{name}_se": error for name, error in self.se.items()}
         mixed = any(value is None for value in self.param_range)  # pandas would turn None into NaN
         index = pd.Index(pd.Series(self.param_range, dtype=object if mixed else None), name=self.param_name)
@@ -177,6 +242,13 @@ class Curve(_Result):
         Returns
         -------
         matplotlib Axes
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import Ridge
+        >>> from bvcore import bias_variance_curve, populations
+        >>> bias_variance_curve(Ridge(), populations.linear(20), "alpha", [1, 10, 100]).plot().get_xlabel()
+        'alpha'
         """
         from bvcore import plots
 

@@ -1,24 +1,22 @@
-"""An estimator or a function, at one or several values of a parameter, fitted one universe at a time."""
+"""An estimator or a function, at one or several values of a parameter, and fresh copies of it to fit."""
 
 import inspect
 import textwrap
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
 from sklearn import clone, config_context
-from sklearn.utils import _safe_indexing
+from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
-from bvcore._types import Array
-from bvcore.batch import Batch
-from bvcore.validation import check_column, check_count, check_numbers
+from bvcore.validation import check_count
 
 FIRST_FEATURES = "n_features"
+FIRST_SAMPLES = "n_samples"
 
 
 @dataclass
@@ -41,54 +39,46 @@ class Rule:
         self.params = _parameters(self.estimator)
         self._templates: dict[int, Template] = {}
         self.sweeps_features = self.param_name == FIRST_FEATURES and FIRST_FEATURES not in self.params
+        self.sweeps_samples = self.param_name == FIRST_SAMPLES and FIRST_SAMPLES not in self.params
+        self.sweeps_own = not (self.param_name is None or self.sweeps_features or self.sweeps_samples)
         takes_any = self.is_function and inspect.Parameter.VAR_KEYWORD in self.params.values()
-        if not (
-            self.param_name is None or self.param_name in self.params or self.sweeps_features or takes_any
-        ):
+        if self.sweeps_own and self.param_name not in self.params and not takes_any:
             raise ValueError(
                 f"{describe(self.estimator)} has no parameter {self.param_name!r}. "
-                f"Choose from: {', '.join([*self.params, FIRST_FEATURES])}."
+                f"Choose from: {', '.join([*self.params, FIRST_FEATURES, FIRST_SAMPLES])}."
             )
+        if self.sweeps_features or self.sweeps_samples:
+            self.values = [check_count(value, str(self.param_name)) for value in self.values]
+        # The position of the pipeline's step that is swept, and the parameter's name within its estimator.
+        self.swept_step: int | None = None
+        self.swept_param = self.param_name if self.sweeps_own else None
+        if self.swept_param and type(self.estimator) is Pipeline:
+            owner, _, param = self.swept_param.partition("__")
+            names = [name for name, _ in self.estimator.steps]
+            self.swept_step = names.index(owner) if owner in names else None
+            self.swept_param = param or None
 
     @property
     def first(self) -> Any:
         """The estimator at the first value. A sweep may replace the step that makes it a classifier."""
         replaces_step = not self.is_function and hasattr(self.values[0], "fit")
-        return Template(self.estimator, self.setting(0)).estimator if replaces_step else self.estimator
+        return self.template(0).estimator if replaces_step else self.estimator
 
     def check_features(self, X: Any) -> None:
         """Refuse a sweep over more features than there are."""
         available = X.shape[1] if len(X.shape) == 2 else 0
-        if self.sweeps_features and max(check_count(p, FIRST_FEATURES) for p in self.values) > available:
+        if self.sweeps_features and max(self.values) > available:
             raise ValueError(f"{FIRST_FEATURES} goes up to {max(self.values)}, but X has only {available}.")
 
     def setting(self, index: int) -> dict[str, Any]:
         """The parameter to set for one value of the sweep."""
-        return (
-            {} if self.param_name is None or self.sweeps_features else {self.param_name: self.values[index]}
-        )
+        return {str(self.param_name): self.values[index]} if self.sweeps_own else {}
 
-    def predict(self, batch: Batch, universe: int, index: int, seed: int, classes: Array | None) -> Array:
-        """(M,) predictions of one fit: numbers, or positions in `classes`."""
-        X, y = batch.universe(universe)
-        X_test = deepcopy(batch.X_test)  # a rule may overwrite what it is given
-        if self.sweeps_features:
-            X, X_test = (_safe_indexing(table, slice(self.values[index]), axis=1) for table in (X, X_test))
-        try:
-            predicted = check_column(self._fit(X, y, X_test, index, seed), "The predictions", X_test.shape[0])
-        except Exception as error:
-            value = "" if self.param_name is None else f" with {self.param_name}={self.values[index]!r}"
-            error.add_note(f"Raised by {describe(self.estimator)}{value} on a drawn set of {len(y)} rows.")
-            raise
-        return check_numbers(predicted, "the predictions") if classes is None else _encode(predicted, classes)
-
-    def _fit(self, X: Any, y: Array, X_test: Any, index: int, seed: int) -> Any:
-        if self.is_function:
-            rng = {"rng": np.random.default_rng(seed)} if "rng" in self.params else {}
-            return self.estimator(X, y, X_test, **rng | self.setting(index))
+    def template(self, index: int) -> "Template":
+        """The estimator at one value of the sweep."""
         if index not in self._templates:
             self._templates[index] = Template(self.estimator, self.setting(index))
-        return self._templates[index].predict(X, y, X_test, seed)
+        return self._templates[index]
 
 
 class Template:
@@ -101,15 +91,20 @@ class Template:
         # deepcopy's memo lists every nested object, even splitters and grids that get_params leaves out.
         parts: dict[int, Any] = {}
         self.estimator = deepcopy(estimator, parts)
-        self.unseeded = [
-            p for p in parts.values() if getattr(p, "__dict__", {}).get("random_state", 0) is None
-        ]
+        random = [part for part in parts.values() if "random_state" in getattr(part, "__dict__", {})]
+        self.unseeded = [part for part in random if part.random_state is None]
+        self.all_seeded = bool(random) and not self.unseeded
         self.has_neighbours = any(hasattr(type(part), "kneighbors") for part in parts.values())
         self.validated = False
 
-    def repeatable(self) -> AbstractContextManager:
-        """scikit-learn breaks ties between neighbours by its number of threads, which `n_jobs` changes."""
-        return _openmp().limit(limits=1) if self.has_neighbours else nullcontext()
+    @contextmanager
+    def settings(self) -> Iterator[None]:
+        """The conditions under which to fit a copy."""
+        # scikit-learn breaks ties between neighbours by its number of threads, which `n_jobs` changes.
+        threads = _openmp().limit(limits=1) if self.has_neighbours else nullcontext()
+        # The parameters are the same in every universe, so once they have passed they need no more checks.
+        with threads, config_context(skip_parameter_validation=self.validated or None):
+            yield
 
     def fresh(self, seed: int) -> Any:
         """A copy, with `seed` in each ``random_state`` that the caller left as None."""
@@ -118,14 +113,10 @@ class Template:
             part.random_state = seed + offset
         return estimator
 
-    def predict(self, X: Any, y: Array, X_test: Any, seed: int) -> Any:
-        """Fit a fresh copy and predict at the test points."""
-        estimator = self.fresh(seed)
-        # The parameters are the same in every universe, so once they have passed they need no more checks.
-        with self.repeatable(), config_context(skip_parameter_validation=self.validated or None):
-            estimator.fit(X, y)
-            self.validated = True
-            return estimator.predict(X_test)
+
+def steps_of(estimator: Any) -> list[Any]:
+    """The steps of a plain pipeline, or else the estimator alone. A subclass may fit in its own way."""
+    return [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
 
 
 def describe(estimator: Any) -> str:
@@ -149,12 +140,3 @@ def _parameters(estimator: Any) -> dict[str, Any]:
     if hasattr(estimator, "fit"):
         return estimator.get_params() if hasattr(estimator, "get_params") else {}
     return {name: param.kind for name, param in list(inspect.signature(estimator).parameters.items())[3:]}
-
-
-def _encode(labels: Array, classes: Array) -> Array:
-    if isinstance(labels[0], str) == isinstance(classes[0], str):
-        codes = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
-        labels = labels[classes[codes] != labels]
-        if not labels.size:
-            return codes
-    raise ValueError(f"0-1 loss needs predictions among the classes {classes}, but got {labels[0]!r}.")

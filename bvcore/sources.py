@@ -1,15 +1,16 @@
 """Where training sets come from: a known population, or one real data set."""
 
 from collections.abc import Callable
-from copy import deepcopy
+from copy import copy, deepcopy
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import gammaln, xlogy
 from sklearn.utils import get_tags
 
-from bvcore._types import Array
+from bvcore._types import Array, Loss
 from bvcore.batch import Batch, Experiment
 from bvcore.validation import (
     check_column,
@@ -17,10 +18,10 @@ from bvcore.validation import (
     check_features,
     check_inputs,
     check_numbers,
+    check_probabilities,
     check_same_features,
 )
 
-Loss = Literal["squared", "zero_one"]
 DrawFeatures = Callable[[int, np.random.Generator], Any]
 Pointwise = Callable[[Any], ArrayLike]
 
@@ -28,7 +29,7 @@ Pointwise = Callable[[Any], ArrayLike]
 class _Features:
     """The part of a population that draws X."""
 
-    loss: Loss
+    losses: tuple[Loss, ...]  # the first is the default
 
     def __init__(self, X: DrawFeatures | ArrayLike, n: int | None, X_test: Any, fixed_X: bool) -> None:
         if callable(X):
@@ -48,11 +49,20 @@ class _Features:
         return f"<{type(self).__name__}: {self.n} rows, {'fixed' if self.fixed_X else 'random'} X>"
 
     def _choose_loss(self, estimator: Any, loss: Loss | None) -> Loss:
-        if loss not in (None, self.loss):
-            raise ValueError(f"A {type(self).__name__} is scored by {self.loss} loss, not {loss}.")
-        if self.loss == "squared" and _kind(estimator) == "classifier":
-            raise ValueError("A Population has numeric outcomes. For a classifier, use a ClassPopulation.")
-        return self.loss
+        name = type(self).__name__
+        if loss not in (None, *self.losses):
+            raise ValueError(f"A {name} is scored by {' or '.join(self.losses)} loss, not {loss}.")
+        if "squared" in self.losses and _kind(estimator) == "classifier":
+            raise ValueError(f"A {name} has numeric outcomes. For a classifier, use a ClassPopulation.")
+        return loss or self.losses[0]
+
+    def _with_at_least(self, n: int) -> Self:
+        """This source, or a copy whose training sets have `n` rows if that is more."""
+        if n > self.n and not callable(self.X):
+            raise ValueError(f"n_samples goes up to {n}, but the fixed X has only {self.n} rows.")
+        larger = copy(self)
+        larger.n = max(n, self.n)
+        return larger
 
     def _draw_X(self, n: int, rng: np.random.Generator) -> Any:
         if not callable(self.X):
@@ -102,9 +112,18 @@ class Population(_Features):
         Draw X once, and redraw only the noise in each universe.
     draw_noise : callable, optional
         ``draw_noise(n, rng)`` draws independent noise of mean 0 and variance 1. The default is normal.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from bvcore import Population, bias_variance
+    >>> parabola = Population(lambda n, rng: rng.normal(size=(n, 1)), lambda X: X[:, 0] ** 2, 1.0, n=50)
+    >>> result = bias_variance(LinearRegression(), parabola, random_state=0)
+    >>> result.noise, result.bias2 > result.variance
+    (1.0, True)
     """
 
-    loss: Loss = "squared"
+    losses = ("squared",)
 
     def __init__(
         self,
@@ -152,7 +171,7 @@ class Population(_Features):
 
 
 class ClassPopulation(_Features):
-    """A known population with labels 0, 1, ..., scored by 0-1 loss.
+    """A known population with labels 0, 1, ..., scored by 0-1 loss or log loss.
 
     Parameters
     ----------
@@ -162,9 +181,17 @@ class ClassPopulation(_Features):
         ``probabilities(X)`` gives P(Y = 1) at each row, or a (rows, classes) table of probabilities.
     n, X_test, fixed_X
         As for `Population`.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from bvcore import ClassPopulation, bias_variance
+    >>> step = ClassPopulation(lambda n, rng: rng.random((n, 1)), lambda X: 0.1 + 0.8 * (X > 0.5), n=100)
+    >>> round(bias_variance(KNeighborsClassifier(), step, random_state=0).noise, 2)
+    0.1
     """
 
-    loss: Loss = "zero_one"
+    losses = ("zero_one", "log")
 
     def __init__(
         self,
@@ -181,13 +208,7 @@ class ClassPopulation(_Features):
         self.probabilities = probabilities
 
     def _table(self, X: Any) -> Array:
-        table = np.asarray(self.probabilities(X), dtype=float)
-        if table.ndim != 2 or table.shape[1] == 1 or len(table) != X.shape[0]:
-            p_one = check_column(table, "probabilities(X)", X.shape[0])
-            table = np.column_stack([1 - p_one, p_one])
-        if not (table.min() >= 0 and np.abs(table.sum(axis=1) - 1).max() < 1e-6):
-            raise ValueError("probabilities(X) must lie between 0 and 1, and each row must add up to 1.")
-        return table
+        return check_probabilities(self.probabilities(X), "probabilities(X)", X.shape[0])
 
     def _draw_y(self, X: Any, rng: np.random.Generator) -> Array:
         return (rng.random((self.n, 1)) >= self._table(X).cumsum(axis=1)[:, :-1]).sum(axis=1)
@@ -196,6 +217,67 @@ class ClassPopulation(_Features):
         draw, floats, X_test, _ = self._start(rng, self._draw_y)
         table = self._table(X_test)
         return Experiment(draw, floats, X_test, table, classes=np.arange(table.shape[1]))
+
+
+class CountPopulation(_Features):
+    """A known population of Poisson counts, scored by Poisson loss (the deviance) or squared loss.
+
+    Parameters
+    ----------
+    X : callable or array-like of shape (n, p)
+        As for `Population`.
+    rate : callable
+        ``rate(X)`` gives the expected count at each row.
+    n, X_test, fixed_X
+        As for `Population`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import PoissonRegressor
+    >>> from bvcore import CountPopulation, bias_variance
+    >>> visits = CountPopulation(lambda n, rng: rng.normal(size=(n, 1)), lambda X: np.exp(1 + X), n=100)
+    >>> result = bias_variance(PoissonRegressor(alpha=5), visits, universes=20, random_state=0)
+    >>> result.loss, result.bias > result.variance
+    ('poisson', True)
+    """
+
+    losses = ("poisson", "squared")
+
+    def __init__(
+        self,
+        X: DrawFeatures | ArrayLike,
+        rate: Pointwise,
+        *,
+        n: int | None = None,
+        X_test: Any = None,
+        fixed_X: bool = False,
+    ) -> None:
+        super().__init__(X, n, X_test, fixed_X)
+        if not callable(rate):
+            raise TypeError("rate must be a function of X. For observed counts, use Resample.")
+        self.rate = rate
+
+    def _rates(self, X: Any) -> Array:
+        rates = check_column(np.asarray(self.rate(X), dtype=float), "rate(X)", X.shape[0])
+        if rates.min() < 0:
+            raise ValueError(f"rate(X) must be zero or more, got {rates.min()}.")
+        return rates
+
+    def _experiment(self, loss: Loss, rng: np.random.Generator) -> Experiment:
+        draw, floats, X_test, X = self._start(rng, lambda X, rng: rng.poisson(self._rates(X)))
+        rates = self._rates(X_test)
+        design = None if X is None else (X, self._rates(X), self._rates(X))
+        noise = rates if loss == "squared" else _expected_deviance(rates)
+        return Experiment(draw, floats, X_test, rates, noise=noise, design=design)
+
+
+def _expected_deviance(rates: Array) -> Array:
+    """The Poisson loss of the true rate: a sum over counts or, for a rate above 100, its series."""
+    small, large = np.minimum(rates, 100), np.maximum(rates, 100)
+    summed = sum(np.exp(xlogy(y, small) - small - gammaln(y + 1)) * xlogy(y, y) for y in range(2, 220))
+    series = 1 + 1 / (6 * large) + 1 / (6 * large**2) + 19 / (60 * large**3)
+    return np.where(rates > 100, series, 2 * (summed - xlogy(small, small)))
 
 
 class Resample:
@@ -216,6 +298,15 @@ class Resample:
         The rows of each training set, by position, for a scheme of your own such as a block bootstrap.
     allow_nan : bool, default=False
         Accept missing features, for an estimator that handles them.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> from bvcore import Resample, bias_variance
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> bias_variance(Ridge(), Resample(X[:300], y[:300], X[300:], y[300:])).summands
+    ['noise_plus_bias2', 'variance']
     """
 
     def __init__(
@@ -271,15 +362,25 @@ class Resample:
             return "squared"
         raise ValueError('y may hold labels or numbers. Say which with loss="zero_one" or loss="squared".')
 
+    def _with_at_least(self, n: int) -> Self:
+        """This source, or a copy whose training sets have `n` rows if that is more."""
+        most = self.n if self.samples is not None else max(self.n, len(self.y) - (not self.replace))
+        if n > most:
+            raise ValueError(f"n_samples goes up to {n}, but these training sets can have only {most} rows.")
+        larger = copy(self)
+        larger.n = max(n, self.n)
+        return larger
+
     def _draw_rows(self, size: int, rng: np.random.Generator) -> Array:
         if self.replace:
             return rng.integers(len(self.y), size=(size, self.n))
         return np.array([rng.choice(len(self.y), self.n, replace=False) for _ in range(size)])
 
     def _experiment(self, loss: Loss, rng: np.random.Generator) -> Experiment:
-        if loss == "squared":
-            check_numbers(self.y, "y")
-            truth, classes = check_numbers(self.y_test, "y_test"), None
+        if loss in ("squared", "poisson"):
+            outcomes, truth, classes = check_numbers(self.y, "y"), check_numbers(self.y_test, "y_test"), None
+            if loss == "poisson" and min(outcomes.min(), truth.min()) < 0:
+                raise ValueError("Poisson loss needs y and y_test to be zero or more.")
         else:
             classes = self._classes()
             truth = (self.y_test[:, None] == classes).astype(float)
@@ -296,7 +397,7 @@ class Resample:
 
     def _classes(self) -> Array:
         if self.y.dtype.kind == "f" and (self.y % 1).any():
-            raise ValueError('0-1 loss needs class labels, but y is continuous. Pass loss="squared".')
+            raise ValueError('This loss needs class labels, but y is continuous. Pass loss="squared".')
         if len({isinstance(label, str) for labels in (self.y, self.y_test) for label in labels}) > 1:
             raise ValueError("The labels in y and y_test must be all text or all numbers, but are mixed.")
         return np.union1d(self.y, self.y_test)
@@ -317,4 +418,4 @@ def _check_standardised(draw_noise: DrawFeatures) -> None:
         )
 
 
-Source = Population | ClassPopulation | Resample
+Source = Population | ClassPopulation | CountPopulation | Resample

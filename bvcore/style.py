@@ -1,6 +1,9 @@
 """One name and one colour-blind-safe colour for each term, as in the course."""
 
 NOISE, BIAS, VARIANCE, TOTAL = "#999999", "#D55E00", "#0072B2", "#000000"
+DIVERSITY, SEED = "#009E73", "#56B4E9"
+
+LOSS_NAMES = {"squared": "Squared loss", "zero_one": "0-1 loss", "log": "Log loss", "poisson": "Poisson loss"}
 
 _TERMS = {
     "noise": ("noise", NOISE),
@@ -11,6 +14,13 @@ _TERMS = {
     "noise_plus_bias2": ("noise + bias²", BIAS),
     "variance": ("variance", VARIANCE),
     "variance_effect": ("effect of variance", VARIANCE),
+}
+_TERMS |= {f"member_{name}": (f"members' {label}", colour) for name, (label, colour) in _TERMS.items()}
+_TERMS |= {
+    "diversity": ("diversity", DIVERSITY),
+    "diversity_effect": ("effect of diversity", DIVERSITY),
+    "data_variance": ("variance from data", VARIANCE),
+    "seed_variance": ("variance from seed", SEED),
     "total": ("total", TOTAL),
 }
 LABELS = {name: label for name, (label, _) in _TERMS.items()}

@@ -8,12 +8,14 @@ from abc import ABC, abstractmethod
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import entr, kl_div, logsumexp
 
-from bvcore._types import Array
+from bvcore._types import Array, Table
 from bvcore.batch import Experiment
+from bvcore.readout import Readout
+from bvcore.splits import Split
 
 GROUPS = 20
-Table = dict[str, Array]
 
 
 def squared_terms(bias2: Array, variance: Array, noise: Array | None) -> Table:
@@ -25,9 +27,10 @@ def squared_terms(bias2: Array, variance: Array, noise: Array | None) -> Table:
 
 
 class Tally(ABC):
-    """Totals for K values of a parameter at M points."""
+    """Totals at M points for K rows of predictions: one for each value of a sweep, unless it is split."""
 
-    def __init__(self, universes: int) -> None:
+    def __init__(self, universes: int, split: Split) -> None:
+        self.split = split
         groups = min(GROUPS, universes)
         self.universes, self.added = universes, 0
         self.edges = [universes * group // groups for group in range(groups + 1)]
@@ -43,20 +46,23 @@ class Tally(ABC):
 
     def terms(self, averaged: bool) -> Table:
         """Each term, as (K,) averages or (K, M) pointwise values."""
-        return self._terms(None, averaged)
+        return self.split.terms(self._terms(None, averaged))
 
     def standard_errors(self, averaged: bool) -> Table:
         """The standard error of each of `terms`."""
         groups = len(self.sizes)
-        replicas = [self._terms(group, averaged) for group in range(groups)]
+        replicas = [self.split.terms(self._terms(group, averaged)) for group in range(groups)]
         return {
             name: np.sqrt(groups - 1) * np.std([each[name] - first for each in replicas], axis=0)
             for name, first in replicas[0].items()
         }
 
-    @abstractmethod
     def main_prediction(self) -> Array:
-        """(K, M) mean or most frequent prediction."""
+        """For each value, the prediction from which bias and variance are measured."""
+        return self._main()[self.split.wholes]
+
+    @abstractmethod
+    def _main(self) -> Array: ...
 
     @abstractmethod
     def _add(self, group: int, predictions: Array) -> None: ...
@@ -68,10 +74,10 @@ class Tally(ABC):
 class SquaredTally(Tally):
     """Sums and sums of squares, taken about the first prediction so that a large offset loses no digits."""
 
-    def __init__(self, experiment: Experiment, universes: int, values: int, corrected: bool) -> None:
-        super().__init__(universes)
+    def __init__(self, experiment: Experiment, universes: int, split: Split, corrected: bool) -> None:
+        super().__init__(universes, split)
         self.truth, self.noise, self.corrected = experiment.truth, experiment.noise, corrected
-        self.sums, self.squares = np.zeros((2, len(self.sizes), values, len(self.truth)))
+        self.sums, self.squares = np.zeros((2, len(self.sizes), split.rows, len(self.truth)))
 
     def add(self, predictions: Array) -> None:
         if not self.added:
@@ -85,7 +91,7 @@ class SquaredTally(Tally):
         self.sums[group] += offsets.sum(axis=0)
         self.squares[group] += np.einsum("bkm,bkm->km", offsets, offsets)
 
-    def main_prediction(self) -> Array:
+    def _main(self) -> Array:
         return self.origin + self.sum / self.universes
 
     def _terms(self, left_out: int | None, averaged: bool) -> Table:
@@ -109,15 +115,61 @@ class SquaredTally(Tally):
         return terms if averaged or noise is None else terms | {"bias": bias}
 
 
+class GeometricTally(Tally):
+    """Log loss and Poisson loss, whose main prediction is a geometric mean (Heskes, 1998; Pfau, 2013).
+
+    The bias is the loss of that prediction less the noise, and the variance is the rest of the total.
+    """
+
+    def __init__(self, experiment: Experiment, universes: int, split: Split, readout: Readout) -> None:
+        super().__init__(universes, split)
+        self.truth, self.noise, self.readout = experiment.truth, experiment.noise, readout
+        if readout.loss == "log" and experiment.truth_known:
+            self.noise = entr(self.truth).sum(axis=1)
+        # Sums of the logarithms and, for Poisson loss, of the predictions themselves.
+        self.sums = np.zeros((len(self.sizes), 1 + (readout.loss == "poisson"), split.rows, readout.width))
+
+    def add(self, predictions: Array) -> None:
+        super().add(predictions)
+        if self.added == self.universes:
+            self.sum = self.sums.sum(axis=0)
+
+    def _add(self, group: int, predictions: Array) -> None:
+        self.sums[group, 0] += self.readout.logarithm(predictions).sum(axis=0)
+        if self.readout.loss == "poisson":
+            self.sums[group, 1] += predictions.sum(axis=0)
+
+    def _main(self) -> Array:
+        logs = self.readout.decode(self.sum[0] / self.universes)
+        return np.exp(logs - logsumexp(logs, axis=2, keepdims=True) if self.readout.loss == "log" else logs)
+
+    def _terms(self, left_out: int | None, averaged: bool) -> Table:
+        means = self.sum / self.universes
+        if left_out is not None:
+            means = (self.sum - self.sums[left_out]) / (self.universes - self.sizes[left_out])
+        logs = self.readout.decode(means[0])
+        if self.readout.loss == "log":
+            variance = -np.log(np.exp(logs).sum(axis=2))
+            bias = -np.vecdot(logs, self.truth) - variance - (0 if self.noise is None else self.noise)
+        else:
+            variance, bias = 2 * (means[1] - np.exp(logs)), 2 * kl_div(self.truth, np.exp(logs))
+        terms = {"noise_plus_bias": bias}
+        if self.noise is not None:
+            terms = {"noise": np.broadcast_to(self.noise, bias.shape), "bias": bias}
+        terms["variance"] = np.maximum(variance, 0)
+        terms["total"] = np.sum(list(terms.values()), axis=0)
+        return {name: term.mean(axis=1) for name, term in terms.items()} if averaged else terms
+
+
 class ZeroOneTally(Tally):
     """Votes for each class. The terms are Domingos's (2000), and their effects are James's (2003)."""
 
-    def __init__(self, experiment: Experiment, universes: int, values: int) -> None:
-        super().__init__(universes)
+    def __init__(self, experiment: Experiment, universes: int, split: Split) -> None:
+        super().__init__(universes, split)
         assert experiment.classes is not None
         self.classes, self.truth, self.known = experiment.classes, experiment.truth, experiment.truth_known
         count = np.min_scalar_type(self.sizes.max())
-        self.votes = np.zeros((len(self.sizes), values, *self.truth.shape), dtype=count)
+        self.votes = np.zeros((len(self.sizes), split.rows, *self.truth.shape), dtype=count)
 
     def add(self, predictions: Array) -> None:
         super().add(predictions)
@@ -129,7 +181,7 @@ class ZeroOneTally(Tally):
         for codes in predictions.reshape(len(predictions), -1).astype(int):
             votes[np.arange(0, len(votes), len(self.classes)) + codes] += 1
 
-    def main_prediction(self) -> Array:
+    def _main(self) -> Array:
         return self.classes[self.all_votes.argmax(axis=2)]
 
     def _terms(self, left_out: int | None, averaged: bool) -> Table:

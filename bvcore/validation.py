@@ -34,9 +34,11 @@ def check_inputs(X: Any, name: str, allow_nan: bool) -> Any:
 
 
 def check_features(X: Any, name: str, allow_nan: bool = False) -> Any:
-    """Return a table of features. Data frames and sparse matrices stay what they are."""
+    """Return a table of features. Data frames and sparse matrices stay so; Arrow tables become frames."""
     if sparse.issparse(X):
         X = X.tocsr()
+    elif hasattr(X, "column_names") and hasattr(X, "to_pandas"):  # a pyarrow table
+        X = X.to_pandas()
     elif not hasattr(X, "columns"):
         X = np.asarray(X)
     if len(X.shape) != 2 or 0 in X.shape:
@@ -80,11 +82,22 @@ def check_column(values: Any, name: str, rows: int) -> Array:
     return column.reshape(rows)
 
 
+def check_probabilities(values: Any, name: str, rows: int) -> Array:
+    """Return a (rows, classes) table. A single column is the probability of the second of two classes."""
+    table = np.asarray(values, dtype=float)
+    if table.ndim != 2 or table.shape[1] == 1 or len(table) != rows:
+        second = check_column(table, name, rows)
+        table = np.column_stack([1 - second, second])
+    if not (table.min() >= 0 and np.abs(table.sum(axis=1) - 1).max() < 1e-5):
+        raise ValueError(f"{name} must lie between 0 and 1, and each row must add up to 1.")
+    return table
+
+
 def check_numbers(values: Array, name: str) -> Array:
-    """Return `values` as floats, for squared loss."""
+    """Return `values` as floats, for squared or Poisson loss."""
     if values.dtype.kind == "c":
-        raise ValueError(f"Squared loss needs real numbers in {name}, not complex ones.")
+        raise ValueError(f"This loss needs real numbers in {name}, not complex ones.")
     try:
         return values.astype(float, copy=False)
     except (TypeError, ValueError):
-        raise ValueError(f'Squared loss needs numbers in {name}. For labels, pass loss="zero_one".') from None
+        raise ValueError(f'This loss needs numbers in {name}. For labels, pass loss="zero_one".') from None

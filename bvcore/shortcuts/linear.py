@@ -7,6 +7,7 @@ from scipy.linalg.lapack import dpocon, dposv
 
 from bvcore._types import Array
 from bvcore.batch import Batch
+from bvcore.shortcuts.orthogonal import solve_nested
 
 # A Gram solve loses digits in proportion to this. It also keeps well clear of the 1e12 at which
 # LinearRegression starts to drop singular values.
@@ -14,6 +15,8 @@ MAX_CONDITION = 1e9
 WORKING_FLOATS = 2**19
 # Below this many features, numpy across universes beats a LAPACK call for each.
 FEW_FEATURES = 24
+# Up to this many features, QR across universes is the quicker way to a sweep of widths.
+QR_FEATURES = 40
 # An eigendecomposition costs about this many Cholesky solves.
 FEW_PENALTIES = 6
 
@@ -32,32 +35,47 @@ class Designs(NamedTuple):
 
 
 def predict_linear(
-    batch: Batch, alphas: Array, widths: Array | None, intercept: bool, min_norm: bool
+    batch: Batch, alphas: Array, intercept: bool, min_norm: bool, widths: Array | None = None
 ) -> Array:
-    """(B, K, M) predictions with penalty ``alphas[k]`` on the first ``widths[k]`` features."""
-    p = batch.X_test.shape[1]
-    few_fits = widths is None and len(alphas) < FEW_PENALTIES
-    if few_fits and _suits_counting(batch):
+    """(B, K, M) predictions with each of `alphas`, or with one on each first `widths` features."""
+    p = batch.X_test.shape[-1]
+    w = b = None
+    if widths is None and len(alphas) < FEW_PENALTIES and _suits_counting(batch):
         w, b = _by_counting(batch, alphas, intercept)
-    else:
-        fixed = batch.shares_X and batch.rows is None
-        step = len(batch) if fixed else max(1, WORKING_FLOATS // (batch.n * p))
-        w, b = np.full((len(batch), len(alphas), p), np.nan), np.zeros((len(batch), len(alphas)))
+    if w is None or b is None or (min_norm and np.isnan(b).any()):
+        step = len(batch) if batch.fixed_X else max(1, WORKING_FLOATS // (max(batch.n, p) * p))
+        values = len(alphas if widths is None else widths)
+        w, b = np.full((len(batch), values, p), np.nan), np.zeros((len(batch), values))
         for start in range(0, len(batch), step):
             part = slice(start, start + step)
             designs = _designs(batch[part], intercept)
-            if few_fits or widths is not None:
-                found = _by_cholesky(designs, alphas, widths, intercept, min_norm)
-            else:
-                found = _by_eigenvalues(designs, alphas)
+            found = _weights(designs, alphas, widths, intercept, min_norm)
             shift = designs.y_mean.swapaxes(1, 2) - (found @ designs.x_mean[..., None])[..., 0]
             w[part], b[part] = found.reshape(w[part].shape), shift.reshape(b[part].shape)
             if start == 0 and np.isnan(b[part]).all():
                 break  # the features are collinear, and the other universes would fare no better
-    predictions = (w.reshape(-1, p) @ batch.X_test.T).reshape(*b.shape, -1)
+    if batch.X_test.ndim == 2:
+        predictions = (w.reshape(-1, p) @ batch.X_test.T).reshape(*b.shape, -1)
+    else:
+        predictions = w @ batch.X_test.swapaxes(1, 2)
     if intercept:
         predictions += b[..., None]
     return predictions
+
+
+def _weights(designs: Designs, alphas: Array, widths: Array | None, intercept: bool, min_norm: bool) -> Array:
+    """(D, T, K, p) weights, by the quickest method that is accurate enough."""
+    p = designs.Z.shape[2]
+    if widths is None and len(alphas) >= FEW_PENALTIES:
+        return _by_eigenvalues(designs, alphas)
+    if widths is None or p > QR_FEATURES:
+        repeated = alphas if widths is None else alphas.repeat(len(widths))
+        found = _by_cholesky(designs, repeated, widths, intercept, min_norm)
+        if p > QR_FEATURES or not (min_norm and np.isnan(found).any()):
+            return found
+    offsets = (designs.root[0] @ designs.root[0] * designs.x_mean[:, 0] ** 2).cumsum(axis=1)
+    widths = np.array([p]) if widths is None else widths
+    return solve_nested(designs.Z, designs.t, alphas[0], widths, offsets, None if min_norm else MAX_CONDITION)
 
 
 def _offset(squared_mean: Array, n: float) -> Array:
@@ -66,14 +84,14 @@ def _offset(squared_mean: Array, n: float) -> Array:
 
 
 def _suits_counting(batch: Batch) -> bool:
-    p = batch.X_test.shape[1]
+    p = batch.X_test.shape[-1]
     if batch.rows is None or p > FEW_FEATURES or len(batch) < 2 * p:
         return False
     return 2 * p < batch.n and len(batch.y) <= 4 * batch.n and len(batch.y) * p**2 <= 8 * WORKING_FLOATS
 
 
 def _by_counting(batch: Batch, alphas: Array, intercept: bool) -> tuple[Array, Array]:
-    """Resampled data: every universe's Gram matrix is its row counts times one table of products."""
+    """For resampled data: every universe's Gram matrix is its row counts times one table of products."""
     data = np.column_stack([batch.X, batch.y])
     origin = data.mean(axis=0) * intercept
     data = (data - origin).T
@@ -108,12 +126,15 @@ def _designs(batch: Batch, intercept: bool) -> Designs:
         drawn = np.argsort(counts == 0, axis=1, kind="stable")[:, : np.count_nonzero(counts, axis=1).max()]
         X, y, weight = batch.X[drawn], batch.y[drawn, None], np.take_along_axis(counts, drawn, axis=1)
     else:
-        X, y = (batch.X[None], batch.y.T[None]) if batch.shares_X else (np.array(batch.X), batch.y[..., None])
+        X, y = (
+            (batch.X[None], batch.y.T[None]) if batch.shares_X else (np.asarray(batch.X), batch.y[..., None])
+        )
         weight = np.ones(X.shape[:2])
     share, root = weight[:, None] * (intercept / batch.n), np.sqrt(weight)
     x_mean, y_mean = share @ X, share @ y
     Z = X - x_mean
-    Z *= root[..., None]
+    if batch.rows is not None:
+        Z *= root[..., None]
     return Designs(Z, (y - y_mean) * root[..., None], root, x_mean, y_mean)
 
 

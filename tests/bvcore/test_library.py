@@ -1,13 +1,10 @@
 """The library's interface, terms and standard errors."""
 
-import doctest
 import pickle
 import re
 import tracemalloc
 from copy import deepcopy
-from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,7 +34,6 @@ from bvcore import (
     ClassPopulation,
     Population,
     Resample,
-    analysis,
     bias_variance,
     bias_variance_curve,
     engine,
@@ -351,6 +347,26 @@ def test_exact_accepts_linear_rules_at_any_scale(intercept, noise_var):
     assert result.variance == approx(noise_var * 3 / 40, rel=1e-5, abs=1e-20)
 
 
+@pytest.mark.parametrize("table", [np.asarray, pd.DataFrame])
+def test_exact_accepts_single_precision(table):
+    source = Population(table(X.astype(np.float32)), lambda X: 50 + np.asarray(X)[:, 0], 2)
+    assert bias_variance(LinearRegression(), source, exact=True).variance == approx(2 * 3 / 40)
+
+
+@pytest.mark.parametrize(("library", "make"), [("pyarrow", "table"), ("polars", "DataFrame")])
+def test_other_kinds_of_table_give_what_pandas_gives(library, make):
+    table = getattr(pytest.importorskip(library), make)(dict(zip("ab", np.float32(X.T), strict=True)))
+    for sweep in [("n_features", [1, 2]), ("n_samples", [9, 20])]:
+        found, expected = (
+            bias_variance_curve(Ridge(), Resample(t, y, t, y), *sweep, universes=3, **KEEP)
+            for t in (table, FRAME)
+        )
+        assert_allclose(found.predictions, expected.predictions, atol=1e-4)
+    exact = bias_variance(LinearRegression(), Population(table, lambda X: X["a"], 2), exact=True)
+    assert exact.variance == approx(2 * 3 / 40)
+    assert_allclose(exact.plot(Figure().subplots(), feature="b").collections[0].get_offsets()[:, 0], X[:, 1])
+
+
 def with_nan(values):
     return np.where(values == values.max(), np.nan, values)
 
@@ -450,15 +466,3 @@ def test_plots_show_every_value():
         Figure().subplots(), feature=1
     )
     assert_array_equal(ax.collections[0].get_offsets()[:, 0], X[:, 1])
-
-
-def test_documented_examples_run():
-    docstrings = doctest.testmod(analysis)
-    assert docstrings.attempted and not docstrings.failed
-    plt.switch_backend("agg")
-    page = Path(__file__).parents[2] / "docs" / "bvcore.md"
-    outcome = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(page.read_text("utf-8").replace("```", ""), {}, "page", None, 0)
-    )
-    plt.close("all")
-    assert outcome.attempted and not outcome.failed

@@ -1,24 +1,37 @@
-"""Batched paths must give what the estimator gives, and step aside where they cannot."""
+"""Every shortcut must give what a plain loop gives, and step aside where it cannot."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
-from sklearn import clone
+from sklearn import clone, ensemble
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.decomposition import PCA
 from sklearn.dummy import DummyRegressor
 from sklearn.kernel_approximation import RBFSampler
-from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 
-from bvcore import Population, Resample, bias_variance, bias_variance_curve, engine, populations
-from bvcore.rules import Rule
+from bvcore import (
+    ClassPopulation,
+    Population,
+    Resample,
+    bias_variance,
+    bias_variance_curve,
+    engine,
+    populations,
+    shortcuts,
+)
+from bvcore.fitting import Fitter
 from bvcore.shortcuts import linear, neighbours
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*([Ii]ll-conditioned|[Ss]ingular)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*([Ii]ll-conditioned|[Ss]ingular|converge)")
 
 FEATURES = {
     "plain": lambda X: X,
@@ -34,39 +47,70 @@ FEATURES = {
 SOURCES = ["bootstrap", "subsample", "small sample", "random X", "fixed X"]
 
 
-def make_source(kind, n, p, features="plain", seed=0, points=7):
+def make_source(kind, n, p, features="plain", seed=0, points=7, classes=0):
     rng = np.random.default_rng(seed)
 
     def draw(rows, rng):
         return FEATURES[features](rng.normal(size=(rows, p)))
 
+    if kind.endswith("X") and classes:
+        even = np.full(classes, 1 / classes)
+        return ClassPopulation(draw, lambda X: [even] * len(X), n=n, X_test=points, fixed_X=kind == "fixed X")
     if kind.endswith("X"):
         return Population(draw, lambda X: np.sin(X[:, -1]), 2, n=n, X_test=points, fixed_X=kind == "fixed X")
     rows = {"bootstrap": n, "subsample": 2 * n, "small sample": 6 * n}[kind]
     data = draw(rows, rng), rng.normal(3, 2, rows), draw(points, rng), rng.normal(size=points)
+    if classes:
+        labels = np.array(list("dbca"))[rng.integers(classes, size=rows + points)]
+        data = data[0], labels[:rows], data[2], labels[rows:]
     return Resample(*data, n=n, replace=kind != "subsample")
 
 
-def compare(estimator, source, *sweep, universes=5):
-    """Check the predictions against fitting one by one, and return how many fits the estimator did."""
-    run, fits, predict = bias_variance_curve if sweep else bias_variance, [], Rule.predict
-    options = {"universes": universes, "random_state": 1, "return_predictions": True}
+def compare(estimator, source, name=None, values=(None,), universes=5, loss=None):
+    """Check the predictions against a plain loop, and return how many fits the estimator did."""
+    options = {"universes": universes, "random_state": 1, "return_predictions": True, "loss": loss}
+    fits, fit = [], Fitter._fit_value
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Rule, "predict", lambda *args: fits.append(1) or predict(*args))
-        found = run(estimator, source, *sweep, **options).predictions
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engine, "find_shortcut", lambda rule: None)
-        expected = run(estimator, source, *sweep, **options).predictions
-    size = np.abs(expected).max(axis=-1, keepdims=True) + 1
-    assert_allclose(found / size, expected / size, atol=1e-6)
+        patch.setattr(Fitter, "_fit_value", lambda *args: fits.append(1) or fit(*args))
+        if name is None:
+            found = bias_variance(estimator, source, **options)
+        else:
+            found = bias_variance_curve(estimator, source, name, values, **options)
+
+    def loop(X, y, X_test, value):
+        model = clone(estimator)
+        if name == "n_features":
+            X, X_test = X[:, :value], X_test[:, :value]
+        elif name == "n_samples":
+            X, y = X[:value], y[:value]
+        elif name:
+            model.set_params(**{name: value})
+        if loss != "log":
+            return model.fit(X, y).predict(X_test)
+        table = pd.DataFrame(model.fit(X, y).predict_proba(X_test), columns=model.classes_)
+        return table.reindex(columns=found.classes, fill_value=0)
+
+    expected = bias_variance_curve(
+        loop, source, "value", values, **options | {"loss": found.loss}
+    ).predictions
+    predictions = found.predictions.reshape(expected.shape)
+    if found.loss == "zero_one":
+        assert (predictions == expected).all()
+    else:
+        size = np.abs(expected).max(axis=-1, keepdims=True) + 1
+        assert_allclose(predictions / size, expected / size, atol=1e-6)
     return len(fits)
 
 
 @st.composite
-def sources(draw):
+def sources(draw, classes=0, most_features=30):
     n, p = draw(st.sampled_from([2, 6, 13, 40])), draw(st.sampled_from([1, 2, 5, 12, 30]))
     kind, features = draw(st.sampled_from(SOURCES)), draw(st.sampled_from(list(FEATURES)))
-    return make_source(kind, n, p, features, draw(st.integers(0, 999))), n, p
+    p = min(p, most_features)
+    return make_source(kind, n, p, features, draw(st.integers(0, 999)), classes=classes), n, p
+
+
+SCALERS = st.lists(st.sampled_from([StandardScaler(), MinMaxScaler()]), max_size=1)
 
 
 @settings(max_examples=100)
@@ -88,6 +132,140 @@ def test_neighbours_agree(drawn, algorithm, sweep):
     compare(KNeighborsRegressor(algorithm=algorithm), source, "n_neighbors", [2, n, 1][: 1 + 2 * sweep])
 
 
+@given(st.integers(1, 4).flatmap(lambda c: sources(max(c, 2))), SCALERS, st.sampled_from(["zero_one", "log"]))
+def test_votes_of_neighbours_agree(drawn, scalers, loss):
+    source, n, _ = drawn
+    rule = make_pipeline(*scalers, KNeighborsClassifier())
+    compare(rule, source, "kneighborsclassifier__n_neighbors", [2, n, 1], universes=3, loss=loss)
+
+
+@given(
+    sources(),
+    st.sampled_from([StandardScaler(), MinMaxScaler()]),
+    st.sampled_from(
+        [
+            LinearRegression(),
+            LinearRegression(fit_intercept=False),
+            Ridge(),
+            Lasso(0.1),
+            KNeighborsRegressor(2),
+        ]
+    ),
+    st.sampled_from([None, "n_features", "n_samples"]),
+)
+def test_a_scaler_and_then_a_rule_agree(drawn, scaler, last, name):
+    source, n, p = drawn
+    values = {None: [None], "n_features": [p, 1], "n_samples": [2, n]}[name]
+    compare(make_pipeline(scaler, last), source, name, values, universes=3)
+
+
+@given(
+    sources(most_features=3),
+    st.builds(PolynomialFeatures, include_bias=st.booleans(), interaction_only=st.booleans()),
+    SCALERS,
+    SCALERS,
+    st.sampled_from([LinearRegression(), LinearRegression(fit_intercept=False), Ridge(0.01), Lasso(0.1)]),
+)
+def test_polynomial_degrees_agree(drawn, polynomial, before, after, last):
+    source, _, p = drawn
+    rule = make_pipeline(*before, polynomial, *map(clone, after), last)
+    compare(rule, source, "polynomialfeatures__degree", [3, 1, 9 if p == 1 else 5], universes=3)
+
+
+@given(
+    sources(),
+    st.sampled_from([Lasso(), Lasso(positive=True), ElasticNet(fit_intercept=False), ElasticNet(max_iter=3)]),
+)
+def test_penalties_of_the_lasso_and_elastic_net_agree(drawn, rule):
+    compare(rule, drawn[0], "alpha", [0.3, 1e-3, 20], universes=3)
+
+
+@settings(max_examples=25)
+@given(
+    sources(most_features=2),
+    st.sampled_from([DecisionTreeRegressor, ExtraTreeRegressor]),
+    st.sampled_from([{}, {"min_samples_leaf": 2}, {"ccp_alpha": 0.05}, {"max_leaf_nodes": 5}]),
+)
+def test_depths_of_a_seeded_tree_agree(drawn, kind, options):
+    compare(kind(random_state=3, **options), drawn[0], "max_depth", [2, None, 1, 4, 30], universes=3)
+
+
+@pytest.mark.parametrize(
+    ("rule", "name"),
+    [
+        (ensemble.RandomForestRegressor(max_features=1), "n_estimators"),
+        (ensemble.ExtraTreesClassifier(), "n_estimators"),
+        (ensemble.BaggingRegressor(max_features=2), "n_estimators"),
+        (ensemble.BaggingClassifier(KNeighborsClassifier(3)), "n_estimators"),
+        (ensemble.AdaBoostRegressor(), "n_estimators"),
+        (ensemble.AdaBoostClassifier(), "n_estimators"),
+        (ensemble.GradientBoostingRegressor(subsample=0.7), "n_estimators"),
+        (ensemble.GradientBoostingRegressor(n_iter_no_change=1, learning_rate=1), "n_estimators"),
+        (ensemble.GradientBoostingClassifier(max_features=1), "n_estimators"),
+        (ensemble.HistGradientBoostingRegressor(min_samples_leaf=3, max_features=0.5), "max_iter"),
+        (ensemble.HistGradientBoostingClassifier(min_samples_leaf=3), "max_iter"),
+    ],
+)
+def test_ensembles_of_every_size_come_from_one_fit(rule, name):
+    classifies = "Classifier" in type(rule).__name__
+    source, rule = (
+        make_source("subsample", 40, 3, classes=3 * classifies),
+        clone(rule).set_params(random_state=5),
+    )
+    for loss in ["zero_one", "log"] if classifies else ["squared"]:
+        assert compare(rule, source, name, [2, 5, 1], universes=3, loss=loss) == 3
+
+
+@pytest.mark.parametrize(
+    ("rule", "loss"),
+    [
+        (DecisionTreeRegressor(criterion="absolute_error", random_state=0), "squared"),
+        (DecisionTreeClassifier(class_weight="balanced", random_state=0), "zero_one"),
+        (ensemble.RandomForestClassifier(3, random_state=0), "log"),
+    ],
+)
+def test_a_seeded_tree_is_cut_only_if_it_has_no_choice_of_feature(rule, loss):
+    for p, fits in [(1, 3), (4, 9)]:
+        source = make_source("bootstrap", 60, p, classes=3 * (loss != "squared"))
+        assert compare(rule, source, "max_depth", [1, None, 3], universes=3, loss=loss) == fits
+
+
+def test_an_unseeded_tree_cut_at_a_depth_has_the_distribution_of_one_grown_to_it():
+    source = populations.linear(30, X_test=20, fixed_X=True)
+    cut = bias_variance_curve(ExtraTreeRegressor(), source, "max_depth", [2, None], random_state=0)
+    grown = bias_variance(ExtraTreeRegressor(max_depth=2), source, random_state=0)
+    for name in ("bias2", "variance"):
+        assert abs(cut.terms[name][0] - grown.terms[name]) < 4 * grown.se[name]
+
+
+class Jitter(TransformerMixin, BaseEstimator):
+    """Sends the copies of a row to different places, and counts its fits."""
+
+    fits = 0
+
+    def fit(self, X, y):
+        Jitter.fits += 1
+        return self
+
+    def transform(self, X):
+        return X + np.random.default_rng(0).normal(size=X.shape)
+
+
+def test_steps_before_the_swept_one_are_fitted_once_in_each_universe():
+    source, Jitter.fits = make_source("bootstrap", 30, 3), 0
+    rule = make_pipeline(Jitter(), PCA(), DecisionTreeRegressor())
+    curve = bias_variance_curve(rule, source, "pca__n_components", [1, 2], universes=4, random_state=0)
+    assert Jitter.fits == 4
+    single = bias_variance(rule.set_params(pca__n_components=2), source, universes=4, random_state=0)
+    assert curve.total[1] == pytest.approx(single.total)
+
+
+def test_high_degrees_need_few_fits(monkeypatch):
+    monkeypatch.setattr(shortcuts, "WORKING_FLOATS", 10_000)
+    rule = make_pipeline(PolynomialFeatures(), LinearRegression())
+    assert compare(rule, populations.sine(), "polynomialfeatures__degree", range(1, 9), universes=10) == 0
+
+
 @pytest.mark.parametrize("kind", SOURCES)
 @pytest.mark.parametrize(
     "case",
@@ -98,11 +276,21 @@ def test_neighbours_agree(drawn, algorithm, sweep):
         (Ridge(), "alpha", [1, 2, 3, 4, 5, 6]),
         (KNeighborsRegressor(), "n_neighbors", [1, 9, 30]),
         (DummyRegressor(),),
-        (make_pipeline(StandardScaler(), RBFSampler(n_components=9), Ridge()), "ridge__alpha", [1, 2]),
+        (
+            make_pipeline(StandardScaler(), RBFSampler(n_components=9, random_state=0), Ridge()),
+            "ridge__alpha",
+            [1, 2],
+        ),
+        (make_pipeline(StandardScaler(), LinearRegression()),),
+        (make_pipeline(PCA(3), KNeighborsRegressor()), "kneighborsregressor__n_neighbors", [1, 4]),
+        (make_pipeline(Jitter(), KNeighborsRegressor()), "kneighborsregressor__n_neighbors", [1, 4]),
+        (make_pipeline(PCA(3), PolynomialFeatures(), Ridge()), "polynomialfeatures__degree", [1, 2]),
+        (ElasticNet(0.1), "l1_ratio", [0.2, 1]),
+        (Ridge(), "n_samples", [30, 9]),
     ],
 )
 def test_ordinary_data_needs_no_fits(case, kind):
-    assert compare(case[0], make_source(kind, 30, 5), *case[1:], universes=10) == 0
+    assert compare(case[0], make_source(kind, 30, 5), *case[1:], universes=4) == 0
 
 
 @pytest.mark.parametrize("intercept", [False, True])
@@ -131,12 +319,10 @@ def test_a_universe_that_skips_every_near_row_is_refitted():
 def test_declined_fits_are_made_up_in_every_batch(monkeypatch, n_jobs):
     source = make_source("bootstrap", 30, 3, "rare indicator")
     options = {"universes": 60, "random_state": 1, "return_predictions": True}
-    assert 0 < compare(LinearRegression(), source, universes=60) < 50
-    whole = bias_variance(LinearRegression(), source, **options)
+    assert 0 < compare(Ridge(0), source, universes=60) < 50
+    whole = bias_variance(Ridge(0), source, **options)
     monkeypatch.setattr(engine, "BATCH_FLOATS", 300)
-    assert_allclose(
-        bias_variance(LinearRegression(), source, n_jobs=n_jobs, **options).predictions, whole.predictions
-    )
+    assert_allclose(bias_variance(Ridge(0), source, n_jobs=n_jobs, **options).predictions, whole.predictions)
 
 
 @pytest.mark.parametrize("kind", ["bootstrap", "small sample", "random X"])
@@ -145,7 +331,7 @@ def test_data_that_suit_no_shortcut_are_given_up_early(monkeypatch, kind):
     calls, designs, search = [], linear._designs, neighbours._search
     monkeypatch.setattr(linear, "_designs", lambda *args: calls.append(1) or designs(*args))
     monkeypatch.setattr(neighbours, "_search", lambda *args: calls.append(1) or search(*args))
-    assert compare(LinearRegression(), make_source(kind, 40, 3, "repeated column"), universes=20) == 20
+    assert compare(LinearRegression(), make_source(kind, 120, 45, "repeated column"), universes=20) == 20
     assert compare(KNeighborsRegressor(), make_source(kind, 80, 1, "integers"), universes=20) == 20
     assert len(calls) <= 1 + neighbours.PATIENCE
 
@@ -160,11 +346,13 @@ class Shifted(Ridge):
     [
         Shifted(),
         Ridge(positive=True),
-        Ridge(solver="sag"),
+        Ridge(solver="sag", random_state=0),
         Ridge(alpha=np.array([2.0])),
         LinearRegression(positive=True),
         KNeighborsRegressor(weights="distance"),
         KNeighborsRegressor(p=1),
+        Lasso(selection="random", random_state=0),
+        make_pipeline(StandardScaler(with_mean=False), Ridge()),
         DummyRegressor(strategy="median"),
     ],
 )

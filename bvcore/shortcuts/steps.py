@@ -1,0 +1,117 @@
+"""Scalers and polynomial features, for many universes at once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import combinations, combinations_with_replacement
+from math import comb
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
+
+from bvcore._types import Array
+from bvcore.batch import Batch
+from bvcore.shortcuts.settings import COUNT, FLAG, Sweep, Test, understood
+
+_UNDERSTOOD: dict[type, dict[str, Test]] = {
+    StandardScaler: {"copy": FLAG},
+    MinMaxScaler: {"copy": FLAG},
+    PolynomialFeatures: {"degree": COUNT, "interaction_only": FLAG, "include_bias": FLAG},
+}
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """Polynomial features. Those of a lower degree are the first columns of those of a higher one."""
+
+    degrees: Sequence[int]
+    interaction_only: bool
+    constant: bool
+
+    def widths(self, p: int) -> list[int]:
+        def terms(degree: int) -> int:
+            return comb(p if self.interaction_only else p + degree - 1, degree)
+
+        return [self.constant + sum(map(terms, range(1, degree + 1))) for degree in self.degrees]
+
+    def expand(self, X: Array) -> Array:
+        choose = combinations if self.interaction_only else combinations_with_replacement
+        terms = [term for d in range(max(self.degrees) + 1) for term in choose(range(X.shape[-1]), d)]
+        place = {term: index for index, term in enumerate(terms)}
+        columns = np.ones((len(terms), *X.shape[:-1]))
+        for index, term in enumerate(terms[1:], start=1):
+            np.multiply(columns[place[term[1:]]], X[..., term[0]], out=columns[index])
+        return np.moveaxis(columns[0 if self.constant else 1 :], 0, -1)
+
+
+@dataclass
+class Steps:
+    """Each function maps X and X_test to new ones. Either may have a leading axis of universes."""
+
+    functions: list[Callable[[Array, Array], tuple[Array, Array]]] = field(default_factory=list)
+    expansion: Expansion | None = None
+
+    def widths(self, p: int) -> list[int]:
+        """How many columns come out, for each degree if that is swept."""
+        return [p] if self.expansion is None else self.expansion.widths(p)
+
+    def apply(self, batch: Batch) -> Batch | None:
+        """None where the result might not be scikit-learn's."""
+        if not self.functions:
+            return batch
+        if batch.rows is not None:
+            batch = Batch(
+                batch.X.take(batch.rows, axis=0), batch.y[batch.rows], batch.X_test, None, batch.rows
+            )
+        X, X_test = np.asarray(batch.X), batch.X_test
+        for function in self.functions:
+            X, X_test = function(X, X_test)
+        return replace(batch, X=X, X_test=X_test) if np.isfinite(X.sum() + X_test.sum()) else None
+
+
+def find_steps(transformers: list[Any], sweeps: Mapping[Any, Sweep], centred: bool) -> Steps | None:
+    """`sweeps` holds the sweep of a step under its position. `centred` says that an intercept follows."""
+    steps = Steps()
+    for position, step in enumerate(transformers):
+        kind, sweep = type(step), sweeps.get(position, {})
+        if kind not in _UNDERSTOOD or sweep.keys() - {"degree"}:
+            return None
+        if not understood(step, _UNDERSTOOD[kind], sweep):
+            return None
+        if kind is not PolynomialFeatures:
+            steps.functions.append(_standardise if kind is StandardScaler else _to_unit_range)
+        elif steps.expansion is None:
+            degrees = [int(degree) for degree in sweep.get("degree", [step.degree])]
+            steps.expansion = Expansion(degrees, step.interaction_only, step.include_bias and not centred)
+            steps.functions.append(partial(_expand, steps.expansion))
+        else:
+            return None
+    return steps
+
+
+def _expand(expansion: Expansion, X: Array, X_test: Array) -> tuple[Array, Array]:
+    return expansion.expand(X), expansion.expand(X_test)
+
+
+def _standardise(X: Array, X_test: Array) -> tuple[Array, Array]:
+    n = X.shape[-2]
+    mean = np.full((1, n), 1 / n) @ X
+    Z = X - mean
+    sd = np.sqrt(np.einsum("...ij,...ij->...j", Z, Z) / n)[..., None, :]
+    if (flat := sd <= 1e-7 * np.abs(mean)).any():
+        # A constant column is left unscaled. In one that is nearly so, rounding decides: NaN declines it.
+        constant = np.ptp(X, axis=-2, keepdims=True) == 0
+        mean, sd = np.where(constant, X[..., :1, :], mean), np.where(constant, 1, np.where(flat, np.nan, sd))
+        Z = X - mean
+    Z /= sd
+    Z_test = X_test - mean
+    Z_test /= sd
+    return Z, Z_test
+
+
+def _to_unit_range(X: Array, X_test: Array) -> tuple[Array, Array]:
+    low = X.min(axis=-2, keepdims=True)
+    span = X.max(axis=-2, keepdims=True) - low
+    scale = 1 / np.where(span < 10 * np.finfo(float).eps, 1, span)
+    return X * scale - low * scale, X_test * scale - low * scale
