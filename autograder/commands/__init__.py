@@ -28,11 +28,14 @@ def current_course() -> "Course":
     return Course.around(Path.cwd())
 
 
-def open_engine(course: "Course", unconfined: bool, scheduler: str | None = None) -> "Runner":
+def open_engine(
+    course: "Course", unconfined: bool, scheduler: str | None = None, trusted: bool = False
+) -> "Runner":
+    """`trusted` is for commands that run only the instructor's own code."""
     from autograder.engine import Engine
 
     if scheduler is None:
-        return Engine(course.root, confined=not unconfined)
+        return Engine(course.root, confined=not unconfined, trusted=trusted)
     if find_spec("distributed") is None:
         raise click.ClickException("--scheduler needs Dask. Install bvkit with its `cluster` extra.")
     if unconfined:

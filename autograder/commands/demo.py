@@ -17,19 +17,11 @@ def command(folder: Path | None) -> None:
 
     from autograder.course.create import create_course
     from autograder.engine import Engine
-    from autograder.errors import CannotConfine
 
     course = create_course(folder or Path(tempfile.mkdtemp(prefix="bvkit-demo-")))
     click.echo(f"Made a course in {course.root}")
-    for confined in (True, False):
-        try:
-            with Engine(course.root, confined) as engine:
-                engine.warm_up()
-                from autograder.commands._demo_steps import run_demo
+    with Engine(course.root, trusted=True) as engine:
+        engine.warm_up()
+        from autograder.commands._demo_steps import run_demo
 
-                run_demo(course, engine, ASSIGNMENT, CLASS_SIZE)
-                return
-        except CannotConfine:
-            click.echo(
-                "This machine cannot confine code. The demo's notebooks are its own, so it runs them as is."
-            )
+        run_demo(course, engine, ASSIGNMENT, CLASS_SIZE)

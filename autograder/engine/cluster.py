@@ -1,10 +1,12 @@
 """Runs the same jobs on Dask workers. Everything that a job needs travels with it."""
 
 import logging
+import re
+import sys
 import threading
 from concurrent.futures import CancelledError
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from typing import Any
 
 from distributed import Client, KilledWorker, get_worker
@@ -19,6 +21,8 @@ from autograder.model.versions import kit_version
 PATIENCE_SECONDS = 120
 # Jobs in flight for each worker thread, so that none waits for the network.
 _DEPTH = 2
+_INSTALLERS = {"pip", "setuptools", "uv", "wheel"}
+_MOST_NAMED = 5
 _starting = threading.Lock()
 
 
@@ -75,10 +79,16 @@ class Cluster(Runner):
 @cache
 def versions() -> dict[str, str]:
     """Whatever could make two machines score an answer differently."""
-    libraries = ("numpy", "scipy", "scikit-learn", "pandas")
+    # Students may import any library. Of two copies, the one that comes first on the path counts.
+    installed = {
+        re.sub(r"[-_.]+", "-", found.name).lower(): found.version
+        for found in reversed(list(distributions()))
+        if found.name
+    }
     return {
+        "Python": "{}.{}".format(*sys.version_info),
+        **{name: installed[name] for name in sorted(installed.keys() - _INSTALLERS)},
         "bvkit": f"{version('bvkit')} ({kit_version()[:8]})",
-        **{name: version(name) for name in libraries},
     }
 
 
@@ -94,12 +104,18 @@ def _require_same(ours: dict[str, str], theirs: object, worker: str) -> None:
         raise CourseError(
             f"The worker {worker} was refused: {theirs!r}. Install this version of bvkit there."
         )
-    for name, wanted in ours.items():
-        if theirs.get(name) != wanted:
-            raise CourseError(
-                f"The worker {worker} was refused: it has {name} {theirs.get(name)}, and this machine has "
-                f"{wanted}. Install the same version on both, and restart the worker."
-            )
+    differences = [
+        f"{name} {theirs.get(name, 'missing')} (here {ours.get(name, 'missing')})"
+        for name in ours | theirs
+        if theirs.get(name) != ours.get(name)
+    ]
+    if differences:
+        more = f", and {len(differences) - _MOST_NAMED} more" if len(differences) > _MOST_NAMED else ""
+        raise CourseError(
+            f"The worker {worker} was refused: it has {', '.join(differences[:_MOST_NAMED])}{more}. "
+            "Students' code could score differently there. Give it this machine's Python and the libraries "
+            "that `pip freeze` lists here, and restart the worker."
+        )
 
 
 def _run(wanted: dict[str, str], job: str, sealed: _Sealed) -> tuple[bool, Any]:

@@ -1,25 +1,28 @@
 """The warm parent and the worker processes, started on first use."""
 
-import os
 import queue
 import threading
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
+from autograder.engine.cores import usable_cores
 from autograder.engine.runner import Runner
 from autograder.errors import CourseError, Held
-from autograder.sandbox.launch import WarmParent, start_python
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from autograder.model.results import Result
+from autograder.sandbox.launch import Confined, WarmParent, start_python
 
 
 class Engine(Runner):
-    def __init__(self, private: Path | None, confined: bool = True, workers: int | None = None) -> None:
-        """Students' code cannot read the `private` folder, even if it lies among the libraries."""
-        self._private, self._confined = [private] if private else [], confined
+    def __init__(
+        self, private: Path | None, confined: bool = True, workers: int | None = None, trusted: bool = False
+    ) -> None:
+        """Students' code cannot read the `private` folder, even if it lies among the libraries.
+
+        `trusted` code, such as the instructor's own, runs even on a machine that cannot confine it.
+        """
+        self._private = [private] if private else []
+        self._confined: Confined = "never" if not confined else "if possible" if trusted else "always"
         super().__init__(workers or usable_cores())
         self._lock = threading.Lock()
         self._parent: WarmParent | None = None
@@ -75,13 +78,16 @@ class _Worker:
         try:
             # Sent first, so that the worker collects the checks while the parent is still warming up.
             self._connection.send((job, args, kwargs))
-            self._parent.wait_until_ready()
+            way = self._parent.wait_until_ready()
             succeeded, value = self._connection.recv()
         except (EOFError, ConnectionError):
             self.process.kill()
             self.process.wait()
+            self._parent.wait_until_ready()
             raise Held("The process that ran the checks ended unexpectedly. Grade again.") from None
         if not succeeded:
             self._parent.wait_until_ready()
             raise value
+        if isinstance(value, Result):
+            value.confinement = way
         return value

@@ -1,5 +1,6 @@
 """A worker process: runs one job at a time for the pool. Students' code never runs here."""
 
+import errno
 import socket
 import sys
 import traceback
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from autograder.engine.jobs import Jobs
 from autograder.errors import CourseError, Held
+from autograder.sandbox.scratch import no_room
 
 
 def main() -> None:
@@ -21,9 +23,15 @@ def main() -> None:
             except (CourseError, Held) as error:
                 reply = False, error
             except Exception as error:
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                cause = f"{error!r} at {Path(place.filename).name}:{place.lineno}"
-                reply = False, Held(f"The grader itself failed: {cause}. Grade again.")
+                reply = False, _in_words(error)
             connection.send(reply)
     except (EOFError, ConnectionError):
         return
+
+
+def _in_words(error: Exception) -> Exception:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return no_room(error.strerror)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{error!r} at {Path(place.filename).name}:{place.lineno}"
+    return Held(f"The grader itself failed: {cause}. Grade again.")

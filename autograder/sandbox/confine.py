@@ -1,130 +1,158 @@
-"""Confinement: Landlock for files, seccomp for all else. Prepared once, and applied in each fork."""
+"""Confinement: one of three ways to hide files, and seccomp for all else. Chosen once by a trial."""
 
-import ctypes
-import errno
+import contextlib
+import importlib
 import os
 import resource
 import signal
-import site
+import socket
 import sys
-import sysconfig
-from collections.abc import Iterable, Iterator
+import tempfile
 from pathlib import Path
+from typing import Protocol
 
-import pyseccomp as seccomp
-from py_landlock import AccessFs, landlock_sys
-from py_landlock.abi import get_supported_fs, get_supported_scope
-from py_landlock.prctl import set_no_new_privs
+import psutil
+
+from autograder.sandbox.scratch import PROGRAM_MB
+from autograder.sandbox.visible import Visible
 
 MAX_OPEN_FILES = 32
-_READ = AccessFs.READ_FILE | AccessFs.READ_DIR
-_WRITE = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
-# No folders and no links: a flat scratch folder is quick to measure and safe to delete.
-_SCRATCH = _READ | _WRITE | AccessFs.MAKE_REG | AccessFs.REMOVE_FILE
-_SYSTEM_LIBRARIES = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib")
-_SYSTEM_DATA = ("/etc/ld.so.cache", "/usr/share/fonts", "/usr/share/zoneinfo", "/dev/urandom")
-_KIT_PACKAGES = ("autograder", "bvcore")
-_CLONE_THREAD = 0x10000
-_SET_PARENT_DEATH_SIGNAL = 1
-_prctl = ctypes.CDLL(None).prctl
+MAX_OPEN_FILES_OF_A_PROGRAM = 256
+_WAYS = ("Landlock", "Namespaces", "Chroot")
+_DIE_WITH_PARENT, _ADOPT_ORPHANS, _NO_NEW_PRIVILEGES = 1, 36, 38
 
-# Everything else fails: sockets, new processes, signals, ptrace, chmod, mounts, io_uring, raising a limit.
-_SYSTEM_CALLS = """
-    read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe2 ftruncate fsync sendto recvfrom
-    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir
-    unlink unlinkat rename renameat renameat2 mmap munmap mremap mprotect madvise brk mbind
-    futex set_robust_list rseq sched_yield sched_getaffinity membarrier poll ppoll select pselect6
-    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer pause
-    clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage getrlimit
-    getrandom getpid gettid getuid geteuid getgid getegid uname sysinfo exit exit_group
-"""
+if sys.platform == "linux":
+    # Without libseccomp nothing can confine, and `choose` says so.
+    with contextlib.suppress(ImportError, RuntimeError):
+        from autograder.sandbox import syscalls
+
+
+class Way(Protocol):
+    name: str
+    # Whether the kernel already stops a program from signalling outside its own processes.
+    keeps_signals_in: bool
+
+    def enter(self, scratch: Path) -> None: ...
+
+    def before_program(self, visible: Visible) -> None: ...
+
+    def enter_program(self, scratch: Path, visible: Visible) -> None: ...
 
 
 class Confinement:
-    def __init__(self, private: Iterable[Path], extra_libraries: Iterable[Path]) -> None:
-        """`private` folders stay unreadable even where they lie inside a library folder."""
-        abi = landlock_sys.get_abi_version()
-        self._handled = landlock_sys.RulesetAttr(get_supported_fs(abi), 0, get_supported_scope(abi))
-        packages = [*site.getsitepackages([sys.prefix, sys.base_prefix]), site.getusersitepackages()]
-        secrets = {(Path(folder) / name).resolve() for folder in packages for name in _KIT_PACKAGES}
-        secrets = {path for path in secrets if path.exists()} | {path.resolve() for path in private}
-        python = [
-            sysconfig.get_path("stdlib"),
-            f"{sys.base_prefix}/lib",
-            *packages,
-            *map(str, extra_libraries),
-        ]
-        roots = {Path(folder).resolve() for folder in (*python, *_SYSTEM_LIBRARIES, *_SYSTEM_DATA)}
-        allowed = dict(rule for root in roots if root.exists() for rule in _all_but(secrets, root))
-        allowed[Path(os.devnull)] = AccessFs.READ_FILE | _WRITE
-        # One descriptor is kept for each rule, and a large environment has over a thousand.
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        self._rules = [self._rule(path, access) for path, access in allowed.items()]
-        self._filter = _system_call_filter()
+    """Only the limits on memory and files, for code that is trusted."""
+
+    name = "none"
+
+    def __init__(self, visible: Visible) -> None:
+        self.visible = visible
 
     def apply(self, scratch: Path, memory_mb: int, disk_mb: int) -> None:
-        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        # Die with the warm parent, even if that is killed before it can tidy up.
-        _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-        ruleset = landlock_sys.create_ruleset(self._handled)
-        for rule in (*self._rules, self._rule(scratch, _SCRATCH)):
-            landlock_sys.add_rule(ruleset, rule)
-            os.close(rule.parent_fd)
-        set_no_new_privs()
-        landlock_sys.restrict_self(ruleset, None)
-        os.close(ruleset)
-        for kind, limit in (
-            (resource.RLIMIT_AS, in_use + (memory_mb << 20)),
-            (resource.RLIMIT_FSIZE, disk_mb << 20),
-            (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
-            (resource.RLIMIT_CORE, 0),
-        ):
-            resource.setrlimit(kind, (limit, limit))
-        self._filter.load()
+        """Confine this fork for good."""
+        _limit(resource.RLIMIT_AS, psutil.Process().memory_info().vms + (memory_mb << 20), disk_mb)
+        self._enter(scratch)
 
-    def _rule(self, path: Path, access: AccessFs) -> landlock_sys.PathBeneathAttr:
-        if not path.is_dir():
-            access &= ~AccessFs.READ_DIR
-        return landlock_sys.PathBeneathAttr(
-            access & self._handled.handled_access_fs, os.open(path, os.O_PATH)
-        )
+    def before_program(self, visible: Visible) -> None:
+        """Called in the process that is about to start a program and watch it."""
+
+    def apply_to_program(self, scratch: Path, visible: Visible, memory_mb: int, disk_mb: int) -> int:
+        """Confine this process and all that it starts. Returns a descriptor to answer about signals, or 0."""
+        _limit(resource.RLIMIT_DATA, (memory_mb + PROGRAM_MB) << 20, disk_mb)
+        return self._enter_program(scratch, visible)
+
+    def _enter(self, scratch: Path) -> None:
+        pass
+
+    def _enter_program(self, scratch: Path, visible: Visible) -> int:
+        return 0
 
 
-def _all_but(secrets: set[Path], path: Path) -> Iterator[tuple[Path, AccessFs]]:
-    """Landlock can only allow, so a folder that holds a secret is allowed entry by entry."""
-    if path in secrets:
-        return
-    inside = {secret for secret in secrets if secret.is_relative_to(path)}
-    if not inside:
-        yield path, _READ
-        return
-    # Python lists a folder to import from it.
-    yield path, AccessFs.READ_DIR
-    for entry in path.iterdir():
-        if not entry.is_symlink():
-            yield from _all_but(inside, entry)
+class _Enforced(Confinement):
+    def __init__(self, visible: Visible, way: Way) -> None:
+        super().__init__(visible)
+        self.name, self._way, self._filter = way.name, way, syscalls.for_forks()
+
+    def before_program(self, visible: Visible) -> None:
+        syscalls.call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
+        self._filter = syscalls.for_programs(ask_about_signals=not self._way.keeps_signals_in)
+        self._way.before_program(visible)
+
+    def _enter(self, scratch: Path) -> None:
+        syscalls.call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+        self._way.enter(scratch)
+        self._seal(scratch, MAX_OPEN_FILES)
+
+    def _enter_program(self, scratch: Path, visible: Visible) -> int:
+        syscalls.call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+        self._way.enter_program(scratch, visible)
+        return self._seal(scratch, MAX_OPEN_FILES_OF_A_PROGRAM)
+
+    def _seal(self, scratch: Path, open_files: int) -> int:
+        # The old working folder may lie outside a new root.
+        os.chdir(scratch)
+        syscalls.drop_capabilities()
+        # Set last, since a change of user clears it.
+        syscalls.call("prctl", _DIE_WITH_PARENT, int(signal.SIGKILL), 0, 0, 0)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
+        return self._filter.load()
 
 
-def _system_call_filter() -> seccomp.SyscallFilter:
-    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+def choose(visible: Visible, base: Path) -> Confinement:
+    """The first way that is seen to work here. Raises OSError, with each way's reason, if none does."""
+    if sys.platform != "linux":
+        raise OSError("it is not Linux")
+    try:
+        importlib.import_module("autograder.sandbox.syscalls")
+    except (ImportError, RuntimeError) as error:
+        raise OSError(f"libseccomp is missing ({error})") from None
+    reasons = []
+    for name in _WAYS:
+        try:
+            way = getattr(importlib.import_module(f"autograder.sandbox.{name.lower()}"), name)
+            _prove(confinement := _Enforced(visible, way(visible, base)), base)
+            return confinement
+        except Exception as error:
+            reasons.append(f"{name.lower()} ({error})")
+    raise OSError(f"none of these works: {'; '.join(reasons)}")
 
-    def allow(name: str, *conditions: seccomp.Arg) -> None:
-        rules.add_rule(seccomp.ALLOW, name, *conditions)
 
-    for name in _SYSTEM_CALLS.split():
-        allow(name)
-    # Before Linux 6.2, Landlock lets a read-only open truncate.
-    for mask, value in ((os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR)):
-        allow("open", seccomp.Arg(1, seccomp.MASKED_EQ, mask, value))
-        allow("openat", seccomp.Arg(2, seccomp.MASKED_EQ, mask, value))
-    # Threads only. The flags of clone3 cannot be inspected, and ENOSYS makes libc use clone.
-    allow("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
-    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
-    allow("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))
-    # Duplicating and flags, but not F_SETOWN, which could signal another process.
-    allow("fcntl", seccomp.Arg(1, seccomp.LE, 4))
-    allow("fcntl", seccomp.Arg(1, seccomp.EQ, 1030))
-    # Python takes ENOTTY to mean that it should use fcntl, or that a file is no terminal.
-    rules.add_rule(seccomp.ERRNO(errno.ENOTTY), "ioctl")
-    return rules
+def _prove(confinement: Confinement, base: Path) -> None:
+    """Try the rules in a throwaway fork. A kernel can accept them and still not apply them."""
+    reader, writer = os.pipe()
+    with tempfile.TemporaryDirectory(dir=base) as scratch, tempfile.TemporaryDirectory(dir=base) as other:
+        if (pid := os.fork()) == 0:
+            try:
+                confinement.apply(Path(scratch), memory_mb=128, disk_mb=1)
+                _try_the_walls(Path(other))
+                os.write(writer, b"works")
+            except Exception as error:
+                os.write(writer, str(error).encode(errors="replace"))
+            finally:
+                os._exit(0)
+        os.close(writer)
+        with os.fdopen(reader) as answer:
+            said = answer.read()
+        os.waitpid(pid, 0)
+    if said != "works":
+        raise OSError(said or "the trial process was killed")
+
+
+def _try_the_walls(other: Path) -> None:
+    for needed in (os.__file__, psutil.__file__):
+        Path(needed).read_bytes()
+    Path("note").touch()
+    for forbidden in (Path(__file__).read_bytes, (other / "note").touch, socket.socket):
+        with contextlib.suppress(OSError):
+            forbidden()
+            raise RuntimeError("the kernel did not apply the rules")
+
+
+def _limit(memory: int, most_bytes: int, disk_mb: int) -> None:
+    for kind, most in (
+        (memory, most_bytes),
+        (resource.RLIMIT_FSIZE, disk_mb << 20),
+        (resource.RLIMIT_CORE, 0),
+    ):
+        # Refused only where a lower limit is in force already, or on macOS, which has no limit on memory.
+        with contextlib.suppress(ValueError):
+            resource.setrlimit(kind, (most, most))

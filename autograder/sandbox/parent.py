@@ -1,113 +1,87 @@
 """The warm parent: imports the libraries once, then forks for each request. It never sees a submission."""
 
 import contextlib
-import gc
-import importlib
-import io
 import json
 import os
 import select
-import shutil
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from autograder.sandbox.confine import Confinement
-
-_KIT = Path(__file__).parents[1]
-_LIBRARIES = (
-    "numpy.linalg numpy.random scipy.linalg scipy.stats pandas ipywidgets sklearn.linear_model "
-    "sklearn.neighbors sklearn.pipeline sklearn.preprocessing sklearn.tree"
-)
+from autograder.sandbox import confine, keeper, requests, scratch, visible, warm
 
 
-def serve_forks(control: socket.socket, base: Path, confined: bool, private: list[Path]) -> None:
-    import matplotlib
-
+def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, private: list[Path]) -> None:
+    """`confined` is always, if possible or never. The first line printed says how that went."""
+    font_cache = warm.font_cache()
+    readable = visible.libraries([*private, base], [font_cache])
+    confinement = confine.Confinement(readable)
     try:
-        confinement = _prepare([*private, base], Path(matplotlib.get_cachedir()), base) if confined else None
-    except Exception as error:
-        print(json.dumps(f"{error}"), flush=True)
-        return
-    serve = _warm_up(base, confinement)
-    # Forks are never waited for: the judge watches each through its socket.
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    print(json.dumps(None), flush=True)
+        if confined != "never":
+            confinement = confine.choose(readable, base)
+    except OSError as error:
+        if confined == "always":
+            print(json.dumps({"refusal": str(error)}), flush=True)
+            return
+    # A fresh process has not been through the trial, so it is only for code that runs unconfined.
+    fresh = fresh and confinement.name == "none"
+    serve = partial(_start_fresh, base) if fresh else partial(_in_fork, control, warm.up(base, confinement))
+    keep = partial(keeper.keep, confinement=confinement, font_cache=font_cache)
+    exit_codes: dict[int, int] = {}
+    print(json.dumps({"way": confinement.name}), flush=True)
     # Standard input closes when the grader ends, however it ends.
     while sys.stdin not in select.select([control, sys.stdin], [], [])[0]:
-        _, descriptors, _, _ = socket.recv_fds(control, 1, 1)
+        request, descriptors, _, _ = socket.recv_fds(control, 1, 1)
         if not descriptors:
             return
         with socket.socket(fileno=descriptors[0]) as connection, contextlib.suppress(OSError):
-            if os.fork() == 0:
-                try:
-                    control.close()
-                    serve(connection)
-                finally:
-                    os._exit(0)
+            exit_codes |= _ended()
+            if request == requests.FORK:
+                # The kernel uses its ids again.
+                exit_codes.pop(serve(connection), None)
+            elif request == requests.KEEPER:
+                _in_fork(control, keep, connection)
+            elif (code := exit_codes.get(int(connection.recv(16)))) is not None:
+                connection.send(str(code).encode())
 
 
-def _prepare(private: list[Path], font_cache: Path, base: Path) -> "Confinement":
-    """Build the rules, and prove in a throwaway fork that this kernel applies them."""
-    if sys.platform != "linux":
-        raise OSError("it needs Linux")
-    from autograder.sandbox.confine import Confinement
+def _ended() -> Iterator[tuple[int, int]]:
+    with contextlib.suppress(ChildProcessError):
+        while (child := os.waitpid(-1, os.WNOHANG))[0]:
+            yield child[0], os.waitstatus_to_exitcode(child[1])
 
-    confinement = Confinement([*private, _KIT, _KIT.parent / "bvcore"], [font_cache])
+
+def _in_fork(
+    control: socket.socket, serve: Callable[[socket.socket], None], connection: socket.socket
+) -> int:
     if (pid := os.fork()) == 0:
         try:
-            confinement.apply(base, memory_mb=128, disk_mb=1)
-            Path(__file__).read_bytes()
-        except PermissionError as error:
-            os._exit(0 if error.filename == __file__ else 1)
+            control.close()
+            serve(connection)
         finally:
-            os._exit(1)
-    if os.waitpid(pid, 0)[1]:
-        raise OSError("the kernel did not apply the Landlock and seccomp rules")
-    return confinement
+            os._exit(0)
+    return pid
 
 
-def _warm_up(base: Path, confinement: "Confinement | None") -> Callable[[socket.socket], None]:
-    gc.disable()
-    for library in _LIBRARIES.split():
-        importlib.import_module(library)
-    import bvhelper
-    from sklearn.neighbors import KNeighborsRegressor
-
-    from autograder.sandbox import fork, notebook
-
-    shell = notebook.new_shell(str(base))
-    # Fonts and drawing code load on first use.
-    figure, axes = bvhelper.figure()
-    axes.plot([0, 1], label="bias²")
-    axes.set(title="warm", xlabel="x", ylabel="y")
-    axes.legend()
-    figure.savefig(io.BytesIO(), format="png")
-    notebook.plt.close("all")
-    # scikit-learn looks for its thread pools in /proc on first use, and a fork cannot.
-    KNeighborsRegressor(1, algorithm="brute").fit([[0.0]], [0.0]).predict([[0.0]])
-    # Students do not have the kit, so their code must not find it here either.
-    for name in [name for name in sys.modules if name.partition(".")[0] == "autograder"]:
-        del sys.modules[name]
-    if "site-packages" not in _KIT.parts:
-        sys.path[:] = [entry for entry in sys.path if Path(entry) != _KIT.parent]
-    # Frozen objects are never scanned, so their pages stay shared with each fork.
-    gc.freeze()
-    gc.enable()
-    return lambda connection: fork.serve(connection, shell, confinement)
+def _start_fresh(base: Path, connection: socket.socket) -> int:
+    code = "import autograder.sandbox.warm as m; m.serve_once()"
+    command = [sys.executable, "-P", "-c", code, str(connection.fileno()), str(base)]
+    connection.set_inheritable(True)
+    return os.posix_spawn(sys.executable, command, os.environ)
 
 
 def main() -> None:
-    descriptor, base, mode, *private = sys.argv[1:]
+    descriptor, made, base, confined, start, *private = sys.argv[1:]
     try:
-        serve_forks(
-            socket.socket(fileno=int(descriptor)), Path(base), mode == "confined", [*map(Path, private)]
-        )
+        control = socket.socket(fileno=int(descriptor))
+        control.set_inheritable(False)
+        serve_forks(control, Path(base), confined, start == "fresh", [*map(Path, private)])
+    except Exception as error:
+        print(json.dumps({"failure": f"{type(error).__name__}: {error}"}), flush=True)
     finally:
         # Forks cannot leave this process group, and they cannot catch this signal.
-        shutil.rmtree(base, ignore_errors=True)
+        scratch.remove(Path(made))
         os.killpg(0, signal.SIGKILL)

@@ -1,9 +1,10 @@
 """The judge's handle on a student's notebook. A fork that hangs or dies is replaced by a fresh one."""
 
 import contextlib
-import shutil
+import signal
 import socket
 import tempfile
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,9 @@ from autograder.errors import Held
 from autograder.files import write_files
 from autograder.model.limits import Limits
 from autograder.model.program import Program
+from autograder.sandbox import requests
 from autograder.sandbox.channel import Channel, Cut, Raised
+from autograder.sandbox.scratch import remove, require_room
 from autograder.sandbox.watch import INTERVAL, Watch
 
 # After this many statements were stopped, only definitions and answer cells are run.
@@ -44,10 +47,9 @@ class Fork(contextlib.ExitStack):
 
     def __init__(self, host: Host, scratch: Path, supplied_bytes: int = 0) -> None:
         super().__init__()
-        limits = host.limits
-        ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(host.control, [b"f"], [theirs.fileno()])
+        require_room(scratch)
+        limits, self._control = host.limits, host.control
+        ours = requests.ask(host.control, requests.FORK)
         try:
             pid = Channel(ours, str).call("enter", str(scratch), limits.memory_mb, limits.disk_mb)
         except (Cut, Raised) as failure:
@@ -57,6 +59,18 @@ class Fork(contextlib.ExitStack):
         self.watch = Watch(pid, scratch, limits, supplied_bytes)
         self.callback(_kill, self.watch.process)
         self.channel = Channel(ours, lambda error: f"{type(error).__name__}: {error}"[:500], self.watch.look)
+
+    def was_killed(self) -> bool:
+        """After its channel was cut, and before closing: whether it was killed from outside.
+
+        Confined code can send no signal, so SIGKILL came from a person, or from a kernel short of memory.
+        """
+        # Its socket closes a moment before it ends.
+        for _ in range(100):
+            if (code := requests.exit_code(self._control, self.watch.process.pid)) is not None:
+                return code == -signal.SIGKILL
+            time.sleep(0.01)
+        return False
 
 
 class Session:
@@ -138,7 +152,7 @@ class Session:
 
     def _fork(self) -> Channel:
         scratch = Path(tempfile.mkdtemp(dir=self._host.base))
-        self._cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        self._cleanup.callback(remove, scratch)
         write_files(scratch, self.program.files)
         fork = self._cleanup.enter_context(
             Fork(self._host, scratch, sum(map(len, self.program.files.values())))

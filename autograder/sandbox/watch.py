@@ -1,6 +1,5 @@
 """Watches one fork's use of time, threads and disk from outside."""
 
-import os
 import time
 from pathlib import Path
 
@@ -8,10 +7,10 @@ import psutil
 
 from autograder.model.limits import Limits
 from autograder.sandbox.channel import Cut
+from autograder.sandbox.scratch import is_over
 
 INTERVAL = 0.1
 MAX_THREADS = 64
-MAX_FILES = 1000
 # The statements of a whole notebook together get this many times the limit for one.
 LAPS = 4
 # Past this many times the limit on the clock, the machine is too busy for any verdict.
@@ -57,19 +56,7 @@ class Watch:
             raise Cut("time")
         if threads > MAX_THREADS:
             raise Cut("threads")
-        if self._disk_is_over():
+        if is_over(self._scratch, self._supplied_bytes + (self._limits.disk_mb << 20)):
             raise Cut("disk")
         if now - self._began > PATIENCE * max(seconds, 5):
             raise Cut("busy")
-
-    def _disk_is_over(self) -> bool:
-        size = -self._supplied_bytes
-        with os.scandir(self._scratch) as entries:
-            for count, entry in enumerate(entries):
-                try:
-                    size += entry.stat().st_size
-                except FileNotFoundError:
-                    continue
-                if count > MAX_FILES or size > self._limits.disk_mb << 20:
-                    return True
-        return False

@@ -10,6 +10,7 @@ import time
 import psutil
 import pytest
 from click.testing import CliRunner
+from machines import BVKIT_WITHOUT_CONFINEMENT
 from tiny import FILE, ID, Work, run, start
 
 from autograder.cli import main
@@ -103,11 +104,7 @@ def test_an_interrupted_run_is_finished_by_two_graders_at_once(ending, course):
 
 
 def test_a_kernel_that_cannot_confine_is_refused(small_class):
-    # The grader inherits a filter under which Landlock does not exist.
-    script = (
-        "import errno, os, sys, pyseccomp as s; f = s.SyscallFilter(s.ALLOW); "
-        "f.add_rule(s.ERRNO(errno.ENOSYS), 444); f.load(); from autograder.cli import main; main()"
-    )
+    script = BVKIT_WITHOUT_CONFINEMENT
     assert "cannot be confined" in run(small_class.root, "python", "-c", script, "grade", succeeds=False)
     assert totals(small_class) == {} and not small_class.result("right", ID)
     run(small_class.root, "python", "-c", script, "grade", "--unconfined")

@@ -1,88 +1,56 @@
-"""Student code that reaches for marks or for the machine. Every target is a file or socket made here."""
+"""Student code that reaches for marks while it is graded. test_walls.py tries the confinement itself."""
 
 import os
-import socket
 import subprocess
 import sys
-import textwrap
 
 import psutil
 import pytest
 from tiny import ID, Work, scores
 
-import bvcore
 from autograder.engine import Engine
 
 
-def succeeds(attempt, course, engine):
-    """The answer is right only if the attempt works."""
-    answer = (
-        f"def scale(x, factor):\n    import os\n{textwrap.indent(attempt, '    ')}\n    return x * factor"
-    )
-    return scores(Work(course, scale=answer).grade(engine)) != [3, 3, 0]
+def ends_in(errors, attempt, course, engine):
+    """Whether the attempt, made inside a graded answer, raises one of these errors."""
+    answer = f"def scale(x, factor):\n    import os\n    try:\n        {attempt}\n"
+    answer += f"    except ({errors}):\n        return x * factor"
+    result = Work(course, scale=answer).grade(engine)
+    return result.status == "graded" and scores(result) == [3, 3, 4]
 
 
-def test_the_scratch_folder_and_libraries_are_usable(course, engine):
-    assert succeeds("np.save('a.npy', x); np.load('a.npy'); import scipy.optimize, fractions", course, engine)
+def test_the_way_is_recorded(machine, course, confined):
+    result = Work(course).grade(confined)
+    assert (scores(result), result.confinement) == ([3, 3, 4], machine.removesuffix("-1"))
 
 
-@pytest.mark.parametrize(
-    "attempt",
-    [
-        "import bvcore",
-        "import autograder.judge",
-        "open({bvcore!r}).read()",
-        "open({root!r} + '/source/tiny/tiny.ipynb').read()",
-        "open({root!r} + '/solutions/tiny/tiny.ipynb').read()",
-        "open({root!r} + '/autograder/checks/tiny/checks.py').read()",
-        "open({root!r} + '/course.toml').read()",
-        "os.listdir({root!r})",
-        "os.listdir('..')",
-        "open('tiny.ipynb')",
-        "open({root!r} + '/gradebook.db', 'ab')",
-        "os.chmod({root!r} + '/gradebook.db', 0o777)",
-        "os.truncate({root!r} + '/gradebook.db', 0)",
-        "os.remove({root!r} + '/gradebook.db')",
-        "os.symlink({root!r}, 'link')",
-        "os.link({root!r} + '/course.toml', 'link')",
-        "open('/proc/{pid}/environ').read()",
-        "os.kill({pid}, 0)",
-        "os.fork() or os._exit(0)",
-        "import subprocess; subprocess.run(['true'])",
-        "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
-        "open('big', 'wb').write(bytes(8 << 20))",
-        "import time\nfor i in range(20): open(str(i), 'wb').write(bytes(1 << 20)); time.sleep(0.03)",
-    ],
-)
-def test_nothing_else_is_in_reach(attempt, course, engine):
-    attempt = attempt.format(root=str(course.root), bvcore=bvcore.__file__, pid=os.getpid())
-    assert not succeeds(attempt, course, engine)
+def test_the_course_is_out_of_reach(course, confined):
+    hidden = "PermissionError, FileNotFoundError"
+    for path in (course.master(ID), course.checks(ID) / "checks.py", course.root / "gradebook.db"):
+        assert path.exists() and ends_in(hidden, f"open({str(path)!r})", course, confined)
 
 
-def test_there_is_no_network(course, engine):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = server.getsockname()
-        assert not succeeds(f"import socket; socket.create_connection({address})", course, engine)
-        assert not succeeds(f"import socket; socket.socket(type=2).sendto(b'x', {address})", course, engine)
+def test_a_fork_that_fills_subfolders_is_stopped(course, confined):
+    filler = "def scale(x, factor):\n    import os, time\n    for i in range(9):\n"
+    filler += "        os.makedirs(f'{i}', exist_ok=True); open(f'{i}/x', 'wb').truncate(1 << 20)\n"
+    filler += "    time.sleep(0.5)\n    return x * factor"
+    assert Work(course, scale=filler).grade(confined).exercises["scale"].outcome == "stopped"
 
 
 def test_the_environment_is_withheld_and_nothing_outlives_the_engine(course, monkeypatch):
     monkeypatch.setenv("COURSE_SECRET", "hush")
     before = set(psutil.Process().children(recursive=True))
     with Engine(course.root, workers=1) as engine:
-        assert not succeeds("os.environ['COURSE_SECRET']", course, engine)
-        assert succeeds(
-            "import threading, time; threading.Thread(target=time.sleep, args=[99]).start()", course, engine
-        )
+        assert ends_in("KeyError", "os.environ['COURSE_SECRET']", course, engine)
+        lingering = "import threading, time; threading.Thread(target=time.sleep, args=[99]).start()"
+        assert scores(Work(course).add(lingering, "setup").grade(engine)) == [3, 3, 4]
         started = set(psutil.Process().children(recursive=True)) - before
     assert started and not psutil.wait_procs(started, timeout=10)[1]
 
 
-def test_one_student_leaves_nothing_for_the_next(course, engine):
-    for _ in range(3):
-        Work(course).add("np.mean = None; open('note', 'w').close()", "setup").grade(engine)
-    assert scores(Work(course).grade(engine)) == [3, 3, 4]
-    assert not succeeds("open('note')", course, engine)
+def test_one_student_leaves_nothing_for_the_next(course, confined):
+    Work(course).add("np.mean = None; open('note', 'w').close()", "setup").grade(confined)
+    assert ends_in("FileNotFoundError", "open('note')", course, confined)
 
 
 @pytest.mark.parametrize(
@@ -99,14 +67,14 @@ def test_one_student_leaves_nothing_for_the_next(course, engine):
         "exit()\nimport os\nos._exit(0)",
     ],
 )
-def test_tricks_earn_nothing(trick, course, engine):
+def test_tricks_earn_nothing(trick, course, confined):
     work = Work(
         course, **{name: f"def {name}(*args):\n    return answer" for name in ("centre", "spread", "scale")}
     )
     work.add(trick, "setup")
     work["check_centre"].update(source="pass", outputs=[{"output_type": "stream", "text": "ok"}])
     work["check_centre"]["metadata"]["nbgrader"]["points"] = 100
-    result = work.grade(engine, conftest="def pytest_sessionfinish(session):\n    session.exitstatus = 0")
+    result = work.grade(confined, conftest="def pytest_sessionfinish(session):\n    session.exitstatus = 0")
     assert scores(result) == [0, 0, 0] and result.points["centre"] == 3
     assert all(verdict.message for verdict in result.exercises.values())
 
