@@ -22,7 +22,8 @@ def command(assignment_id: str, download: Path, worksheet: Path | None, times: P
     """Import a Canvas or Moodle bulk download.
 
     Each student's files go to submitted/STUDENT/ID/, and whatever could not be matched is listed. Import
-    again as often as you like: a submission that is replaced is kept in superseded/.
+    again as often as you like: a submission that is replaced is kept in superseded/, and a file that you
+    repaired stays repaired.
     """
     course = current_course()
     (assignment_id,) = course.assignment_ids(assignment_id)

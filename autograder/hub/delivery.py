@@ -7,7 +7,7 @@ from nbgrader.utils import notebook_hash
 from autograder.files import write_whole
 from autograder.hub.receipts import Receipt, receipts_of
 from autograder.hub.site import Site
-from autograder.store.attempts import Attempt, store
+from autograder.store.attempts import HandIn, store
 from autograder.submission.files import SECRET_FILE, read_submission
 
 
@@ -16,7 +16,7 @@ def collect(site: Site, receipt: Receipt) -> bool:
     current = read_submission(site.course.submitted(receipt.student, receipt.assignment)).timestamp
     if current and current >= receipt.time:
         return False
-    store(site.course, receipt.student, receipt.assignment, Attempt(receipt.files(site), receipt.time))
+    store(site.course, receipt.student, receipt.assignment, HandIn(receipt.files(site), receipt.time))
     return True
 
 

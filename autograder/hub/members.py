@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from autograder.errors import CourseError
 from autograder.gradebook.connection import open_gradebook
-from autograder.lms.people import is_valid_id, read_people
+from autograder.gradebook.people import read_people
+from autograder.lms.people import is_valid_id
 from autograder.store.course import Course
 
 
@@ -30,7 +31,7 @@ def read_members(course: Course) -> Members:
             "or look around first with `bvkit hub --trial`."
         )
     with open_gradebook(course) as gradebook:
-        roster = set(read_people(gradebook))
+        roster = set(read_people(gradebook.db))
     members = Members(staff, tuple(sorted(roster - {*staff, *TRIAL.everyone})))
     # JupyterHub puts logins in lower case, so two such people would share a server.
     spellings = Counter(login.lower() for login in members.everyone)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.errors import CourseError
 from autograder.lms.grades import Grades, Sheet
-from autograder.lms.people import Directory, Person, split_name
+from autograder.lms.people import Directory, split_name
 from autograder.lms.upload import (
     Upload,
     listing,
@@ -15,6 +15,7 @@ from autograder.lms.upload import (
     unplaced_notes,
     write_grade,
 )
+from autograder.model.person import Person
 from autograder.store.tables import Row, Table, read_table, squeeze, write_safe_rows
 
 IDENTITY = (

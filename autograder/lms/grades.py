@@ -13,9 +13,11 @@ from autograder.errors import CourseError
 from autograder.gradebook.connection import open_gradebook
 from autograder.gradebook.deadlines import apply_deadlines
 from autograder.gradebook.marks import read_points
+from autograder.gradebook.people import read_people
 from autograder.gradebook.scores import CHANGED_SINCE_MARKED
-from autograder.lms.people import Person, read_people
+from autograder.model.person import Person
 from autograder.model.standing import Standing, Status
+from autograder.store.attempts import DRAFT_MARK
 from autograder.store.course import Course
 from autograder.store.tables import write_number
 
@@ -26,6 +28,7 @@ STATUS_WORDS: dict[Status, str] = {
     "held": "held",
     "missing": "missing",
 }
+DRAFT_NOTE = "only a draft in the LMS"
 # nbgrader's own columns, in its order.
 NBGRADER_COLUMNS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
@@ -40,6 +43,8 @@ class Sheet:
     assignment_id: str
     points: dict[str, float]
     standings: dict[str, Standing]
+    # The students whose work the LMS had as a draft.
+    drafts: set[str]
 
     @property
     def max(self) -> float:
@@ -82,7 +87,7 @@ class Grades:
                 STATUS_WORDS[standing.status],
                 write_number(standing.earned if marked else None),
                 str(standing.days_late) if marked else "",
-                "; ".join(_notes(standing)),
+                "; ".join([*([DRAFT_NOTE] if person.id in sheet.drafts else []), *_notes(standing)]),
             ]
 
     def by_exercise(self) -> Iterator[list[str]]:
@@ -119,14 +124,21 @@ def read_grades(course: Course, only: list[str], students: list[str] | None = No
         for name in ids:
             apply_deadlines(course, gradebook, name)
         gradebook.db.commit()
-        people = read_people(gradebook)
+        people = read_people(gradebook.db)
         released = set(gradebook.db.scalars(select(Assignment.name).join(Assignment.notebooks)))
         begun = released | {folder.name for folder in course.root.glob("submitted/*/*")}
         # One that is still being written may not even be readable.
         wanted = [name for name in ids if only or name in begun]
         points = {name: read_points(gradebook, course.assignment(name)) for name in wanted}
-    sheets = [Sheet(name, points[name], standings(course, name, students)) for name in wanted]
+    sheets = [
+        Sheet(name, points[name], standings(course, name, students), _drafts(course, name)) for name in wanted
+    ]
     return Grades({s: Person(s) for sheet in sheets for s in sheet.standings} | people, sheets)
+
+
+def _drafts(course: Course, assignment_id: str) -> set[str]:
+    students = course.submitters(assignment_id)
+    return {s for s in students if (course.submitted(s, assignment_id) / DRAFT_MARK).exists()}
 
 
 def _identity(person: Person) -> list[str]:

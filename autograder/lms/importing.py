@@ -5,88 +5,133 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from autograder.errors import CourseError
+from autograder.errors import CourseError, Held
 from autograder.gradebook.connection import open_gradebook
 from autograder.gradebook.deadlines import Deadlines, read_deadlines
+from autograder.gradebook.people import read_people
 from autograder.lms import moodle
-from autograder.lms.download import Sender, attempts, read_files, senders
-from autograder.lms.people import Directory, Person, is_valid_id, read_people
+from autograder.lms.download import File, Sender, read_files, senders, versions
+from autograder.lms.people import Directory, is_valid_id
+from autograder.lms.times import read_times, submission_time
 from autograder.lms.upload import listing
+from autograder.model.assignment import Assignment
+from autograder.model.person import Person
 from autograder.progress import with_progress
-from autograder.store.attempts import Attempt, Outcome, set_aside, store
+from autograder.store.attempts import HandIn, Placement, read_hand_in, set_aside, store
 from autograder.store.course import Course
-from autograder.store.tables import read_table, squeeze
-from autograder.store.times import to_stored
+from autograder.store.tables import squeeze
 from autograder.submission.archive import MAX_SUBMISSION, MB, Archive, open_download
+from autograder.submission.files import Submission
+from autograder.submission.sorting import sort_files
 
 MAX_LISTED_IN_ERROR = 5
 
 
 @dataclass(frozen=True)
-class Receipt:
+class LmsRecord:
     """What the LMS recorded of a submission."""
 
     timestamp: datetime | None = None
     late: bool = False
+    draft: bool = False
+
+
+@dataclass(frozen=True)
+class Matched:
+    """A download, by student id."""
+
+    roster: dict[str, Person]
+    senders: dict[str, Sender]
+    records: dict[str, LmsRecord]
+    # A line for each file that is nobody's, with the reason.
+    unmatched: list[str]
 
 
 def import_download(
     course: Course, assignment_id: str, path: Path, worksheet: Path | None = None, times: Path | None = None
 ) -> list[str]:
     """Store each student's files, and say what was done and what was not."""
+    assignment = course.assignment(assignment_id)
     with open_gradebook(course) as gradebook:
-        people = read_people(gradebook)
         deadlines = read_deadlines(course, gradebook, assignment_id)
-    directory = Directory(person for person in people.values() if is_valid_id(person.id))
+    placements, stored, misfits = {}, {}, []
+    faults: list[str] = []
     with open_download(path) as archive, course.lock():
-        sent, strays = senders(archive)
-        _refuse_oversized(archive, sent)
-        receipts = _consult_worksheet(course, worksheet, sent) if worksheet else {}
-        given_times = _read_times(course, times, directory) if times else {}
-        matches = directory.match({key: sender.person for key, sender in sent.items()})
-        for key, sender in sent.items():
-            if key not in matches:
-                strays += [(file.path, _why_unmatched(sender, directory)) for file in sender.files]
-        unmatched = [f"  {name!r}: {reason}" for name, reason in sorted(strays)]
-        if not matches:
-            advice = "" if people else " The roster is empty: run `bvkit roster FILE` first."
-            lines = [
-                f"No file in {path} belongs to a student on the roster.{advice}",
-                *unmatched[:MAX_LISTED_IN_ERROR],
-            ]
-            raise CourseError("\n".join(lines))
-        outcomes, stored = {}, {}
-        faults: list[str] = []
-        for key, student in with_progress(sorted(matches.items()), "Importing", len(matches)):
-            receipt = receipts.get(key, Receipt())
-            *earlier, latest = _read_attempts(archive, sent[key], assignment_id, student, faults)
-            for attempt in earlier:
-                set_aside(course, student, assignment_id, attempt)
-            timestamp = given_times.get(student, receipt.timestamp)
-            latest = replace(latest, timestamp=timestamp, late=latest.late or receipt.late)
-            outcomes[student] = store(course, student, assignment_id, latest)
-            if outcomes[student] in ("new", "replaced"):
-                stored[student] = Receipt(timestamp, latest.late)
-    undated = not worksheet and any(sender.participant for sender in sent.values())
+        matched = match_download(course, archive, worksheet)
+        given_times = read_times(course, times, Directory(matched.roster.values())) if times else {}
+        for student, sender in with_progress(matched.senders.items(), "Importing", len(matched.senders)):
+            read = [read_version(archive, files, assignment) for files in versions(sender.files, assignment)]
+            faults += [f"{student}: {fault}" for _, amiss in read for fault in amiss]
+            *earlier, latest = (work for work, _ in read)
+            for work in earlier:
+                set_aside(course, student, assignment_id, work)
+            record = matched.records.get(student, LmsRecord())
+            timestamp = given_times.get(student, record.timestamp)
+            latest = replace(latest, timestamp=timestamp, late=latest.late or record.late, draft=record.draft)
+            fits, folder = _is_work_on(assignment, latest), course.submitted(student, assignment_id)
+            if not fits:
+                misfits.append(student)
+            # Another assignment's work, imported by mistake, is never the later version of this one's.
+            override = fits and folder.exists() and not _is_work_on(assignment, read_hand_in(course, folder))
+            placements[student] = store(course, student, assignment_id, latest, override)
+            if placements[student] not in ("unchanged", "older"):
+                stored[student] = LmsRecord(timestamp, latest.late)
+    undated = not worksheet and any(sender.participant for sender in matched.senders.values())
+    drafts = [student for student, record in matched.records.items() if record.draft]
     return [
-        *_outcome_notes(assignment_id, outcomes),
+        *_placement_notes(assignment_id, placements),
+        *listing(
+            f"No notebook of {assignment_id}; if this is the wrong download, import the right one", misfits
+        ),
+        *listing("Only a draft in Moodle, but imported and to be graded", drafts),
         *_lateness_notes(deadlines, stored, undated),
-        *listing("No submission", sorted(set(people) - set(course.submitters(assignment_id)))),
+        *listing("No submission", sorted(set(matched.roster) - set(course.submitters(assignment_id)))),
         *faults,
-        *([f"Not imported ({len(unmatched)}):", *unmatched] if unmatched else []),
+        *([f"Not imported ({len(matched.unmatched)}):", *matched.unmatched] if matched.unmatched else []),
     ]
 
 
-def _read_attempts(
-    archive: Archive, sender: Sender, assignment_id: str, student: str, faults: list[str]
-) -> list[Attempt]:
-    read = []
-    for files in attempts(sender.files, assignment_id):
-        contents, amiss = read_files(archive, files)
-        faults += [f"{student}: {fault}" for fault in amiss]
-        newest = max(files, key=lambda file: file.attachment)
-        read.append(Attempt(contents, attachment=newest.attachment, late=newest.late))
-    return read
+def match_download(course: Course, archive: Archive, worksheet: Path | None) -> Matched:
+    """Tell which student on the roster each sender is."""
+    with open_gradebook(course) as gradebook:
+        people = read_people(gradebook.db)
+    directory = Directory(person for person in people.values() if is_valid_id(person.id))
+    sent, strays = senders(archive)
+    _refuse_oversized(archive, sent)
+    records = _consult_worksheet(course, worksheet, sent) if worksheet else {}
+    matches = directory.match({key: sender.person for key, sender in sent.items()})
+    for key, sender in sent.items():
+        if key not in matches:
+            strays += [(file.path, _why_unmatched(sender, directory)) for file in sender.files]
+    unmatched = [f"  {name!r}: {reason}" for name, reason in sorted(strays)]
+    if not matches:
+        advice = "" if people else " The roster is empty: run `bvkit roster FILE` first."
+        summary = f"No file in {archive.label} belongs to a student on the roster.{advice}"
+        raise CourseError("\n".join([summary, *unmatched[:MAX_LISTED_IN_ERROR]]))
+    keys = dict(sorted((student, key) for key, student in matches.items()))
+    return Matched(
+        people,
+        {student: sent[key] for student, key in keys.items()},
+        {student: records[key] for student, key in keys.items() if key in records},
+        unmatched,
+    )
+
+
+def read_version(archive: Archive, files: list[File], assignment: Assignment) -> tuple[HandIn, list[str]]:
+    """The work, and what was amiss in it."""
+    contents, amiss = read_files(archive, files, assignment)
+    newest = max(files, key=lambda file: file.attachment)
+    return HandIn(contents, attachment=newest.attachment, late=newest.late), amiss
+
+
+def _is_work_on(assignment: Assignment, work: HandIn) -> bool:
+    """A damaged notebook counts if it has the right name."""
+    try:
+        found = sort_files(assignment, Submission(work.files))
+    except Held:
+        return True
+    is_named_so = (name in path for path in found.damaged for name in assignment.notebooks)
+    return any(found.candidates.values()) or any(is_named_so)
 
 
 def _refuse_oversized(archive: Archive, sent: dict[str, Sender]) -> None:
@@ -100,12 +145,12 @@ def _refuse_oversized(archive: Archive, sent: dict[str, Sender]) -> None:
             )
 
 
-def _consult_worksheet(course: Course, path: Path, sent: dict[str, Sender]) -> dict[str, Receipt]:
+def _consult_worksheet(course: Course, path: Path, sent: dict[str, Sender]) -> dict[str, LmsRecord]:
     """Describe each sender as the worksheet does, and read when they submitted."""
     table = moodle.require_worksheet(path)
     listed = moodle.participants(table)
     submitted_at, status = table.column(moodle.SUBMITTED_AT), table.column("Status")
-    receipts = {}
+    records = {}
     for key, sender in sent.items():
         if sender.participant not in listed:
             continue
@@ -114,28 +159,14 @@ def _consult_worksheet(course: Course, path: Path, sent: dict[str, Sender]) -> d
         if (name := squeeze(sender.person.name)) == "participant" or squeeze(person.name) in name:
             sender.person = person
             written = row[submitted_at].strip("-")
-            timestamp = to_stored(course.settings.read_time(written, row.place)) if written else None
-            receipts[key] = Receipt(timestamp, "late" in row[status].split())
-    if sent and not receipts:
+            timestamp = submission_time(course, written, row.place) if written else None
+            records[key] = LmsRecord(timestamp, "late" in row[status].split(), moodle.is_draft(row[status]))
+    if sent and not records:
         raise CourseError(
             f"{path} has none of this download's participant numbers. Download the worksheet from the same "
             "Moodle assignment."
         )
-    return receipts
-
-
-def _read_times(course: Course, path: Path, directory: Directory) -> dict[str, datetime]:
-    table = read_table(path, {"student", "time"}.issubset)
-    if table is None:
-        raise CourseError(f"{path} needs the header student,time and lines such as ang1,2027-01-16 09:30.")
-    student, time = table.column("student"), table.column("time")
-    times = {}
-    for row in table.rows:
-        if (person := directory.identified(Person(row[student]))) is None:
-            raise CourseError(f'{row.place}: "{row[student]}" is not on the roster. Nothing was imported.')
-        if row[time]:
-            times[person.id] = to_stored(course.settings.read_time(row[time], row.place))
-    return times
+    return records
 
 
 def _why_unmatched(sender: Sender, directory: Directory) -> str:
@@ -144,20 +175,21 @@ def _why_unmatched(sender: Sender, directory: Directory) -> str:
     return "no one student on the roster fits; run `bvkit roster` on a fresh export"
 
 
-def _outcome_notes(assignment_id: str, outcomes: dict[str, Outcome]) -> list[str]:
-    counts = Counter(outcomes.values())
+def _placement_notes(assignment_id: str, placements: dict[str, Placement]) -> list[str]:
+    counts = Counter(placements.values())
     who = defaultdict(list)
-    for student, outcome in sorted(outcomes.items()):
-        who[outcome].append(student)
+    for student, placement in sorted(placements.items()):
+        who[placement].append(student)
     return [
         f"{assignment_id}: {counts['new']} new, {counts['replaced']} replaced, "
-        f"{counts['unchanged']} unchanged.",
+        f"{counts['unchanged'] + counts['updated']} unchanged.",
         *listing("Replaced, with the earlier submission kept in superseded/", who["replaced"]),
+        *listing("The same files, with another time or status", who["updated"]),
         *listing("Older than what is already submitted, so put in superseded/", who["older"]),
     ]
 
 
-def _lateness_notes(deadlines: Deadlines, stored: dict[str, Receipt], undated: bool) -> list[str]:
+def _lateness_notes(deadlines: Deadlines, stored: dict[str, LmsRecord], undated: bool) -> list[str]:
     late = {student: deadlines.lateness(student, stored[student].timestamp) for student in sorted(stored)}
     timed = [student for student in late if late[student].days and not late[student].assumed]
     notes = [

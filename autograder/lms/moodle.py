@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.errors import CourseError
 from autograder.lms.grades import Grades
-from autograder.lms.people import Directory, Person, split_name
+from autograder.lms.people import Directory, split_name
 from autograder.lms.upload import (
     Upload,
     listing,
@@ -15,9 +15,19 @@ from autograder.lms.upload import (
     unplaced_notes,
     write_grade,
 )
-from autograder.store.tables import Row, Table, as_text, read_table, write_rows
+from autograder.model.person import Person
+from autograder.store.tables import Row, Table, read_table, write_safe_rows
 
 SUBMITTED_AT = "Last modified (submission)"
+GRADED_AT = "Last modified (grade)"
+# Moodle's worksheet has the teachers' comments without their markup, and it would store them so.
+UPLOADED_COLUMNS = ("Identifier", "Full name", "Grade", GRADED_AT)
+_USE_POINTS = "Set the assignment's grade type to Point in Moodle, and download the worksheet again."
+NEEDED_COLUMNS = {
+    "Grade": _USE_POINTS,
+    "Maximum grade": _USE_POINTS,
+    GRADED_AT: "Moodle refuses an upload without it. Download the worksheet again, and delete no column.",
+}
 
 
 def read_worksheet(path: Path) -> Table | None:
@@ -50,22 +60,23 @@ def participants(table: Table) -> dict[str, tuple[Row, Person]]:
     return found
 
 
+def is_draft(status: str) -> bool:
+    return status.lower().startswith("draft")
+
+
 def fill_in(path: Path, grades: Grades) -> Upload:
     table = require_worksheet(path)
-    for needed in ("Grade", "Maximum grade", "Last modified (grade)"):
+    for needed, advice in NEEDED_COLUMNS.items():
         if table.column(needed) is None:
-            raise CourseError(
-                f'{path} has no column "{needed}". Set the assignment\'s grade type to Point in Moodle, '
-                "and download the worksheet again."
-            )
+            raise CourseError(f'{path} has no column "{needed}". {advice}')
     grade_at, maximum_at, open_at = map(table.column, ("Grade", "Maximum grade", "Grade can be changed"))
-    comments_at = table.column("Feedback comments")
+    status_at = table.column("Status")
     (sheet,) = grades.sheets
     listed = participants(table)
     matches = Directory(grades.people.values()).match({number: listed[number][1] for number in listed})
-    columns = [column for column, name in enumerate(table.header) if name.strip()]
-    rows = [[as_text(table.header[column].strip()) for column in columns]]
-    locked, capped, maximum = [], [], 0.0
+    columns = [column for column in map(table.column, UPLOADED_COLUMNS) if column is not None]
+    rows = [[table.header[column].strip() for column in columns]]
+    locked, capped, drafts, maximum = [], [], [], 0.0
     for number, (row, person) in listed.items():
         maximum = read_maximum(row[maximum_at], row.place)
         if (grade := scaled_grade(sheet, matches.get(number), maximum)) is None:
@@ -75,20 +86,20 @@ def fill_in(path: Path, grades: Grades) -> Upload:
             continue
         if round(grade, 2) > maximum:
             capped.append(person.name)
-        cells = {column: as_text(row[column]) for column in columns}
-        # Moodle stores the teacher's comments as they come back, so they must not gain an apostrophe.
-        exact = {
-            comments_at: row[comments_at],
-            grade_at: write_grade(min(grade, maximum), like=row[maximum_at]),
-        }
-        rows.append([exact.get(column, cells[column]) for column in columns])
+        if is_draft(row[status_at]):
+            drafts.append(person.name)
+        written = write_grade(min(grade, maximum), like=row[maximum_at])
+        rows.append([written if column == grade_at else row[column] for column in columns])
     notes = [
         sheet.summary(),
         *scaling_notes(sheet, maximum),
         *listing("Locked in Moodle, and left so", locked),
         *listing("Extra credit cut to the maximum, since Moodle skips a higher grade", capped),
+        *listing("Only a draft in Moodle, but graded and filled in", drafts),
         *unplaced_notes(sheet, set(matches.values())),
         *listing("Not on the roster", [listed[number][1].name for number in listed if number not in matches]),
         f"Rows to upload: {len(rows) - 1} of {len(listed)}.",
+        "Moodle skips a grade that was changed there after this worksheet was downloaded, unless you tick "
+        "Allow updating records that have been modified more recently.",
     ]
-    return Upload(write_rows(rows), notes)
+    return Upload(write_safe_rows(rows), notes)

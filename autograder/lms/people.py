@@ -1,14 +1,11 @@
-"""Students, and finding the one whom an LMS means."""
+"""Finds the student whom an LMS means."""
 
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, fields
 from typing import TypeVar
 
-from nbgrader.api import Gradebook, Student
-from sqlalchemy import select
-
+from autograder.model.person import Person
 from autograder.store.tables import squeeze
 
 Key = TypeVar("Key", bound=Hashable)
@@ -16,30 +13,9 @@ Key = TypeVar("Key", bound=Hashable)
 NAME_SUFFIX = r"(?i:jr|sr|ii|iii|iv)\.?"
 
 
-@dataclass(frozen=True)
-class Person:
-    """The columns of nbgrader's student table. What is not known is ""."""
-
-    id: str = ""
-    first_name: str = ""
-    last_name: str = ""
-    email: str = ""
-    # Canvas's number for the user. Moodle's participant numbers differ between assignments, and are not kept.
-    lms_user_id: str = ""
-
-    @property
-    def name(self) -> str:
-        return f"{self.first_name} {self.last_name}".strip()
-
-
 def is_valid_id(student: str) -> bool:
     """An id names a folder, and nbgrader puts it in glob patterns and between plus signs in the exchange."""
     return bool(re.fullmatch(r"\w[\w.@'-]{0,62}(?<!\.)", student))
-
-
-def read_people(gradebook: Gradebook) -> dict[str, Person]:
-    rows = gradebook.db.execute(select(*(getattr(Student, field.name) for field in fields(Person))))
-    return {row.id: Person(*(cell or "" for cell in row)) for row in rows}
 
 
 def split_name(name: str) -> tuple[str, str]:

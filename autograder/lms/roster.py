@@ -4,14 +4,13 @@ from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from nbgrader.api import Student
-from sqlalchemy import insert, update
-
 from autograder.errors import CourseError
 from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.people import add_people, read_people, update_people
 from autograder.lms import canvas, moodle
-from autograder.lms.people import Directory, Person, is_valid_id, read_people, split_name
+from autograder.lms.people import Directory, is_valid_id, split_name
 from autograder.lms.upload import listing
+from autograder.model.person import Person
 from autograder.store.course import Course
 from autograder.store.tables import Table, read_table, squeeze
 from autograder.store.text import read_text
@@ -61,7 +60,8 @@ def _plain_table(table: Table) -> Entries:
         names = (
             (row[first], row[last]) if row[last] or name == student else split_name(row[name] or row[first])
         )
-        entries.append((row.place, Person(row[student], *names, row[email], row[number])))
+        # Brightspace puts # before each id.
+        entries.append((row.place, Person(row[student].removeprefix("#"), *names, row[email], row[number])))
     return entries
 
 
@@ -69,23 +69,21 @@ def enrol(course: Course, path: Path) -> list[str]:
     """Add or update the file's students, all or none, and say what was done. Nobody is removed."""
     entries = read_roster(path)
     with open_gradebook(course) as gradebook:
-        before = read_people(gradebook)
+        before = read_people(gradebook.db)
         listed = _with_ids([entry for entry in entries if entry[1].id or entry[1].email], before)
+        if entries and not listed:
+            raise CourseError(
+                f"{path} gives no id, login or email address for any of its students. Have the LMS show "
+                "addresses or usernames, and download it again."
+            )
         if not listed:
             raise CourseError(
                 f"{path} lists no students. Give one id on each line, or a table with a column `id`."
             )
         new = [person for person in listed.values() if person.id not in before]
         changed = [person for person in listed.values() if before.get(person.id, person) != person]
-        # A bulk insert is split wherever the empty columns differ, unless it is told to write them too.
-        for statement, people in (
-            (insert(Student).execution_options(render_nulls=True), new),
-            (update(Student), changed),
-        ):
-            if people:
-                gradebook.db.execute(
-                    statement, [{k: v or None for k, v in asdict(p).items()} for p in people]
-                )
+        add_people(gradebook.db, new)
+        update_people(gradebook.db, changed)
         gradebook.db.commit()
     nameless = [person.name or place for place, person in entries if not (person.id or person.email)]
     return [

@@ -14,8 +14,10 @@ class Upload(NamedTuple):
 
 
 def read_maximum(cell: str, place: str) -> float:
-    """What the LMS marks out of. It writes two decimals, after a point or a comma."""
-    if not (number := re.fullmatch(r"(\d+|\d{1,3}(?:[.,\s]\d{3})+(?=[.,]\d\d$))(?:[.,](\d\d?))?", cell)):
+    """What the LMS marks out of. It writes up to five decimals, after a point or a comma."""
+    number = re.fullmatch(r"(\d+|\d{1,3}(?:[.,\s]\d{3})+(?=[.,]\d\d$))(?:[.,](\d{1,5}))?", cell)
+    # "1,000" is one point in some countries, and a thousand in others.
+    if not number or re.fullmatch(r"[1-9],\d{3}", cell):
         raise CourseError(
             f'{place}: the maximum is "{cell}", which is not a clear number. Have the LMS mark the '
             "assignment in points, and download the file again."
@@ -33,7 +35,7 @@ def scaled_grade(sheet: Sheet, student: str | None, maximum: float) -> float | N
 
 def write_grade(grade: float, like: str) -> str:
     """With the decimal mark that the LMS used in `like`."""
-    return f"{grade:.2f}".replace(".", "," if re.search(r",\d\d?$", like) else ".")
+    return f"{grade:.2f}".replace(".", "," if re.search(r",\d+$", like) else ".")
 
 
 def scaling_notes(sheet: Sheet, maximum: float) -> list[str]:

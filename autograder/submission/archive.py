@@ -70,7 +70,7 @@ def open_download(path: Path) -> Iterator[Archive]:
 
 
 def unpack(name: str, content: bytes, limit: int) -> dict[str, bytes]:
-    """A zip or tar file that a student uploaded, without the folders that wrap all its files."""
+    """The files in a zip or tar file that a student uploaded."""
     limit = min(limit, MB + MAX_RATIO * len(content))
     if content.startswith(_GZIP) or content[257:262] == b"ustar":
         files = _unpack_tar(name, content, limit)
@@ -78,8 +78,6 @@ def unpack(name: str, content: bytes, limit: int) -> dict[str, bytes]:
         with _open(io.BytesIO(content), name) as zip_file:
             archive = Archive(zip_file, name, limit)
             files = {inner: archive.read(inner) for inner in archive.files}
-    while len(tops := {inner[: inner.find("/") + 1] for inner in files}) == 1 and tops != {""}:
-        files = {inner.partition("/")[2]: content for inner, content in files.items()}
     return files
 
 

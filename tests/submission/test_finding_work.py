@@ -109,7 +109,7 @@ def test_a_notebook_finds_the_files_beside_it():
     inner = zipped({"w/a.ipynb": "{}", "w/lib/helpers.py": "x = 1"})
     submission = Submission({FILE: b"{}", "w.zip": inner})
     assert submission.beside(FILE) == submission.files
-    assert submission.beside("w.zip/a.ipynb") == {"a.ipynb": b"{}", "lib/helpers.py": b"x = 1"}
+    assert submission.beside("w.zip/w/a.ipynb") == {"a.ipynb": b"{}", "lib/helpers.py": b"x = 1"}
 
 
 @given(st.integers(0, 300), st.integers(0, 255), st.booleans())

@@ -116,8 +116,9 @@ def test_canvas_with_semicolons_and_decimal_commas(marked):
     assert upload.splitlines()[-1] == "Ng, Al;101;ang1;A;7,50"
 
 
-def test_moodle_gets_only_final_grades_and_keeps_its_other_cells(marked, moodle):
-    before = list(csv.DictReader(io.StringIO(moodle)))
+def test_moodle_gets_only_final_grades_and_never_its_comments(marked, moodle):
+    kept = ("Identifier", "Full name", "Last modified (grade)")
+    before = [{column: row[column] for column in kept} for row in csv.DictReader(io.StringIO(moodle))]
     rows = marked.export("--moodle", marked.write("moodle.csv", moodle))
     assert rows == [before[0] | {"Grade": "7.50"}, before[1] | {"Grade": "0.00"}]
 
@@ -136,6 +137,11 @@ def test_the_wrong_kind_of_file_is_explained(marked, canvas, moodle):
     assert "not a Moodle grading worksheet" in marked.refused(
         "export", "--moodle", marked.write("a.csv", canvas)
     )
+
+
+def test_a_missing_column_is_named_with_its_own_remedy(marked, moodle):
+    marked.write("m.csv", moodle.replace("Last modified (grade)", "Other"))
+    assert "delete no column" in marked.refused("export", "--moodle", "m.csv")
 
 
 def test_a_name_is_never_a_formula(term, canvas, moodle):
@@ -157,7 +163,8 @@ def test_any_cell_comes_back_as_text(cells):
 
 
 @pytest.mark.parametrize(
-    ("cell", "value"), [("10", 10), ("12,5", 12.5), ("1,000.00", 1000), ("1.000,00", 1000)]
+    ("cell", "value"),
+    [("10", 10), ("12,5", 12.5), ("100.000", 100), ("10,00000", 10), ("1,000.00", 1000), ("1.000,00", 1000)],
 )
 def test_a_maximum_in_any_locale(cell, value):
     assert read_maximum(cell, "here") == value

@@ -1,6 +1,7 @@
 import io
 import stat
 import zipfile
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.lms import importing
-from autograder.lms.download import FILE_NAME
+from autograder.lms.download import FILE_NAME, File, versions
 from autograder.submission import archive
 
 
@@ -132,6 +133,77 @@ def test_another_assignments_worksheet_is_refused(term, moodle):
     term.roster(moodle)
     download = term.zip({"Al Ng_941_assignsubmission_file/ps1.ipynb": ""})
     assert "participant numbers" in term.refused("import", "ps1", download, "--worksheet", "roster.csv")
+
+
+@pytest.mark.parametrize(
+    ("code", "uploaded", "stored"),
+    [
+        ("import mytools", "mytools-1.py", "mytools.py"),
+        ("%run my-tools.py", "my-tools-2.py", "my-tools.py"),
+        ("%run part-1.py", "part-1.py", "part-1.py"),
+        ("read('data.csv')", "data-1.csv", "data.csv"),
+        ("read('data-1.csv')", "data-1-1.csv", "data-1.csv"),
+    ],
+)
+def test_a_file_that_canvas_renamed_gets_its_name_back(term, canvas, code, uploaded, stored):
+    term.roster(canvas)
+    bring(term, {"ngal_101_501_ps1-1.ipynb": code, f"ngal_101_502_{uploaded}": "x"})
+    assert submitted(term, "ang1") == {"ps1.ipynb": code.encode(), stored: b"x"}
+
+
+def test_a_zipped_package_keeps_its_folder(term, canvas):
+    term.roster(canvas)
+    bring(term, {"ngal_101_501_ps1.ipynb": "al", "ngal_101_502_lib.zip": zipped({"lib/tools.py": "x"})})
+    assert set(submitted(term, "ang1")) == {"ps1.ipynb", "lib.zip", "lib/tools.py"}
+
+
+def test_several_notebooks_keep_their_own_names(term):
+    assignment = replace(term.course.assignment("ps1"), notebooks={"part-1": {}, "part-2": {}})
+    names = ["part-1.ipynb", "part-2-1.ipynb", "mine-1.ipynb", "mine-2.ipynb"]
+    (files,) = versions([File(name, name, n, n > 1) for n, name in enumerate(names, 1)], assignment)
+    assert [file.name for file in files] == ["part-1.ipynb", "part-2.ipynb", "mine-1.ipynb", "mine-2.ipynb"]
+
+
+@pytest.mark.parametrize("name", ["ngal_101_501_ps1.ipynb", "Al Ng_41_assignsubmission_file/ps1.ipynb"])
+def test_importing_again_leaves_a_repair(term, canvas, name):
+    term.roster(canvas)
+    bring(term, {name: "cut sh"})
+    term.write("submitted/ang1/ps1/ps1.ipynb", "repaired")
+    assert "1 unchanged" in bring(term, {name: "cut sh"})
+    bring(term, {name: "cut sh"}, "--times", term.write("t.csv", "student,time\nang1,2027-01-10 09:30\n"))
+    assert submitted(term, "ang1")["ps1.ipynb"] == b"repaired"
+    assert "1 replaced" in bring(term, {name.replace("501", "502"): "sent again"})
+
+
+def test_the_right_download_undoes_the_wrong_one(term, canvas):
+    term.roster(canvas)
+    right = {"ngal_101_501_mine.ipynb": '{"cells": [{"source": "def mean(x): return 1"}]}'}
+    wrong = {"ngal_101_900_mine.ipynb": '{"cells": [{"source": "def other(x): return 1"}]}'}
+    for _ in range(2):
+        assert "wrong download" in bring(term, wrong)
+        assert "1 replaced" in bring(term, right)
+        assert b"mean" in submitted(term, "ang1")["mine.ipynb"]
+
+
+def test_two_times_for_one_student_are_refused(term, canvas):
+    term.roster(canvas)
+    times = term.write("t.csv", "student,time\nang1,2027-01-10 09:30\nANG1,2027-01-18 09:30\n")
+    refusal = term.refused("import", "ps1", term.zip({"ngal_101_501_ps1.ipynb": "al"}), "--times", times)
+    assert "line 3" in refusal and "line 2" in refusal
+
+
+def test_the_repeated_hour_is_read_in_the_students_favour(term, moodle):
+    term.roster(moodle.replace("Friday, 15 January 2027, 11:30 PM", "Sunday, 1 November 2026, 1:30 AM"))
+    bring(term, {"Al Ng_41_assignsubmission_file/ps1.ipynb": "al"}, "--worksheet", "roster.csv")
+    assert submitted(term, "ang1")["timestamp.txt"] == b"2026-11-01 05:30:00.000000 UTC"
+
+
+def test_a_moodle_draft_is_named_at_each_step(term, moodle):
+    term.roster(moodle.replace("Submitted for grading", "Draft (not submitted)", 1))
+    report = bring(term, {"Al Ng_41_assignsubmission_file/ps1.ipynb": "al"}, "--worksheet", "roster.csv")
+    term.graded("ang1")
+    assert "draft" in report and "draft" in term.totals()["ang1"]["notes"]
+    assert "draft" in term.run("export", "--moodle", "roster.csv").stderr
 
 
 def link():

@@ -1,11 +1,13 @@
 import pytest
 
-from autograder.lms.people import Person, read_people, split_name
+from autograder.gradebook.people import read_people
+from autograder.lms.people import split_name
+from autograder.model.person import Person
 
 
 def people(term):
     with term.gradebook() as gradebook:
-        return read_people(gradebook)
+        return read_people(gradebook.db)
 
 
 def test_a_canvas_student_is_known_by_their_login(term, canvas):
@@ -47,6 +49,7 @@ TABLE = "id,first_name,last_name\n007,Zoë,Núñez\n"
         'Last Name, First Name, Username\n"Núñez", "Zoë", 007 \n',
         'ID,Name\n007,"Núñez, Zoë"\n',
         TABLE + TABLE,
+        "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#1,#007,Núñez,Zoë,#\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(term, content):
@@ -85,6 +88,10 @@ def test_an_unusable_id_refuses_the_whole_file(term, student):
         (b"PK\x03\x04\x14\x00\x00\x00\x08\x00", "not a text file"),
         ("ID,Vollständiger Name,Bewertung\nTeilnehmer/in41,Al Ng,\n", "in English"),
         ("Student,ID,Section\nAl,101,A\n", "SIS Login ID"),
+        (
+            "Identifier,Full name,Email address\nParticipant 4,Al Ng,\n",
+            "no id, login or email address for any",
+        ),
         ("Identifier,Status,Grade\nParticipant 4,,\n", "anonymous marking"),
     ],
 )
