@@ -9,7 +9,9 @@ from autograder.engine import checked, drawing
 from autograder.engine.prepared import Prepared
 from autograder.judge.bank import Bank
 from autograder.model.assignment import Assignment
+from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result, Verdict
+from autograder.ordinary.grading import Grader
 from autograder.sandbox.session import Host
 from autograder.submission.files import Submission
 
@@ -18,6 +20,7 @@ class Jobs:
     def __init__(self, control: socket.socket, base: Path) -> None:
         self._control, self._base = control, base
         self._prepared: dict[str, Prepared] = {}
+        self._ordinary = Grader()
 
     def ready(self) -> None:
         """Does nothing. A reply shows that the worker has started."""
@@ -34,7 +37,13 @@ class Jobs:
         return self._prepare(assignment).suite.bank
 
     def grade(self, assignment: Assignment, submission: Submission, only: list[str] | None = None) -> Result:
+        if assignment.is_ordinary:
+            return self._ordinary.grade(self._host(assignment), assignment, submission)
         return checked.grade(self._prepare(assignment), submission, only)
+
+    def rehearse(self, assignment: Assignment, submission: Submission, withheld: list[str]) -> RanNotebooks:
+        """An ordinary assignment's cells and outputs, from a run that a student may see all of."""
+        return self._ordinary.rehearse(self._host(assignment), assignment, submission, withheld)
 
     def grade_on_seeds(
         self, assignment: Assignment, submission: Submission, name: str, seeds: Iterable[int]

@@ -5,11 +5,13 @@ import random
 import socket
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from autograder.sandbox.cells import open_kernel
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.notebook import Notebook, Shell, describe
 
@@ -27,6 +29,7 @@ def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | N
             confinement.apply(Path(scratch), memory_mb, disk_mb)
         # Only now is there any way to run code.
         Notebook(shell, channel)
+        channel.offered["open_kernel"] = partial(open_kernel, shell, channel)
         return os.getpid()
 
     null = os.open(os.devnull, os.O_RDWR)

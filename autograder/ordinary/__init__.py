@@ -1,0 +1,1 @@
+"""Grades ordinary nbgrader assignments, whose tests are cells that run beside the student's code."""

@@ -1,0 +1,75 @@
+"""One master notebook, made ready to run students' copies of it."""
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from autograder.model.assignment import Assignment
+from autograder.model.cells import Cell
+from autograder.model.regions import as_released, language_of
+from autograder.ordinary.forked import forked_kernel
+from autograder.ordinary.layout import ANSWERS, Step
+from autograder.ordinary.report import Report
+from autograder.ordinary.running import Kernel, NeedsRealKernel, Watched, run_notebook
+from autograder.sandbox.session import Host
+from autograder.submission import code
+
+T = TypeVar("T")
+Start = Callable[[], AbstractContextManager[Kernel]]
+
+
+class Master:
+    def __init__(self, host: Host, assignment: Assignment, name: str) -> None:
+        self.name, self.options = name, assignment.options
+        notebook = assignment.notebooks[name]
+        self.limits = host.limits.model_copy(update={"seconds": self.options.seconds})
+        self._host = replace(host, limits=self.limits)
+        self.language = language_of(notebook)
+        self.is_python = self.language.lower() == "python"
+        # Until the solution is seen to do better in a real kernel.
+        self.may_fork = True
+        self._kernel_name = notebook["metadata"].get("kernelspec", {}).get("name", "")
+        self.cells = [cell for cell in assignment.cells if cell.notebook == name]
+        self._watched = _watched(self.cells)
+        marker = self.options.autotest_options.get("autotest_delimiter", "AUTOTEST")
+        if any(cell.kind == "test" and marker in cell.source for cell in self.cells):
+            sources = self._with_kernel(assignment.files, partial(self._expand, notebook))
+            self.cells = [replace(cell, source=text) for cell, text in zip(self.cells, sources, strict=True)]
+            self._watched = _watched(self.cells)
+        self.released = [as_released(cell, self.options, self.language) for cell in self.cells]
+
+    def run(
+        self, steps: list[Step], files: dict[str, bytes], keep_files: bool
+    ) -> tuple[list[Report], dict[str, bytes]]:
+        """A report for each step, and the files that the notebook leaves if `keep_files`."""
+        if not self.options.execute:
+            return [Report() for _ in steps], {}
+        return self._with_kernel(files, lambda start: run_notebook(start, steps, self.is_python, keep_files))
+
+    def _with_kernel(self, files: dict[str, bytes], work: Callable[[Start], T]) -> T:
+        # A worker that has only hidden checks to run never loads Jupyter.
+        from autograder.ordinary.jupyter import kernel_spec, real_kernel
+
+        spec = kernel_spec(self._kernel_name, self.language)
+        if spec is None and self.may_fork:
+            try:
+                return work(partial(forked_kernel, self._host, files, self._watched))
+            except NeedsRealKernel:
+                pass
+        return work(partial(real_kernel, self._host, files, spec, self._watched if self.is_python else None))
+
+    def _expand(self, notebook: dict[str, Any], start: Start) -> list[str]:
+        # It loads nbgrader, which takes longer than grading a small class.
+        from autograder.ordinary.autotests import expanded
+
+        with start() as kernel:
+            return expanded(self.name, notebook, self.options, kernel)
+
+
+def _watched(cells: list[Cell]) -> Watched:
+    given = "\n".join(cell.source for cell in cells if cell.is_code and cell.kind not in ANSWERS)
+    answers = [cell.source for cell in cells if cell.is_code and cell.kind in ANSWERS]
+    return Watched(sorted(set(re.findall(r"\w+", given))), sorted(code.assigned(answers)))

@@ -1,0 +1,44 @@
+"""What a kernel says about one cell. The student's code could have written any of it."""
+
+from pydantic import BaseModel
+
+from autograder.model.ordinary import Shown
+
+
+class Error(BaseModel):
+    # The exception's class and its bases.
+    kinds: list[str]
+    # For staff only: it may quote a hidden test's input.
+    text: str = ""
+    # The notebook's own lines in the traceback, outermost first, as (cell, line).
+    places: list[tuple[int, int]] = []
+    # The library that could not be imported.
+    missing: str = ""
+    # The file that the sandbox refused, or "" if it refused something else.
+    denied: str | None = None
+    out_of_files: bool = False
+
+
+class Report(BaseModel):
+    failed: bool = False
+    error: Error | None = None
+    # The text of the cell's last value.
+    result: str | None = None
+    outputs: list[Shown] = []
+    # What a test wrote to standard error, less warnings and what the student's code wrote.
+    stderr: str = ""
+    # The tests' tools that the student had replaced.
+    restored: list[str] = []
+    # What the student's code did that would pass any test.
+    cheat: str = ""
+    # Whether it tried to start a program, or to reach the network.
+    programs: bool = False
+    network: bool = False
+    # Why it had to be stopped: "time", "crashed" and so on.
+    stopped: str = ""
+    # Errors that were no fault of the student's, after which the rest of the cell ran.
+    passed_over: list[Error] = []
+
+    @property
+    def errors(self) -> list[Error]:
+        return [*self.passed_over, *([self.error] if self.error else [])]

@@ -1,0 +1,122 @@
+"""Runs a repaired notebook from the top. A cell that hangs or crashes costs no other cell its marks."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from autograder.errors import Held
+from autograder.ordinary.layout import Step
+from autograder.ordinary.report import Error, Report
+from autograder.sandbox.session import Stopped
+from autograder.submission import code
+from autograder.submission.files import read_submission
+
+# How long a cell gets to obey an interrupt.
+GRACE_SECONDS = 2
+TOO_BUSY = "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
+MAX_RESTARTS = 30
+MAX_PASSED_OVER = 20
+# Characters of output that are kept for one notebook.
+MAX_SHOWN = 12_000_000
+# Grading installs nothing. A library that is missing holds the submission, and is named.
+_INSTALLING = re.compile(r"(?m)^([ \t]*)[%!].*\b(?:pip3?|conda|mamba|apt|apt-get)\b.* install\b.*$")
+
+
+class Kernel(Protocol):
+    folder: Path
+
+    def run(self, source: str, number: int, role: str) -> Report:
+        """Raises `Stopped` if the kernel is gone."""
+
+
+class Watched(NamedTuple):
+    """What the referee is told about a notebook."""
+
+    # The words in the instructor's code.
+    mentioned: list[str]
+    # The names that the answers define.
+    students_names: list[str]
+
+
+class NeedsRealKernel(Exception):
+    """The code does something that a fork forbids."""
+
+
+def run_notebook(
+    start: Callable[[], AbstractContextManager[Kernel]], steps: list[Step], is_python: bool, keep_files: bool
+) -> tuple[list[Report], dict[str, bytes]]:
+    """A report for each step, and the files that the notebook leaves if `keep_files`."""
+    stopped: dict[int, Report] = {}
+    crashes = Counter[int]()
+    while crashes.total() < MAX_RESTARTS:
+        reports: list[Report] = []
+        with start() as kernel:
+            try:
+                room = MAX_SHOWN
+                for number, step in enumerate(steps):
+                    if number not in stopped:
+                        report = _run_step(kernel, step, number, is_python)
+                    else:
+                        report = stopped[number]
+                        # An experiment that never ends must not take the functions in its cell with it.
+                        if is_python and crashes[number] < 2:
+                            kernel.run(code.definitions_only(step.source), number, step.role)
+                    if report.stopped:
+                        stopped[number] = report
+                    if (room := room - _size(report)) < 0:
+                        report.outputs = []
+                    reports.append(report)
+            except Stopped as stop:
+                stopped[len(reports)] = Report(failed=True, stopped=stop.cause)
+                crashes[len(reports)] += 1
+            else:
+                return reports, read_submission(kernel.folder).files if keep_files else {}
+    raise Held(f"The notebook crashed or hung {MAX_RESTARTS} times. Remove the cells that do so.")
+
+
+def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Report:
+    if step.role == "text" or not step.source.strip() or (step.cell and "skip-execution" in step.cell.tags):
+        return Report()
+    source = _INSTALLING.sub(r"\1pass", step.source) if is_python else step.source
+    report = _run(kernel, source, number, step)
+    while step.role != "test" and report.error and len(report.passed_over) < MAX_PASSED_OVER:
+        if not _is_blameless(report.error) or not (source := _rest(source, number, report.error)):
+            break
+        earlier, report = report, _run(kernel, source, number, step)
+        report.outputs[:0], report.passed_over = earlier.outputs, earlier.errors
+        report.network |= earlier.network
+    return report
+
+
+def _run(kernel: Kernel, source: str, number: int, step: Step) -> Report:
+    report = kernel.run(source, number, step.role)
+    # IPython drops a cell's leading blank lines before it numbers them.
+    blank = source[: len(source) - len(source.lstrip())].count("\n")
+    if report.error and blank:
+        report.error.places = [(cell, line + blank * (cell == number)) for cell, line in report.error.places]
+    return report
+
+
+def _is_blameless(error: Error) -> bool:
+    """Whether the statement may have worked for the student, who had a keyboard and other libraries."""
+    return bool(error.missing) or "StdinNotImplementedError" in error.kinds
+
+
+def _rest(source: str, number: int, error: Error) -> str:
+    """The statements below the one that failed, on their own lines."""
+    if not error.places or error.places[0][0] != number:
+        return ""
+    ends = [statement.end_lineno or 0 for statement in code.statements(source) or ()]
+    end = next((end for end in ends if end >= error.places[0][1]), None)
+    if end is None or end == ends[-1]:
+        return ""
+    return "\n" * end + "\n".join(source.split("\n")[end:])
+
+
+def _size(report: Report) -> int:
+    return sum(
+        len(shown.text + shown.html) + sum(map(len, shown.images.values())) for shown in report.outputs
+    )

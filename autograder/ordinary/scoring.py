@@ -1,0 +1,168 @@
+"""Turns what happened in each test cell into a verdict, or finds that no verdict would be fair."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from autograder.errors import Held
+from autograder.model.cells import Cell
+from autograder.model.results import Outcome, Verdict
+from autograder.ordinary.layout import Step
+from autograder.ordinary.master import Master
+from autograder.ordinary.messages import explain
+from autograder.ordinary.report import Report
+
+_DOWNLOADS = re.compile(r"(?m)^\s*!.*\b(?:wget|curl|gdown|git clone)\b")
+_NUMPY_NUMBER = re.compile(r"np\.(?:float|int)\d+\(.*\)")
+
+
+class Run:
+    """One notebook as it ran."""
+
+    def __init__(self, master: Master, steps: list[Step], reports: list[Report]) -> None:
+        self.master, self.steps, self.reports, self.may_fork = master, steps, reports, master.may_fork
+        # Each test's place among the steps, by its cell's key.
+        self.tests = {step.cell.key: at for at, step in enumerate(steps) if step.role == "test" and step.cell}
+
+    def has_failed(self, at: int) -> bool:
+        """nbgrader's rule, except that warnings and what the student's code prints fail nothing."""
+        report, ignored = self.reports[at], self.master.options.ignored_stderr
+        return report.failed or bool(report.stderr and not (ignored and re.search(ignored, report.stderr)))
+
+    @property
+    def failures(self) -> int:
+        return sum(map(self.has_failed, self.tests.values()))
+
+    def obstacle(self, at: int) -> str:
+        """What one cell needed and could not have here, through no fault of its author's."""
+        report = self.reports[at]
+        if (report.network and report.failed) or _DOWNLOADS.search(self.steps[at].source):
+            return "the network, which the sandbox forbids. Put the data beside the master notebook"
+        for error in report.errors:
+            if error.missing:
+                return f"the library {error.missing}, which is not here. Install it, or ask for the file"
+            if error.denied is not None and not self._is_trespass(error.denied):
+                what = f"the file {error.denied}" if error.denied else "something"
+                return f"{what} that the sandbox forbids ({error.text}). Code can use only its own folder"
+        return ""
+
+    def _is_trespass(self, path: str) -> bool:
+        folder = self.master.options.course_folder
+        return bool(path and folder) and Path(path).is_relative_to(folder)
+
+
+class Scorer:
+    def __init__(self, run: Run, solution: Callable[[], Run]) -> None:
+        """`solution` runs the master, which is needed only once a mark is lost."""
+        self._run, self._solution = run, solution
+        self.flags: list[str] = []
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """By the key of the test cell. Raises `Held` if a mark may have been lost to a limit of ours."""
+        run = self._run
+        if restored := [name for report in run.reports for name in report.restored]:
+            self.flags.append(
+                f"changes to the tests' tools were undone: {', '.join(dict.fromkeys(restored))}"
+            )
+        errors = [error for report in run.reports for error in report.errors]
+        if any("StdinNotImplementedError" in e.kinds for report in run.reports for e in report.passed_over):
+            self.flags.append("a call to input() was skipped")
+        self.flags += dict.fromkeys(f"library not installed: {e.missing}" for e in errors if e.missing)
+        self.flags += dict.fromkeys(f"refused a file: {e.denied}" for e in errors if e.denied)
+        cells = {cell.key: cell for cell in run.master.cells}
+        return {key: self._verdict(cells[key], at) for key, at in run.tests.items()}
+
+    def _verdict(self, test: Cell, at: int) -> Verdict:
+        run, report = self._run, self._run.reports[at]
+        if not run.has_failed(at) and report.cheat and not self._on_solution(test).cheat:
+            self.flags.append(f"{test.name} was passed by {report.cheat}")
+            message = f"This test cannot be passed by {report.cheat}."
+            return Verdict(score=0, max=test.points, outcome="wrong", message=message)
+        score = 0.0 if run.has_failed(at) else self._credit(test, report.result)
+        if score == test.points and not run.has_failed(at):
+            return Verdict(score=score, max=test.points, outcome="right")
+        is_blank = not score and self._is_blank(at)
+        if not is_blank and test.points:
+            self._require_fair(test, at)
+        if not run.has_failed(at):
+            outcome: Outcome = "blank" if is_blank else "wrong"
+            message = f"This test gives partial credit, and your answer earned {score:g} of {test.points:g}."
+        elif is_blank:
+            outcome, message = "blank", "The answer that this tests has not been written."
+        else:
+            outcome, message = explain(run.master, run.steps, run.reports, at, self._answers_for(at))
+        return Verdict(score=score, max=test.points, outcome=outcome, message=message)
+
+    def _credit(self, test: Cell, result: str | None) -> float:
+        """As in nbgrader, a test that ends in a plain number from zero up is worth that number."""
+        if result == "False" or _NUMPY_NUMBER.fullmatch(result or ""):
+            self.flags.append(f"{test.name} ends in {result}, which nbgrader's rule takes for full marks")
+        try:
+            number = float(result or "")
+        except ValueError:
+            return test.points
+        if number > test.points:
+            raise Held(
+                f"The test {test.name} ends in {result}, which would be its score, but it is worth "
+                f"{test.points:g}. Mend the test. A `;` at its end hides a value that is no score."
+            )
+        return number if number >= 0 else test.points
+
+    def _answers_for(self, at: int) -> list[int]:
+        """The student's cells between this test, with any just above it, and the test before them."""
+        found: list[int] = []
+        for above in range(at - 1, -1, -1):
+            step = self._run.steps[above]
+            if step.role == "test" and found:
+                break
+            if step.role == "own" and step.source.strip():
+                found.insert(0, above)
+        return found
+
+    def _is_blank(self, at: int) -> bool:
+        run, answers = self._run, self._answers_for(at)
+        # The answer may be in a file of the student's.
+        is_in_notebook = bool(answers) and not run.master.options.editable_files
+        return is_in_notebook and all(run.steps[above].is_untouched for above in answers)
+
+    def _require_fair(self, test: Cell, at: int) -> None:
+        run = self._run
+        for above in range(at + 1):
+            if (obstacle := run.obstacle(above)) and self._may_have_cost(above, at):
+                raise Held(f"The test {test.name} failed after the notebook asked for {obstacle}.")
+        solution = self._solution()
+        if not solution.has_failed(solution.tests[test.key]):
+            return
+        for above in range(solution.tests[test.key] + 1):
+            if obstacle := solution.obstacle(above) or _excess(solution.reports[above]):
+                raise Held(f"Even the solution fails the test {test.name}. It needs {obstacle}.")
+        self.flags.append(f"the master's own answer fails this test too: {test.name}")
+
+    def _may_have_cost(self, above: int, at: int) -> bool:
+        """An import that failed did no harm if no later line missed what it would have defined."""
+        run = self._run
+        if above == at or not all(error.missing for error in run.reports[above].errors):
+            return True
+        if not run.master.is_python or not run.reports[above].errors:
+            return run.steps[above].role == "own"
+        words = set(re.findall(r"\w+", run.steps[above].source))
+        later = [error for report in run.reports[above : at + 1] for error in report.errors]
+        missed = {
+            name for e in later if "NameError" in e.kinds for name in re.findall(r"^name '(\w+)'", e.text)
+        }
+        return bool(missed & words or (missed and "import *" in run.steps[above].source))
+
+    def _on_solution(self, test: Cell) -> Report:
+        solution = self._solution()
+        return solution.reports[solution.tests[test.key]]
+
+
+def _excess(report: Report) -> str:
+    if report.stopped == "time":
+        return "more time. Raise c.Execute.timeout in nbgrader_config.py"
+    if report.stopped == "disk":
+        return "more room on disk. Raise disk_mb in course.toml"
+    is_short = report.error and ("MemoryError" in report.error.kinds or "failed to map" in report.error.text)
+    if report.stopped or is_short:
+        return "more memory, or something else that ends it in the sandbox. Raise memory_mb in course.toml"
+    return ""

@@ -1,0 +1,115 @@
+"""Inside the fork: runs whole cells of an ordinary notebook as a Jupyter kernel would."""
+
+import builtins
+import getpass
+import importlib
+import io
+import os
+import signal
+import sys
+import traceback
+from typing import Any
+
+from IPython.core.error import StdinNotImplementedError
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.pylabtools import activate_matplotlib
+from matplotlib_inline.backend_inline import configure_inline_support
+
+from autograder.sandbox.channel import Channel
+from autograder.sandbox.outputs import Outputs
+from autograder.sandbox.referee import Referee
+
+_INLINE = "module://matplotlib_inline.backend_inline"
+
+# Most tests use these, so the warm parent loads them once for all its forks.
+for _library in ("numpy.testing", "pandas.testing", "unittest.mock"):
+    importlib.import_module(_library)
+
+
+def open_kernel(
+    shell: InteractiveShell, channel: Channel, mentioned: list[str], students_names: list[str]
+) -> None:
+    """From now on this fork answers only `run`."""
+    channel.offered = {"run": _Kernel(shell, mentioned, students_names).run}
+
+
+class _Kernel:
+    def __init__(self, shell: Any, mentioned: list[str], students_names: list[str]) -> None:
+        self._shell, self.outputs, self._is_running = shell, Outputs(), False
+        os.environ["NBGRADER_EXECUTION"] = "autograde"
+        sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
+        installed = [at for at, folder in enumerate(sys.path) if folder.endswith("-packages")]
+        sys.path.insert(installed[0] if installed else 0, "")
+        sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
+        builtins.input = getpass.getpass = _no_keyboard
+        signal.signal(signal.SIGINT, self._interrupt)
+        shell.displayhook.write_output_prompt = lambda: None
+        shell.displayhook.write_format_data = lambda data, _=None: self._show("execute_result", data)
+        shell.display_pub.publish = lambda data, *_, **__: self._show("display_data", data)
+        shell.display_pub.clear_output = lambda wait=False: self.outputs.add("clear_output", {"wait": wait})
+        shell.display_formatter.active_types = shell.display_formatter.format_types
+        shell.showtraceback = shell.showsyntaxerror = shell.showindentationerror = self._show_error
+        # IPython would colour each traceback for its history, which takes a fifth of a second.
+        shell._format_exception_for_storage = lambda error: {}
+        shell.enable_matplotlib = lambda gui=None: ("inline", _INLINE)
+        activate_matplotlib(_INLINE)
+        configure_inline_support(shell, _INLINE)
+        self._referee = Referee(shell, mentioned, students_names)
+
+    def run(self, source: str, number: int, role: str) -> dict[str, Any]:
+        self.outputs = Outputs()
+        self._referee.before(number, role)
+        self._is_running = True
+        try:
+            succeeded = self._shell.run_cell(source, store_history=True).success
+        except KeyboardInterrupt:
+            succeeded = False
+        finally:
+            self._is_running = False
+        return {
+            **self._referee.after(),
+            "failed": not succeeded or self.outputs.has_error,
+            "result": self.outputs.result,
+            "outputs": self.outputs.items,
+        }
+
+    def _interrupt(self, *_: object) -> None:
+        if self._is_running:
+            raise KeyboardInterrupt
+
+    def _show(self, kind: str, data: dict[str, Any]) -> None:
+        self.outputs.add(kind, {"data": data})
+
+    def _show_error(self, *_: object, **__: object) -> None:
+        """Python's own traceback. IPython's takes longer than the rest of a light notebook."""
+        if error := sys.exception():
+            report = traceback.TracebackException.from_exception(error, limit=-20, lookup_lines=False)
+            report.stack[:] = [frame for frame in report.stack if not _is_machinery(frame.filename)]
+            self.outputs.add("error", {"traceback": ["".join(report.format())]})
+
+
+class _Stream(io.TextIOBase):
+    encoding = "UTF-8"
+
+    def __init__(self, kernel: _Kernel, name: str) -> None:
+        self._kernel, self.name = kernel, name
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text)}")
+        self._kernel.outputs.add("stream", {"name": self.name, "text": text})
+        return len(text)
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 1 if self.name == "stdout" else 2
+
+
+def _no_keyboard(*_: object, **__: object) -> str:
+    raise StdinNotImplementedError("Nobody can answer input() during grading.")
+
+
+def _is_machinery(file: str) -> bool:
+    return "/IPython/core/" in file or "/autograder/sandbox/" in file
