@@ -48,7 +48,7 @@ class Handout:
         if master is None:
             is_editors = len(cell.source) < _MAX_EDITORS_CELL and _EDITORS_CELL.fullmatch(cell.source.strip())
             # In a script, the instructor's Markdown is comments, and several cells run together.
-            if cell.is_code and not self.new_lines(cell.source) and code.is_blank(cell.source):
+            if cell.is_code and not self.new_lines(cell.source):
                 return True
             return bool(is_editors) or cell.id == "due-date" or _plain(cell.source) in self._cells | {""}
         # Deleting or moving a line can be an answer too, as when one of several choices is kept.

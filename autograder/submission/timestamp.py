@@ -1,4 +1,4 @@
-"""Reads the time of submission, which nbgrader writes with the short name of any time zone."""
+"""Reads the time of submission, which nbgrader writes with the name of any time zone."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -17,6 +17,8 @@ def read_timestamp(content: bytes, zone: tzinfo | None) -> datetime:
     try:
         # dateutil would read "UTC+2" with the sign reversed, as POSIX has it.
         text = re.sub(r"(UTC|GMT)(?=[+-])", "", content[:100].decode("utf-8-sig"))
+        if (place := re.fullmatch(r"(.+)\s(\w+/[\w/+-]+)\s*", text)) and place[2] in available_timezones():
+            text = place[1] + parser.parse(place[1]).replace(tzinfo=ZoneInfo(place[2])).strftime(" %z")
         year = parser.parse(text, ignoretz=True, default=datetime.min).year
         if year == datetime.min.year:
             raise ValueError(text)

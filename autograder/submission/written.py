@@ -151,12 +151,17 @@ class _Copy:
         return [passage for passage in passages if passage.text.strip()]
 
     def stray_code(self) -> list[_Passage]:
-        """The cells that the student added, and the supplied code that they changed."""
+        """The code cells that the student added, and supplied ones in which they defined something."""
         places = ((self._cells[index], self._masters[index]) for index in sorted(self._touched))
         return [
             self._whole(cell)
             for cell, master in places
-            if (master is None or master.kind == "supplied") and self._handout.new_lines(cell.source)
+            if cell.is_code
+            and (
+                master is None
+                or master.kind == "supplied"
+                and defined_in(self._handout.new_lines(cell.source))
+            )
         ]
 
     def _whole(self, cell: SubmittedCell) -> _Passage:
@@ -186,6 +191,9 @@ def _text_in_files(found: SortedFiles, handout: Handout) -> list[_Passage]:
     passages = []
     for path, content in list(found.others.items())[:MAX_FILES_LISTED]:
         text = "" if path.lower().endswith((".csv", ".tsv", ".json")) else text_of(path, content)
+        # An export of the notebook would bury the answers. The marker gets it as a file.
+        if handout.placeholder in text and defined_in(text):
+            continue
         text = handout.prose_in(text) if path.endswith(".py") else handout.new_lines(text)
         if text := text[:MAX_OTHER_TEXT].strip():
             passages.append(_Passage(text, path))

@@ -1,6 +1,7 @@
 import json
 import os
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -90,9 +91,25 @@ def test_an_oversized_submission_is_refused_unread(tmp_path):
         "2027-03-01 17:00",
         "2027-03-01 12:00:00.000000 EST",
         "2027-03-01 18:00 CET",
+        "2027-03-01 09:00:00.000000 America/Los_Angeles\n",
         "2027-03-01 19:00 UTC+2",
     ],
 )
 def test_timestamps_become_utc(text, tmp_path):
     (tmp_path / "timestamp.txt").write_text(text)
     assert read_submission(tmp_path).timestamp == datetime(2027, 3, 1, 17)
+
+
+def test_the_courses_zone_settles_an_ambiguous_name(tmp_path):
+    (tmp_path / "timestamp.txt").write_text("2027-03-01 11:00:00 CST")
+    assert "CST" in read_submission(tmp_path).problem
+    assert read_submission(tmp_path, ZoneInfo("America/Chicago")).timestamp == datetime(2027, 3, 1, 17)
+    assert read_submission(tmp_path, ZoneInfo("Asia/Shanghai")).timestamp == datetime(2027, 3, 1, 3)
+
+
+def test_bulky_data_never_crowds_out_the_work(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 20)
+    for name, size in {"a.csv": 15, FILE: 10, "z.py": 5}.items():
+        (tmp_path / name).write_text("x" * size)
+    submission = read_submission(tmp_path)
+    assert (list(submission.files), submission.unread) == ([FILE, "z.py"], ["a.csv"])
