@@ -8,7 +8,7 @@ from autograder.model.assignment import Assignment
 from autograder.submission.archive import is_archive
 from autograder.submission.documents import text_of
 from autograder.submission.files import Submission, is_named_as_notebook
-from autograder.submission.handout import Handout
+from autograder.submission.handout import handout_of
 from autograder.submission.rebuild import Rebuilt, rebuild
 from autograder.submission.scripts import defined_in
 from autograder.submission.sorting import Candidate, SortedFiles, answer_names, answers_in, sort_files
@@ -21,7 +21,7 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
     One of several notebooks that was not handed in has an empty list.
     """
     found = sort_files(assignment, submission)
-    handout = Handout(assignment)
+    handout = handout_of(assignment)
     worked = {
         name: [c.path for c in candidates if answers_in(assignment.only(name), c, handout)]
         for name, candidates in found.candidates.items()

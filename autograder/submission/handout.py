@@ -30,18 +30,20 @@ class Handout:
     """All that students were ever given in an assignment's notebooks."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self._options, self._released = assignment.options, getattr(assignment, "released_text", {})
-        self._notebooks = assignment.notebooks
-        self.placeholder = self._options.text_stub
-        texts = [text for versions in self._released.values() for text in versions]
-        texts += [self._as_released(cell) for cell in assignment.cells]
-        self._cells = {_plain(text) for text in texts}
+        self.released_text = getattr(assignment, "released_text", {})
+        self.placeholder = assignment.options.text_stub
+        self._versions = {
+            cell.key: [
+                as_released(cell, assignment.options, language_of(assignment.notebooks[cell.notebook])),
+                *self.released_text.get(f"{cell.notebook}/{cell.id}", ()),
+            ]
+            for cell in assignment.cells
+        }
+        texts = [text for each in (*self._versions.values(), *self.released_text.values()) for text in each]
+        self._cells = {_plain(text) for text in texts} | {""}
         # Comments in the solutions count too: the solved notebook is graded as a submission.
         texts += [comment for cell in assignment.cells if cell.is_code for comment in _comments(cell.source)]
         self._lines = {_plain(line) for text in texts for line in text.split("\n")} | {""}
-
-    def versions(self, master: Cell) -> list[str]:
-        return [self._as_released(master), *self._released.get(f"{master.notebook}/{master.id}", ())]
 
     def is_untouched(self, cell: SubmittedCell, master: Cell | None) -> bool:
         """Whether the student wrote nothing in it. `master` is None for a cell that the master lacks."""
@@ -50,14 +52,16 @@ class Handout:
             # In a script, the instructor's Markdown is comments, and several cells run together.
             if cell.is_code and not self.new_lines(cell.source):
                 return True
-            return bool(is_editors) or cell.id == "due-date" or _plain(cell.source) in self._cells | {""}
+            return bool(is_editors) or cell.id == "due-date" or _plain(cell.source) in self._cells
+        if cell.source in self._versions[master.key]:
+            return True
         # Deleting or moving a line can be an answer too, as when one of several choices is kept.
-        given = {_plain(text.replace(self.placeholder, "")) for text in self.versions(master)}
+        given = {_plain(text.replace(self.placeholder, "")) for text in self._versions[master.key]}
         return _plain(cell.source.replace(self.placeholder, "")) in given | {""}
 
     def added_to(self, cell: SubmittedCell, master: Cell) -> tuple[str, bool]:
         """What is new in one of the instructor's cells, and whether the instructor's text is all there."""
-        versions = [text.strip() for text in self.versions(master)]
+        versions = [text.strip() for text in self._versions[master.key]]
         lines = {line.strip() for text in versions for line in text.split("\n")}
         kept = [text for text in versions if all(line.strip() in cell.source for line in text.split("\n"))]
         source = cell.source.replace(max(kept, key=len, default=""), "").replace(self.placeholder, "")
@@ -72,8 +76,16 @@ class Handout:
         new = self.new_lines(source)
         return self.new_lines("\n".join([*_comments(new), *_sentences(source)])) if new else ""
 
-    def _as_released(self, cell: Cell) -> str:
-        return as_released(cell, self._options, language_of(self._notebooks[cell.notebook]))
+
+_HANDOUTS: dict[str, Handout] = {}
+
+
+def handout_of(assignment: Assignment) -> Handout:
+    """Made once for a whole class."""
+    known = _HANDOUTS.get(assignment.fingerprint)
+    if known is None or known.released_text != getattr(assignment, "released_text", {}):
+        known = _HANDOUTS[assignment.fingerprint] = Handout(assignment)
+    return known
 
 
 def _plain(text: str) -> str:

@@ -9,7 +9,7 @@ from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
 from autograder.submission.cells import MAX_CODE, SubmittedCell, origins, read_cells
 from autograder.submission.documents import own_files, text_of
 from autograder.submission.files import Submission, is_named_as_notebook
-from autograder.submission.handout import Handout
+from autograder.submission.handout import Handout, handout_of
 from autograder.submission.scripts import defined_in, script_cells
 
 # Beyond the assignment's own number.
@@ -74,7 +74,7 @@ def sort_files(assignment: Assignment, submission: Submission) -> SortedFiles:
             own = answer_names(parts[name]) - {n for c in elsewhere for n in (c.name, *defined_in(c.source))}
             candidates += [Candidate(c.path, c.cells) for c in read if own & _names_in(c)]
         if len(candidates) > 1:
-            handout = Handout(assignment)
+            handout = handout_of(assignment)
             candidates.sort(key=lambda c: (-answers_in(parts[name], c, handout), c.path != f"{name}.ipynb"))
     return found
 

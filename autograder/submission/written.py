@@ -10,7 +10,7 @@ from autograder.submission import code
 from autograder.submission.cells import SubmittedCell, origins, storable
 from autograder.submission.documents import text_of
 from autograder.submission.files import Submission
-from autograder.submission.handout import Handout
+from autograder.submission.handout import Handout, handout_of
 from autograder.submission.scripts import defined_in
 from autograder.submission.sorting import Candidate, SortedFiles, sort_files
 
@@ -49,7 +49,7 @@ def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
     marked = HandMarked()
     if not (questions := [question for question in assignment.questions.values() if question.is_by_hand]):
         return marked
-    found, handout = sort_files(assignment, submission), Handout(assignment)
+    found, handout = sort_files(assignment, submission), handout_of(assignment)
     copies = {
         name: [_Copy(assignment.only(name), candidate, handout) for candidate in candidates]
         for name, candidates in found.candidates.items()
