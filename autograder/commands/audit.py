@@ -20,7 +20,7 @@ def command(assignment_id: str | None, seeds: int | None, unconfined: bool) -> N
     from autograder.errors import CourseError
 
     course, misses = current_course(), 0
-    with open_engine(course, unconfined) as engine:
+    with open_engine(course, unconfined, trusted=True) as engine:
         for name in course.assignment_ids(assignment_id):
             assignment = course.assignment(name)
             findings = audit_seeds(assignment, engine, seeds) if seeds else audit(assignment, engine)

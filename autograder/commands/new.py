@@ -8,7 +8,7 @@ from autograder.commands import current_course
 def command(assignment_id: str) -> None:
     """Make a small working assignment to edit.
 
-    It has one exercise, two checks and one known mistake.
+    It has one exercise, two checks and two known mistakes.
     """
     from autograder.course.create import create_assignment
 

@@ -1,16 +1,22 @@
 """What a check asked of an answer, and how to ask the same of a reference or a known mistake."""
 
 import copy
+import hashlib
 import inspect
+import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from autograder.judge import compare
 from autograder.judge.compare import Tolerance
 from autograder.judge.plots import plot_difference
 from autograder.sandbox.channel import Raised
+from autograder.sandbox.frames import holds
 from autograder.sandbox.uses import Uses
 from autograder.sandbox.wire import Use
 
@@ -43,6 +49,36 @@ class Call:
         return self.use is not None and self.use.action == "plot"
 
     @property
+    def member(self) -> str:
+        return self.use.member if self.use else ""
+
+    @cached_property
+    def key(self) -> bytes | None:
+        """Equal for equal arguments. None if they hold a function or a generator, which a call can change."""
+        given = (self.args, self.kwargs)
+        if holds(given, lambda value: callable(value) or isinstance(value, np.random.Generator)):
+            return None
+        try:
+            return hashlib.sha256(pickle.dumps(given)).digest()
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return None
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether the reference carries no data of the check's with it."""
+        reference = self.reference
+        if inspect.isfunction(reference):
+            return not reference.__closure__ and not (
+                "<locals>" in reference.__qualname__ and reference.__defaults__
+            )
+        return not (inspect.ismethod(reference) or hasattr(reference, "func"))
+
+    @cached_property
+    def is_wrong(self) -> bool:
+        """Whether the finished call's result differs from the expected one."""
+        return not self.returned or bool(self.difference(self.got, self.expected))
+
+    @property
     def parameters(self) -> list[str]:
         """The reference's names for its arguments, where it has them."""
         try:
@@ -62,6 +98,5 @@ class Call:
     def difference(self, got: Any, expected: Any) -> str | None:
         if self.is_plot:
             return plot_difference(got, expected, self.tolerance)
-        member = self.use.member if self.use else ""
         fault = compare.difference(got, expected, self.tolerance)
-        return f"`{member}`: {fault}" if fault and member else fault
+        return f"`{self.member}`: {fault}" if fault and self.member else fault

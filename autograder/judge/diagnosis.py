@@ -10,6 +10,7 @@ from autograder.judge import compare
 from autograder.judge.bank import Entry
 from autograder.judge.calls import Call, Wrong
 from autograder.judge.errors import Fault, stop_sentence
+from autograder.judge.memory import Memory
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import CheckOutcome, Outcome, Verdict
 from autograder.sandbox.channel import Raised
@@ -17,6 +18,9 @@ from autograder.sandbox.frames import is_labelled, unlabelled
 from autograder.sandbox.session import Session, Stopped
 from autograder.sandbox.uses import Uses
 from autograder.sandbox.wire import Opaque, Use
+
+# What the known mistakes give is the same for every student.
+_results = Memory()
 
 
 def verdict(suite: Suite, name: str, trials: list[Trial], outcome: Outcome, message: str) -> Verdict:
@@ -91,7 +95,10 @@ def reproduces(answer: Any, calls: list[Call]) -> bool:
 
 def _does_the_same(answer: Any, call: Call, uses: Uses) -> bool:
     try:
-        value = call.repeat_with(answer, uses)
+        if call.use is None and call.key:
+            value = _results.get((answer, call.key), lambda: call.repeat_with(answer))
+        else:
+            value = call.repeat_with(answer, uses)
         if isinstance(call.got, Opaque):
             return call.got.type_name == type(value).__name__
         # A drawing may have more than is expected of it, so it is compared both ways.

@@ -29,6 +29,8 @@ class Student:
     ) -> None:
         self._function, self._number, self._member = function, number, member
         self.calls = [] if calls is None else calls
+        # How to repeat each call that passed, and of whose result the check learned nothing else.
+        self.steps: list[Callable[[Student], None]] = []
 
     def agrees_with(
         self,
@@ -71,9 +73,8 @@ class Student:
         >>> student.equals(players.groupby("team")["salary"].mean(), ignoring="order")
         """
         call = self._record("read", (), {}, _tolerance(rtol, atol, ignoring))
-        call.expected = expected
-        if fault := call.difference(self._make(call, (), {}), expected):
-            raise Wrong(fault.replace("`None`. Is a `return` missing?", "`None`."))
+        call.expected = copy.deepcopy(expected)
+        self._compare(call, (), {})
 
     def answers(self, expected: str | float, atol: float = 1e-6) -> None:
         """Mark a concept question, and say nothing that would help a guess.
@@ -90,6 +91,7 @@ class Student:
         elif fault := compare.form_fault(got, compare.numbers(got), ()):
             raise Wrong(fault)
         self.require(not call.difference(call.got, call.expected), "That is not the answer.")
+        self.steps.append(lambda student: student.answers(expected, atol))
 
     def returns(
         self, shape: Shape | list[Shape], /, *args: Any, rtol: float = 1e-5, atol: float = 1e-6, **kwargs: Any
@@ -193,8 +195,18 @@ class Student:
         call.reference, call.expected = reference, call.repeat_with(reference)
         if self._member and call.expected is getattr(reference, "__self__", ITSELF):
             call.expected = ITSELF
+        self._compare(call, args, kwargs)
+
+    def _compare(self, call: Call, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        is_fixed, blank = call.key is not None, copy.copy(call)
         if fault := call.difference(self._make(call, args, kwargs), call.expected):
-            raise Wrong(fault)
+            raise Wrong(fault if call.reference else fault.removesuffix(" Is a `return` missing?"))
+        if is_fixed:
+            self.steps.append(lambda student: student._repeat(copy.copy(blank)))
+
+    def _repeat(self, call: Call) -> None:
+        self.calls.append(call)
+        self._compare(call, call.args, call.kwargs)
 
     def _record(
         self, action: str, args: tuple[Any, ...], kwargs: dict[str, Any], tolerance: Tolerance

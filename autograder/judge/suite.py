@@ -18,6 +18,7 @@ import pytest
 from autograder.errors import CourseError, Held
 from autograder.judge.bank import Bank, Entry, load_bank
 from autograder.judge.calls import Call, Wrong
+from autograder.judge.memory import Memory, size_of
 from autograder.judge.student import Student
 from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Stopped
@@ -60,6 +61,7 @@ class Suite:
         if self._plugin.fault:
             raise CourseError(f"checks.py could not be loaded: {self._plugin.fault}")
         _require_distinct_tests(folder / "checks.py")
+        self._steps, self._may_repeat = Memory(), _only_compares(folder / "checks.py")
         self.checks: dict[str, list[Check]] = {}
         for item in self._plugin.items:
             if (mark := item.get_closest_marker("exercise")) is None:
@@ -82,27 +84,56 @@ class Suite:
         return sum(check.points for check in self.checks.get(exercise, ()))
 
     def run(self, exercise: str, function: Callable[..., Any], seed: str) -> Iterator[Trial]:
-        plugin = self._plugin
         for check in self.checks.get(exercise, ()):
-            student = Student(function)
-            plugin.student, plugin.seed, plugin.phases = student, f"{seed}/{check.item.name}", {}
+            student, key = Student(function), f"{seed}/{check.item.name}"
             with warnings.catch_warnings(action="ignore"):
-                check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
-            failure = next((error for error in plugin.phases.values() if error), None)
-            if isinstance(failure, AttributeError) and failure.obj is None and student.calls:
-                # The check chained calls, as in `model.fit(X, y).predict(X)`.
-                last = student.calls[-1]
-                if last.use and last.use.member and last.returned and last.got is None:
-                    failure = Wrong(f"`{last.use.member}` returned `None`. Is `return self` missing?")
+                if key in self._steps:
+                    failure = _repeat(self._steps[key], student)
+                else:
+                    failure = self._run_with_pytest(check, student, key)
+                    # A check that only compares asks every student the same, so its work is done once.
+                    if self._may_repeat and not failure and len(student.steps) == len(student.calls):
+                        size = size_of([(call.args, call.kwargs, call.expected) for call in student.calls])
+                        self._steps.keep(key, student.steps, size)
             if isinstance(failure, Held):
                 raise failure
-            if (failure and not isinstance(failure, _STUDENT_FAULTS)) or not (
-                failure or "call" in plugin.phases
-            ):
+            if failure and not isinstance(failure, _STUDENT_FAULTS):
                 raise Held(
                     f"The check {check.item.name} is at fault: {_account(failure)}. Mend it and grade again."
                 )
             yield Trial(check, student.calls, failure)
+
+    def _run_with_pytest(self, check: Check, student: Student, seed: str) -> BaseException | None:
+        plugin = self._plugin
+        plugin.student, plugin.seed, plugin.phases = student, seed, {}
+        check.item.ihook.pytest_runtest_protocol(item=check.item, nextitem=None)
+        failure = next((error for error in plugin.phases.values() if error), None)
+        if isinstance(failure, AttributeError) and failure.obj is None and student.calls:
+            # The check chained calls, as in `model.fit(X, y).predict(X)`.
+            last = student.calls[-1]
+            if last.member and last.returned and last.got is None:
+                return Wrong(f"`{last.member}` returned `None`. Is `return self` missing?")
+        return failure or (None if "call" in plugin.phases else RuntimeError("it did not run"))
+
+
+def _repeat(steps: list[Callable[[Student], None]], student: Student) -> BaseException | None:
+    try:
+        for step in steps:
+            step(student)
+    except (Exception, Held, Stopped) as failure:
+        return failure
+    return None
+
+
+def _only_compares(path: Path) -> bool:
+    """Whether the checks neither catch a failure nor read a clock, which would tell them of the student."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        match node:
+            case ast.Try() | ast.Name(id="raises" | "suppress") | ast.Attribute(attr="raises" | "suppress"):
+                return False
+            case ast.alias(name="time" | "timeit" | "datetime") | ast.ImportFrom(module="time" | "timeit"):
+                return False
+    return True
 
 
 class _Plugin:
@@ -132,7 +163,8 @@ class _Plugin:
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         self.items = session.items
         self.collected.set()
-        # The session stays open, fixtures and all, for as long as the worker lives.
+        # pytest has no call that leaves a session open, so this thread holds it for as long as the worker
+        # lives. tests/judge/test_suite.py pins what that relies on.
         threading.Event().wait()
 
     @pytest.hookimpl(tryfirst=True)
@@ -164,9 +196,7 @@ def _require_distinct_tests(path: Path) -> None:
             )
 
 
-def _account(error: BaseException | None) -> str:
-    if error is None:
-        return "it did not run"
+def _account(error: BaseException) -> str:
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if Path(frame.f_code.co_filename).name == "checks.py"]
     return f"{type(error).__name__}: {error}"[:300] + (f" (line {lines[-1]})" if lines else "")

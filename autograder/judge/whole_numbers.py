@@ -33,7 +33,7 @@ def untried_arguments(calls: Iterable[Call]) -> list[str]:
     tried: set[tuple[str, int]] = set()
     could_be: dict[tuple[str, int], str] = {}
     for call in calls:
-        member, names = call.use.member if call.use else "", call.parameters
+        member, names = call.member, call.parameters
         for place, value in enumerate(call.args):
             kind = value.dtype.kind if isinstance(value, np.ndarray) and value.ndim else ""
             if kind in ("i", "u"):

@@ -1,6 +1,6 @@
 """Hidden checks. A check earns its points only by passing."""
 
-from autograder.judge import exercise
+from autograder.judge import exercise, with_whole_numbers
 
 
 def reference(celsius):
@@ -12,6 +12,10 @@ def test_one_temperature(student, rng):
     student.agrees_with(reference, rng.uniform(5, 35))
 
 
-@exercise("to_fahrenheit", points=1, on="an array with temperatures below zero")
+@exercise("to_fahrenheit", points=1, on="arrays of temperatures below zero, as floats and as integers")
 def test_many_temperatures(student, rng):
-    student.agrees_with(reference, rng.uniform(-30, 0, size=7))
+    celsius = rng.uniform(-30, 0, size=7)
+    student.agrees_with(reference, celsius)
+    # An answer that fills in `np.zeros_like(celsius)` goes wrong only for integers.
+    for args in with_whole_numbers(celsius):
+        student.agrees_with(reference, *args)

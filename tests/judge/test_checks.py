@@ -3,9 +3,9 @@
 import pytest
 from tiny import ID, Work, edit, scores
 
-from autograder.course.audit.mutants import mutants
 from autograder.course.audit.trial import audit, audit_seeds
 from autograder.errors import CourseError, Held
+from autograder.judge.mutants import mutants
 
 
 def add_check(course, body, above=""):

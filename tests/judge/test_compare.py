@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,3 +70,41 @@ def test_several_values_are_compared_one_by_one():
 )
 def test_counts_text_and_collections_are_exact(right, wrong):
     assert difference(right, right, Tolerance()) is None and difference(wrong, right, Tolerance())
+
+
+@pytest.mark.parametrize(
+    ("got", "expected"),
+    [
+        (pd.DataFrame(TABLE, ["b", "a"]), TABLE),
+        (pd.Series([1.0, 2.0]), (1.0, 2.0)),
+        ([pd.Series(row) for row in TABLE], TABLE),
+        (pd.Series([3, 4], dtype=object), np.array([3, 4])),
+        (pd.Index(["to", "be"]), ["to", "be"]),
+    ],
+)
+def test_pandas_objects_pass_for_arrays(got, expected):
+    assert difference(got, expected, Tolerance()) is None
+
+
+PLAYERS = pd.DataFrame(
+    {"pay": [1.5, None], "team": pd.Categorical(["a", "b"]), "born": pd.to_datetime([1, 2])}
+)
+
+
+@pytest.mark.parametrize(
+    ("got", "said"),
+    [
+        (PLAYERS.to_numpy(), "DataFrame"),
+        (PLAYERS.assign(more=1), "too many columns"),
+        (PLAYERS.rename(columns=str.upper), "column labels"),
+        (PLAYERS.iloc[:, ::-1], "wrong order"),
+        (PLAYERS.iloc[::-1], "wrong order"),
+        (PLAYERS.dropna(), "too few rows"),
+        (PLAYERS.fillna({"pay": 0}), "missing values"),
+        (PLAYERS.assign(pay=PLAYERS.pay + 1), "too high"),
+        (PLAYERS.astype({"team": str}), "categorical"),
+        (PLAYERS.astype({"born": str}), "dates"),
+    ],
+)
+def test_the_sentence_says_how_a_frame_differs(got, said):
+    assert said in difference(got, PLAYERS, Tolerance())

@@ -38,19 +38,29 @@ class Mutant(NamedTuple):
     code: str
     # The line that differs from the solution.
     line: str
+    before: ast.AST
+    after: ast.AST
+    # The keyword argument that was changed or dropped, or "".
+    keyword: str
 
 
 def mutants(solution: str) -> list[Mutant]:
     tree = ast.parse(solution)
     original = ast.unparse(tree).split("\n")
     found = {}
+    keywords: dict[ast.AST, str | None] = {
+        n.value: n.arg for n in ast.walk(tree) if isinstance(n, ast.keyword)
+    }
     for node in _working_parts(tree.body):
         for replacement in _replacements(node):
             # Copying with the node already "copied" puts the replacement in its place.
             code = ast.unparse(copy.deepcopy(tree, {id(node): replacement}))
             changed = [new for new, old in zip(code.split("\n"), original, strict=False) if new != old]
             if changed:
-                found[code] = Mutant(code, changed[0].strip())
+                gone = set(getattr(node, "keywords", ())) - set(getattr(replacement, "keywords", ()))
+                is_same_call = getattr(node, "func", node) is getattr(replacement, "func", None)
+                keyword = gone.pop().arg if gone and is_same_call else keywords.get(node)
+                found[code] = Mutant(code, changed[0].strip(), node, replacement, keyword or "")
     return list(found.values())
 
 

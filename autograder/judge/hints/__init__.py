@@ -1,0 +1,66 @@
+"""Hints for mistakes that the bank does not know: two known ones at once, a relation, or a small example.
+
+Every number in a hint comes from made-up inputs, run in a fork that has seen no hidden one. The hidden calls
+only confirm or rule out a guess.
+"""
+
+import contextlib
+
+from autograder.errors import Held
+from autograder.judge.hints import arguments, behaviour, edits, example, pairs, results
+from autograder.judge.hints.evidence import Evidence, Hint
+from autograder.judge.suite import Suite, Trial
+from autograder.model.results import Verdict
+from autograder.sandbox.session import Session, Stopped
+
+# A simple cause comes before a compound one, which might fit only by a coincidence of algebra.
+_WAYS = (
+    behaviour.unsteady,
+    behaviour.integers_only,
+    pairs.side_by_side,
+    results.rearranged,
+    behaviour.ignored_argument,
+    results.recomputed,
+    arguments.changed_argument,
+    edits.one_edit,
+    arguments.rescaled_argument,
+    pairs.one_upon_another,
+    pairs.mistake_and_layout,
+    results.one_part,
+)
+
+
+def add_hint(
+    suite: Suite,
+    name: str,
+    verdict: Verdict,
+    trials: list[Trial],
+    unseen: Session,
+    solution: Session | None = None,
+    self_check: str = "",
+) -> None:
+    """Add to a wrong answer's message what more can be said. `unseen` has been given no hidden input."""
+    if verdict.outcome not in ("wrong", "error") or verdict.mistake:
+        return
+    # A concept question or a variable has no arguments, and any example of it would be its answer.
+    if not any(call.args or call.kwargs for trial in trials for call in trial.calls):
+        return
+    # The score stands without a hint, whatever odd result or busy machine gets in the way of one.
+    with contextlib.suppress(Exception, Held, Stopped):
+        evidence = Evidence(suite, name, trials, unseen, solution)
+        try:
+            shown = example.smallest(evidence) or example.from_self_check(evidence, self_check)
+            if shown:
+                verdict.diagnosis = "example"
+            before, verdict.message = verdict.message, f"{verdict.message} {shown}".strip()
+            if hint := _explain(evidence):
+                verdict.diagnosis, verdict.pattern = "mistake" if hint.is_known else "pattern", hint.pattern
+                verdict.message = f"{'' if hint.is_known else before} {hint.sentence} {shown}".strip()
+        finally:
+            evidence.close()
+
+
+def _explain(evidence: Evidence) -> Hint | None:
+    if not evidence.failed:
+        return None
+    return next(filter(None, (way(evidence) for way in _WAYS)), None)

@@ -1,0 +1,156 @@
+"""An answer that is right, but for another input: an argument rescaled, centred, widened or swapped."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograder.judge.calls import Call
+from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of
+from autograder.judge.hints.results import FACTORS, is_number, quantities
+from autograder.judge.hints.trusted import FAILED, remembered
+
+_OF_NUMBERS: dict[str, Callable[[Any], Any]] = {
+    "squared": lambda value: value**2,
+    "replaced by its square root": np.sqrt,
+    "larger by one": lambda value: value + 1,
+    "smaller by one": lambda value: value - 1,
+    "of the opposite sign": lambda value: -value,
+    "multiplied by 2": lambda value: 2 * value,
+    "divided by 2": lambda value: value / 2,
+    "replaced by one over it": lambda value: 1 / value,
+    "replaced by one minus it": lambda value: 1 - value,
+}
+_OF_ARRAYS: dict[str, Callable[[np.ndarray], Any]] = {
+    "centred on its mean": lambda array: array - array.mean(axis=0),
+    "standardised": lambda array: (array - array.mean(axis=0)) / array.std(axis=0),
+    "transposed": lambda array: array.T if array.ndim == 2 else None,
+    "sorted": lambda array: np.sort(array, axis=0),
+    "cut down to whole numbers": lambda array: array.astype(int),
+    "stripped of its repeats": lambda array: np.unique(array, axis=-1),
+    "stripped of its signs": np.abs,
+}
+_OF_TABLES: dict[str, Callable[[np.ndarray], Any]] = {
+    "given an extra first column of ones, which is an intercept": lambda X: np.insert(X, 0, 1, axis=-1),
+    "given an extra last column of ones, which is an intercept": lambda X: np.insert(
+        X, X.shape[-1], 1, axis=-1
+    ),
+    "missing the first column": lambda X: X[..., 1:],
+    "missing the last column": lambda X: X[..., :-1],
+    "cut down to the first column": lambda X: X[..., :1],
+}
+
+
+class Change(NamedTuple):
+    # Follows "as if".
+    words: str
+    arguments: Callable[[Call], dict[int, Any]]
+
+    def applied(self, function: Any, call: Call) -> Any:
+        def run() -> Any:
+            changed = self.arguments(call)
+            # LAPACK may never return from NaN, which is also the root of a penalty made negative.
+            turned = any(is_number(value) and value < 0 < call.args[at] for at, value in changed.items())
+            if turned or not all(np.isfinite(value).all() for value in changed.values()):
+                return FAILED
+            args = tuple(changed.get(place, value) for place, value in enumerate(call.args))
+            return replace(call, args=args).repeat_with(function)
+
+        return remembered((function, self.words), call, run)
+
+    def on_reference(self, call: Call) -> Any:
+        return self.applied(call.reference, call)
+
+
+def changed_argument(evidence: Evidence) -> Hint | None:
+    for change in changes(evidence) if evidence.observed else ():
+        predict, is_intercept = change.on_reference, "intercept" in change.words
+        if evidence.always(predict, _has_room_for_a_column if is_intercept else None):
+            return _hint(change.words)
+        for rest in (slice(1, None), slice(-1)) if is_intercept else ():
+            if evidence.always(lambda call: predict(call)[rest], _has_room_for_a_column):  # noqa: B023
+                return _hint(f"{change.words}, and its weight then left out")
+    return None
+
+
+def _has_room_for_a_column(call: Call) -> bool:
+    """With no more rows than columns, one more column leaves a fit open, and right methods then differ."""
+    table = next(
+        (value for value in call.args if isinstance(value, np.ndarray) and value.ndim > 1), np.eye(1)
+    )
+    widened = np.insert(table, 0, 1, axis=-1)
+    return bool(np.all(np.linalg.matrix_rank(widened) == widened.shape[-1]))
+
+
+def rescaled_argument(evidence: Evidence) -> Hint | None:
+    """A number that is multiplied by any constant. The constant is solved for on a made-up input."""
+    from scipy.optimize import brentq
+
+    if not evidence.observed or not any(evidence.observed[0][0] is probe for probe in evidence.probes):
+        return None
+    call, got = evidence.observed[0]
+
+    def flat(value: Any) -> np.ndarray:
+        return np.concatenate([part.ravel() for part in parts_of(value, call) or ()])
+
+    def scaled(place: int, factor: float) -> Change:
+        return Change(f"{place} times {factor}", lambda call: {place: call.args[place] * factor})
+
+    def gap(place: int, factor: float) -> float:
+        yours = flat(got if isinstance(call.expected, tuple) else got[0])
+        worst = np.argmax(abs(flat(call.expected) - yours))
+        return float(flat(scaled(place, factor).on_reference(call))[worst] - yours[worst])
+
+    for place in (place for place, value in enumerate(call.args) if isinstance(value, float)):
+        for far in (4, 1 / 4, 1000, 1 / 1000):
+            factor = attempt(partial(brentq, rtol=1e-8, maxiter=40, disp=False), partial(gap, place), 1, far)
+            if isinstance(factor, float):
+                if evidence.always(scaled(place, factor).on_reference):
+                    return _hint(f"`{evidence.names[place]}` were multiplied by {factor:.4g}")
+                break
+    return None
+
+
+def changes(evidence: Evidence) -> Iterator[Change]:
+    args, names = evidence.failed[0].args, [f"`{name}`" for name in evidence.names]
+    numbers = [place for place, value in enumerate(args) if is_number(value)]
+    arrays = [
+        at for at, value in enumerate(args) if isinstance(value, np.ndarray) and value.dtype.kind in "if"
+    ]
+    tables = [place for place in arrays if args[place].ndim >= 2]
+    vectors = [place for place in arrays if args[place].ndim == 1]
+
+    def each(places: list[int], words: str, change: Callable[[Any], Any]) -> Change:
+        who = " and ".join(names[place] for place in places)
+        return Change(f"{who} were {words}", lambda call: {at: change(call.args[at]) for at in places})
+
+    def scaled(place: int, words: str, form: Callable[[Any], Any], of: Callable[[Call], Any]) -> Change:
+        return Change(f"{names[place]} were {words}", lambda call: {place: call.args[place] * form(of(call))})
+
+    def swapped(one: int, other: int) -> Change:
+        words = f"{names[one]} and {names[other]} were swapped"
+        return Change(words, lambda call: {one: call.args[other], other: call.args[one]})
+
+    for place in numbers + vectors:
+        yield from (each([place], *pair) for pair in _OF_NUMBERS.items())
+    for places in [[place] for place in tables] + [tables] * (len(tables) > 1):
+        yield from (each(places, *pair) for pair in _OF_TABLES.items())
+    for places in [[place] for place in arrays] + [arrays] * (len(arrays) > 1):
+        yield from (each(places, *pair) for pair in _OF_ARRAYS.items())
+    for one, other in itertools.combinations(numbers + arrays, 2):
+        if np.ndim(args[one]) == np.ndim(args[other]):
+            yield swapped(one, other)
+    sizes = [quantity for quantity in quantities(evidence) if not quantity.words.startswith("`")]
+    # Several arrays often share one size, and the first of them names it.
+    distinct = {tuple(attempt(q.of, call) for call, _ in evidence.observed): q for q in reversed(sizes)}
+    for place in numbers + vectors:
+        for name, of in reversed(distinct.values()):
+            for words, form in list(FACTORS.items())[: 8 if place in numbers else 6]:
+                yield scaled(place, words.format(name), form, of)
+
+
+def _hint(words: str) -> Hint:
+    return Hint(f"as if {words}", f"Your function gives what the right one would if {words}.")

@@ -1,0 +1,94 @@
+"""An answer that behaves like right code with one slip in it, such as the wrong axis."""
+
+import ast
+import inspect
+import textwrap
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+from autograder.judge.hints.evidence import Evidence, Hint
+from autograder.judge.hints.trusted import result_of
+from autograder.judge.mutants import Mutant, mutants
+
+_AXIS = "a sum, mean or sort ran along the wrong axis"
+_SWAPS = {
+    ("mean", "sum"): "a sum were taken where a mean is needed",
+    ("sum", "mean"): "a mean were taken where a sum is needed",
+    ("mean", "median"): "a median were taken where a mean is needed",
+    ("var", "std"): "a standard deviation were used where a variance is needed",
+    ("std", "var"): "a variance were used where a standard deviation is needed",
+    ("argmin", "argmax"): "the largest were picked where the smallest is needed",
+    ("argmax", "argmin"): "the smallest were picked where the largest is needed",
+    ("Add", "Sub"): "one term had the wrong sign",
+    ("Sub", "Add"): "one term had the wrong sign",
+    ("Div", "FloorDiv"): "a division dropped its remainder",
+    ("Div", "Mult"): "it multiplied where it should divide",
+    ("Mult", "Div"): "it divided where it should multiply",
+    ("Pow", "Mult"): "it multiplied by an exponent where it should raise to it",
+    ("MatMult", "Mult"): "it multiplied entry by entry where a matrix product is needed",
+    **dict.fromkeys([("Lt", "LtE"), ("LtE", "Lt"), ("Gt", "GtE"), ("GtE", "Gt")], "a tie went the wrong way"),
+}
+_DROPPED = {
+    **dict.fromkeys(["Add", "Sub"], "one term of a sum or difference were left out"),
+    "Mult": "one factor were left out",
+    "Div": "one division were left out",
+    **dict.fromkeys(["Pow", "square"], "a square or other power were left out"),
+    "sqrt": "a square root were left out",
+    "T": "a transpose were left out",
+}
+
+
+def one_edit(evidence: Evidence) -> Hint | None:
+    if not (evidence.observed and evidence.is_function):
+        return None
+    suite, reference = evidence.suite, evidence.failed[0].reference
+    sources = [(entry.code, suite.function_of(entry)) for entry in suite.bank.alternatives(evidence.name)]
+    sources.insert(0, (_source_of(reference), reference))
+    slips = [slip for code, function in sources if code for slip in _slips(code, function)]
+    for words, function in sorted(slips, key=lambda slip: slip[0] != _AXIS):
+        if evidence.always(partial(result_of, function)):
+            return Hint(f"as if {words}", f"Your function behaves as if {words}.")
+    return None
+
+
+def defined_by(code: str, beside: Any) -> Callable[..., Any]:
+    """The function that this code defines, with the global names of the function `beside`."""
+    names: dict[str, Any] = {}
+    exec(compile(code, "<edited>", "exec"), dict(beside.__globals__), names)
+    return next(iter(names.values()))  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=256)
+def _source_of(function: Any) -> str:
+    if not inspect.isfunction(function) or function.__closure__ or function.__name__ == "<lambda>":
+        return ""
+    try:
+        return textwrap.dedent(inspect.getsource(function))
+    except OSError:
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _slips(code: str, function: Any) -> list[tuple[str, Callable[..., Any]]]:
+    described = ((_describe(mutant), mutant.code) for mutant in mutants(code))
+    return [(words, defined_by(edited, function)) for words, edited in described if words]
+
+
+def _describe(mutant: Mutant) -> str | None:
+    before, after = mutant.before, mutant.after
+    if mutant.keyword in ("axis", "ddof"):
+        return _AXIS if mutant.keyword == "axis" else "a variance divided by the wrong count"
+    if isinstance(before, ast.BinOp) and isinstance(before.op, ast.Div) and after is before.right:
+        return None
+    is_dropped = any(after is child for child in ast.iter_child_nodes(before))
+    return _DROPPED.get(_word(before)) if is_dropped else _SWAPS.get((_word(before), _word(after)))
+
+
+def _word(node: ast.AST) -> str:
+    match node:
+        case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.Compare(ops=[op]):
+            return type(op).__name__
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) | ast.Attribute(attr=name):
+            return name
+    return ""

@@ -1,0 +1,228 @@
+"""Relations between an answer's result and the right one: its layout, a factor, an offset or a power."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograder.judge import compare
+from autograder.judge.calls import Call
+from autograder.judge.hints.evidence import Evidence, Hint, Parts, attempt, parts_of, same
+
+
+class Relation(NamedTuple):
+    # Follows "The result".
+    words: str
+    # From the right value and the call.
+    predict: Callable[[np.ndarray, Call], Any]
+
+
+class Quantity(NamedTuple):
+    words: str
+    of: Callable[[Call], Any]
+
+
+# How a quantity may enter by mistake.
+FACTORS: dict[str, Callable[[Any], Any]] = {
+    "multiplied by {}": lambda size: size,
+    "divided by {}": lambda size: 1 / size,
+    "multiplied by n / (n - 1), where n is {}": lambda size: size / (size - 1),
+    "multiplied by (n - 1) / n, where n is {}": lambda size: (size - 1) / size,
+    "multiplied by twice {}": lambda size: 2 * size,
+    "divided by twice {}": lambda size: 0.5 / size,
+    "multiplied by half {}": lambda size: size / 2,
+    "divided by half {}": lambda size: 2 / size,
+    "multiplied by the square root of {}": np.sqrt,
+    "divided by the square root of {}": lambda size: 1 / np.sqrt(size),
+    "multiplied by the square of {}": lambda size: size**2,
+    "divided by the square of {}": lambda size: 1 / size**2,
+    "multiplied by one less than {}": lambda size: size - 1,
+    "divided by one less than {}": lambda size: 1 / (size - 1),
+}
+VALUE_MAPS: dict[str, Callable[[np.ndarray], Any]] = {
+    "has the opposite sign to the right one": np.negative,
+    "is the absolute value of the right one, so its sign is lost": np.abs,
+    "is the square of the right one": np.square,
+    "is the square root of the right one": np.sqrt,
+    "is one minus the right one": lambda right: 1 - right,
+    "is one over the right one": lambda right: 1 / right,
+    "is the logarithm of the right one": np.log,
+    "is the right one with its fraction cut off": np.trunc,
+    "is the right one rounded up": np.ceil,
+    "is the right one with negative values set to zero": lambda right: np.maximum(right, 0),
+    **{f"is the right one rounded to {n} decimals": lambda right, n=n: right.round(n) for n in range(4)},  # type: ignore[misc]
+}
+_LAYOUTS: dict[str, Callable[[np.ndarray], Any]] = {
+    "has the right values, with rows and columns swapped": lambda right: right.T,
+    "has the right values, with a spare last axis of length one": lambda right: right[..., None],
+    "has the right values, with a spare first axis of length one": lambda right: right[None],
+    "has the right values, but flattened": np.ravel,
+    "has the right values in reverse order": lambda right: right[::-1],
+    "has the right values, but sorted": np.sort,
+    "lacks the first column, and the rest is right": lambda right: right[:, 1:],
+    "lacks the last column, and the rest is right": lambda right: right[:, :-1],
+    "lacks the first row or entry, and the rest is right": lambda right: right[1:],
+    "lacks the last row or entry, and the rest is right": lambda right: right[:-1],
+    "has the first column last": lambda right: np.roll(right, -1, axis=1),
+    "has the last column first": lambda right: np.roll(right, 1, axis=1),
+    "is the mean of the right values, where each is wanted": np.mean,
+    "is the sum of the right values, where each is wanted": np.sum,
+    "is the mean of the right rows, where each is wanted": lambda right: right.mean(axis=0),
+    "is the mean of the right columns, where each is wanted": lambda right: right.mean(axis=1),
+    "is only the first of the right rows or entries": lambda right: right[0],
+    "is only the last of the right rows or entries": lambda right: right[-1],
+}
+# What would mend a result that has too much in it.
+_REPAIRS: dict[str, Callable[[np.ndarray], Any]] = {
+    "has an extra first column, and the rest is right": lambda got: got[:, 1:],
+    "has an extra last column, and the rest is right": lambda got: got[:, :-1],
+    "has an extra first row or entry, and the rest is right": lambda got: got[1:],
+    "has an extra last row or entry, and the rest is right": lambda got: got[:-1],
+    "has not been averaged: the mean of its entries is right": np.mean,
+    "has not been added up: the sum of its entries is right": np.sum,
+    "has not been averaged over its first axis": lambda got: got.mean(axis=0),
+    "has not been averaged over its last axis": lambda got: got.mean(axis=-1),
+    "has not been summed over its first axis": lambda got: got.sum(axis=0),
+    "has not been summed over its last axis": lambda got: got.sum(axis=-1),
+    "is a square matrix, of which only the diagonal is wanted": lambda got: (
+        np.diag(got) if got.ndim == 2 else None
+    ),
+}
+# One part of each call's result: the call, what it gave, and what that is measured against.
+Seen = list[tuple[Call, np.ndarray, np.ndarray]]
+
+
+def rearranged(evidence: Evidence) -> Hint | None:
+    """The right values, in another layout."""
+    rows = [(got, parts_of(call.expected, call) or ()) for call, got in evidence.observed]
+    if not rows or len({(len(got), len(right)) for got, right in rows}) > 1:
+        return None
+    count, wanted = map(len, rows[0])
+    sources = [
+        next((i for i in range(wanted) if all(same((got[at],), (right[i],)) for got, right in rows)), None)
+        for at in range(count)
+    ]
+    found = {source for source in sources if source is not None}
+    if count > wanted == len(found):
+        return Hint(
+            "returns extra values", "It returns the right result together with more. Return only that."
+        )
+    if count == len(found) < wanted:
+        return Hint("returns too few values", "What it returns is right, but one of the values is missing.")
+    if count == wanted == len(found) and sources != sorted(found):
+        return Hint(
+            "returns the values in the wrong order", "Each value is right, and only their order is not."
+        )
+    return _by_part(evidence, _layout_of)
+
+
+def relaid(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
+    """What `base` gives, in another layout of as many axes or more."""
+    return _by_part(
+        evidence, lambda seen: _layout_of(seen) if seen[0][1].ndim >= seen[0][2].ndim else None, base
+    )
+
+
+def recomputed(evidence: Evidence) -> Hint | None:
+    """Each wrong part is a simple function of the right one."""
+    return _by_part(evidence, lambda seen: _layout_of(seen) or _formula_of(evidence, seen))
+
+
+def one_part(evidence: Evidence) -> Hint | None:
+    """As `recomputed`, when only some of the wrong parts can be explained."""
+    return _by_part(evidence, lambda seen: _layout_of(seen) or _formula_of(evidence, seen), must_be_all=False)
+
+
+def quantities(evidence: Evidence) -> Iterator[Quantity]:
+    """The single numbers among the arguments, and the sizes of the others."""
+    for place, (name, value) in enumerate(zip(evidence.names, evidence.failed[0].args, strict=False)):
+        if is_number(value):
+            yield Quantity(f"`{name}`", lambda call, at=place: float(call.args[at]))  # type: ignore[misc]
+    for place, (name, value) in enumerate(zip(evidence.names, evidence.failed[0].args, strict=False)):
+        axes = value.ndim if isinstance(value, np.ndarray) else 0
+        labels = {1: ["the length"], 2: ["the number of rows", "the number of columns"]}.get(axes)
+        for axis, label in enumerate(labels or [f"the size of axis {axis}" for axis in range(axes)]):
+            yield Quantity(f"{label} of `{name}`", lambda call, at=place, i=axis: call.args[at].shape[i])  # type: ignore[misc]
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float | np.number) and not isinstance(value, bool)
+
+
+def _by_part(
+    evidence: Evidence,
+    explain: Callable[[Seen], str | None],
+    base: Callable[[Call], Any] = lambda call: call.expected,
+    must_be_all: bool = True,
+) -> Hint | None:
+    rows: list[tuple[Call, Parts, Parts]] = []
+    for call, got in evidence.observed:
+        if (right := parts_of(base(call), call)) is None or len(right) != len(got):
+            return None
+        rows.append((call, got, right))
+    if len({len(got) for _, got, _ in rows}) != 1:
+        return None
+    sentences, count = [], len(rows[0][1])
+    for index in range(count):
+        seen = [(call, got[index], right[index]) for call, got, right in rows]
+        if wrong := [row for row in seen if not same((row[1],), (row[2],))]:
+            words = (
+                explain(wrong + [row for row in seen if same((row[1],), (row[2],))])
+                if len(wrong) > 1 or wrong[0][1].size > 2
+                else None
+            )
+            if words:
+                sentences.append(f"{compare.part(index) if count > 1 else 'Your result'} {words}.")
+            elif must_be_all:
+                return None
+    text = " ".join(sentences)
+    return Hint(text.replace("Your result", "the result").rstrip("."), text) if sentences else None
+
+
+def _holds(seen: Seen, predict: Callable[[np.ndarray, Call], Any]) -> bool:
+    return all(_equal(got, attempt(predict, right, call)) for call, got, right in seen)
+
+
+def _equal(array: np.ndarray, other: Any) -> bool:
+    return isinstance(other, np.ndarray | np.generic | float) and same((array,), (np.asarray(other),))
+
+
+def _layout_of(seen: Seen) -> str | None:
+    for words, change in _LAYOUTS.items():
+        if all(_equal(got, attempt(change, right)) for _, got, right in seen):
+            return words
+    for words, repair in _REPAIRS.items():
+        if all(_equal(right, attempt(repair, got)) for _, got, right in seen):
+            return words
+    return None
+
+
+def _formula_of(evidence: Evidence, seen: Seen) -> str | None:
+    if any(got.shape != right.shape for _, got, right in seen):
+        return None
+    return next((words for words, predict in _formulas(evidence, seen) if _holds(seen, predict)), None)
+
+
+def _formulas(evidence: Evidence, seen: Seen) -> Iterator[Relation]:
+    for words, change in VALUE_MAPS.items():
+        yield Relation(words, lambda right, _: change(right))  # noqa: B023
+    call, got, right = seen[0]
+    if not (got.size and np.isfinite(got).all()):
+        return
+    # A size may be told only if a made-up input gave it.
+    may_tell = any(call is probe for probe in evidence.probes)
+    factor, offset = attempt(lambda: np.vdot(got, right) / np.vdot(right, right)), np.mean(got - right)
+    if abs(factor) > 1e-9:
+        size = f"{factor:.4g}" if may_tell else "one constant"
+        yield Relation(f"is always the right one multiplied by {size}", lambda right, _: right * factor)
+    size = f"{'plus' if offset > 0 else 'minus'} {abs(offset):.4g}" if may_tell else "plus one constant"
+    yield Relation(f"is always the right one {size}", lambda right, _: right + offset)
+    if not (_equal(got, right * factor) or _equal(got, right + offset)):
+        return
+    for name, of in quantities(evidence):
+        for words, form in FACTORS.items():
+            yield Relation(f"is the right one {words.format(name)}", lambda r, call: r * form(of(call)))  # noqa: B023
+        for words, sign in (("plus", 1), ("minus", -1)):
+            for squared, power in (("", 1), (" squared", 2)):
+                text = f"is the right one {words} {name}{squared}"
+                yield Relation(text, lambda r, call: r + sign * of(call) ** power)  # noqa: B023
