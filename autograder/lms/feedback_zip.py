@@ -37,7 +37,8 @@ def write_feedback_zip(
 
     A page goes to a sender only if their files in the download are the ones that were graded.
     """
-    assignment, packed = course.assignment(assignment_id), {}
+    assignment = course.assignment(assignment_id)
+    packed: dict[str, bytes] = {}
     wanted = set(course.submitters(assignment_id, students))
     sent_to, unfinished, changed, unwrappable = [], [], [], []
     with open_download(download) as archive:
@@ -116,7 +117,7 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 
 
 def _as_notebook(pages: dict[str, bytes]) -> bytes:
-    cells = [
+    cells: list[dict[str, object]] = [
         {
             "cell_type": "code",
             "id": f"feedback-{number}",

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from autograder.errors import Held
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
+from autograder.model.cells import CellKind
 from autograder.submission.cells import MAX_CODE, SubmittedCell, origins, read_cells
 from autograder.submission.documents import own_files, text_of
 from autograder.submission.files import Submission, is_named_as_notebook
@@ -15,7 +16,7 @@ from autograder.submission.scripts import defined_in, script_cells
 # Beyond the assignment's own number.
 MAX_SPARE_NOTEBOOKS = 20
 _NOTEBOOK_START = re.compile(rb'\W*\{.{0,5000}?"(cells|worksheets)"\s*:\s*\[', re.DOTALL)
-_ANSWER_KINDS = ("answer", "written", "code")
+_ANSWER_KINDS: tuple[CellKind, ...] = ("answer", "written", "code")
 
 
 @dataclass
