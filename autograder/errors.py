@@ -11,3 +11,7 @@ class Held(Exception):
 
 class CannotConfine(CourseError):
     """This machine cannot run students' code safely."""
+
+
+class Postponed(Exception):
+    """A job turned out to be slow, and should be run again once the quick ones are done."""

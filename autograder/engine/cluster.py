@@ -1,12 +1,10 @@
 """Runs the same jobs on Dask workers. Everything that a job needs travels with it."""
 
 import logging
-import re
-import sys
 import threading
 from concurrent.futures import CancelledError
 from functools import cache
-from importlib.metadata import distributions, version
+from importlib.metadata import version
 from typing import Any
 
 from distributed import Client, KilledWorker, get_worker
@@ -14,14 +12,14 @@ from distributed.comm import CommClosedError
 
 from autograder.engine.pool import Engine
 from autograder.engine.runner import Runner
-from autograder.errors import CourseError, Held
+from autograder.errors import CourseError, Held, Postponed
+from autograder.model.installation import PYTHON_VERSION, library_versions
 from autograder.model.versions import kit_version
 
 # A job waits this long for a cluster that has lost all its workers.
 PATIENCE_SECONDS = 120
 # Jobs in flight for each worker thread, so that none waits for the network.
 _DEPTH = 2
-_INSTALLERS = {"pip", "setuptools", "uv", "wheel"}
 _MOST_NAMED = 5
 _starting = threading.Lock()
 
@@ -79,17 +77,9 @@ class Cluster(Runner):
 @cache
 def versions() -> dict[str, str]:
     """Whatever could make two machines score an answer differently."""
-    # Students may import any library. Of two copies, the one that comes first on the path counts.
-    installed = {
-        re.sub(r"[-_.]+", "-", found.name).lower(): found.version
-        for found in reversed(list(distributions()))
-        if found.name
-    }
-    return {
-        "Python": "{}.{}".format(*sys.version_info),
-        **{name: installed[name] for name in sorted(installed.keys() - _INSTALLERS)},
-        "bvkit": f"{version('bvkit')} ({kit_version()[:8]})",
-    }
+    kit = f"{version('bvkit')} ({kit_version()[:8]})"
+    # Every library, since students may import any.
+    return {"bvkit": kit, "Python": PYTHON_VERSION, **library_versions()}
 
 
 class _Sealed:
@@ -126,7 +116,7 @@ def _run(wanted: dict[str, str], job: str, sealed: _Sealed) -> tuple[bool, Any]:
         with _starting:
             engine = _engine()
         return True, engine.send(job, *sealed.args, **sealed.kwargs)
-    except (CourseError, Held) as error:
+    except (CourseError, Held, Postponed) as error:
         return False, error
 
 

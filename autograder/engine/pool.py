@@ -29,6 +29,7 @@ class Engine(Runner):
         self._started: list[_Worker] = []
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
         self._closed = False
+        self._is_first, self._has_answered = threading.Lock(), threading.Event()
         for _ in range(self.workers):
             self._idle.put(None)
 
@@ -38,13 +39,22 @@ class Engine(Runner):
             self.submit(self.jobs.ready)
 
     def send(self, job: str, /, *args: Any, **kwargs: Any) -> Any:
-        worker = self._idle.get()
+        worker = self._take_worker()
         try:
             if worker is None or worker.process.poll() is not None:
                 worker = self._start_worker()
             return worker.call(job, args, kwargs)
         finally:
             self._idle.put(worker)
+            self._has_answered.set()
+
+    def _take_worker(self) -> "_Worker | None":
+        """None stands for a worker that has yet to be started."""
+        # For a job or two, a second worker would only slow the first one's start.
+        if not self._is_first.acquire(blocking=False):
+            while len(self._unfinished) <= 2 and not self._has_answered.wait(0.02):
+                pass
+        return self._idle.get()
 
     def _stop(self) -> None:
         with self._lock:

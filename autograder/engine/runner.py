@@ -1,11 +1,15 @@
 """What the local engine and the cluster share: threads that each wait for one job."""
 
 import itertools
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+from autograder.errors import Postponed
 
 if TYPE_CHECKING:
     from autograder.engine.jobs import Jobs
@@ -14,12 +18,15 @@ T = TypeVar("T")
 R = TypeVar("R")
 # Enough jobs wait their turn to keep the workers busy while the caller loads or writes the gradebook.
 _JOBS_AHEAD = 200
+# Of this thread: whether `map` would rather have its submission postponed than wait for it.
+_turn = threading.local()
 
 
 class Runner(ABC):
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._threads = ThreadPoolExecutor(workers)
+        self._unfinished: set[Future[Any]] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -37,24 +44,48 @@ class Runner(ABC):
         """Carry one call of `jobs` to a worker, and its result back."""
 
     def submit(self, function: Callable[..., R], /, *args: Any) -> Future[R]:
-        return self._threads.submit(function, *args)
+        self._unfinished.add(future := self._threads.submit(function, *args))
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
-        """Start at once on `function(item)`, which makes calls, and yield each as it finishes."""
-        waiting = iter(items)
+        """Start at once on `function(item)`, which makes calls, and yield each as it finishes.
+
+        A submission that proves slow to grade is started again after the others, so that they do not wait.
+        """
+        waiting, postponed = enumerate(items), deque[T]()
         running: dict[Future[R], T] = {}
+        total, slow = len(items) if isinstance(items, Sized) else 0, list[int]()
+
+        def first_try(number: int, item: T) -> R:
+            # Nothing is gained if none is behind it, or if so many are slow that the assignment must be.
+            _turn.hurry = number + self.workers < total and len(slow) < total / 3
+            try:
+                return function(item)
+            except Postponed:
+                slow.append(number)
+                raise
+            finally:
+                _turn.hurry = False
 
         def top_up() -> None:
-            room = self.workers + _JOBS_AHEAD - len(running)
-            running.update({self.submit(function, item): item for item in itertools.islice(waiting, room)})
+            most = self.workers + _JOBS_AHEAD
+            for number, item in itertools.islice(waiting, most - len(running)):
+                running[self.submit(first_try, number, item)] = item
+            while postponed and len(running) < most:
+                item = postponed.popleft()
+                running[self.submit(function, item)] = item
 
         def finished() -> Iterator[tuple[T, R]]:
             try:
                 while running:
                     for future in wait(running, return_when=FIRST_COMPLETED).done:
                         item = running.pop(future)
+                        if is_postponed := isinstance(future.exception(), Postponed):
+                            postponed.append(item)
                         top_up()
-                        yield item, future.result()
+                        if not is_postponed:
+                            yield item, future.result()
             finally:
                 for future in running:
                     future.cancel()

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from autograder.engine.jobs import Jobs
-from autograder.errors import CourseError, Held
+from autograder.errors import CourseError, Held, Postponed
 from autograder.sandbox.scratch import no_room
 
 
@@ -20,7 +20,7 @@ def main() -> None:
             job, args, kwargs = connection.recv()
             try:
                 reply = True, getattr(jobs, job)(*args, **kwargs)
-            except (CourseError, Held) as error:
+            except (CourseError, Held, Postponed) as error:
                 reply = False, error
             except Exception as error:
                 reply = False, _in_words(error)

@@ -30,8 +30,8 @@ class Chroot:
     keeps_signals_in = True
 
     def __init__(self, visible: Visible, base: Path) -> None:
-        if os.geteuid():
-            raise PermissionError("only root can use it")
+        # This changes nothing, and fails without the right. Linking is too slow to do in vain.
+        os.chroot("/")
         self._root = root = base.parent
         root.chmod(0o755)
         # A fork can reach its own folder, and cannot list the others.

@@ -148,6 +148,9 @@ def _try_the_walls(other: Path) -> None:
 
 
 def _limit(memory: int, most_bytes: int, disk_mb: int) -> None:
+    # A kernel that runs out of memory should kill this process, and not the grader.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
     for kind, most in (
         (memory, most_bytes),
         (resource.RLIMIT_FSIZE, disk_mb << 20),

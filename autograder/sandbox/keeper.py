@@ -92,6 +92,9 @@ class _Program:
         self.pid = os.fork()
         if self.pid == 0:
             self._become(confinement, visible, argv, env, writer, theirs)
+        # Landlock's rule for the program's own /proc folder lapses if the kernel drops that from its cache.
+        with contextlib.suppress(OSError):
+            os.open(f"/proc/{self.pid}", os.O_RDONLY)
         os.close(writer)
         theirs.close()
         _, self._questions, _, _ = socket.recv_fds(ours, 1, 1)

@@ -27,12 +27,14 @@ class Landlock:
         self.keeps_signals_in = bool(self._handled.scoped)
         # A large environment needs a thousand rules, so these are built once. A file must pass every set
         # of rules that applies, so each fork adds a short set that leaves out the other forks' folders.
-        self._shared = self._ruleset([*_readable(visible.roots, visible.secrets), (base, _SCRATCH)])
+        readable = _readable([*visible.roots, Path("/proc")], visible.secrets)
+        self._shared = self._ruleset([*readable, (base, _SCRATCH)])
         self._outline = list(_readable(visible.roots, {base}))
 
     def enter(self, scratch: Path) -> None:
         _restrict(self._shared)
-        _restrict(self._ruleset([*self._outline, (scratch, _SCRATCH)]))
+        # scikit-learn reads there which libraries its own process has loaded.
+        _restrict(self._ruleset([*self._outline, ("/proc/self/maps", _READ), (scratch, _SCRATCH)]))
 
     def before_program(self, visible: Visible) -> None:
         """Nothing needs preparing."""

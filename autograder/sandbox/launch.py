@@ -39,8 +39,10 @@ _FIXED = {
 
 def start_python(module: str, *args: object, keep: Iterable[int], pipes: bool = False) -> subprocess.Popen:
     """Run `module.main()` in a clean environment, out of reach of the terminal's Ctrl-C."""
+    # Collecting garbage during imports finds none, and takes a fifth of their time.
+    code = f"import gc; gc.disable(); import {module} as m; gc.freeze(); gc.enable(); m.main()"
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"import {module} as m; m.main()", *map(str, args)],
+        [sys.executable, "-P", "-c", code, *map(str, args)],
         env={name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED,
         cwd="/",
         pass_fds=tuple(keep),

@@ -1,6 +1,7 @@
 """The warm parent: imports the libraries once, then forks for each request. It never sees a submission."""
 
 import contextlib
+import gc
 import json
 import os
 import select
@@ -16,6 +17,7 @@ from autograder.sandbox import confine, keeper, requests, scratch, visible, warm
 
 def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, private: list[Path]) -> None:
     """`confined` is always, if possible or never. The first line printed says how that went."""
+    gc.disable()
     font_cache = warm.font_cache()
     readable = visible.libraries([*private, base], [font_cache])
     confinement = confine.Confinement(readable)
@@ -30,6 +32,7 @@ def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, 
     fresh = fresh and confinement.name == "none"
     serve = partial(_start_fresh, base) if fresh else partial(_in_fork, control, warm.up(base, confinement))
     keep = partial(keeper.keep, confinement=confinement, font_cache=font_cache)
+    gc.enable()
     exit_codes: dict[int, int] = {}
     print(json.dumps({"way": confinement.name}), flush=True)
     # Standard input closes when the grader ends, however it ends.
@@ -39,7 +42,9 @@ def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, 
             return
         with socket.socket(fileno=descriptors[0]) as connection, contextlib.suppress(OSError):
             exit_codes |= _ended()
-            if request == requests.FORK:
+            if request == requests.FULL_FORK and not fresh:
+                warm.up_fully()
+            if request in (requests.LIGHT_FORK, requests.FULL_FORK):
                 # The kernel uses its ids again.
                 exit_codes.pop(serve(connection), None)
             elif request == requests.KEEPER:

@@ -45,11 +45,13 @@ class Stopped(BaseException):
 class Fork(contextlib.ExitStack):
     """One confined copy of the warm parent, working in `scratch`. Closing it kills the process."""
 
-    def __init__(self, host: Host, scratch: Path, supplied_bytes: int = 0) -> None:
+    def __init__(
+        self, host: Host, scratch: Path, supplied_bytes: int = 0, kind: bytes = requests.FULL_FORK
+    ) -> None:
         super().__init__()
         require_room(scratch)
         limits, self._control = host.limits, host.control
-        ours = requests.ask(host.control, requests.FORK)
+        ours = requests.ask(host.control, kind)
         try:
             pid = Channel(ours, str).call("enter", str(scratch), limits.memory_mb, limits.disk_mb)
         except (Cut, Raised) as failure:
@@ -155,7 +157,12 @@ class Session:
         self._cleanup.callback(remove, scratch)
         write_files(scratch, self.program.files)
         fork = self._cleanup.enter_context(
-            Fork(self._host, scratch, sum(map(len, self.program.files.values())))
+            Fork(
+                self._host,
+                scratch,
+                sum(map(len, self.program.files.values())),
+                requests.fork_for(self.program.cells),
+            )
         )
         channel, self._watch = fork.channel, fork.watch
         if self._stand_in:

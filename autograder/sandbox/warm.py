@@ -1,20 +1,23 @@
 """What a process loads before it runs students' code."""
 
+import contextlib
 import gc
 import importlib
 import io
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 from autograder.sandbox.confine import Confinement
 from autograder.sandbox.visible import KIT, Visible
 
-_LIBRARIES = (
-    "numpy.linalg numpy.random scipy.linalg scipy.stats pandas ipywidgets sklearn.linear_model "
-    "sklearn.neighbors sklearn.pipeline sklearn.preprocessing sklearn.tree"
-)
+_LIGHT = "autograder.sandbox.semaphores numpy.linalg numpy.random ipywidgets"
+_HEAVY = """
+    scipy.linalg scipy.stats pandas
+    sklearn.linear_model sklearn.neighbors sklearn.pipeline sklearn.preprocessing sklearn.tree
+"""
 
 
 def font_cache() -> Path:
@@ -24,29 +27,39 @@ def font_cache() -> Path:
 
 
 def up(base: Path, confinement: Confinement) -> Callable[[socket.socket], None]:
-    """Load all that forks will share. Returns what each of them runs."""
-    gc.disable()
-    importlib.import_module("autograder.sandbox.semaphores")
-    for library in _LIBRARIES.split():
-        importlib.import_module(library)
-    import bvhelper
-    import matplotlib.pyplot as plt
-    from sklearn.neighbors import KNeighborsRegressor
+    """Load what every fork needs. Returns what each of them runs."""
+    with _shared(_LIGHT):
+        import bvhelper
+        import matplotlib.pyplot as plt
 
-    # Fonts and drawing code load on first use.
-    figure, axes = bvhelper.figure()
-    axes.plot([0, 1], label="bias²")
-    axes.set(title="warm", xlabel="x", ylabel="y")
-    axes.legend()
-    figure.savefig(io.BytesIO(), format="png")
-    plt.close("all")
-    # scikit-learn looks for its thread pools in /proc on first use, and a fork cannot.
-    KNeighborsRegressor(1, algorithm="brute").fit([[0.0]], [0.0]).predict([[0.0]])
-    serve = _server(base, confinement)
+        # Fonts and drawing code load on first use.
+        figure, axes = bvhelper.figure()
+        axes.plot([0, 1], label="bias²")
+        axes.set(title="warm", xlabel="x", ylabel="y")
+        axes.legend()
+        figure.savefig(io.BytesIO(), format="png")
+        plt.close("all")
+        return _server(base, confinement)
+
+
+@cache
+def up_fully() -> None:
+    with _shared(_HEAVY):
+        from sklearn.neighbors import KNeighborsRegressor
+
+        # scikit-learn looks for its thread pools on first use.
+        KNeighborsRegressor(1, algorithm="brute").fit([[0.0]], [0.0]).predict([[0.0]])
+
+
+@contextlib.contextmanager
+def _shared(libraries: str) -> Iterator[None]:
+    gc.disable()
+    for library in libraries.split():
+        importlib.import_module(library)
+    yield
     # Frozen objects are never scanned, so their pages stay shared with each fork.
     gc.freeze()
     gc.enable()
-    return serve
 
 
 def serve_once() -> None:

@@ -1,3 +1,6 @@
+import wsgiref
+from pathlib import Path
+
 import pytest
 from machines import CONFINING, engine_on
 
@@ -10,5 +13,6 @@ def machine(request):
 @pytest.fixture(scope="session")
 def confined(machine):
     """An engine for each way of confining, with the ways before it denied by the kernel."""
-    with engine_on(machine) as engine:
+    # A module that nothing needs stands for a course that lies among the libraries.
+    with engine_on(machine, private=Path(wsgiref.__file__).parent) as engine:
         yield engine

@@ -9,11 +9,11 @@ import sys
 import tempfile
 import textwrap
 import time
+import wsgiref
 from pathlib import Path
 
 import psutil
 import pytest
-from machines import engine_on
 
 import bvcore
 from autograder.errors import Held
@@ -250,11 +250,12 @@ def test_a_missing_program_is_named(confined):
         box.start(["no-such-kernel"])
 
 
-def test_a_private_folder_among_the_libraries_stays_hidden(machine):
-    import wsgiref
+def test_a_private_folder_among_the_libraries_stays_hidden(outcome):
+    assert outcome(f"open({wsgiref.__file__!r})") in HIDDEN
+    assert outcome("import colorsys") == "worked"
 
-    with engine_on(machine, private=Path(wsgiref.__file__).parent) as engine:
-        # A second root with all of the system's programs would take long to link.
-        for run in (in_fork,) if machine == "chroot" else (in_fork, in_program):
-            assert run(engine, f"open({wsgiref.__file__!r})") in HIDDEN
-            assert run(engine, "import colorsys") == "worked"
+
+def test_a_fork_can_load_scikit_learn_by_itself(confined):
+    # The name is split so that the parent is not asked to load it first.
+    code = "__import__('sk' + 'learn.utils.parallel', fromlist='x')._get_threadpool_controller()"
+    assert in_fork(confined, code) == "worked"

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from autograder.commands import current_course, open_engine
+
+
+@click.command()
+@click.argument("assignment_id", metavar="ID")
+@click.option("--gradescope", is_flag=True, help="Write it in Gradescope's format.")
+@click.option(
+    "--with", "libraries", metavar="LIBRARY", multiple=True, help="Install this there too. May be repeated."
+)
+@click.option(
+    "--setup", type=click.File("rb"), metavar="SCRIPT", help="Run this as root when the image is built."
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="[default: bundles/ID-gradescope.zip]",
+)
+def command(
+    assignment_id: str,
+    gradescope: bool,
+    libraries: tuple[str, ...],
+    setup: BinaryIO | None,
+    output: Path | None,
+) -> None:
+    """Write an assignment's autograder as a zip for Gradescope.
+
+    It gives the same scores as `bvkit grade`, with hints and figures. It holds the solutions, so keep it
+    from students.
+    """
+    from autograder.files import write_whole
+    from autograder.gradescope.bundle import bundle
+
+    if not gradescope:
+        raise click.UsageError("Name the format: --gradescope.")
+    course = current_course()
+    with open_engine(course, unconfined=False, trusted=True) as engine:
+        content, parcel = bundle(course, assignment_id, engine, libraries, setup.read() if setup else b"")
+        points = sum(engine.jobs.points(parcel.assignment).values())
+    write_whole(
+        output := output or course.root / "bundles" / f"{parcel.assignment.id}-gradescope.zip", content
+    )
+    click.echo(f"Wrote {output}. It holds the solutions: keep it from students.")
+    click.echo(
+        f"On Gradescope, make a programming assignment with {points:g} autograder points, and upload it."
+    )
+    if by_hand := [f"{q.name} ({q.points:g})" for q in parcel.assignment.questions.values() if q.is_by_hand]:
+        click.echo(f"Enable manual grading there, and add these questions: {', '.join(by_hand)}.")

@@ -1,0 +1,86 @@
+"""Writes the zip that Gradescope builds an autograder from."""
+
+import io
+import pickle
+import re
+import stat
+import zipfile
+from collections.abc import Iterable
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+from autograder.engine import Runner
+from autograder.errors import CourseError
+from autograder.files import read_folder
+from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
+from autograder.model.assignment import Assignment
+from autograder.model.installation import PYTHON_VERSION, kit_files, kit_requirements, library_versions
+from autograder.store.course import Course
+
+# The other assignments' answers have no business on Gradescope.
+_LEFT_OUT = ("autograder/checks/", "autograder/masters/")
+# Not a parse, since cells may hold IPython's syntax. A name that is no library is ignored.
+_IMPORT = re.compile(r"\b(?:import|from|load_ext)[ \t]+([\w., \t]+)")
+
+
+def bundle(
+    course: Course, assignment_id: str, engine: Runner, libraries: Iterable[str] = (), setup: bytes = b""
+) -> tuple[bytes, Parcel]:
+    """The zip, and what it holds. `libraries` are installed there too, and `setup` is run after them."""
+    assignment = course.assignment(assignment_id)
+    if not (release := course.release(assignment.id)).is_dir():
+        raise CourseError(f"{assignment.id} is not released yet. Run `bvkit release {assignment.id}` first.")
+    if not setup and (language := _other_language(assignment)):
+        raise CourseError(
+            f"{assignment.id} is written in {language}, which Gradescope's image lacks. Write a shell script "
+            "that installs its Jupyter kernel, and pass it with --setup."
+        )
+    withheld = [path for path in assignment.files if not (release / path).exists()]
+    parcel = Parcel(assignment, withheld, score_solution(assignment, engine))
+    # A version such as 2.1+cpu is one machine's own build.
+    pins = [f"{name}=={version.partition('+')[0]}" for name, version in library_versions().items()]
+    files = read_folder(Path(__file__).with_name("templates")) | {
+        PARCEL_FILE: pickle.dumps(parcel),
+        "python-version": _lines([PYTHON_VERSION]),
+        "requirements.txt": _lines([*kit_requirements(), *sorted(_imported(assignment)), *libraries]),
+        "constraints.txt": _lines(pins),
+    }
+    if setup:
+        files["more-setup.sh"] = setup.replace(b"\r\n", b"\n")
+    files |= {
+        f"kit/{path}": content for path, content in kit_files().items() if not path.startswith(_LEFT_OUT)
+    }
+    return _zipped(files), parcel
+
+
+def _other_language(assignment: Assignment) -> str | None:
+    kernels = (
+        notebook.get("metadata", {}).get("kernelspec", {}) for notebook in assignment.notebooks.values()
+    )
+    languages = (kernel.get("language", "python") for kernel in kernels)
+    return next((language for language in languages if language.lower() != "python"), None)
+
+
+def _imported(assignment: Assignment) -> set[str]:
+    """The installed libraries that its notebooks, checks and modules name."""
+    sources = [cell.source for cell in assignment.cells if cell.is_code]
+    files = assignment.files | assignment.checks
+    sources += [content.decode(errors="replace") for path, content in files.items() if path.endswith(".py")]
+    names = {
+        name for found in _IMPORT.findall("\n".join(sources)) for name in re.findall(r"(?<![\w.])\w+", found)
+    }
+    providers = packages_distributions()
+    return {library for name in names for library in providers.get(name, [])} - {"bvkit"}
+
+
+def _lines(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for path, content in files.items():
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = (stat.S_IFREG | (0o755 if content.startswith(b"#!") else 0o644)) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,31 @@
+"""What travels from the course to Gradescope's container."""
+
+import json
+from dataclasses import dataclass
+
+from autograder.engine import Runner
+from autograder.errors import CourseError
+from autograder.model.assignment import Assignment
+from autograder.submission.files import Submission
+
+# A pickle, which is safe: the instructor's bvkit writes it, and a copy of that same bvkit reads it.
+PARCEL_FILE = "assignment.pickle"
+
+
+@dataclass(frozen=True)
+class Parcel:
+    assignment: Assignment
+    # The assignment's files that were not handed out, which no output shown to a student may draw on.
+    withheld: list[str]
+    # On the instructor's machine.
+    solution_scores: dict[str, float]
+
+
+def score_solution(assignment: Assignment, engine: Runner) -> dict[str, float]:
+    masters = {
+        f"{name}.ipynb": json.dumps(content).encode() for name, content in assignment.notebooks.items()
+    }
+    result = engine.jobs.grade(assignment, Submission(masters))
+    if result.status == "held":
+        raise CourseError(f"The solution of {assignment.id} cannot be graded. {result.reason}")
+    return {name: verdict.score for name, verdict in result.exercises.items()}

@@ -1,0 +1,38 @@
+"""The Python, the libraries and the bvkit that are running, so that another machine can be given the same."""
+
+import re
+import sys
+from importlib.metadata import distribution, distributions
+
+from autograder.files import read_folder
+from autograder.model.assignment import HELPER_FILE
+from autograder.model.versions import installed_at
+
+PYTHON_VERSION = "{}.{}".format(*sys.version_info)
+_NOT_LIBRARIES = {"bvkit", "pip", "setuptools", "uv", "wheel"}
+
+
+def library_versions() -> dict[str, str]:
+    """By name. Of two copies, the one that comes first on the path counts."""
+    found = {
+        re.sub(r"[-_.]+", "-", name).lower(): each.version
+        for each in reversed(list(distributions()))
+        if (name := each.name)
+    }
+    return {name: found[name] for name in sorted(found.keys() - _NOT_LIBRARIES)}
+
+
+def kit_requirements() -> list[str]:
+    return [line for line in distribution("bvkit").requires or [] if "extra ==" not in line]
+
+
+def kit_files() -> dict[str, bytes]:
+    """The running bvkit, however it was installed, by path within a site-packages folder."""
+    files = {
+        f"{package}/{path}": content
+        for package in ("autograder", "bvcore")
+        for path, content in read_folder(installed_at(package).parent).items()
+    }
+    files[HELPER_FILE] = installed_at("bvhelper").read_bytes()
+    files["bvkit.dist-info/METADATA"] = (distribution("bvkit").read_text("METADATA") or "").encode()
+    return files

@@ -1,0 +1,79 @@
+"""The zip, and the program that it runs, without building an image."""
+
+import json
+import re
+import zipfile
+
+import pytest
+from machines import BVKIT_WITHOUT_CONFINEMENT
+from tiny import FILE, ID, Work, edit, run
+
+from autograder.errors import CourseError
+from autograder.files import write_files
+from autograder.gradescope import container, results
+from autograder.gradescope.bundle import bundle
+from autograder.model.results import Result, Verdict
+
+
+@pytest.fixture
+def on_gradescope(course, engine, tmp_path):
+    parcel = bundle(course, ID, engine)[1]
+
+    def submit(files):
+        (tmp_path / "submission").mkdir()
+        write_files(tmp_path / "submission", files)
+        container.grade(tmp_path, parcel, engine)
+        return json.loads((tmp_path / "results/results.json").read_text())
+
+    return submit
+
+
+def test_scores_hints_and_figures_are_those_of_the_course(course, engine, on_gradescope):
+    work = Work(course, centre="def centre(x):\n    return np.median(x)")
+    found = on_gradescope({FILE: bytes(work)})
+    here = work.grade(engine)
+    scored = {test["extra_data"]["question"]: test for test in found["tests"] if "score" in test}
+    assert {name: test["score"] for name, test in scored.items()} == {
+        name: verdict.score for name, verdict in here.exercises.items()
+    }
+    assert found["score"] == here.score == 7 and "another 2 points by hand" in found["output"]
+    assert "That is the median." in scored["centre"]["output"]
+    assert found["tests"][-1]["output"].count('src="data:image/png;base64,') == 2
+    # One hidden test would hide the total from the student.
+    assert not any("visibility" in test for test in found["tests"])
+
+
+@pytest.mark.parametrize("files", [{}, {FILE: b"{"}])
+def test_held_work_says_so_and_only_staff_see_why(on_gradescope, files):
+    found = on_gradescope(files)
+    told, why = found["tests"]
+    assert results.HELD in told["name"] and "not a grade of zero" in found["output"]
+    assert why["visibility"] == "hidden" and why["output"] and why["output"] not in found["output"]
+    assert found["extra_data"]["status"] == "held"
+
+
+def test_a_students_text_stays_text(course):
+    markup = "<img src=x onerror=alert(1)>"
+    verdict = Verdict(score=0, max=3, outcome="error", message=f"Look at `{markup}`.")
+    result = Result(status="graded", exercises={"centre": verdict})
+    found = results.graded(course.assignment(ID), result, [results.Illustration("One", markup)])
+    assert [test["output"].count("&lt;img") for test in found["tests"]] == [1, 1]
+
+
+def test_the_command_writes_the_zip_even_where_nothing_can_confine(course):
+    edit(course.master(ID), "import numpy as np", "import numpy as np, yaml")
+    script = BVKIT_WITHOUT_CONFINEMENT
+    said = run(course.root, "python", "-c", script, "bundle", ID, "--gradescope", "--with", "seaborn")
+    assert "10 autograder points" in said and "why (2)" in said
+    with zipfile.ZipFile(course.root / f"bundles/{ID}-gradescope.zip") as archive:
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        assert {"PyYAML", "seaborn"} <= set(archive.read("requirements.txt").decode().split())
+        assert re.search(r"(?m)^numpy==\d", archive.read("constraints.txt").decode())
+        assert b"://" not in archive.read("setup.sh")
+        assert not [name for name in archive.namelist() if "/checks/" in name]
+
+
+def test_an_unreleased_assignment_is_refused(course, engine):
+    course.release(ID).rename(course.root / "elsewhere")
+    with pytest.raises(CourseError, match=f"bvkit release {ID}"):
+        bundle(course, ID, engine)
