@@ -56,9 +56,8 @@ def draw_figures(
         if (folder / FIGURES_FILE).exists():
             return _DRAWN.validate_json((folder / FIGURES_FILE).read_bytes())
         submission = read_submission(course.submitted(student, assignment.id))
-        stopped = [name for name, verdict in result.exercises.items() if verdict.outcome == "stopped"]
         try:
-            drawn: Drawn = engine.jobs.draw(assignment, submission, stopped)
+            drawn: Drawn = engine.jobs.draw(assignment, submission, result.exercises)
         except Held:
             return {
                 cell.id: Output(error="This could not be drawn.") for cell in assignment.of_kind("supplied")

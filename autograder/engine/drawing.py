@@ -1,5 +1,6 @@
 """Runs supplied cells in a fork that has never seen a hidden input, and collects what they show."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,81 +8,137 @@ import numpy as np
 
 from autograder.engine.prepared import Prepared
 from autograder.judge.errors import stop_sentence
+from autograder.model.assignment import Assignment
+from autograder.model.figures import LEFT_OUT, size_of
 from autograder.model.program import Place, Program
-from autograder.model.results import Drawn, Output
+from autograder.model.results import Drawn, Output, Verdict
 from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Host, Session, Stopped
+from autograder.sandbox.session import Session, Stopped
+from autograder.sandbox.top_down_session import TopDownSession
 from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT
-from autograder.submission.choose import readings_of
+from autograder.submission.experiments import plan_experiments
 from autograder.submission.files import Submission
+from autograder.submission.programs import Programs
 
-MAX_PNG_BYTES = 1 << 20
 MAX_STOPS = 2
-_PNG = b"\x89PNG\r\n\x1a\n"
 
 
-def draw_student(prepared: Prepared, submission: Submission, stopped: list[str]) -> Drawn:
-    rebuilt = readings_of(prepared.assignment, submission)[0]
-    program = Program(rebuilt.cells, rebuilt.places, prepared.files(submission, rebuilt))
-    return draw(prepared.host, without(stopped, program), _experiments(prepared))
+def draw_student(prepared: Prepared, submission: Submission, verdicts: Mapping[str, Verdict]) -> Drawn:
+    drawn: Drawn = {}
+    faulty = {name for name, verdict in verdicts.items() if verdict.outcome != "right" or verdict.stood_in}
+    for notebook, part in prepared.parts.items():
+        if faulty & part.solutions.keys():
+            stopped = [
+                name for name in part.solutions if name in faulty and verdicts[name].outcome == "stopped"
+            ]
+            drawn |= _draw_notebook(prepared, prepared.programs(submission, notebook), faulty, stopped)
+    return drawn
 
 
 def draw_expected(prepared: Prepared) -> Drawn:
     if prepared.expected is None:
-        prepared.expected = draw(prepared.host, prepared.solution(), _experiments(prepared))
+        cells = {
+            key: source for part in prepared.parts.values() for key, source in _experiments(part).items()
+        }
+        prepared.expected = draw_solution(prepared, cells, prepared.assignment.files)
     return prepared.expected
 
 
 def draw_solution(prepared: Prepared, cells: dict[str, str], files: dict[str, bytes]) -> Drawn:
-    return draw(prepared.host, replace(prepared.solution(), files=files), cells)
-
-
-def _experiments(prepared: Prepared) -> dict[str, str]:
-    cells = prepared.assignment.of_kind("supplied")
-    return {cell.id: cell.source for cell in cells if "optional" not in cell.tags}
-
-
-def draw(host: Host, program: Program, cells: dict[str, str]) -> Drawn:
+    """`cells` go by the key of the master's cell, and each runs in its own notebook."""
+    notebook_of = {cell.key: cell.notebook for cell in prepared.assignment.cells}
     drawn: Drawn = {}
-    stops = 0
-    with Session(host, program) as session:
-        for cell_id, source in cells.items():
-            if stops == MAX_STOPS:
-                drawn[cell_id] = Output(error="Not run, since earlier cells had to be stopped.")
-                continue
-            try:
-                drawn[cell_id] = _output(session.ask("show", source))
-            except Raised:
-                drawn[cell_id] = _output(None)
-            except Stopped as stopped:
-                drawn[cell_id], stops = Output(error=stop_sentence(stopped.cause, host.limits)), stops + 1
+    for notebook in prepared.parts:
+        own = {key: source for key, source in cells.items() if notebook_of.get(key, notebook) == notebook}
+        with Session(
+            prepared.host, replace(prepared.solved(notebook).quick(), files=files, stopped={})
+        ) as session:
+            drawn |= _show(session, own, own)
     return drawn
 
 
-def without(names: list[str], program: Program) -> Program:
-    """The program with these answers replaced by functions that raise at once."""
-    cells, places = list(program.cells), dict(program.places)
-    for name in names:
-        places[name] = Place(len(cells), len(cells))
-        cells.append(f"def {name}(*args, **kwargs):\n    raise RuntimeError('{name} had to be stopped')")
-    return Program(cells, places, program.files)
-
-
 def record(prepared: Prepared, submission: Submission, source: str) -> tuple[list[Any], str]:
-    rebuilt = readings_of(prepared.assignment, submission)[0]
-    with Session(prepared.host, Program(rebuilt.cells, rebuilt.places, prepared.assignment.files)) as session:
+    cells = prepared.assignment.cells
+    notebook = next((cell for cell in cells if cell.source == source), cells[0]).notebook
+    with Session(prepared.host, prepared.programs(submission, notebook).quick()) as session:
         try:
             return session.ask("record", source)
         except Stopped as stopped:
             return [], stop_sentence(stopped.cause, session.limits)
 
 
+def _draw_notebook(prepared: Prepared, programs: Programs, faulty: set[str], stopped: list[str]) -> Drawn:
+    cells, shown = plan_experiments(_experiments(programs.assignment), programs.rebuilt.cells, faulty)
+    with Session(prepared.host, _without(stopped, programs.quick())) as session:
+        drawn = _show(session, cells, shown)
+    right = programs.assignment.solutions.keys() - faulty
+    if (
+        stopped
+        or not any(output.error for output in drawn.values())
+        or all(map(programs.independence.holds_for, right))
+    ):
+        return drawn
+    # The error may come of a right answer that works only in the notebook as it was written.
+    with TopDownSession(prepared.host, programs.top_down, programs.too_new) as top_down:
+        pause, last = max((programs.rebuilt.pauses[name][-1], name) for name in right)
+        top_down.turn_to(last, max(pause, *(each[0] for each in programs.rebuilt.pauses.values())), ())
+        return drawn | {
+            key: output for key, output in _show(top_down, cells, shown).items() if not output.error
+        }
+
+
+def _experiments(part: Assignment) -> dict[str, str]:
+    return {cell.key: cell.source for cell in part.of_kind("supplied") if "optional" not in cell.tags}
+
+
+def _without(names: list[str], program: Program) -> Program:
+    """The program with these answers replaced by functions that raise at once."""
+    cells, places = list(program.cells), dict(program.places)
+    for name in names:
+        places[name] = Place(len(cells), len(cells))
+        cells.append(f"def {name}(*args, **kwargs):\n    raise RuntimeError('{name} had to be stopped')")
+    return replace(program, cells=cells, places=places)
+
+
+def _show(session: Session, cells: Mapping[str, str], shown: Collection[str]) -> Drawn:
+    """Run the cells in order. Those that are not `shown` only compute values for the others."""
+    drawn: Drawn = {}
+    stops = 0
+    for key, source in cells.items():
+        if stops == MAX_STOPS:
+            drawn[key] = Output(error="Not run, since earlier cells had to be stopped.")
+            continue
+        try:
+            drawn[key] = _output(session.ask("show", source, key in shown))
+        except Raised:
+            drawn[key] = _output(None)
+        except Stopped as stopped:
+            drawn[key], stops = Output(error=_why_stopped(stopped, session)), stops + 1
+    return {key: drawn[key] for key in drawn if key in shown}
+
+
+def _why_stopped(stopped: Stopped, session: Session) -> str:
+    if stopped.cause != "time":
+        return stop_sentence(stopped.cause, session.limits)
+    # An experiment calls an answer far more often than its checks do, so a slow right one can end up here.
+    return (
+        f"With your code this experiment takes over {session.limits.seconds:g} seconds, so it is not shown. "
+        "That costs no marks. Working on whole arrays is far quicker than looping over them."
+    )
+
+
 def _output(shown: Any) -> Output:
     match shown:
-        case (str(text), list(arrays), str(error)):
-            images = (array.tobytes() for array in arrays[:MAX_FIGURES] if isinstance(array, np.ndarray))
-            pngs = [image for image in images if image.startswith(_PNG) and len(image) <= MAX_PNG_BYTES]
-            return Output(text=_storable(text), pngs=pngs, error=_storable(error))
+        case (str(text), list(figures), str(error)):
+            output = Output(text=_storable(text), error=_storable(error))
+            for figure in figures[:MAX_FIGURES]:
+                match figure:
+                    case (np.ndarray() as png, str(label)) if size_of(png.tobytes()):
+                        output.pngs.append(png.tobytes())
+                        output.alt_texts.append(_storable(label))
+                    case _:
+                        output.error = output.error or LEFT_OUT
+            return output
     return Output(error="The cell's output could not be collected.")
 
 

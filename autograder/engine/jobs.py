@@ -36,10 +36,17 @@ class Jobs:
     def bank(self, assignment: Assignment) -> Bank:
         return self._prepare(assignment).suite.bank
 
-    def grade(self, assignment: Assignment, submission: Submission, only: list[str] | None = None) -> Result:
+    def grade(
+        self,
+        assignment: Assignment,
+        submission: Submission,
+        only: list[str] | None = None,
+        hurry: bool = False,
+    ) -> Result:
+        """With `hurry`, work that turns out to be slow raises `Postponed`, so that others need not wait."""
         if assignment.is_ordinary:
             return self._ordinary.grade(self._host(assignment), assignment, submission)
-        return checked.grade(self._prepare(assignment), submission, only)
+        return checked.grade(self._prepare(assignment), submission, only, hurry)
 
     def rehearse(self, assignment: Assignment, submission: Submission, withheld: list[str]) -> RanNotebooks:
         """An ordinary assignment's cells and outputs, from a run that a student may see all of."""
@@ -55,9 +62,13 @@ class Jobs:
         """One exercise's grading, as text for staff."""
         return checked.replay(self._prepare(assignment), submission, name)
 
-    def draw(self, assignment: Assignment, submission: Submission, stopped: list[str]) -> Drawn:
-        """Run the supplied cells on a student's functions, less those that are known to hang or crash."""
-        return drawing.draw_student(self._prepare(assignment), submission, stopped)
+    def untried_arguments(self, assignment: Assignment, name: str) -> list[str]:
+        """An exercise's array arguments that no check fills with whole numbers."""
+        return checked.untried_arguments(self._prepare(assignment), name)
+
+    def draw(self, assignment: Assignment, submission: Submission, verdicts: dict[str, Verdict]) -> Drawn:
+        """Only the experiments that use an answer that is not right. The others show what is expected."""
+        return drawing.draw_student(self._prepare(assignment), submission, verdicts)
 
     def draw_expected(self, assignment: Assignment) -> Drawn:
         return drawing.draw_expected(self._prepare(assignment))

@@ -1,21 +1,23 @@
 """What a worker keeps of an assignment with hidden checks, from one student to the next."""
 
 import tempfile
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 
 from autograder.errors import CourseError
 from autograder.files import write_files
+from autograder.judge.attempt import Scored
 from autograder.judge.scorer import Scorer
 from autograder.judge.suite import Suite
 from autograder.model.assignment import Assignment
-from autograder.model.program import Program
-from autograder.model.results import Drawn, Verdict
+from autograder.model.results import Drawn
 from autograder.model.versions import digest
 from autograder.sandbox.session import Host
 from autograder.submission.cells import SubmittedCell
+from autograder.submission.choose import readings_of
 from autograder.submission.files import Submission
-from autograder.submission.rebuild import Rebuilt, rebuild
+from autograder.submission.programs import Programs
+from autograder.submission.rebuild import rebuild
 
 # By the digest of their files: an edited notebook need not collect its checks again.
 _suites: dict[str, Suite] = {}
@@ -24,32 +26,42 @@ _suites: dict[str, Suite] = {}
 class Prepared:
     def __init__(self, assignment: Assignment, host: Host) -> None:
         self.assignment, self.host = assignment, host
+        self.parts = {notebook: assignment.only(notebook) for notebook in assignment.notebooks}
         self.suite = _suite(assignment, host.base)
         self.expected: Drawn | None = None
-        self._on_solution: dict[str, Verdict] = {}
+        self._solved: dict[str, Programs] = {}
+        self._on_solution: dict[str, Scored] = {}
 
-    @cached_property
-    def solved(self) -> Rebuilt:
-        cells = [
-            SubmittedCell(cell.source, cell.is_code, cell.id, cell.name, False)
-            for cell in self.assignment.cells
-        ]
-        return rebuild(self.assignment, "", cells)
+    def notebook_of(self, answer: str) -> str:
+        return next(notebook for notebook, part in self.parts.items() if answer in part.solutions)
 
-    def solution(self) -> Program:
-        return Program(self.solved.cells, self.solved.places, self.assignment.files)
+    def programs(self, submission: Submission, notebook: str) -> Programs:
+        """Of the copy of this notebook that is graded."""
+        return Programs(
+            self.parts[notebook], submission, readings_of(self.assignment, submission, notebook)[0]
+        )
 
-    def files(self, submission: Submission, rebuilt: Rebuilt) -> dict[str, bytes]:
-        return submission.beside(rebuilt.file_name) | self.assignment.files
+    def solved(self, notebook: str) -> Programs:
+        if notebook not in self._solved:
+            part = self.parts[notebook]
+            cells = [
+                SubmittedCell(cell.source, cell.is_code, cell.id, cell.name, False) for cell in part.cells
+            ]
+            self._solved[notebook] = Programs(part, Submission(), rebuild(part, "", cells))
+        return self._solved[notebook]
 
-    def scorer(self, submission: Submission, rebuilt: Rebuilt) -> Scorer:
+    def scorer(self, programs: Programs, hurry: bool = False) -> Scorer:
+        solution = self.solved(next(iter(programs.assignment.notebooks))).quick()
         seed = f"{self.assignment.seed}/{self.assignment.id}"
-        return Scorer(self.suite, self.host, rebuilt, self.files(submission, rebuilt), self.solution(), seed)
+        return Scorer(
+            self.suite, replace(self.host, hurry=hurry), programs, replace(solution, stopped={}), seed
+        )
 
-    def verdict_on_solution(self, name: str) -> Verdict:
+    def on_solution(self, name: str) -> Scored:
         if name not in self._on_solution:
-            with self.scorer(Submission(), self.solved) as scorer:
-                self._on_solution[name] = scorer.score([name])[name].verdict
+            with self.scorer(self.solved(self.notebook_of(name))) as scorer:
+                scorer.confirm(scored := scorer.score([name]), [name])
+            self._on_solution[name] = scored[name]
         return self._on_solution[name]
 
 

@@ -55,8 +55,7 @@ def _illustrations(
     assignment = parcel.assignment
     if assignment.is_ordinary:
         return results.outputs_of(engine.jobs.rehearse(assignment, submission, parcel.withheld))
-    stopped = [name for name, verdict in result.exercises.items() if verdict.outcome == "stopped"]
-    drawn = engine.jobs.draw(assignment, submission, stopped)
+    drawn = engine.jobs.draw(assignment, submission, result.exercises)
     return results.experiments_of(assignment, result, drawn, engine.jobs.draw_expected(assignment))
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from autograder.model.limits import Limits
 
 _KINDS = {name for name in dir(builtins) if name.endswith(("Error", "Exit", "Iteration", "Interrupt"))}
-_KINDS |= {"LinAlgError", "AxisError"}
+_KINDS |= {"LinAlgError", "AxisError", "TooLarge"}
 _ADVICE = {
-    "ValueError": "Often the shapes of two arrays do not fit: try inputs whose sizes all differ.",
+    "ValueError": "Check the values that this line is given, for the smallest and largest inputs too.",
     "IndexError": "Try inputs whose sizes all differ, and check each index against the docstring's shapes.",
     "AxisError": "Check how many axes the array has.",
     "LinAlgError": "The matrix is singular or has the wrong shape for this input.",
@@ -21,7 +21,16 @@ _ADVICE = {
     "EOFError": "Nobody can answer `input()` during grading.",
     "SystemExit": "Return the result instead of exiting.",
     "PermissionError": "During grading, code can use only its own folder, and no network or other programs.",
-    "ModuleNotFoundError": "Only the course's libraries are there during grading.",
+    "ModuleNotFoundError": "Check how the module's name is spelt.",
+}
+# A ValueError has many causes. Its text picks the advice, and is never quoted.
+_VALUE_ERRORS = {
+    r"out of bounds|out of range": "A position is past the end: the last of n positions is n - 1. "
+    "Try the largest input that the docstring allows.",
+    r"shape|broadcast|dimension|size|length": "The shapes of two arrays do not fit: "
+    "try inputs whose sizes all differ.",
+    r"truth value": "An array is used where Python needs one True or False.",
+    r"unpack": "The number of names on the left differs from the number of values on the right.",
 }
 
 
@@ -37,6 +46,8 @@ class Fault:
     name: str
     # For staff only, unless it arose before any hidden input was sent.
     text: str
+    # Whether the sandbox took it for an obstacle of ours, such as a missing library.
+    met_obstacle: bool = False
 
     @classmethod
     def read(cls, detail: Any, cells: list[str]) -> "Fault":
@@ -44,6 +55,7 @@ class Fault:
         kinds = detail["kinds"] if isinstance(detail.get("kinds"), list) else []
         kind = next((kind for kind in kinds if isinstance(kind, str) and kind in _KINDS), "Exception")
         text = detail["text"][:1000] if isinstance(detail.get("text"), str) else ""
+        met = bool(detail.get("obstacle"))
         match detail.get("place"):
             case (int(cell), int(number)) if (
                 0 <= cell < len(cells) and 0 < number <= cells[cell].count("\n") + 1
@@ -51,11 +63,11 @@ class Fault:
                 line = cells[cell].split("\n")[number - 1].strip(" \t")
                 quoted = re.match(r"name '(\w+)'", text)
                 name = quoted[1] if quoted and quoted[1] in re.findall(r"\w+", line) else ""
-                return cls(kind, cell, number, line[:160].replace("`", "'"), name, text)
-        return cls(kind, None, 0, "", "", text)
+                return cls(kind, cell, number, line[:160].replace("`", "'"), name, text, met)
+        return cls(kind, None, 0, "", "", text, met)
 
-    def sentence(self, home: int) -> str:
-        cell = "its cell" if self.cell == home else "another cell"
+    def sentence(self, answer_cell: int) -> str:
+        cell = "its cell" if self.cell == answer_cell else "another cell"
         where = f" at line {self.line_number} of {cell}: `{self.line}`" if self.line else ""
         if self.kind in ("SyntaxError", "IndentationError", "TabError"):
             pasted = (
@@ -64,8 +76,15 @@ class Fault:
             return f"Python cannot read your code. There is a syntax error (`{self.kind}`){where}.{pasted}"
         if self.kind == "NotImplementedError":
             return f"Your code still raises `NotImplementedError`{where}."
+        if self.kind == "TooLarge":
+            return "The result is far larger than the one that is asked for. Check its shape."
+        advice = _ADVICE.get(self.kind, "")
+        if self.kind == "ValueError":
+            advice = next(
+                (said for words, said in _VALUE_ERRORS.items() if re.search(words, self.text)), advice
+            )
         undefined = f" `{self.name}` is not defined." if self.name and self.kind == "NameError" else ""
-        return f"Your code raised `{self.kind}`{where}.{undefined} {_ADVICE.get(self.kind, '')}".rstrip()
+        return f"Your code raised `{self.kind}`{where}.{undefined} {advice}".rstrip()
 
 
 def stop_sentence(cause: str, limits: Limits) -> str:

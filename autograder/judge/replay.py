@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from autograder.judge.attempt import Scored
 from autograder.judge.calls import Call
 from autograder.judge.errors import Fault
-from autograder.judge.scorer import Scored
 from autograder.sandbox.frames import is_labelled
 from autograder.sandbox.wire import Use
 

@@ -1,161 +1,176 @@
-"""Marks one rebuilt notebook, so that one bug costs points once."""
+"""Scores the answers in one notebook, so that one bug costs points once and our shortcuts cost none."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 
-from autograder.errors import Held
-from autograder.judge.diagnosis import diagnose, verdict
-from autograder.judge.errors import Fault, stop_sentence
-from autograder.judge.suite import Suite, Trial
+from autograder.errors import Postponed
+from autograder.judge.attempt import Scored, attempt
+from autograder.judge.hints import add_hint
+from autograder.judge.suite import Suite
 from autograder.model.program import Program
-from autograder.model.results import Verdict
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import MAX_STOPS, Host, Session, Stopped
+from autograder.model.results import Outcome
+from autograder.sandbox.session import Host, Session, Unloadable
+from autograder.sandbox.top_down_session import TopDownSession
 from autograder.submission import code
-from autograder.submission.rebuild import Rebuilt
+from autograder.submission.programs import Programs
 
-
-@dataclass
-class Scored:
-    verdict: Verdict
-    trials: list[Trial] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
+StandIns = tuple[str, ...]
 
 
 class Scorer(contextlib.ExitStack):
-    """Owns the forks of one reading of one submission."""
+    """Owns the forks of one notebook of one submission."""
 
-    def __init__(
-        self,
-        suite: Suite,
-        host: Host,
-        reading: Rebuilt,
-        files: dict[str, bytes],
-        solution: Program,
-        seed: str,
-    ) -> None:
+    def __init__(self, suite: Suite, host: Host, programs: Programs, solution: Program, seed: str) -> None:
         super().__init__()
-        self.seed, self.flags = seed, list[str]()
-        self._suite, self._host, self._reading = suite, host, reading
-        self._programs = {
-            whole: Program(reading.whole if whole else reading.cells, reading.places, files)
-            for whole in (False, True)
-        }
+        self.seed = seed
+        self._suite, self._host, self._programs, self._rebuilt = suite, host, programs, programs.rebuilt
         # The solution runs in a fork of its own, so the student's code sees its results and never its code.
         self._solution = self.enter_context(Session(host, solution))
-        self._sessions: dict[tuple[bool, tuple[str, ...]], Session] = {}
+        self._stand_in = partial(self._solution.ask, "call_as_stand_in")
+        self._sessions: dict[tuple[bool, StandIns, bool], Session] = {}
 
     def score(self, names: Iterable[str]) -> dict[str, Scored]:
-        marked: dict[str, Scored] = {}
+        """The quick pass. It may award marks, but `confirm` must come before any loss is charged."""
+        scored: dict[str, Scored] = {}
         for name in names:
-            marked[name] = self._follow_through(name, {n: m.verdict for n, m in marked.items()})
-        if self._programs[False].stopped:
-            self.flags.append("a statement that hung or crashed was left out")
-        return marked
+            scored[name] = _best(self._tries(name, scored, partial(self._quickly, name)))
+        return scored
 
-    def _follow_through(self, name: str, earlier: dict[str, Verdict]) -> Scored:
-        """The best of the answer as it is, and with the solution standing in for functions that it calls."""
+    def confirm(self, scored: dict[str, Scored], names: Iterable[str]) -> None:
+        """Try again each of these that lost marks and could do better in Jupyter, and keep the better."""
+        doubtful = [name for name in names if self._is_doubtful(name, scored[name])]
+        if doubtful and self._host.hurry:
+            raise Postponed
+        pauses = [(cells, name) for name in doubtful for cells in self._rebuilt.pauses[name]]
+        for cells, name in sorted(pauses, key=lambda pause: pause[0]):
+            if (quick := scored[name]).verdict.outcome == "right":
+                continue
+            try:
+                tried = self._tries(name, scored, partial(self._from_the_top, name, cells))
+            except Unloadable:
+                quick.obstacle = (
+                    "too many of the notebook's statements hang or crash for it to be run from the top"
+                )
+                continue
+            slow = _best(tried)
+            # On a tie, an answer that ran says more than an error that only the quick pass met.
+            is_clearer = slow.verdict.outcome == "wrong" and quick.verdict.outcome != "wrong"
+            if (slow.verdict.score, is_clearer) > (quick.verdict.score, False):
+                scored[name] = slow
+            is_stopped = slow.verdict.outcome == "stopped"
+            # One try that met no obstacle shows that the loss is the answer's own.
+            if slow.verdict.outcome != "right" and all(each.obstacle for each in tried):
+                scored[name].obstacle = slow.obstacle
+            else:
+                scored[name].obstacle = None if scored[name] is slow else quick.obstacle
+            if is_stopped:
+                self._top_down.hung.setdefault(cells, []).append(name)
+        for each in scored.values():
+            each.verdict.stood_in = [
+                name for name in each.verdict.stood_in if scored[name].verdict.outcome != "right"
+            ]
+
+    def add_hint(self, name: str, scored: Scored) -> None:
+        if scored.verdict.outcome == "right":
+            return
+        # A hint may quote what the code returns, and so must not hold a solution's final answer.
+        stand_ins = tuple(other for other in scored.stand_ins if self._programs.takes_arguments(other))
+        if scored.after_cells is None:
+            unseen = self._session(scored.with_experiments, stand_ins, for_hints=True)
+        else:
+            unseen = self._top_down_for_hints
+            self._top_down_for_hints.turn_to(name, scored.after_cells, stand_ins)
+        self_check = self._programs.self_check(name)
+        add_hint(self._suite, name, scored.verdict, scored.trials, unseen, self._solution, self_check)
+
+    def _tries(self, name: str, scored: dict[str, Scored], run: Callable[[StandIns], Scored]) -> list[Scored]:
+        """The answer as it is, and with the solution standing in for the earlier ones that it uses."""
+        order = list(scored)
+        earlier = {
+            other: scored[other].verdict.outcome
+            for other in order[: order.index(name) if name in scored else None]
+        }
         tried = []
         for stand_ins in self._stand_ins_to_try(name, earlier):
-            tried.append(marked := self._attempt(name, stand_ins))
-            marked.verdict.stood_in = [other for other in stand_ins if earlier[other].outcome != "right"]
-            if marked.verdict.outcome == "right":
-                return marked
-            if marked.verdict.outcome == "stopped" and not stand_ins:
+            tried.append(found := run(stand_ins))
+            found.stand_ins = stand_ins
+            found.verdict.stood_in = [other for other in stand_ins if earlier[other] != "right"]
+            if found.verdict.outcome == "right" or (found.verdict.outcome == "stopped" and not stand_ins):
                 break
-        return max(tried, key=lambda marked: marked.verdict.score)
+        return tried
 
-    def _stand_ins_to_try(self, name: str, earlier: dict[str, Verdict]) -> Iterator[tuple[str, ...]]:
-        def called(among: list[str]) -> tuple[str, ...]:
-            is_worth_asking = among and name in self._reading.attempted
-            reached = code.reached_from(name, self._reading.cells) if is_worth_asking else ()
+    def _stand_ins_to_try(self, name: str, earlier: dict[str, Outcome]) -> Iterator[StandIns]:
+        def used(among: list[str]) -> StandIns:
+            is_worth_asking = among and name in self._rebuilt.attempted
+            reached = code.reached_from(name, self._programs.quick().cells) if is_worth_asking else ()
             return tuple(other for other in among if other in reached)
 
         # First without the earlier bugs, so that on a tie the verdict describes this answer's own.
-        if wrong := called([other for other, found in earlier.items() if found.outcome != "right"]):
+        if wrong := used([other for other, outcome in earlier.items() if outcome != "right"]):
             yield wrong
         # Do not wait a second time for a function that is known to hang.
-        if all(earlier[other].outcome != "stopped" for other in wrong):
+        if all(earlier[other] != "stopped" for other in wrong):
             yield ()
         # A right function can also be the cause, by returning a list where this one expects an array.
-        if (everything := called(list(earlier))) != wrong:
+        if (everything := used(list(earlier))) != wrong:
             yield everything
 
-    def _attempt(self, name: str, stand_ins: tuple[str, ...]) -> Scored:
-        marked = self._run(name, self._session(False, stand_ins))
+    def _quickly(self, name: str, stand_ins: StandIns) -> Scored:
+        scored = self._attempt(name, self._session(False, stand_ins))
         # The answer may use a value that a supplied experiment computes.
-        undefined = {fault.name for fault in marked.faults if fault.kind == "NameError"}
-        if undefined and undefined & code.assigned(self._reading.whole):
-            if len(self._programs[False].stopped) >= MAX_STOPS:
-                raise Held(
-                    f"{name} needs a cell that was skipped, after several hung or crashed. Remove those."
-                )
-            again = self._run(name, self._session(True, stand_ins))
-            if again.verdict.score >= marked.verdict.score:
-                return again
-        return marked
+        undefined = {fault.name for fault in scored.faults if fault.kind == "NameError"}
+        if undefined and undefined & code.assigned(self._rebuilt.with_experiments):
+            again = self._attempt(name, self._session(True, stand_ins))
+            again.with_experiments = True
+            return _best([again, scored])
+        return scored
 
-    def _session(self, whole: bool, stand_ins: tuple[str, ...]) -> Session:
-        if (key := (whole, stand_ins)) not in self._sessions:
-            stand_in = partial(self._solution.ask, "call_as_stand_in")
-            self._sessions[key] = self.enter_context(
-                Session(self._host, self._programs[whole], stand_ins, stand_in)
-            )
+    def _from_the_top(self, name: str, cells: int, stand_ins: StandIns) -> Scored:
+        self._top_down.turn_to(name, cells, stand_ins)
+        scored = self._attempt(name, self._top_down)
+        scored.after_cells, scored.obstacle = cells, self._top_down.obstacle
+        return scored
+
+    def _attempt(self, name: str, session: Session) -> Scored:
+        return attempt(self._suite, name, session, self.seed, name in self._rebuilt.attempted)
+
+    def _is_doubtful(self, name: str, scored: Scored) -> bool:
+        if scored.verdict.outcome == "right":
+            return False
+        independence = self._programs.independence
+        # A name that the notebook binds somewhere was missing only because of how it was run.
+        missing = [fault.name for fault in scored.faults if fault.kind == "NameError"]
+        missing += [] if scored.is_defined else [name]
+        return (
+            not independence.holds_for(name)
+            or any(not each or independence.is_bound(each) for each in missing)
+            or any(fault.met_obstacle for fault in scored.faults)
+        )
+
+    def _session(self, with_experiments: bool, stand_ins: StandIns, for_hints: bool = False) -> Session:
+        if (key := (with_experiments, stand_ins, for_hints)) not in self._sessions:
+            program = self._programs.quick(with_experiments)
+            self._sessions[key] = self.enter_context(Session(self._host, program, stand_ins, self._stand_in))
         return self._sessions[key]
 
-    def _run(self, name: str, session: Session) -> Scored:
-        suite = self._suite
-        if name not in session.program.places:
-            return Scored(
-                verdict(suite, name, [], "blank", f"There is no function `{name}` in the notebook.")
-            )
-        home = session.program.places[name].defined_in
-        is_defined, error = session.state_of(name)
-        faults = [Fault.read(error, session.program.cells)] if error else []
-        if not is_defined:
-            return Scored(self._undefined(name, home, faults, session.program), faults=faults)
-        if faults and (flag := f"error above the answer in its cell: {name}") not in self.flags:
-            self.flags.append(flag)
-        if self._leaves_numpy(name, session):
-            message = (
-                "Write this function with numpy only: it uses scikit-learn, SciPy or a library like them."
-            )
-            return Scored(
-                verdict(suite, name, [], "wrong", message).model_copy(update={"signature": "library"})
-            )
-        trials = []
-        for trial in suite.run(name, partial(session.ask, "call", name), self.seed):
-            trials.append(trial)
-            if isinstance(trial.failure, Raised):
-                faults.append(Fault.read(trial.failure.detail, session.program.cells))
-                if faults[-1].kind == "MemoryError":
-                    session.close()
-            if isinstance(trial.failure, Stopped) and trial.failure.cause == "time":
-                break
-        found = diagnose(suite, name, trials, session)
-        if error and found.outcome == "error" and faults[-1].kind == "NameError":
-            # The statement that failed above the `def` is most likely why the name is missing.
-            found.message = faults[0].sentence(home)
-        if name not in self._reading.attempted and found.outcome != "right":
-            found = verdict(suite, name, trials, "blank", "Not answered.")
-        return Scored(found, trials, faults)
+    @cached_property
+    def _top_down(self) -> TopDownSession:
+        return self._new_top_down()
 
-    def _undefined(self, name: str, home: int, faults: list[Fault], program: Program) -> Verdict:
-        if causes := [cause for (cell, _), cause in program.stopped.items() if cell == home]:
-            return verdict(self._suite, name, [], "stopped", stop_sentence(causes[0], self._host.limits))
-        if name not in self._reading.attempted:
-            return verdict(self._suite, name, [], "blank", "Not answered.")
-        missing = f"The cell does not define a function `{name}`. Keep the name as it was given."
-        found = verdict(self._suite, name, [], "error", faults[0].sentence(home) if faults else missing)
-        found.signature = faults[0].kind if faults else "undefined"
-        return found
+    @cached_property
+    def _top_down_for_hints(self) -> TopDownSession:
+        session = self._new_top_down()
+        session.hung = self._top_down.hung
+        return session
 
-    def _leaves_numpy(self, name: str, session: Session) -> bool:
-        if not any(check.numpy_only for check in self._suite.checks.get(name, ())):
-            return False
-        try:
-            return session.ask("other_library", name) is not None
-        except (Raised, Stopped):
-            return True
+    def _new_top_down(self) -> TopDownSession:
+        programs = self._programs
+        return self.enter_context(
+            TopDownSession(self._host, programs.top_down, programs.too_new, self._stand_in)
+        )
+
+
+def _best(tried: list[Scored]) -> Scored:
+    """The first of those that earn the most."""
+    return max(tried, key=lambda scored: (scored.verdict.score, scored.verdict.outcome == "right"))

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from autograder.model.assignment import HELPER_FILE
+from autograder.model.forms import Form
+
 
 class Place(NamedTuple):
     """Where an answer is, by the index of a cell in its program."""
@@ -16,6 +19,16 @@ class Place(NamedTuple):
 class Program:
     cells: list[str]
     places: dict[str, Place]
+    # Of every answer that the notebook should have, found or not.
+    forms: dict[str, Form]
+    # The scratch folder's files, and the notebook's own folder among them.
     files: dict[str, bytes]
-    # Top-level statements that hung or crashed, as (cell, line), with the cause. Later forks skip them.
+    folder: str = ""
+    # Statements that hung or crashed, as (cell, number in it), with the cause. Later forks skip them.
     stopped: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    @property
+    def code(self) -> list[str]:
+        """The cells, and the modules beside them other than the kit's helper."""
+        paths = (path for path in self.files if path.endswith(".py") and not path.endswith(HELPER_FILE))
+        return [*self.cells, *(self.files[path].decode(errors="replace") for path in paths)]

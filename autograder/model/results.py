@@ -55,6 +55,8 @@ class Result(BaseModel):
     # By question: the submitted files that may hold its answer, and pasted pictures as untrusted data: URIs.
     attachments: dict[str, list[str]] = {}
     pictures: dict[str, list[str]] = {}
+    # What the student wrote outside the answers, in case one says "see above".
+    other_text: str = ""
     # An ordinary assignment's cells and outputs, while the result is fresh. They are not stored with it.
     ran: RanNotebooks = Field(default={}, exclude=True)
     # Code of the student's that is not in an answer cell.

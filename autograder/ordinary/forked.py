@@ -24,7 +24,7 @@ def forked_kernel(host: Host, files: dict[str, bytes], watched: Watched) -> Iter
     folder = Path(tempfile.mkdtemp(dir=host.base))
     try:
         write_files(folder, files)
-        with Fork(host, folder, sum(map(len, files.values()))) as fork:
+        with Fork(host, folder, files) as fork:
             try:
                 fork.channel.call("open_kernel", *watched)
             except (Cut, Raised) as failure:

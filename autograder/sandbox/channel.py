@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable
 from typing import Any
 
+from autograder.errors import Held, Postponed
 from autograder.sandbox import wire
 
 
@@ -69,7 +70,8 @@ class Channel:
                     value = self._find(target)(*args, **kwargs)
                     progress = [wire.progress_of(generator) for generator in unpacker.generators]
                     reply = wire.Packer().pack(["return", value, progress])
-                except Cut:
+                except (Cut, Held, Postponed):
+                    # None of these is an error for the student's code to see.
                     raise
                 except BaseException as error:
                     reply = wire.Packer().pack(["raise", self._describe(error)])

@@ -7,13 +7,15 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from autograder.sandbox.cells import open_kernel
 from autograder.sandbox.channel import Channel
-from autograder.sandbox.notebook import Notebook, Shell, describe
+from autograder.sandbox.notebook import Shell, describe
+from autograder.sandbox.quick import QuickNotebook
+from autograder.sandbox.top_down import TopDownNotebook
 
 if TYPE_CHECKING:
     from autograder.sandbox.confine import Confinement
@@ -28,10 +30,21 @@ def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | N
         if confinement:
             confinement.apply(Path(scratch), memory_mb, disk_mb)
         # Only now is there any way to run code.
-        Notebook(shell, channel)
-        channel.offered["open_kernel"] = partial(open_kernel, shell, channel)
+        channel.offered = {
+            "load": load,
+            "open_top_down": open_top_down,
+            "open_kernel": partial(open_kernel, shell, channel),
+        }
         return os.getpid()
 
+    def load(forms: dict[str, Any], *args: Any) -> dict[str, Any]:
+        return QuickNotebook(shell, channel, forms).load(*args)
+
+    def open_top_down(*args: Any) -> None:
+        TopDownNotebook(shell, channel, *args)
+
+    # A module that is written twice within a second would be loaded from its first version's cache.
+    sys.dont_write_bytecode = True
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)

@@ -5,14 +5,14 @@ import signal
 import socket
 import tempfile
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import psutil
 
-from autograder.errors import Held
+from autograder.errors import Held, Postponed
 from autograder.files import write_files
 from autograder.model.limits import Limits
 from autograder.model.program import Program
@@ -23,6 +23,8 @@ from autograder.sandbox.watch import INTERVAL, Watch
 
 # After this many statements were stopped, only definitions and answer cells are run.
 MAX_STOPS = 3
+# In a hurry, a call or statement that takes longer than this sends the submission to the back of the queue.
+HURRIED_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Host:
     control: socket.socket
     base: Path
     limits: Limits
+    # Whether other students are waiting, so that slow work should raise `Postponed`.
+    hurry: bool = False
 
 
 class Stopped(BaseException):
@@ -42,11 +46,19 @@ class Stopped(BaseException):
         self.cause = cause
 
 
+class Killed(Held):
+    """The fork was killed from outside, which is no fault of the student's."""
+
+
+class Unloadable(Held):
+    """Too many of a notebook's statements hang or crash."""
+
+
 class Fork(contextlib.ExitStack):
     """One confined copy of the warm parent, working in `scratch`. Closing it kills the process."""
 
     def __init__(
-        self, host: Host, scratch: Path, supplied_bytes: int = 0, kind: bytes = requests.FULL_FORK
+        self, host: Host, scratch: Path, supplied: Mapping[str, bytes], kind: bytes = requests.FULL_FORK
     ) -> None:
         super().__init__()
         require_room(scratch)
@@ -58,7 +70,7 @@ class Fork(contextlib.ExitStack):
             ours.close()
             raise Held(f"The sandbox did not start: {failure}. Grade again.") from None
         self.enter_context(ours).settimeout(INTERVAL)
-        self.watch = Watch(pid, scratch, limits, supplied_bytes)
+        self.watch = Watch(pid, scratch, limits, supplied)
         self.callback(_kill, self.watch.process)
         self.channel = Channel(ours, lambda error: f"{type(error).__name__}: {error}"[:500], self.watch.look)
 
@@ -76,6 +88,8 @@ class Fork(contextlib.ExitStack):
 
 
 class Session:
+    """Runs the quick rebuild. No fork is started until one is needed."""
+
     def __init__(
         self,
         host: Host,
@@ -88,16 +102,17 @@ class Session:
         self._channel: Channel | None = None
         self._cleanup = contextlib.ExitStack()
         self._loaded: dict[str, tuple[bool, Any]] = {}
+        self._is_loaded = False
         self._depth = 0
 
-    def __enter__(self) -> "Session":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
-        self._channel = None
+        self._channel, self._is_loaded = None, False
         self._cleanup.close()
 
     def state_of(self, name: str) -> tuple[bool, Any]:
@@ -122,52 +137,66 @@ class Session:
 
     def _open(self) -> Channel:
         stopped = self.program.stopped
-        while self._channel is None:
-            channel = self._fork()
+        while not (self._channel and self._is_loaded):
             self._running: tuple[int, int] | None = None
             try:
-                loaded = channel.call(
-                    "load", self.program.cells, self.program.places, self._stand_ins, self._may_run
-                )
-                self._loaded = {
-                    name: (bool(loaded[name][0]), loaded[name][1]) for name in self.program.places
-                }
-                self._channel = channel
+                if self._channel is None:
+                    self._channel = self._new_fork()
+                    self._start(self._channel)
+                self._watch.start()
+                self._loaded, self._is_loaded = self._load(self._channel), True
             except (Cut, Raised, LookupError, TypeError, ValueError) as failure:
                 cause = self._end(failure if isinstance(failure, Cut) else Cut("garbled"))
                 if self._running is None or self._running in stopped or len(stopped) > 2 * MAX_STOPS:
-                    raise Held(
-                        f"The notebook's code could not be loaded ({cause}), even with statements left out. "
-                        "Open it, and remove the cells that hang or crash."
+                    raise Unloadable(
+                        f"The notebook's code could not be loaded ({cause}), even with the statements that "
+                        "hang or crash left out."
                     ) from None
                 stopped[self._running] = cause
         return self._channel
 
-    def _may_run(self, cell: int, line: int, is_definition: bool) -> bool:
-        place, stopped = (int(cell), int(line)), self.program.stopped
-        is_needed = is_definition or any(cell == home for home, _ in self.program.places.values())
-        if place in stopped or (len(stopped) >= MAX_STOPS and not is_needed):
-            return False
-        self._running = place
-        self._watch.lap()
-        return True
+    def _start(self, channel: Channel) -> None:
+        """What a new fork is told before `_load`."""
 
-    def _fork(self) -> Channel:
-        scratch = Path(tempfile.mkdtemp(dir=self._host.base))
-        self._cleanup.callback(remove, scratch)
-        write_files(scratch, self.program.files)
-        fork = self._cleanup.enter_context(
-            Fork(
-                self._host,
-                scratch,
-                sum(map(len, self.program.files.values())),
-                requests.fork_for(self.program.cells),
-            )
+    def _load(self, channel: Channel) -> dict[str, tuple[bool, Any]]:
+        program = self.program
+        loaded = channel.call(
+            "load", program.forms, program.cells, program.places, self._stand_ins, self._reason_to_skip
         )
-        channel, self._watch = fork.channel, fork.watch
+        return {name: (bool(loaded[name][0]), loaded[name][1]) for name in program.places}
+
+    def _reason_to_skip(self, cell: int, number: int, is_definition: bool) -> str:
+        """The fork asks before each statement, so that one that hangs or crashes is known."""
+        statement, stopped = (int(cell), int(number)), self.program.stopped
+        if statement in stopped:
+            return stopped[statement]
+        is_needed = is_definition or any(cell == place.defined_in for place in self.program.places.values())
+        if len(stopped) >= MAX_STOPS and not is_needed:
+            return "time"
+        self._running = statement
+        self._watch.lap()
+        return ""
+
+    def _new_fork(self) -> Channel:
+        host, program = self._host, self.program
+        scratch = Path(tempfile.mkdtemp(dir=host.base))
+        self._cleanup.callback(remove, scratch)
+        for path, content in program.files.items():
+            # A student's file may have the name of one of the assignment's folders, or the other way round.
+            with contextlib.suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+                write_files(scratch, {path: content})
+        if self._is_hurried:
+            host = replace(host, limits=host.limits.model_copy(update={"seconds": HURRIED_SECONDS}))
+        kind = requests.fork_for(program.code)
+        self._fork = self._cleanup.enter_context(Fork(host, scratch, program.files, kind))
+        self._watch = self._fork.watch
         if self._stand_in:
-            channel.offered["stand_in"] = self._call_stand_in
-        return channel
+            self._fork.channel.offered["stand_in"] = self._call_stand_in
+        return self._fork.channel
+
+    @property
+    def _is_hurried(self) -> bool:
+        return self._host.hurry and self.limits.seconds > HURRIED_SECONDS
 
     def _call_stand_in(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         if name not in self._stand_ins or not self._stand_in:
@@ -175,12 +204,22 @@ class Session:
         return self._stand_in(name, *args, **kwargs)
 
     def _end(self, cut: Cut) -> str:
+        """Close the fork. Returns the cause if it is the code's own, and raises if it is not."""
+        cause = str(cut.args[0])
+        was_killed = cause == "crashed" and self._channel is not None and self._fork.was_killed()
         self.close()
-        if cut.args[0] == "busy":
+        if was_killed:
+            raise Killed(
+                "The student's process was killed from outside, most likely because this machine ran out of "
+                "memory. Grade again, with fewer workers if it happens again."
+            )
+        if cause == "busy":
             raise Held(
                 "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
             )
-        return str(cut.args[0])
+        if cause == "time" and self._is_hurried:
+            raise Postponed
+        return cause
 
 
 def _kill(process: psutil.Process) -> None:

@@ -1,18 +1,19 @@
 """Watches one fork's use of time, threads and disk from outside."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
 
 from autograder.model.limits import Limits
 from autograder.sandbox.channel import Cut
-from autograder.sandbox.scratch import is_over
+from autograder.sandbox.scratch import MAX_FILES, is_over
 
 INTERVAL = 0.1
 MAX_THREADS = 64
 # The statements of a whole notebook together get this many times the limit for one.
-LAPS = 4
+WHOLE_NOTEBOOK = 4
 # Past this many times the limit on the clock, the machine is too busy for any verdict.
 PATIENCE = 60
 
@@ -20,21 +21,27 @@ PATIENCE = 60
 class Watch:
     """Charges processor time and sleep, but not the wait for a core, so load cannot cause a timeout."""
 
-    def __init__(self, pid: int, scratch: Path, limits: Limits, supplied_bytes: int) -> None:
+    def __init__(self, pid: int, scratch: Path, limits: Limits, supplied: Mapping[str, bytes]) -> None:
         self.process = psutil.Process(pid)
-        self._scratch, self._limits, self._supplied_bytes = scratch, limits, supplied_bytes
+        self._scratch, self._limits = scratch, limits
+        # The files that were there at the start, and their folders, are not charged.
+        self._most_bytes = sum(map(len, supplied.values())) + (limits.disk_mb << 20)
+        self._most_files = sum(path.count("/") + 1 for path in supplied) + MAX_FILES
         self._looked = time.monotonic()
         self.start()
 
     def start(self) -> None:
+        """Begin to time a call, or the loading of a notebook."""
         self._began, self._total = time.monotonic(), 0.0
         self._used: float | None = None
         self.lap()
 
     def lap(self) -> None:
+        """Begin to time the next statement."""
         self._lap = 0.0
 
     def look(self, silent: bool) -> None:
+        """Raises `Cut` if a limit is passed. `silent` says that nothing came for a whole interval."""
         now = time.monotonic()
         if not silent and now - self._looked < INTERVAL:
             return
@@ -52,11 +59,11 @@ class Watch:
             spent = max(spent, INTERVAL)
         self._used, self._lap, self._total = used, self._lap + spent, self._total + spent
         seconds = self._limits.seconds
-        if self._lap > seconds or self._total > LAPS * seconds:
+        if self._lap > seconds or self._total > WHOLE_NOTEBOOK * seconds:
             raise Cut("time")
         if threads > MAX_THREADS:
             raise Cut("threads")
-        if is_over(self._scratch, self._supplied_bytes + (self._limits.disk_mb << 20)):
+        if is_over(self._scratch, self._most_bytes, self._most_files):
             raise Cut("disk")
         if now - self._began > PATIENCE * max(seconds, 5):
             raise Cut("busy")

@@ -12,7 +12,6 @@ from autograder.submission.handout import handout_of
 from autograder.submission.rebuild import Rebuilt, rebuild
 from autograder.submission.scripts import defined_in
 from autograder.submission.sorting import Candidate, SortedFiles, answer_names, answers_in, sort_files
-from autograder.submission.written import hand_marked
 
 
 def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str, list[Candidate]]:
@@ -65,9 +64,6 @@ def readings_of(assignment: Assignment, submission: Submission, notebook: str | 
     )
     if part.solutions and not chosen.places and len(assignment.notebooks) == 1:
         raise Held(_wrong_notebook(assignment, chosen.file_name))
-    by_hand = hand_marked(assignment, submission)
-    chosen.answers |= by_hand.answers
-    chosen.flags += by_hand.flags
     return [chosen, *(other for other in others if other.attempted and other.cells != chosen.cells)]
 
 

@@ -3,30 +3,27 @@
 import ast
 import itertools
 import re
-import textwrap
-import warnings
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
-_DEF = re.compile(r"^[ \t]*def[ \t]+(\w+)", re.MULTILINE)
-_MAGIC = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
+from autograder.syntax.magics import is_inert, parse_cell
+from autograder.syntax.names import names_in, reached
+
+MAX_PARSED = 200_000
+_DEF = re.compile(r"^[ \t]*(?:def|class(?=[ \t]+\w+[ \t]*[:(]))[ \t]+(\w+)", re.MULTILINE)
 _IMPORT = re.compile(r"^(?:import \w|from [\w.]+ import \w).*$", re.MULTILINE)
-_CODE_STARTS = re.compile(r"^(?:def |import |from \S+ import |@)", re.MULTILINE)
-_MAX_PARSED = 200_000
+_CODE_STARTS = re.compile(r"^(?:def |class \w+[:(]|import |from \S+ import |@)", re.MULTILINE)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def statements(source: str) -> list[ast.stmt] | None:
-    """The top-level statements, with IPython's magics left out, or None if the code does not parse."""
-    if len(source) > _MAX_PARSED:
+    """The top-level statements, with IPython's magics as calls, or None if the code does not parse."""
+    if len(source) > MAX_PARSED:
         return None
-    with warnings.catch_warnings(action="ignore"):
-        for text in (source, _MAGIC.sub(r"\1pass", textwrap.dedent(source))):
-            try:
-                return ast.parse(text).body
-            except (SyntaxError, ValueError, RecursionError, MemoryError):
-                continue
-    return None
+    try:
+        return parse_cell(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def out_of_prose(source: str) -> str:
@@ -38,13 +35,13 @@ def out_of_prose(source: str) -> str:
 
 
 def functions(source: str) -> dict[str, bool]:
-    """Each function that the cell defines, and whether its last definition is more than a stub."""
+    """Each function and class that the cell defines, and whether its last definition is more than a stub."""
     if (body := statements(source)) is None:
         return dict.fromkeys(_DEF.findall(source), True)
     found = {}
     for statement in _outside_functions(body):
         match statement:
-            case ast.FunctionDef(name=name):
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
                 found[name] = not _is_stub(statement)
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
                 found[name] = True
@@ -67,16 +64,16 @@ def borrows(source: str, name: str) -> bool:
 def is_blank(source: str) -> bool:
     if (body := statements(source)) is None:
         return False
-    return all(_is_stub(s) if isinstance(s, ast.FunctionDef) else _is_filler(s) for s in body)
+    return all(map(_is_unwritten, body))
 
 
 def pieces(source: str, names: Collection[str]) -> list[str]:
     """The cell, cut between these functions if one is defined twice or if the whole does not parse."""
     if (body := statements(source)) is None:
         lines = enumerate(source.split("\n"))
-        found = [(match[1], at) for at, line in lines if (match := re.match(r"def +(\w+)", line))]
+        found = [(match[1], at) for at, line in lines if (match := re.match(r"(?:def|class) +(\w+)", line))]
     else:
-        found = [(s.name, _first_line(s) - 1) for s in body if isinstance(s, ast.FunctionDef)]
+        found = [(s.name, _first_line(s) - 1) for s in body if isinstance(s, ast.FunctionDef | ast.ClassDef)]
     found = [(name, at) for name, at in found if name in names]
     if body is not None and len(dict(found)) == len(found):
         return [source]
@@ -89,7 +86,7 @@ def imports_in(source: str) -> str:
     return "\n".join(line for line in _IMPORT.findall(source)[:100] if statements(line))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def definitions_only(source: str) -> str:
     """A supplied cell's imports, functions, classes and literal constants."""
     return "\n".join(ast.unparse(s) for s in statements(source) or () if _is_definition(s))
@@ -108,39 +105,22 @@ def additions(source: str, original: str) -> str:
 
 def assigned(cells: Iterable[str]) -> set[str]:
     """The names that running these cells may give a value."""
-    return {name for source in cells for name in _uses(source)}
+    return {name for source in cells for name in reads_of(source)}
 
 
 def reached_from(name: str, cells: Iterable[str]) -> set[str]:
-    """The names that a function mentions, directly or through other functions and values."""
-    graphs = [_uses(source) for source in cells]
-    reached: set[str] = set()
-    waiting = {name}
-    while waiting:
-        reached.add(current := waiting.pop())
-        waiting |= {used for graph in graphs for used in graph.get(current, ()) if used not in reached}
-    return reached - {name}
+    """The names that an answer mentions, directly or through other functions and values."""
+    return reached([name], *map(reads_of, cells)) - {name}
 
 
-@lru_cache(maxsize=256)
-def _uses(source: str) -> dict[str, set[str]]:
+@lru_cache(maxsize=512)
+def reads_of(source: str) -> dict[str, frozenset[str]]:
+    """Each name that the cell binds, with the names that it reads to do so."""
     if (body := statements(source)) is None:
-        return dict.fromkeys(_DEF.findall(source), set(re.findall(r"\w+", source)))
-    graph: dict[str, set[str]] = {}
-    for statement in body:
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            bound = {statement.name}
-        else:
-            bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-            for node in ast.walk(statement):
-                if isinstance(node, ast.FunctionDef | ast.alias):
-                    bound.add(getattr(node, "asname", None) or node.name.partition(".")[0])
-        used = {node.id for node in names}
-        if isinstance(statement, ast.FunctionDef):
-            used -= {node.id for node in names if isinstance(node.ctx, ast.Store)}
-        for name in bound:
-            graph[name] = graph[name] | used if name in graph else used
+        return dict.fromkeys(_DEF.findall(source), frozenset(re.findall(r"\w+", source)))
+    graph: dict[str, frozenset[str]] = {}
+    for names in map(names_in, body):
+        graph |= {name: names.reads | graph.get(name, frozenset()) for name in names.binds}
     return graph
 
 
@@ -156,7 +136,18 @@ def _first_line(statement: ast.stmt) -> int:
     return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
 
 
-def _is_stub(function: ast.FunctionDef) -> bool:
+def _is_unwritten(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.FunctionDef() | ast.ClassDef():
+            return _is_stub(statement)
+        case ast.Assign(value=ast.Constant(value=value)):
+            return value is None or value is Ellipsis
+    return _is_filler(statement) or is_inert(statement)
+
+
+def _is_stub(function: ast.FunctionDef | ast.ClassDef) -> bool:
+    if isinstance(function, ast.ClassDef):
+        return all(map(_is_unwritten, function.body))
     # After the docstring, a bare "c" is an answer that lacks its `return`.
     values = [s.value for s in function.body[1:] if isinstance(s, ast.Expr)]
     has_value = any(isinstance(value, ast.Constant) and value.value is not Ellipsis for value in values)

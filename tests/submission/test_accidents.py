@@ -242,7 +242,7 @@ def test_numpy_only_sees_into_the_students_own_module(released_course, engine):
 def test_a_blank_notebook_beside_other_files_is_held(released_course, engine):
     blank = {FILE: bytes(Work(released_course, blank=True))}
     assert "work.zip" in grade_files(released_course, engine, Submission(blank, unread=["work.zip"])).reason
-    as_released = Submission(blank, {"bvhelper.py": b""}, unread=["selfchecks.json"])
+    as_released = Submission(blank | {"bvhelper.py": b""}, unread=["selfchecks.json"])
     assert scores(grade_files(released_course, engine, as_released)) == [0, 0, 0]
 
 

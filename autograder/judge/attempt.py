@@ -1,0 +1,89 @@
+"""Runs one answer's checks once, in a session that is ready for it."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from autograder.judge.diagnosis import diagnose, verdict
+from autograder.judge.errors import Fault, stop_sentence
+from autograder.judge.suite import Suite, Trial
+from autograder.model.results import Verdict
+from autograder.sandbox.channel import Raised
+from autograder.sandbox.session import Session, Stopped
+
+
+@dataclass
+class Scored:
+    verdict: Verdict
+    trials: list[Trial] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    is_defined: bool = False
+    # Whether a statement above the definition, in the same cell, failed.
+    has_error_above: bool = False
+    # The earlier answers that the solution stood in for.
+    stand_ins: tuple[str, ...] = ()
+    # Whether the quick rebuild ran the supplied experiments too.
+    with_experiments: bool = False
+    # In a run from the top: how many cells had run, and an obstacle of ours that may have cost marks.
+    after_cells: int | None = None
+    obstacle: str | None = None
+
+
+def attempt(suite: Suite, name: str, session: Session, seed: str, is_attempted: bool) -> Scored:
+    """`is_attempted` says whether the notebook shows more of an answer than the stub."""
+    program = session.program
+    if name not in program.places:
+        return Scored(
+            verdict(suite, name, [], "blank", f"There is no {program.forms[name]} `{name}` in the notebook.")
+        )
+    is_defined, error = session.state_of(name)
+    faults = [Fault.read(error, program.cells)] if error else []
+    if not is_defined:
+        return Scored(_undefined(suite, name, session, faults, is_attempted), faults=faults)
+    if _leaves_numpy(suite, name, session):
+        message = f"Write this {program.forms[name]} with numpy only: "
+        message += "it uses scikit-learn, SciPy or a library like them."
+        found = verdict(suite, name, [], "wrong", message).model_copy(update={"signature": "library"})
+        return Scored(found, is_defined=True, has_error_above=bool(error))
+    trials = []
+    for trial in suite.run(name, partial(session.ask, "call", name), seed):
+        trials.append(trial)
+        if isinstance(trial.failure, Raised):
+            faults.append(Fault.read(trial.failure.detail, program.cells))
+            if faults[-1].kind == "MemoryError":
+                session.close()
+        if isinstance(trial.failure, Stopped) and trial.failure.cause == "time":
+            break
+    found = diagnose(suite, name, trials, session)
+    if error and found.outcome == "error" and faults[-1].kind == "NameError":
+        # The statement that failed above the `def` is most likely why the name is missing.
+        found.message = faults[0].sentence(program.places[name].defined_in)
+    # An answer may come from one of the student's files, with the stub left in its cell.
+    has_result = any(call.got is not None and call.returned for trial in trials for call in trial.calls)
+    if (
+        not is_attempted
+        and found.outcome != "right"
+        and not (has_result and program.forms[name] == "function")
+    ):
+        found = verdict(suite, name, trials, "blank", "Not answered.")
+    return Scored(found, trials, faults, is_defined=True, has_error_above=bool(error))
+
+
+def _undefined(suite: Suite, name: str, session: Session, faults: list[Fault], is_attempted: bool) -> Verdict:
+    program, cell = session.program, session.program.places[name].defined_in
+    if causes := [cause for (index, _), cause in program.stopped.items() if index == cell]:
+        return verdict(suite, name, [], "stopped", stop_sentence(causes[0], session.limits))
+    if not is_attempted:
+        return verdict(suite, name, [], "blank", "Not answered.")
+    missing = f"The cell does not define a {program.forms[name]} `{name}`. Keep the name as it was given."
+    found = verdict(suite, name, [], "error", faults[0].sentence(cell) if faults else missing)
+    found.signature = faults[0].kind if faults else "undefined"
+    return found
+
+
+def _leaves_numpy(suite: Suite, name: str, session: Session) -> bool:
+    if not any(check.numpy_only for check in suite.checks.get(name, ())):
+        return False
+    try:
+        return session.ask("other_library", name) is not None
+    except (Raised, Stopped):
+        return True

@@ -1,0 +1,1 @@
+"""What Python's and IPython's syntax say of a cell. The grader and the sandbox both read cells this way."""

@@ -1,0 +1,69 @@
+"""Turns a notebook cell, with IPython's magics, into Python statements."""
+
+import ast
+import re
+import warnings
+
+# These run their body as the plain cell would, and only report on it.
+_WRAPPER = re.compile(r"\A(\s*)%%(?:time|capture)[ \t]*(?=\n)")
+# These run it too, though their options or their scope differ.
+_ANY_WRAPPER = re.compile(r"\A(\s*)%%(?:time|capture|prun|timeit)\b.*")
+_INERT = {"matplotlib", "pip", "conda", "config", "autoreload", "who", "whos", "pinfo", "pinfo2", "ls", "pwd"}
+# IPython reads the whole cell again for each magic in it.
+_MAX_MAGICS_TIMES_LENGTH = 2_000_000
+
+
+def unwrapped(source: str) -> str:
+    """The cell without a `%%time` or the like, which changes nothing of what its code does."""
+    return _WRAPPER.sub(r"\1", source)
+
+
+def as_python(source: str) -> str:
+    """IPython's translation of a cell, in which each statement keeps its line number."""
+    # IPython takes a while to load, and few cells need it.
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    source = _ANY_WRAPPER.sub(r"\1", _ANY_WRAPPER.sub(r"\1", source))
+    if len(re.findall(r"(?m)(?:^|=)[ \t]*[%!?,;/]|\?$", source)) * len(source) > _MAX_MAGICS_TIMES_LENGTH:
+        return source
+    blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+    try:
+        return "\n" * blank_lines + TransformerManager().transform_cell(source)
+    except Exception:
+        return source
+
+
+def parse_cell(source: str, label: str = "<cell>") -> list[ast.stmt]:
+    """The top-level statements. Raises what `ast.parse` does."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            body = ast.parse(source, label).body
+        except SyntaxError:
+            body = ast.parse(as_python(source), label).body
+    return one_import_each(body)
+
+
+def one_import_each(body: list[ast.stmt]) -> list[ast.stmt]:
+    """Splits `import a, b`, so that a library that is missing here does not take the next one with it."""
+    split: list[ast.stmt] = []
+    for statement in body:
+        if isinstance(statement, ast.Import):
+            split += [ast.copy_location(ast.Import([alias]), statement) for alias in statement.names]
+        else:
+            split.append(statement)
+    return split
+
+
+def magic_in(statement: ast.stmt) -> str | None:
+    """The name of the magic that a translated statement runs, or "!" for a shell command."""
+    match statement:
+        case ast.Expr(
+            ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), [ast.Constant(first), *_])
+        ):
+            return "!" if method == "system" else str(first) if method.endswith("_magic") else None
+    return None
+
+
+def is_inert(statement: ast.stmt) -> bool:
+    """Whether it is a magic or shell command that changes none of the notebook's names."""
+    return (magic := magic_in(statement)) == "!" or magic in _INERT

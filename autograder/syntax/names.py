@@ -1,0 +1,47 @@
+"""Which of a notebook's names a statement reads, and which it gives a value."""
+
+import ast
+import dis
+import warnings
+from collections.abc import Iterable, Mapping, Set
+from types import CodeType
+from typing import NamedTuple
+
+_READS = {"LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS"}
+
+
+class Names(NamedTuple):
+    # Both count the bodies of its functions, but not their parameters and local variables.
+    reads: frozenset[str]
+    binds: frozenset[str]
+
+
+def names_in(statement: ast.stmt) -> Names:
+    """Goes by the compiled code, since Python's compiler knows its own rules of scope best."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            top = compile(ast.Module([statement], []), "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        mentioned = frozenset(node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
+        return Names(mentioned, frozenset(filter(None, [getattr(statement, "name", "")])))
+    reads, binds, waiting = set(), set(), [top]
+    while waiting:
+        code = waiting.pop()
+        waiting += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+        for step in dis.get_instructions(code):
+            action, _, scope = step.opname.partition("_")
+            if step.opname in _READS:
+                reads.add(step.argval)
+            elif action in ("STORE", "DELETE") and (scope == "GLOBAL" or (scope == "NAME" and code is top)):
+                binds.add(step.argval)
+    return Names(frozenset(reads), frozenset(binds))
+
+
+def reached(names: Iterable[str], *graphs: Mapping[str, Set[str]]) -> set[str]:
+    """These names and all that they lead to. A graph maps a name to those that its definition reads."""
+    found: set[str] = set()
+    waiting = set(names)
+    while waiting:
+        found.add(current := waiting.pop())
+        waiting |= {name for graph in graphs for name in graph.get(current, ()) if name not in found}
+    return found
