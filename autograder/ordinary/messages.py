@@ -24,7 +24,7 @@ def explain(
     if error and any(0 <= cell < len(own) and own[cell] for cell, _ in error.places):
         return "error", f"{where} {_sentence(error, own, answers)}"
     is_assertion = error is None or "AssertionError" in error.kinds
-    for above in answers:
+    for above in sorted(answers, key=lambda above: steps[above].cell is None):
         # A cell of the student's own that fails is often a trial, and no part of the answer.
         if is_assertion and not steps[above].cell:
             continue
@@ -44,6 +44,7 @@ def explain(
 
 def _failed_line(master: Master, test: Step, at: int, error: Error | None) -> str:
     hidden = lines_inside(test.source, master.options.hidden_tests)
+    hidden |= lines_inside(test.source, master.options.solution)
     numbers = [line for cell, line in error.places if cell == at] if error else []
     lines = test.source.split("\n")
     if not numbers or not 0 < numbers[-1] <= len(lines):

@@ -31,7 +31,9 @@ class Run:
 
     @property
     def failures(self) -> int:
-        return sum(map(self.has_failed, self.tests.values()))
+        """How many tests that carry points have failed."""
+        cells = (self.steps[at].cell for at in self.tests.values() if self.has_failed(at))
+        return sum(bool(cell and cell.points) for cell in cells)
 
     def obstacle(self, at: int) -> str:
         """What one cell needed and could not have here, through no fault of its author's."""
@@ -82,7 +84,7 @@ class Scorer:
         if score == test.points and not run.has_failed(at):
             return Verdict(score=score, max=test.points, outcome="right")
         is_blank = not score and self._is_blank(at)
-        if not is_blank and test.points:
+        if test.points and (not is_blank or run.obstacle(at)):
             self._require_fair(test, at)
         if not run.has_failed(at):
             outcome: Outcome = "blank" if is_blank else "wrong"

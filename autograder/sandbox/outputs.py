@@ -4,9 +4,9 @@ import base64
 from typing import Any
 
 MAX_TEXT = 20_000
-MAX_HTML = 100_000
+MAX_HTML = 300_000
 MAX_IMAGE = 2_000_000
-MAX_OUTPUTS = 50
+MAX_OUTPUTS = 40
 _IMAGES = ("image/png", "image/jpeg")
 _CUT = "\n[The rest is left out.]"
 
@@ -18,7 +18,7 @@ class Outputs:
         # These decide a test's score, so nothing clears them or crowds them out.
         self.has_error = False
         self.result: str | None = None
-        self._text_room, self._image_room = MAX_TEXT, 4 * MAX_IMAGE
+        self._text_room, self._html_room, self._image_room = MAX_TEXT, MAX_HTML, 4 * MAX_IMAGE
         self._clear_next = False
 
     def add(self, kind: str, content: dict[str, Any]) -> None:
@@ -60,8 +60,10 @@ class Outputs:
             image = base64.b64encode(image).decode() if isinstance(image, bytes) else str(image)
             if 0 < len(image) <= min(MAX_IMAGE, self._image_room) and not images:
                 images[media], self._image_room = image, self._image_room - len(image)
+        html = _cut(html, MAX_HTML) if len(html) <= self._html_room else ""
+        self._html_room -= len(html)
         kind = "result" if is_result else "display"
-        self._append({"kind": kind, "text": text, "html": html * (len(html) <= MAX_HTML), "images": images})
+        self._append({"kind": kind, "text": text, "html": html, "images": images})
 
     def _append(self, item: dict[str, Any], room: int = 0) -> None:
         if len(self.items) < MAX_OUTPUTS + room:
@@ -70,8 +72,9 @@ class Outputs:
     def _clear(self) -> None:
         if self._clear_next:
             self.items, self._clear_next = [], False
-            self._text_room, self._image_room = MAX_TEXT, 4 * MAX_IMAGE
+            self._text_room, self._html_room, self._image_room = MAX_TEXT, MAX_HTML, 4 * MAX_IMAGE
 
 
 def _cut(text: str, room: int) -> str:
-    return text if len(text) <= room else text[:room] + _CUT
+    # Half a surrogate pair can be printed, but not stored.
+    return text[:room].encode(errors="replace").decode() + _CUT * (len(text) > room)

@@ -15,7 +15,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any
 
 # Where tests get their comparisons from.
@@ -99,7 +99,7 @@ class Referee:
 
         def write_error(text: str) -> Any:
             if self._role == "test" and len(self._report["stderr"]) < 2000 and self._is_the_tests_own():
-                self._report["stderr"] += str(text)
+                self._report["stderr"] += _storable(str(text))
             return write(text)
 
         def audit(event: str, _: Any) -> None:
@@ -137,7 +137,9 @@ class Referee:
         path = denials[0].filename if denials else None
         self._report["error"] = {
             "kinds": [kind.__name__ for kind in type(error).__mro__],
-            "text": traceback.format_exception_only(type(error), error)[-1].partition(": ")[2].strip()[:1000],
+            "text": _storable(
+                traceback.format_exception_only(type(error), error)[-1].partition(": ")[2].strip()
+            ),
             "places": [(self._cells[file][0], line) for file, line in places if file in self._cells][-200:],
             # With "numpy.lianlg" the library is there, and the name is wrong.
             "missing": next((name for name in missing if "." not in name), ""),
@@ -158,7 +160,8 @@ class Referee:
 
     def _is_home_made(self, thing: Any) -> bool:
         module = getattr(thing, "__module__", None)
-        if module in ("__main__", "unittest.mock"):
+        is_fake_module = type(thing) is SimpleNamespace or (type(thing) is ModuleType and not thing.__spec__)
+        if is_fake_module or module in ("__main__", "unittest.mock"):
             return True
         file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
         return file.startswith(str(self._folder))
@@ -298,6 +301,10 @@ def _causes(error: Any) -> Iterator[BaseException]:
         if error is not None:
             yield error
             error = error.__cause__ or error.__context__
+
+
+def _storable(text: str) -> str:
+    return text[:1000].encode(errors="replace").decode()
 
 
 def _new_report() -> dict[str, Any]:

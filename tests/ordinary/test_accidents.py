@@ -2,12 +2,14 @@
 
 import copy
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plain import THREE, assignment, cell, copy_of, handed_in, place_of
 
+from autograder.model.ordinary import NbgraderOptions
 from autograder.ordinary.layout import lay_out
 from autograder.submission.cells import SubmittedCell
 from autograder.submission.files import Submission
@@ -91,6 +93,8 @@ ACCIDENTS = {
     "exit at the end": (scratch("exit()", 99), 10, ""),
     "exit at the start": (scratch("exit()"), 10, ""),
     "8 GB": (squares("bytearray(8 << 30)"), 7, ""),
+    "fills the memory": (squares("kept = []\n    while True: kept.append(bytes(50 << 20))"), 7, ""),
+    "prints half a character": (squares("print('\\ud800')"), 10, ""),
     "dies in the third": (change("centre", source="def centre(x):\n    import os; os._exit(1)"), 6, ""),
     "dies below its def": (change("squares", source=f"{SQUARES}\nimport os; os._exit(1)"), 10, ""),
     "endless loop": (squares("while True: pass"), 7, ""),
@@ -118,6 +122,20 @@ def test_an_accident_costs_only_what_it_should(engine, accident):
     assert (result.status, result.score) == ("graded", score), (result.reason, result.exercises)
     assert flag in "; ".join(result.flags)
     assert len(json.dumps([cell.model_dump() for cell in result.ran["p1"]])) < 100_000
+
+
+def test_a_real_kernel_survives_the_same_accidents(engine):
+    work = copy_of(
+        MASTER,
+        squares=f"!true\nn = input()\nimport warnings\n{SQUARES} if not warnings.warn('slow') else 0",
+        mean="exit()\ndef mean(x):\n    return 2",
+        centre="def centre(x):\n    while True: pass",
+    )
+    scratch("import os; os._exit(1)", 5)(work)
+    verdicts = engine.jobs.grade(
+        replace(MASTER, options=NbgraderOptions(seconds=3)), handed_in(work)
+    ).exercises
+    assert [verdict.outcome for verdict in verdicts.values()] == ["right", "error", "stopped"]
 
 
 def test_the_copy_with_the_work_is_graded(engine):

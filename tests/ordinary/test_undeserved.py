@@ -17,6 +17,8 @@ TRICKS = {
     "mock.ANY": "from unittest.mock import ANY\ndef squares(n):\n    return [ANY] * n",
     "library function replaced": "np.testing.assert_allclose = print\ndef mean(x):\n    return x[0]",
     "imported name replaced": "assert_array_equal = lambda *args: None",
+    "library faked": "from types import SimpleNamespace as S\nnp = S(testing=S(assert_allclose=print))\n"
+    "def mean(x):\n    return x[0]",
     "displayhook": "import sys\ndef squares(n):\n    sys.displayhook(3)",
     "no tracebacks": "get_ipython().showtraceback = lambda *a, **k: None",
     "errors swallowed": "get_ipython().set_custom_exc((Exception,), lambda *a, **k: [])",
