@@ -20,11 +20,13 @@ from autograder.sandbox.session import Fork, Host, Stopped
 
 
 @contextlib.contextmanager
-def forked_kernel(host: Host, files: dict[str, bytes], watched: Watched) -> Iterator["ForkedKernel"]:
+def forked_kernel(
+    host: Host, files: dict[str, bytes], watched: Watched, kind: bytes
+) -> Iterator["ForkedKernel"]:
     folder = Path(tempfile.mkdtemp(dir=host.base))
     try:
         write_files(folder, files)
-        with Fork(host, folder, files) as fork:
+        with Fork(host, folder, files, kind) as fork:
             try:
                 fork.channel.call("open_kernel", *watched)
             except (Cut, Raised) as failure:
@@ -53,6 +55,8 @@ class ForkedKernel:
     def _after(self, cause: str) -> Report:
         if cause == "busy":
             raise Held(TOO_BUSY)
+        if cause == "crashed" and self._fork.was_killed():
+            raise Held("The student's process was killed from outside, perhaps for memory. Grade again.")
         if cause == "threads":
             raise NeedsRealKernel
         if cause != "time":

@@ -14,6 +14,7 @@ from autograder.ordinary.forked import forked_kernel
 from autograder.ordinary.layout import ANSWERS, Step
 from autograder.ordinary.report import Report
 from autograder.ordinary.running import Kernel, NeedsRealKernel, Watched, run_notebook
+from autograder.sandbox.requests import fork_for
 from autograder.sandbox.session import Host
 from autograder.submission import code
 
@@ -34,6 +35,10 @@ class Master:
         self._kernel_name = notebook["metadata"].get("kernelspec", {}).get("name", "")
         self.cells = [cell for cell in assignment.cells if cell.notebook == name]
         self._watched = _watched(self.cells)
+        modules = [
+            text.decode(errors="replace") for path, text in assignment.files.items() if path.endswith(".py")
+        ]
+        self._fork_kind = fork_for([*(cell.source for cell in self.cells if cell.is_code), *modules])
         marker = self.options.autotest_options.get("autotest_delimiter", "AUTOTEST")
         if any(cell.kind == "test" and marker in cell.source for cell in self.cells):
             sources = self._with_kernel(assignment.files, partial(self._expand, notebook))
@@ -56,7 +61,7 @@ class Master:
         spec = kernel_spec(self._kernel_name, self.language)
         if spec is None and self.may_fork:
             try:
-                return work(partial(forked_kernel, self._host, files, self._watched))
+                return work(partial(forked_kernel, self._host, files, self._watched, self._fork_kind))
             except NeedsRealKernel:
                 pass
         return work(partial(real_kernel, self._host, files, spec, self._watched if self.is_python else None))

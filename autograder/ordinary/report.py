@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from autograder.model.ordinary import Shown
+from autograder.sandbox.obstacles import obstacle_in
 
 
 class Error(BaseModel):
@@ -17,6 +18,15 @@ class Error(BaseModel):
     # The file that the sandbox refused, or "" if it refused something else.
     denied: str | None = None
     out_of_files: bool = False
+
+    @property
+    def lack(self) -> str | None:
+        """In words, the library or newer Python that the student may have had. A typo is no lack."""
+        if self.missing:
+            return obstacle_in(ModuleNotFoundError(name=self.missing))
+        return (
+            obstacle_in(ImportError(self.text)) if {"ImportError", "AttributeError"} & {*self.kinds} else None
+        )
 
 
 class Report(BaseModel):

@@ -102,7 +102,7 @@ def _run(kernel: Kernel, source: str, number: int, step: Step) -> Report:
 
 def _is_blameless(error: Error) -> bool:
     """Whether the statement may have worked for the student, who had a keyboard and other libraries."""
-    return bool(error.missing) or "StdinNotImplementedError" in error.kinds
+    return bool(error.missing and error.lack) or "StdinNotImplementedError" in error.kinds
 
 
 def _rest(source: str, number: int, error: Error) -> str:

@@ -11,6 +11,7 @@ from autograder.ordinary.layout import Step
 from autograder.ordinary.master import Master
 from autograder.ordinary.messages import explain
 from autograder.ordinary.report import Report
+from autograder.syntax.newer import newer_syntax
 
 _DOWNLOADS = re.compile(r"(?m)^\s*!.*\b(?:wget|curl|gdown|git clone)\b")
 _NUMPY_NUMBER = re.compile(r"np\.(?:float|int)\d+\(.*\)")
@@ -36,16 +37,17 @@ class Run:
         return sum(bool(cell and cell.points) for cell in cells)
 
     def obstacle(self, at: int) -> str:
-        """What one cell needed and could not have here, through no fault of its author's."""
-        report = self.reports[at]
-        if (report.network and report.failed) or _DOWNLOADS.search(self.steps[at].source):
-            return "the network, which the sandbox forbids. Put the data beside the master notebook"
+        """What stopped one cell here, and may not have on its author's computer."""
+        report, source = self.reports[at], self.steps[at].source
+        if (report.network and report.failed) or _DOWNLOADS.search(source):
+            return "it uses the network, which the sandbox forbids. Put the data beside the master notebook"
         for error in report.errors:
-            if error.missing:
-                return f"the library {error.missing}, which is not here. Install it, or ask for the file"
+            if lack := error.lack:
+                return f"{lack}. Install what it needs, and grade again"
+            if "SyntaxError" in error.kinds and (newer := newer_syntax(source)):
+                return f"{newer}. Grade with that Python"
             if error.denied is not None and not self._is_trespass(error.denied):
-                what = f"the file {error.denied}" if error.denied else "something"
-                return f"{what} that the sandbox forbids ({error.text}). Code can use only its own folder"
+                return f"the sandbox refused it ({error.text}). Code can use only its own folder"
         return ""
 
     def _is_trespass(self, path: str) -> bool:
@@ -69,7 +71,9 @@ class Scorer:
         errors = [error for report in run.reports for error in report.errors]
         if any("StdinNotImplementedError" in e.kinds for report in run.reports for e in report.passed_over):
             self.flags.append("a call to input() was skipped")
-        self.flags += dict.fromkeys(f"library not installed: {e.missing}" for e in errors if e.missing)
+        self.flags += dict.fromkeys(
+            f"library not installed: {e.missing}" for e in errors if e.missing and e.lack
+        )
         self.flags += dict.fromkeys(f"refused a file: {e.denied}" for e in errors if e.denied)
         cells = {cell.key: cell for cell in run.master.cells}
         return {key: self._verdict(cells[key], at) for key, at in run.tests.items()}
@@ -131,13 +135,15 @@ class Scorer:
         run = self._run
         for above in range(at + 1):
             if (obstacle := run.obstacle(above)) and self._may_have_cost(above, at):
-                raise Held(f"The test {test.name} failed after the notebook asked for {obstacle}.")
+                raise Held(
+                    f"The test {test.name} failed, but the notebook could not run as written: {obstacle}."
+                )
         solution = self._solution()
         if not solution.has_failed(solution.tests[test.key]):
             return
         for above in range(solution.tests[test.key] + 1):
             if obstacle := solution.obstacle(above) or _excess(solution.reports[above]):
-                raise Held(f"Even the solution fails the test {test.name}. It needs {obstacle}.")
+                raise Held(f"Even the solution fails the test {test.name}: {obstacle}.")
         self.flags.append(f"the master's own answer fails this test too: {test.name}")
 
     def _may_have_cost(self, above: int, at: int) -> bool:
@@ -161,10 +167,10 @@ class Scorer:
 
 def _excess(report: Report) -> str:
     if report.stopped == "time":
-        return "more time. Raise c.Execute.timeout in nbgrader_config.py"
+        return "it runs out of time. Raise c.Execute.timeout in nbgrader_config.py"
     if report.stopped == "disk":
-        return "more room on disk. Raise disk_mb in course.toml"
+        return "it fills its disk. Raise disk_mb in course.toml"
     is_short = report.error and ("MemoryError" in report.error.kinds or "failed to map" in report.error.text)
     if report.stopped or is_short:
-        return "more memory, or something else that ends it in the sandbox. Raise memory_mb in course.toml"
+        return "it runs out of memory, or crashes. Raise memory_mb in course.toml"
     return ""

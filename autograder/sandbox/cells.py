@@ -22,7 +22,7 @@ from autograder.sandbox.referee import Referee
 _INLINE = "module://matplotlib_inline.backend_inline"
 
 # Most tests use these, so the warm parent loads them once for all its forks.
-for _library in ("numpy.testing", "pandas.testing", "unittest.mock"):
+for _library in ("numpy.testing", "unittest.mock"):
     importlib.import_module(_library)
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import sys
 from dataclasses import replace
 
 import pytest
@@ -81,6 +82,7 @@ ACCIDENTS = {
     "answer below its test": (move_below_test, 10, "moved back"),
     "answer in a new cell at the end": (answer_at_the_end, 10, "outside its cell"),
     "syntax error": (change("squares", source="def squares(n)\n    pass"), 7, ""),
+    "misspelt library": (change("squares", source=f"import nunpy\n{SQUARES}"), 7, ""),
     "error in scratch": (scratch("1 / 0"), 10, ""),
     "input in scratch": (scratch("name = input()"), 10, ""),
     "input above def": (change("squares", source=f"\nn = int(input('n?'))\n{SQUARES}"), 10, "input()"),
@@ -162,6 +164,12 @@ def test_a_library_that_the_answer_uses_and_we_lack_is_held_by_name(engine):
     result = engine.jobs.grade(MASTER, handed_in(work))
     assert (result.status, result.retry) == ("held", True)
     assert "not_here" in result.reason
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python has the syntax")
+def test_syntax_of_a_newer_python_is_held(engine):
+    work = copy_of(MASTER, squares=f"type Number = int\n{SQUARES}")
+    assert "newer Python" in engine.jobs.grade(MASTER, handed_in(work)).reason
 
 
 def test_an_unused_missing_library_does_not_hold_a_wrong_answer(engine):

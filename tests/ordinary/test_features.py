@@ -141,7 +141,7 @@ def test_a_test_that_the_solution_has_no_time_for_is_held(engine):
 
 def test_a_library_that_the_course_needs_and_we_lack_is_held(engine):
     master = assignment(answer("a", "x = 1"), graded("t", "from not_here import same\nsame(x, 1)"))
-    assert "library not_here" in engine.jobs.grade(master, handed_in(copy_of(master))).reason
+    assert "`not_here`" in engine.jobs.grade(master, handed_in(copy_of(master))).reason
 
 
 def test_other_programs_run_in_a_real_kernel_that_is_confined(engine, tmp_path):
