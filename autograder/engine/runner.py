@@ -110,4 +110,5 @@ class _Remote:
         self._runner = runner
 
     def __getattr__(self, job: str) -> Callable[..., Any]:
-        return partial(self._runner.send, job)
+        hurry = {"hurry": True} if job == "grade" and getattr(_turn, "hurry", False) else {}
+        return partial(self._runner.send, job, **hurry)

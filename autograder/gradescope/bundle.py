@@ -14,7 +14,7 @@ from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
 from autograder.model.assignment import Assignment
-from autograder.model.installation import PYTHON_VERSION, kit_files, kit_requirements, library_versions
+from autograder.model.installation import PYTHON_VERSION, kit_files, kit_requirements, pins_for
 from autograder.store.course import Course
 
 # The other assignments' answers have no business on Gradescope.
@@ -37,13 +37,12 @@ def bundle(
         )
     withheld = [path for path in assignment.files if not (release / path).exists()]
     parcel = Parcel(assignment, withheld, score_solution(assignment, engine))
-    # A version such as 2.1+cpu is one machine's own build.
-    pins = [f"{name}=={version.partition('+')[0]}" for name, version in library_versions().items()]
+    requirements = [*kit_requirements(), *sorted(_imported(assignment)), *libraries]
     files = read_folder(Path(__file__).with_name("templates")) | {
         PARCEL_FILE: pickle.dumps(parcel),
         "python-version": _lines([PYTHON_VERSION]),
-        "requirements.txt": _lines([*kit_requirements(), *sorted(_imported(assignment)), *libraries]),
-        "constraints.txt": _lines(pins),
+        "requirements.txt": _lines(requirements),
+        "constraints.txt": _lines(pins_for(requirements)),
     }
     if setup:
         files["more-setup.sh"] = setup.replace(b"\r\n", b"\n")

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from importlib.metadata import distribution, distributions
 
 from autograder.files import read_folder
@@ -14,12 +15,16 @@ _NOT_LIBRARIES = {"bvkit", "pip", "setuptools", "uv", "wheel"}
 
 def library_versions() -> dict[str, str]:
     """By name. Of two copies, the one that comes first on the path counts."""
-    found = {
-        re.sub(r"[-_.]+", "-", name).lower(): each.version
-        for each in reversed(list(distributions()))
-        if (name := each.name)
-    }
+    found = {_plain(name): each.version for each in reversed(list(distributions())) if (name := each.name)}
     return {name: found[name] for name in sorted(found.keys() - _NOT_LIBRARIES)}
+
+
+def pins_for(requirements: Iterable[str]) -> list[str]:
+    """Those that are installed, at their versions. What they need in turn varies by machine."""
+    installed = library_versions()
+    names = {_plain(re.split(r"[^\w.-]", requirement.strip())[0]) for requirement in requirements}
+    # A version such as 2.1+cpu is one machine's own build.
+    return [f"{name}=={installed[name].partition('+')[0]}" for name in sorted(names & installed.keys())]
 
 
 def kit_requirements() -> list[str]:
@@ -36,3 +41,7 @@ def kit_files() -> dict[str, bytes]:
     files[HELPER_FILE] = installed_at("bvhelper").read_bytes()
     files["bvkit.dist-info/METADATA"] = (distribution("bvkit").read_text("METADATA") or "").encode()
     return files
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
