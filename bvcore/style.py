@@ -17,8 +17,8 @@ _TERMS = {
 }
 _TERMS |= {f"member_{name}": (f"members' {label}", colour) for name, (label, colour) in _TERMS.items()}
 _TERMS |= {
-    "diversity": ("diversity", DIVERSITY),
-    "diversity_effect": ("effect of diversity", DIVERSITY),
+    "diversity": ("diversity (subtracted)", DIVERSITY),
+    "diversity_effect": ("effect of diversity (subtracted)", DIVERSITY),
     "data_variance": ("variance from data", VARIANCE),
     "seed_variance": ("variance from seed", SEED),
     "total": ("total", TOTAL),

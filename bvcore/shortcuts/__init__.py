@@ -4,7 +4,7 @@ A shortcut maps a batch to (universes, values, W) predictions. It leaves NaN thr
 it might disagree with the estimator, and the estimator then does that fit itself.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ def find_shortcut(rule: Rule, readout: Readout) -> Shortcut | None:
     return Shortcut(guarded, kernel.costly or (bool(transformers) and not kernel.batched))
 
 
-def _each_size(predict: Callable[[Batch], Array], sizes: list[int], batch: Batch) -> Array:
+def _each_size(predict: Callable[[Batch], Array], sizes: Sequence[int], batch: Batch) -> Array:
     return np.concatenate([predict(batch.first_rows(n)) for n in sizes], axis=1)
 
 
@@ -80,7 +80,7 @@ def _on_doubles(
     return out
 
 
-def _predict(steps: Steps, kernel: Kernel, features: list[int] | None, batch: Batch, out: Array) -> None:
+def _predict(steps: Steps, kernel: Kernel, features: Sequence[int] | None, batch: Batch, out: Array) -> None:
     """Pass the batch through the steps, in parts that fit in the processor's cache, and then the kernel."""
     columns = steps.widths(batch.X_test.shape[1])
     widths = features or (columns if len(columns) > 1 else None)

@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dpocon, dposv
 
 from bvcore._types import Array
 from bvcore.batch import Batch
-from bvcore.shortcuts.orthogonal import solve_nested
+from bvcore.shortcuts.orthogonal import singular_cutoff, solve_nested
 
 # A Gram solve loses digits in proportion to this. It also keeps well clear of the 1e12 at which
 # LinearRegression starts to drop singular values.
@@ -68,7 +68,7 @@ def _weights(designs: Designs, alphas: Array, widths: Array | None, intercept: b
     p = designs.Z.shape[2]
     if widths is None and len(alphas) >= FEW_PENALTIES:
         return _by_eigenvalues(designs, alphas)
-    if widths is None or p > QR_FEATURES:
+    if widths is None or p > QR_FEATURES or p >= np.count_nonzero(designs.root, axis=1).min():
         repeated = alphas if widths is None else alphas.repeat(len(widths))
         found = _by_cholesky(designs, repeated, widths, intercept, min_norm)
         if p > QR_FEATURES or not (min_norm and np.isnan(found).any()):
@@ -170,6 +170,9 @@ def _by_cholesky(
             p = widths[k]
             if p <= len(gram):
                 w[d, :, k, :p] = _solve(gram[:p, :p].copy(), moment[:p], alphas[k], offsets[d, p - 1]).T
+                continue
+            if min_norm and (intercept or root.max() > 1) and not singular_cutoff():
+                w[d, :, k] = np.nan  # older versions may mistake rounding for the rank that X lacks
                 continue
             added = Z[:, included:p]
             kernel, included = added @ added.T + (0 if kernel is None else kernel), p

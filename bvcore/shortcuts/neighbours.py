@@ -17,6 +17,8 @@ TREE_FEATURES = 4
 TREE_QUERIES = 200
 # How many universes in a row ties may spoil before the search is given up.
 PATIENCE = 4
+# Counting the votes for this many classes costs about as much as one of scikit-learn's searches.
+CLASSES_PER_FIT = 10
 
 
 def predict_means(batch: Batch, ks: Array) -> Array:
@@ -27,6 +29,8 @@ def predict_means(batch: Batch, ks: Array) -> Array:
 def predict_votes(batch: Batch, ks: Array, readout: Readout) -> Array:
     """(B, K, W) predictions of a classifier, whose labels are positions among the classes."""
     assert readout.classes is not None
+    if len(readout.classes) > CLASSES_PER_FIT * len(ks):
+        return np.full((len(batch), len(ks), readout.width), np.nan)
     others = np.equal.outer(np.arange(1, max(2, len(readout.classes))), batch.y)
     votes = _sums(batch, others, ks)
     votes = np.concatenate([ks[:, None] - votes.sum(axis=0, keepdims=True), votes])[: len(readout.classes)]

@@ -36,7 +36,8 @@ def solve_nested(
     if alpha:
         data[:, m:, :p] = np.sqrt(alpha) * np.eye(p)
     if t.shape[2] == 1:
-        R, rotated = np.split(np.linalg.qr(data, mode="r")[:, :p], [p], axis=2)
+        both = np.asarray(np.linalg.qr(data, mode="r"))
+        R, rotated = both[:, :p, :p], both[:, :p, p:]
     else:
         Q, R = np.linalg.qr(data[..., :p])
         rotated = Q.swapaxes(1, 2) @ data[..., p:]

@@ -35,9 +35,9 @@ def _defaults(kind: type) -> dict[str, Any]:
 
 def understood(estimator: Any, tests: Mapping[str, Test], sweep: Sweep) -> bool:
     """Each parameter must pass its test or be at its default, so one that scikit-learn adds later is safe."""
-    defaults = _defaults(type(estimator))
+    kind: type = type(estimator)
     return all(
         (name in tests and tests[name](value)) or one_of(default)(value)
-        for name, default in defaults.items()
+        for name, default in _defaults(kind).items()
         for value in sweep.get(name, [getattr(estimator, name)])
     )

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations, combinations_with_replacement
 from math import comb
 from typing import Any
 
@@ -36,13 +35,16 @@ class Expansion:
         return [self.constant + sum(map(terms, range(1, degree + 1))) for degree in self.degrees]
 
     def expand(self, X: Array) -> Array:
-        choose = combinations if self.interaction_only else combinations_with_replacement
-        terms = [term for d in range(max(self.degrees) + 1) for term in choose(range(X.shape[-1]), d)]
-        place = {term: index for index, term in enumerate(terms)}
-        columns = np.ones((len(terms), *X.shape[:-1]))
-        for index, term in enumerate(terms[1:], start=1):
-            np.multiply(columns[place[term[1:]]], X[..., term[0]], out=columns[index])
-        return np.moveaxis(columns[0 if self.constant else 1 :], 0, -1)
+        features = np.ascontiguousarray(np.moveaxis(X, -1, 0))
+        blocks = [np.ones((int(self.constant), *X.shape[:-1])), features]
+        # The latest degree's terms, grouped by their first feature. Each feature multiplies its own group
+        # and the later ones, which makes every product once.
+        groups = np.split(features, len(features))
+        for _ in range(max(self.degrees) - 1):
+            latest, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
+            groups = [x * latest[starts[j + self.interaction_only] :] for j, x in enumerate(features)]
+            blocks += groups
+        return np.moveaxis(np.concatenate(blocks), 0, -1)
 
 
 @dataclass

@@ -21,7 +21,8 @@ MEMBERS = [
 
 def run_examples(text):
     plt.switch_backend("agg")
-    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "examples", None, 0))
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+    outcome = runner.run(doctest.DocTestParser().get_doctest(text, {}, "examples", None, 0))
     plt.close("all")
     return outcome
 

@@ -29,7 +29,7 @@ from bvcore import (
     shortcuts,
 )
 from bvcore.fitting import Fitter
-from bvcore.shortcuts import linear, neighbours
+from bvcore.shortcuts import linear, neighbours, orthogonal
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*([Ii]ll-conditioned|[Ss]ingular|converge)")
 
@@ -293,6 +293,7 @@ def test_ordinary_data_needs_no_fits(case, kind):
     assert compare(case[0], make_source(kind, 30, 5), *case[1:], universes=4) == 0
 
 
+@pytest.mark.skipif(not orthogonal.singular_cutoff(), reason="this version leaves the rank to rounding")
 @pytest.mark.parametrize("intercept", [False, True])
 def test_min_norm_needs_no_fits_despite_repeated_rows(intercept):
     source = make_source("bootstrap", 20, 40)

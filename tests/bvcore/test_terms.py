@@ -14,6 +14,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRe
 from sklearn.metrics import log_loss, mean_poisson_deviance
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
@@ -212,3 +213,13 @@ def test_progress_shows_only_on_long_watched_runs(
 def test_refusals_name_their_cause(call, message):
     with pytest.raises((ValueError, TypeError, AttributeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("options", [{}, {"seeds": 2}, {"diversity": True}])
+def test_workers_do_not_change_a_shared_sweep(options):
+    rule = make_pipeline(StandardScaler(), ensemble.BaggingRegressor(Ridge()))
+    sweep = ("baggingregressor__n_estimators", [1, 2])
+    one, two = (
+        bias_variance_curve(rule, SMALL, *sweep, universes=3, n_jobs=n, **options, **KEEP) for n in (1, 2)
+    )
+    assert one.to_frame().equals(two.to_frame())
