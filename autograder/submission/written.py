@@ -19,6 +19,7 @@ MAX_OTHER_TEXT = 20_000
 MAX_FILES_LISTED = 50
 # Of one answer's pasted pictures, in base64.
 MAX_PICTURE_CHARACTERS = 4_000_000
+_DATA = (".csv", ".tsv", ".json")
 
 
 @dataclass
@@ -63,14 +64,28 @@ def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
         return [passage for copy in (*copies[notebook], *foreign) for passage in copy.stray_code()]
 
     files = [*found.others, *found.damaged, *found.unread, *submission.links][:MAX_FILES_LISTED]
+    placed = {q.name: [p for copy in copies[q.notebook] for p in copy.answer(q)] for q in questions}
+    claimed = {passage.text for passages in placed.values() for passage in passages}
     for question in questions:
         name, own = question.name, copies[question.notebook]
         home = own[0].path if own else ""
         # A module's comments are among the stray text already.
         paths = [path for path in files if question.kind != "written" or not path.endswith(".py")]
-        if passages := [passage for copy in own for passage in copy.answer(question)]:
+        strays = stray_text if question.kind == "written" else stray_code(question.notebook)
+        if assignment.is_ordinary and own and own[0].has_cell_for(question):
+            # nbgrader gives an untouched answer zero. Code, data and other answers are no reason to differ.
+            paths = [path for path in paths if not path.lower().endswith((".py", *_DATA))]
+            notebooks = {copy.path for copy in (*own, *foreign)}
+            strays = [
+                passage
+                for passage in strays
+                if question.kind != "code"
+                and passage.text not in claimed
+                and (passage.path in paths or (passage.cell and passage.path in notebooks))
+            ]
+        if passages := placed[name]:
             marked.answers[name] = _joined(passages, home)
-        elif passages := (stray_text if question.kind == "written" else stray_code(question.notebook)):
+        elif passages := strays:
             marked.answers[name] = _joined(passages, home)[:MAX_OTHER_TEXT]
         elif paths:
             marked.flags.append(f"written answer is blank, but may be in {paths[0]}: {name}")
@@ -86,10 +101,6 @@ def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
     unused = (p for p in stray_text if not any(p.text in answer for answer in marked.answers.values()))
     marked.other_text = _joined(unused, everywhere[0].path if everywhere else "")[:MAX_OTHER_TEXT]
     return marked
-
-
-def written_answers(*_: object) -> tuple[dict[str, str], list[str]]:
-    return {}, []
 
 
 class _Copy:
@@ -190,7 +201,7 @@ class _Copy:
 def _text_in_files(found: SortedFiles, handout: Handout) -> list[_Passage]:
     passages = []
     for path, content in list(found.others.items())[:MAX_FILES_LISTED]:
-        text = "" if path.lower().endswith((".csv", ".tsv", ".json")) else text_of(path, content)
+        text = "" if path.lower().endswith(_DATA) else text_of(path, content)
         # An export of the notebook would bury the answers. The marker gets it as a file.
         if handout.placeholder in text and defined_in(text):
             continue

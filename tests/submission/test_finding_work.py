@@ -260,3 +260,9 @@ def test_hand_marked_code_and_tasks(ordinary):
     assert answers() == {"Part A/draw": "", "Part B/draw": "", "Part B/explore": ""}
     done = answers(drawn="plot(2)", explored="look()")
     assert (done["Part A/draw"], done["Part A/explore"], done["Part B/draw"]) == ("plot(2)", "look()", "")
+
+
+def test_an_untouched_ordinary_answer_is_blank_beside_other_work(ordinary):
+    files = {"Part A.ipynb": handed_in(ordinary, "Part A", explored="look()"), "a.csv": b"1", "a.py": b"# Hi"}
+    assert hand_marked(ordinary, Submission(files)).answers["Part A/draw"] == ""
+    assert "Part A/draw" not in hand_marked(ordinary, Submission(files | {"a.pdf": b"%PDF"})).answers
