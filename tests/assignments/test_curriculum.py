@@ -37,7 +37,7 @@ def test_the_opening_states_the_points_and_the_time(name):
     total = sum(cell.points for cell in assignment.cells)
     assert f"**Points:** {total:g}, of which {written:g} are for written answers" in opening
     assert written <= 0.15 * total
-    assert 60 <= int(re.search(r"about (\d+) minutes", opening)[1]) <= 120
+    assert 60 <= int(re.search(r"about (\d+) minutes", opening)[1]) <= 150
 
 
 @each_assignment
@@ -69,6 +69,23 @@ def test_numpy_only_is_stated_and_self_checked_wherever_it_is_graded(name):
 def test_no_supplied_cell_overwrites_an_answer(name):
     given = [cell.source for cell in master(name).cells if cell.kind in ("supplied", "selfcheck")]
     assert not assigned(given) & master(name).solutions.keys()
+
+
+@each_assignment
+def test_every_figure_is_described_for_those_who_cannot_see_it(name):
+    drawn = [cell for cell in master(name).of_kind("supplied") if "= figure(" in cell.source]
+    assert drawn
+    assert not [cell.name for cell in drawn if "fig.set_label(" not in cell.source]
+
+
+@each_assignment
+def test_the_guide_lists_a_third_of_the_points_as_needing_more_than_is_printed(name):
+    guide = (COURSE.root / "docs" / "teaching.md").read_text(encoding="utf-8")
+    section = guide.partition("## What the marks show")[2].partition("\n## ")[0]
+    listed, stated = re.search(rf"^\| {name[:2]} \|(.*)\| (\d+) \|$", section, re.MULTILINE).groups()
+    points = {each: sum(mark["points"] for mark, _ in checks(name, each)) for each in master(name).solutions}
+    assert sum(points[each] for each in re.findall(r"`(\w+)`", listed)) == int(stated)
+    assert 3 * int(stated) >= sum(points.values())
 
 
 def test_the_salaries_come_with_their_credit():

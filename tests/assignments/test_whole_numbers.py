@@ -4,11 +4,21 @@ import sys
 import types
 from collections import defaultdict
 
+import bvhelper
 import numpy as np
 import pytest
-from assignments.shipped import COURSE, checks, definitions, each_assignment, functions, generator, master
+from assignments.shipped import (
+    COURSE,
+    bank,
+    checks,
+    definitions,
+    each_assignment,
+    functions,
+    generator,
+    master,
+)
 
-from autograder.judge.student import Student
+from autograder.judge.student import Student, Wrong
 from autograder.judge.whole_numbers import with_whole_numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -62,6 +72,19 @@ def test_self_checks_give_integers_to_every_array_argument(name, solved):
         solved[exercise] = watched = Watched(name, exercise, solved[exercise])
         exec(source(name, f"check_{exercise}"), solved)
         assert not watched.never_whole(), exercise
+
+
+@each_assignment
+def test_cutting_off_fractions_fails_the_self_check_and_loses_marks_on_any_seed(name, solved):
+    for entry in (entry for entry in bank(name).entries if "_stored_as_" in entry.name):
+        exec(entry.code, solved)
+        with pytest.raises(bvhelper.NotYet, match="integers"):
+            exec(source(name, f"check_{entry.exercise}"), solved)
+        for seed in range(10):
+            with pytest.raises(Wrong):
+                for _, test in checks(name, entry.exercise):
+                    test(Student(solved[entry.exercise]), generator(seed))
+        exec(master(name).solutions[entry.exercise], solved)
 
 
 def test_each_array_is_rounded_alone_and_then_all_together():

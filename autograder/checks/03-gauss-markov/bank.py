@@ -114,7 +114,7 @@ def one_weight_per_feature(X, x):
 
 
 @mistake(
-    "ols_weights", "Nothing has been inverted. Compare your weights with the formula for the OLS prediction."
+    "ols_weights", "Nothing has been inverted. Solve the normal equations for the coefficients first."
 )
 def weights_without_the_inverse(X, x):
     return X @ x

@@ -593,7 +593,7 @@ def gap_computed():
 
 @mistake(
     "at_the_best_penalty",
-    "The two dotted lines in the figure are at different places. What is true of a smooth sum at its "
+    "The two vertical lines in the figure are at different places. What is true of a smooth sum at its "
     "lowest point?",
 )
 def best_at_the_crossing():
@@ -624,7 +624,7 @@ def best_penalty_in_brackets():
 
 @mistake(
     "corrected_bias2",
-    "The correction is slightly too small. A variance that divides by R must then be divided by R - 1.",
+    "The correction is slightly too small. The computed variance is itself too low on average: allow for that.",
 )
 def correction_over_r(predictions, truth):
     R = len(predictions)

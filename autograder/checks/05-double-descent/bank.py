@@ -645,7 +645,7 @@ def terms_of_the_weights(weights, tau):
 
 @mistake(
     "descent_terms",
-    "The first part of Q is missing. All the features contain the same Y, so the sum of the differences "
+    "Part of Q is missing. All the features contain the same Y, so the sum of the differences "
     "matters too.",
 )
 def shared_signal_left_out(weights, tau):
