@@ -3,8 +3,7 @@
 import numpy as np
 
 import bvcore
-from autograder.judge import exercise, plausible
-from autograder.judge.whole_numbers import with_whole_numbers
+from autograder.judge import exercise, plausible, with_whole_numbers
 
 # Wide enough for answers computed in float32.
 CLOSE = {"rtol": 1e-4, "atol": 1e-5}

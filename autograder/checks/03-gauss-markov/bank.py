@@ -113,9 +113,7 @@ def one_weight_per_feature(X, x):
     return np.linalg.solve(X.T @ X, x)
 
 
-@mistake(
-    "ols_weights", "Nothing has been inverted. Solve the normal equations for the coefficients first."
-)
+@mistake("ols_weights", "Nothing has been inverted. Solve the normal equations for the coefficients first.")
 def weights_without_the_inverse(X, x):
     return X @ x
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 import bvcore
-from autograder.judge import exercise
-from autograder.judge.whole_numbers import with_whole_numbers
+from autograder.judge import exercise, with_whole_numbers
 
 # Wide enough for answers computed in float32.
 CLOSE = {"rtol": 2e-4, "atol": 2e-4}

@@ -624,7 +624,8 @@ def best_penalty_in_brackets():
 
 @mistake(
     "corrected_bias2",
-    "The correction is slightly too small. The computed variance is itself too low on average: allow for that.",
+    "The correction is slightly too small. The computed variance is itself too low on average: allow for "
+    "that.",
 )
 def correction_over_r(predictions, truth):
     R = len(predictions)

@@ -3,8 +3,7 @@
 import numpy as np
 
 import bvcore
-from autograder.judge import exercise
-from autograder.judge.whole_numbers import with_whole_numbers
+from autograder.judge import exercise, with_whole_numbers
 
 # Loose enough for float32 and any sound way to solve the ridge equations.
 SOLVER = {"rtol": 1e-3, "atol": 1e-4}

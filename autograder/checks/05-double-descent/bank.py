@@ -645,8 +645,7 @@ def terms_of_the_weights(weights, tau):
 
 @mistake(
     "descent_terms",
-    "Part of Q is missing. All the features contain the same Y, so the sum of the differences "
-    "matters too.",
+    "Part of Q is missing. All the features contain the same Y, so the sum of the differences matters too.",
 )
 def shared_signal_left_out(weights, tau):
     p, mean_w = weights.shape[1], weights.mean(axis=0)

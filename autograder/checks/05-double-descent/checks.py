@@ -5,8 +5,7 @@ import copy
 import numpy as np
 
 import bvcore
-from autograder.judge import exercise, plausible
-from autograder.judge.whole_numbers import with_whole_numbers
+from autograder.judge import exercise, plausible, with_whole_numbers
 
 # P(|Z| < 0.5) for a standard normal Z.
 CENTRAL_SHARE = 0.382925
