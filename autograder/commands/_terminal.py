@@ -4,13 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from autograder.model.results import Result
+from autograder.model.results import Result, Verdict
 from autograder.store.changes import Change
+from autograder.store.course import Course
+from autograder.store.misfiled import advice, strays
 
 if TYPE_CHECKING:
     from autograder.course.audit.trial import Findings
@@ -32,8 +30,9 @@ def json_entries(results: Mapping[str, Result]) -> list[dict[str, Any]]:
             "status": result.status,
             "flags": _notes(result),
             "exercises": {
-                name: {"score": verdict.score, "max": verdict.max, "message": verdict.message}
+                name: _json_verdict(verdict)
                 for name, verdict in result.exercises.items()
+                if result.status == "graded"
             },
         }
         for student, result in results.items()
@@ -55,6 +54,34 @@ def print_results(assignment_id: str, results: Mapping[str, Result]) -> None:
         mean = sum(result.score for result in graded) / len(graded)
         summary += f" The mean is {mean:.1f} of {sum(graded[0].points.values()):g} autograded points."
     click.echo(summary)
+    if held:
+        click.echo(f"`bvkit settle {assignment_id} STUDENT` decides a hold.")
+
+
+def print_older(assignment_id: str, older: list[str], results: Mapping[str, Result], to_stderr: bool) -> None:
+    if older:
+        graders = "; ".join(sorted({results[student].grader for student in older}))
+        click.echo(
+            f"{assignment_id}: {len(older)} came from an older grader ({graders}), and their scores stand. "
+            "--dry-run shows what a regrade would change, and --force applies it.",
+            err=to_stderr,
+        )
+
+
+def print_strays(course: Course, only: str | None) -> None:
+    """Those that are not already a held submission's cause."""
+    for stray in strays(course):
+        name = stray.assignment_id
+        is_held = name and stray.student and not course.submitted(stray.student, name).exists()
+        if not is_held and (only is None or name in ("", only.rstrip("/"))):
+            click.echo(f"Not graded: {_printable(advice(course, stray))}", err=True)
+
+
+def print_hold(result: Result, notebooks: Sequence[str]) -> None:
+    rows = [(name, f"{v.score:g} of {v.max:g}", v.message) for name, v in result.exercises.items()]
+    _print_table(("question", "reached", "message"), rows)
+    ways = ["--accept"] * bool(rows) + ["--notebook FILE"] * (len(notebooks) > 1) + ["--score POINTS"]
+    click.echo(_printable(f"Notebooks: {', '.join(notebooks) or 'none'}. Decide with {' or '.join(ways)}."))
 
 
 def print_changes(assignment_id: str, moved: Sequence[Change]) -> None:
@@ -80,6 +107,16 @@ def print_findings(assignment_id: str, findings: "Findings") -> None:
     click.echo()
 
 
+def _json_verdict(verdict: Verdict) -> dict[str, Any]:
+    is_wrong = verdict.outcome != "right"
+    return verdict.model_dump(include={"score", "max", "message", *["diagnosis"] * is_wrong})
+
+
+def _printable(text: str) -> str:
+    """File names are the students' own text, and may hold control characters."""
+    return "".join(c if c.isprintable() else "?" for c in text)
+
+
 def _notes(result: Result) -> list[str]:
     return [*filter(None, [result.reason]), *result.flags]
 
@@ -87,11 +124,16 @@ def _notes(result: Result) -> list[str]:
 def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     if not rows:
         return
+    # Loaded here because a run with nothing to list should be quick.
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
-        # File names are the students' own text: no markup, and no control characters.
-        table.add_row(*(Text("".join(c if c.isprintable() else "?" for c in cell)) for cell in row))
+        table.add_row(*(Text(_printable(cell)) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=200)).print(table)

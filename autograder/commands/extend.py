@@ -1,3 +1,5 @@
+"""bvkit extend"""
+
 from datetime import timedelta
 
 import click
@@ -6,21 +8,21 @@ from autograder.commands import current_course
 
 
 @click.command()
-@click.argument("assignment_id", metavar="ID")
-@click.argument("students", metavar="STUDENT...", nargs=-1, required=True)
+@click.argument("names", metavar="[ID] STUDENT...", nargs=-1, required=True)
 @click.option(
     "--until", metavar="DATE", help='The new due date, such as "2027-01-18 23:59", in the course\'s zone.'
 )
 @click.option("--days", type=click.IntRange(1, 999), help="Days after the class's due date.")
 @click.option("--hours", type=click.IntRange(1, 9999), help="Hours after the class's due date.")
 @click.option("--remove", is_flag=True, help="Go back to the class's due date.")
+@click.option("--always", is_flag=True, help="On every assignment, past and future. Leave out the ID.")
 def command(
-    assignment_id: str,
-    students: tuple[str, ...],
+    names: tuple[str, ...],
     until: str | None,
     days: int | None,
     hours: int | None,
     remove: bool,
+    always: bool,
 ) -> None:
     """Give students a later due date.
 
@@ -30,14 +32,21 @@ def command(
     \b
       bvkit extend 02-knn ang1 --days 2
       bvkit extend 02-knn ang1 bcho --until "2027-02-01 17:00"
+      bvkit extend --always ang1 --hours 48
     """
     longer = timedelta(days=days or 0, hours=hours or 0)
     if sum(map(bool, (until, longer, remove))) != 1:
         raise click.UsageError("Give one of --until, --days (or --hours) and --remove.")
+    if always and until:
+        raise click.UsageError("--always goes with --days, --hours or --remove.")
+    if not always and len(names) < 2:
+        raise click.UsageError("Name the assignment, and then the students.")
+    from autograder.course.extending import extend, extend_always
+
     course = current_course()
-    (assignment_id,) = course.assignment_ids(assignment_id)
-    new_due = course.settings.read_time(until, "--until") if until else longer or None
-
-    from autograder.course.extending import extend
-
-    click.echo("\n".join(extend(course, assignment_id, list(students), new_due)))
+    if always:
+        lines = extend_always(course, list(names), longer or None)
+    else:
+        new_due = course.settings.read_time(until, "--until") if until else longer or None
+        lines = extend(course, names[0], list(names[1:]), new_due)
+    click.echo("\n".join(lines))

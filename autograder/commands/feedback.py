@@ -1,3 +1,7 @@
+"""bvkit feedback"""
+
+from pathlib import Path
+
 import click
 
 from autograder.commands import (
@@ -9,14 +13,28 @@ from autograder.commands import (
     unconfined_option,
 )
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+DOWNLOAD = "ZIP is the download that you imported."
+
 
 @click.command()
 @optional_assignment
 @students_option
+@click.option(
+    "--canvas", metavar="ZIP", type=FILE, help=f"Also write the zip to re-upload to Canvas. {DOWNLOAD}"
+)
+@click.option("--moodle", metavar="ZIP", type=FILE, help=f"Also write Moodle's feedback files. {DOWNLOAD}")
+@click.option("--worksheet", type=FILE, help="Moodle's grading worksheet, which tells namesakes apart.")
 @scheduler_option
 @unconfined_option
 def command(
-    assignment_id: str | None, students: tuple[str, ...], scheduler: str | None, unconfined: bool
+    assignment_id: str | None,
+    students: tuple[str, ...],
+    canvas: Path | None,
+    moodle: Path | None,
+    worksheet: Path | None,
+    scheduler: str | None,
+    unconfined: bool,
 ) -> None:
     """Write feedback/STUDENT/ID/ID.html for each submission.
 
@@ -24,13 +42,27 @@ def command(
     which also go into the notebook that formgrader shows. Run it again after marking written answers.
     """
     from autograder.course.feedback import write_feedback
+    from autograder.lms.feedback_zip import write_feedback_zip
+    from autograder.store.misfiled import submitted_ids
 
+    if (canvas and moodle) or (worksheet and not moodle):
+        raise click.UsageError("Choose one of --canvas and --moodle. --worksheet goes with --moodle.")
+    if (download := canvas or moodle) and not assignment_id:
+        raise click.UsageError("Name the assignment that the download is for.")
     course = current_course()
-    if not (ids := course.submitted_ids(assignment_id, students)):
-        click.echo("Nothing is submitted. Notebooks go in submitted/STUDENT/ID/.")
+    if not (ids := submitted_ids(course, assignment_id, students)):
+        click.echo(
+            f"Nothing is submitted. Notebooks go in {course.shown(course.submitted('STUDENT', 'ID'))}/."
+        )
     with open_engine(course, unconfined, scheduler) as engine:
         for name in ids:
             pages = write_feedback(course, name, engine, students or None)
-            click.echo(f"Feedback pages written to feedback/STUDENT/{name}/: {len(pages)}.")
-            if held := len(course.submitters(name, students or None)) - len(pages):
+            folder = course.shown(course.feedback("STUDENT", name))
+            click.echo(f"Feedback pages written to {folder}/: {len(pages)}.")
+            if held := len(course.submitters(name, students or None)) - len({page.parent for page in pages}):
                 click.echo(f"Held, and so without a page: {held}. `bvkit grade {name}` says why.")
+            if download:
+                lms = "canvas" if canvas else "moodle"
+                click.echo(
+                    "\n".join(write_feedback_zip(course, name, download, lms, worksheet, students or None))
+                )

@@ -1,3 +1,5 @@
+"""bvkit grade"""
+
 import json
 
 import click
@@ -16,7 +18,7 @@ from autograder.commands import (
 @optional_assignment
 @students_option
 @click.option("--json", "as_json", is_flag=True, help="Print each submission's scores as JSON. Needs an ID.")
-@click.option("--force", is_flag=True, help="Grade again even where nothing has changed.")
+@click.option("--force", is_flag=True, help="Grade again even where nothing but the grader has changed.")
 @click.option("--dry-run", is_flag=True, help="Show who would move and why. Record nothing.")
 @scheduler_option
 @unconfined_option
@@ -33,16 +35,26 @@ def command(
 
     Scores go to nbgrader's gradebook, and manual marks stay. A submission that cannot be given a trustworthy
     grade is held, with its cause: it is never a zero. It is safe to interrupt this and run it again.
+    Scores from an older grader stand until you ask for --force.
     """
-    from autograder.commands._terminal import json_entries, print_changes, print_results
-    from autograder.course.grading import grade, preview
+    from autograder.commands._terminal import (
+        json_entries,
+        print_changes,
+        print_older,
+        print_results,
+        print_strays,
+    )
+    from autograder.course.grading import from_older_graders, grade, preview
+    from autograder.store.misfiled import submitted_ids
 
     course = current_course()
-    ids = course.submitted_ids(assignment_id, students)
+    ids = submitted_ids(course, assignment_id, students)
     if as_json and len(ids) > 1:
         raise click.UsageError(f"--json lists one assignment. Name one of: {', '.join(ids)}.")
     if not ids:
-        click.echo("[]" if as_json else "Nothing is submitted. Notebooks go in submitted/STUDENT/ID/.")
+        place = course.shown(course.submitted("STUDENT", "ID"))
+        click.echo("[]" if as_json else f"Nothing is submitted. Notebooks go in {place}/.")
+    print_strays(course, assignment_id)
     with open_engine(course, unconfined, scheduler) as engine:
         for name in ids:
             if dry_run:
@@ -55,3 +67,5 @@ def command(
                 print_changes(name, moved)
             else:
                 print_results(name, results)
+            if not dry_run:
+                print_older(name, from_older_graders(results), results, to_stderr=as_json)

@@ -31,9 +31,15 @@ def command(assignment_id: str | None, out: Path | None) -> None:
     # A slip of the Tab key must not replace the gradebook or a notebook.
     if out.suffix.lower() not in (".html", ".htm"):
         raise CourseError(f"The report is a web page, so --out must end in .html, and {out} does not.")
-    for folder in ("source", "release", "feedback"):
-        if out.resolve().is_relative_to((course.root / folder).resolve()):
-            raise CourseError(f"Students receive what is in {folder}/. Choose an --out that is outside it.")
+    handed_out = [
+        place(name) for name in course.assignment_ids() for place in (course.source, course.release)
+    ]
+    steps = (course.config.directory[f"{step}_directory"] for step in ("source", "release", "feedback"))
+    for folder in (*(course.root / step for step in steps), *handed_out):
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise CourseError(
+                f"Students receive what is in {course.shown(folder)}/. Choose an --out that is outside it."
+            )
 
     from autograder.course.report import class_report
     from autograder.files import write_whole

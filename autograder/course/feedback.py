@@ -1,22 +1,24 @@
-"""Draws each student's figures, and writes their feedback page."""
+"""Draws each student's figures, and writes their feedback pages."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.course.grading import grade
+from autograder.course.graded_folder import write_notebooks
+from autograder.course.grading import as_chosen, grade
+from autograder.course.ordinary import feedback_pages
+from autograder.course.recording import look
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.files import replace_folder, write_whole
 from autograder.model.assignment import Assignment
 from autograder.model.results import Drawn, Output, Result
+from autograder.model.standing import Standing
 from autograder.progress import with_progress
 from autograder.reports.feedback import feedback_page
-from autograder.reports.marking import marking_notebook
 from autograder.store.course import Course
-from autograder.submission.files import read_submission
 
 # Beside the result, and removed with it. It saves drawing again when only manual marks have changed.
 FIGURES_FILE = "figures.json"
@@ -27,42 +29,56 @@ def write_feedback(
     course: Course, assignment_id: str, engine: Runner, students: Iterable[str] | None = None
 ) -> list[Path]:
     """Grades first, so that a page never describes older work. A held submission gets no page."""
-    assignment, pages = course.assignment(assignment_id), []
+    assignment, written = course.assignment(assignment_id), []
     with course.lock():
         results = grade(course, assignment.id, engine, students)
-        if not any(result.status == "graded" for result in results.values()):
+        marked = {s: each for s, each in standings(course, assignment.id, results).items() if each.is_graded}
+        if not marked:
             return []
-        expected = engine.submit(engine.jobs.draw_expected, assignment)
-        figures = draw_figures(course, assignment, engine, results)
-        marked = standings(course, assignment.id, results)
-        for student, drawn in figures:
-            if marked[student].status not in ("pending", "complete"):
-                continue
-            name, folder = f"{assignment.id}.html", course.feedback(student, assignment.id)
-            page = feedback_page(assignment, marked[student], drawn, expected.result())
-            receipt = read_submission(course.submitted(student, assignment.id)).receipt
-            replace_folder(folder, {name: page.encode(), **receipt})
-            pages.append(folder / name)
-    return sorted(pages)
+        make_pages = feedback_pages if assignment.is_ordinary else _checked_pages
+        for student, pages in make_pages(course, assignment, engine, marked):
+            folder = course.feedback(student, assignment.id)
+            replace_folder(folder, pages | course.submission(student, assignment.id).receipt)
+            written += [folder / name for name in pages]
+    return sorted(written)
+
+
+def _checked_pages(
+    course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
+) -> Iterator[tuple[str, dict[str, bytes]]]:
+    # One page covers every notebook. nbgrader's exchange returns it only under a notebook's name.
+    name = assignment.id if assignment.id in assignment.notebooks else next(iter(assignment.notebooks))
+    expected = engine.submit(engine.jobs.draw_expected, assignment)
+    results = {student: each.result for student, each in marked.items() if each.result}
+    for student, drawn in draw_figures(course, assignment, engine, results):
+        page = feedback_page(assignment, marked[student], drawn, expected.result())
+        yield student, {f"{name}.html": page.encode()}
 
 
 def draw_figures(
     course: Course, assignment: Assignment, engine: Runner, results: Mapping[str, Result]
 ) -> Iterator[tuple[str, Drawn]]:
     """Run the supplied cells on each student's answers, and put the figures in formgrader's notebook."""
+    if assignment.is_ordinary:
+        # Its notebooks got their outputs when they were graded.
+        return iter(())
+    settlements = look(course, assignment, ()).settlements
 
     def draw(student: str) -> Drawn:
         folder, result = course.autograded(student, assignment.id), results[student]
+        if all(each.outcome == "right" and not each.stood_in for each in result.exercises.values()):
+            # Their figures would be the expected ones.
+            return {}
         if (folder / FIGURES_FILE).exists():
             return _DRAWN.validate_json((folder / FIGURES_FILE).read_bytes())
-        submission = read_submission(course.submitted(student, assignment.id))
+        submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
             drawn: Drawn = engine.jobs.draw(assignment, submission, result.exercises)
         except Held:
             return {
-                cell.id: Output(error="This could not be drawn.") for cell in assignment.of_kind("supplied")
+                cell.key: Output(error="This could not be drawn.") for cell in assignment.of_kind("supplied")
             }
-        write_whole(folder / f"{assignment.id}.ipynb", marking_notebook(assignment, result, drawn))
+        write_notebooks(course, assignment, student, result, drawn)
         write_whole(folder / FIGURES_FILE, _DRAWN.dump_json(drawn))
         return drawn
 

@@ -1,60 +1,125 @@
-"""Where each student stands on an assignment: the gradebook's marks, joined with the stored result."""
+"""Where each student stands on an assignment: the gradebook's marks, joined with the stored result.
 
-from collections.abc import Iterable
+Nothing here writes.
+"""
 
-from autograder.model.standing import Standing
+from collections.abc import Iterable, Mapping
+
+from autograder.course.stored import StoredResults
+from autograder.course.unplaced import unplaced
+from autograder.errors import CourseError
+from autograder.gradebook.book import Book, Entry, assignment_names, read_book
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import deadlines_in, warn_of_differences
+from autograder.gradebook.marks import marks_of
+from autograder.gradebook.penalties import Penalties
+from autograder.gradebook.scores import holds
+from autograder.model.assignment import Assignment
+from autograder.model.results import STOCK, Result
+from autograder.model.standing import Mark, Standing
 from autograder.store.course import Course
 from autograder.store.times import from_stored
+
+
+def exported_ids(course: Course, only: str | None = None) -> list[str]:
+    """`only`, or all that have been released or handed in, even if only the gradebook still knows them."""
+    with reading(course) as db:
+        recorded = assignment_names(db)
+    if only is not None:
+        return [only] if only in recorded else course.assignment_ids(only)
+    return sorted({*recorded, *filter(course.submitters, course.assignment_ids())})
 
 
 def standings(
     course: Course, assignment_id: str, students: Iterable[str] | None = None
 ) -> dict[str, Standing]:
     """For `students`, or for the roster and every submitter. Penalties follow today's settings."""
-    # Workers import this module for its types, and nbgrader takes seconds to load.
-    from nbgrader.api import Student
-    from sqlalchemy import select
+    return read_sheet(course, assignment_id, students)[1]
 
-    from autograder.course.grading import is_current
-    from autograder.gradebook.connection import open_gradebook
-    from autograder.gradebook.deadlines import read_deadlines
-    from autograder.gradebook.marks import marks_for, read_marks, read_points
 
-    assignment = course.assignment(assignment_id)
-    chosen = None if students is None else set(students)
-    with open_gradebook(course) as gradebook:
-        roster = set(gradebook.db.scalars(select(Student.id)))
-        deadlines = read_deadlines(course, gradebook, assignment.id)
-        points = read_points(gradebook, assignment)
-        marks = read_marks(gradebook, assignment.id, points, chosen)
-    submitters = set(course.submitters(assignment.id))
+def read_sheet(
+    course: Course, assignment_id: str, students: Iterable[str] | None = None
+) -> tuple[dict[str, float], dict[str, Standing]]:
+    """The points of each question, and the standings."""
+    assignment, chosen = _master(course, assignment_id), None if students is None else set(students)
+    with reading(course) as db:
+        book = read_book(db, assignment.id if assignment else assignment_id, assignment, chosen)
+    deadlines, stored = deadlines_in(course, book), StoredResults(course, assignment, book)
+    penalties = Penalties(book, deadlines, assignment is None or assignment.is_ordinary)
+    submitters, (held, strangers) = set(course.submitters(book.name)), unplaced(course, book)
 
     def standing(student: str) -> Standing:
         due = deadlines.due(student)
-        if student not in submitters:
+        if student in held:
+            return Standing(student, "held", held[student], due=due)
+        result, is_current, _, reopened = stored[student]
+        if student not in submitters and not (result and (assignment is None or result.grader == STOCK)):
             return Standing(student, "missing", due=due)
-        result = course.result(student, assignment.id)
-        if result is None or not is_current(course, assignment, student, result):
+        if result is None or not is_current:
             return Standing(student, "ungraded", due=due)
         submitted_at = from_stored(result.timestamp, course.settings.zone) if result.timestamp else None
         if result.status == "held":
             return Standing(student, "held", result, submitted_at=submitted_at, due=due)
-        if (own := marks_for(result, marks.get(student))) is None:
+        if student not in book.entries or (assignment and not holds(book, student, result)):
             return Standing(student, "ungraded", due=due)
+        marks = marks_of(book, book.entries[student], reopened)
         late = deadlines.lateness(student, result.timestamp)
         return Standing(
             student,
-            "pending" if any(mark.score is None for mark in own.values()) else "complete",
-            result,
-            own,
+            "pending" if any(mark.score is None for mark in marks.values()) else "complete",
+            with_reopened(result, marks),
+            marks,
             submitted_at,
             late_by=late.by,
-            penalty=late.penalty(course.settings.late, sum(points.values())),
+            penalty=round(sum(penalties.of(student, marks).values()), 4),
             days_late=late.days,
             lateness_assumed=late.assumed,
             due=due,
+            comments=_comments(assignment, book, book.entries[student]),
         )
 
+    if chosen is None:
+        warn_of_differences(book, deadlines)
+        # nbgrader's export, too, lists those whom `student_id_exclude` keeps from being graded.
+        chosen = (book.roster | submitters | held.keys()) - strangers
+    return book.points, {student: standing(student) for student in sorted(chosen)}
+
+
+def with_reopened(result: Result, marks: Mapping[str, Mark]) -> Result:
+    """The result as it is shown, with a flag for the marks that await a person again."""
+    if not (names := [name for name, mark in marks.items() if mark.reopened is not None]):
+        return result
+    flag = f"answer or points changed since it was marked by hand: {', '.join(names)}"
+    return result.model_copy(update={"flags": [*result.flags, flag]})
+
+
+def _master(course: Course, assignment_id: str) -> Assignment | None:
+    """None for an ordinary assignment whose master is gone or unreadable. Its grades are still wanted."""
+    try:
+        assignment = course.assignment(assignment_id)
+        _ = assignment.questions
+    except CourseError:
+        with reading(course) as db:
+            is_recorded = assignment_id in assignment_names(db)
+        if not is_recorded or (
+            course.checks(assignment_id).exists() and course.source(assignment_id).exists()
+        ):
+            raise
+        return None
+    return assignment
+
+
+def _comments(assignment: Assignment | None, book: Book, entry: Entry) -> dict[str, str]:
+    if assignment is None or not assignment.is_ordinary:
+        return {}
+    written = {
+        (cell.notebook_id, cell.name): row.manual_comment
+        for cell in book.cells
+        if (row := entry.comments.get(cell.id)) and row.manual_comment
+    }
     return {
-        student: standing(student) for student in sorted(roster | submitters if chosen is None else chosen)
+        cell.key: written[place]
+        for cell in (assignment.of_kind("answer") if written else ())
+        if cell.notebook in book.notebooks
+        and (place := (book.notebooks[cell.notebook].id, cell.name)) in written
     }

@@ -1,48 +1,188 @@
-"""Opens nbgrader's gradebook."""
+"""Opens the gradebook, and notices when it is missing or damaged."""
 
 import contextlib
-import os
-import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
-from nbgrader.api import Gradebook
-from sqlalchemy.exc import DatabaseError, SAWarning
+from sqlalchemy import URL, Connection, Row, Select, Table, create_engine, insert, inspect, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError, SAWarning
+from sqlalchemy.pool import NullPool
 
 from autograder.errors import CourseError
-from autograder.store.course import Course
+from autograder.gradebook import tables
+from autograder.store.course import ANY, RESULT_FILE, Course, names_in
+
+if TYPE_CHECKING:
+    from nbgrader.api import Gradebook
 
 LOCK_WAIT_SECONDS = 20
+BACKUP_FOLDER = "gradebook-backups"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
-# nbgrader's own table definitions cause these.
-warnings.filterwarnings("ignore", category=SAWarning)
+
+class GradebookLost(CourseError):
+    """The gradebook is missing, empty or damaged."""
+
+    def __init__(self, course: Course, what: str) -> None:
+        way_out = (
+            "`bvkit restore` brings back the newest backup."
+            if backups(course)
+            else "There is no backup, so put back a copy of your own."
+        )
+        super().__init__(
+            f"The gradebook, {name_of(course)}, {what}. It held the roster and the manual marks. {way_out} "
+            "To carry on without them, run `bvkit restore --empty`."
+        )
+
+
+def url_of(course: Course) -> URL:
+    try:
+        return make_url(course.config.db_url)
+    except (ArgumentError, ValueError):
+        raise CourseError("CourseDirectory.db_url, in nbgrader_config.py, is not a database's URL.") from None
+
+
+def file_of(course: Course) -> Path | None:
+    """None where the gradebook is on a server."""
+    url = url_of(course)
+    is_file = url.get_backend_name() == "sqlite"
+    return course.root / (url.database or "").removeprefix("file:") if is_file else None
+
+
+def name_of(course: Course) -> str:
+    return str(file_of(course) or url_of(course).set(query={}).render_as_string(hide_password=True))
+
+
+def backups(course: Course) -> list[Path]:
+    """The oldest first."""
+    return sorted((course.root / BACKUP_FOLDER).glob("[!.]*.db"))
 
 
 @contextlib.contextmanager
-def open_gradebook(course: Course) -> Iterator[Gradebook]:
-    """Changes that are not committed with `gradebook.db.commit()` are dropped."""
-    path = course.gradebook
+def reading(course: Course) -> Iterator[Connection]:
+    """Creates and changes nothing. A course that has no gradebook yet reads as an empty one."""
+    if _may_exist(course):
+        with connect(course) as db:
+            if _is_in_use(course, db):
+                yield db
+                return
+    with connect(course, make_url("sqlite://")) as db:
+        create_tables(db)
+        yield db
+
+
+@contextlib.contextmanager
+def writing(course: Course) -> Iterator[Connection]:
+    """One transaction, committed at the end. Every other writer waits for it, so keep it short."""
+    _may_exist(course)
+    with connect(course) as db:
+        lock(db)
+        _is_in_use(course, db)
+        create_tables(db)
+        if not db.scalar(select(tables.course).where(tables.course.c.id == course.id)):
+            db.execute(insert(tables.course), {"id": course.id})
+        yield db
+        db.commit()
+
+
+@contextlib.contextmanager
+def open_gradebook(course: Course) -> Iterator["Gradebook"]:
+    """nbgrader's own interface, which takes seconds to load. Commit with `gradebook.db.commit()`."""
+    from nbgrader.api import Gradebook
+
+    # nbgrader's own table definitions cause these.
+    warnings.filterwarnings("ignore", category=SAWarning)
+    with writing(course):
+        pass
+    with _in_words(course), Gradebook(course.config.db_url, course.id) as gradebook:
+        yield gradebook
+
+
+@contextlib.contextmanager
+def connect(course: Course, url: URL | None = None) -> Iterator[Connection]:
+    """To the gradebook as it is, or to another database."""
+    url = url or url_of(course)
+    options = {"timeout": LOCK_WAIT_SECONDS} if url.get_backend_name() == "sqlite" else {}
     try:
-        if not path.exists():
-            _create(path, course.settings.id)
-        with Gradebook(f"sqlite:///{path}?timeout={LOCK_WAIT_SECONDS}", course.settings.id) as gradebook:
-            yield gradebook
-    except DatabaseError as error:
+        engine = create_engine(url, poolclass=NullPool, connect_args=options)
+    except (ImportError, ArgumentError) as error:
         raise CourseError(
-            f"{path} could not be used: {error.orig}. Nothing is lost. Close any program that is writing to "
-            "it, check that the disk has room, and run the command again."
+            f"{name_of(course)} needs a database driver ({error}). For PostgreSQL, install psycopg."
         ) from None
+    with _in_words(course), engine.connect() as db:
+        yield db
 
 
-def _create(path: Path, course_id: str) -> None:
-    """Make the tables under another name, since nbgrader never completes a half-made gradebook."""
-    # nbgrader runs the `alembic` command, which is beside this Python but may not be on PATH.
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    draft = path.with_name(f"{path.name}.new")
-    with FileLock(path.with_name(".gradebook.lock")):
-        if not path.exists():
-            draft.unlink(missing_ok=True)
-            Gradebook(f"sqlite:///{draft}", course_id).close()
-            draft.replace(path)
+def lock(db: Connection) -> None:
+    """Keep other writers out until the transaction ends, so that what is read in it stays true."""
+    if db.dialect.name == "sqlite":
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+    elif db.dialect.name == "postgresql":
+        db.exec_driver_sql(f"SET LOCAL lock_timeout = {int(LOCK_WAIT_SECONDS * 1000)}")
+        db.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('bvkit'))")
+    elif has_table(db, tables.course):
+        db.execute(select(tables.course).with_for_update())
+
+
+def create_tables(db: Connection) -> None:
+    if absent := [table for table in tables.metadata.tables.values() if not has_table(db, table)]:
+        tables.metadata.create_all(db, absent)
+        if tables.alembic_version in absent:
+            db.execute(insert(tables.alembic_version), {"version_num": tables.NBGRADER_REVISION})
+        db.info["tables"].update(table.name for table in absent)
+
+
+def has_table(db: Connection, table: Table) -> bool:
+    if "tables" not in db.info:
+        db.info["tables"] = set(inspect(db).get_table_names())
+    return table.name in db.info["tables"]
+
+
+def our_rows(db: Connection, table: Table, query: Select[Any]) -> Sequence[Row[Any]]:
+    """A gradebook that bvkit has only read so far lacks bvkit's tables."""
+    return db.execute(query).all() if has_table(db, table) else []
+
+
+def _may_exist(course: Course) -> bool:
+    path = file_of(course)
+    if path is None or path.exists():
+        return True
+    if _has_had_one(course):
+        raise GradebookLost(course, "is missing")
+    return False
+
+
+def _is_in_use(course: Course, db: Connection) -> bool:
+    """nbgrader makes an empty gradebook in place of a missing one, which must not hide the loss."""
+    if not has_table(db, tables.assignment):
+        is_blank = True
+    else:
+        used = (db.scalar(select(table.c.id).limit(1)) for table in (tables.assignment, tables.student))
+        is_blank = not has_table(db, tables.graded) and not any(used)
+    if is_blank and _has_had_one(course):
+        raise GradebookLost(course, "is empty")
+    return not is_blank
+
+
+def _has_had_one(course: Course) -> bool:
+    ids = course.assignment_ids()
+    return bool(backups(course)) or any(names_in(course.autograded(ANY, name) / RESULT_FILE) for name in ids)
+
+
+@contextlib.contextmanager
+def _in_words(course: Course) -> Iterator[None]:
+    try:
+        yield
+    except DBAPIError as error:
+        cause = " ".join(str(error.orig).split())
+        if getattr(error.orig, "sqlite_errorname", "").startswith(_DAMAGE):
+            raise GradebookLost(course, f"is damaged ({cause})") from None
+        if "no such column" in cause or "no such table" in cause:
+            advice = "An older nbgrader may have made it. Copy it, and run `nbgrader db upgrade`."
+        elif file_of(course):
+            advice = "Close any program that is writing to it, check the disk, and run the command again."
+        else:
+            advice = "Check the server and CourseDirectory.db_url, and run the command again."
+        raise CourseError(f"{name_of(course)} could not be used: {cause}. {advice}") from None

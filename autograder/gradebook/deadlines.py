@@ -1,16 +1,17 @@
 """Due dates and extensions, set in the course's files or through nbgrader. The later change wins."""
 
 import logging
-import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment, SubmittedNotebook
-from sqlalchemy import Column, Float, MetaData, String, Table, delete, insert, inspect, select, update
+from sqlalchemy import Connection
 
 from autograder.errors import CourseError
-from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook import tables
+from autograder.gradebook.book import Book, read_book
+from autograder.gradebook.connection import reading
+from autograder.gradebook.edits import Edits
 from autograder.store import extensions, settings
 from autograder.store.attempts import LATE_MARK
 from autograder.store.course import Course
@@ -19,20 +20,8 @@ from autograder.store.times import from_stored, in_words, to_stored
 
 log = logging.getLogger(__name__)
 
-NBGRADER_POLICY = rb"(?m)^[^#\n]*\.(LateSubmissionPlugin|AssignLatePenalties)\.(?!.*none)"
 WHOLE_CLASS = ""
 EPOCH = datetime(1970, 1, 1)
-
-# What each side said when they were last compared, which is the only way to tell which has changed since.
-# It is in the gradebook so that it is committed together with the dates.
-LAST_SEEN = Table(
-    "bvkit_deadlines",
-    MetaData(),
-    Column("assignment", String, primary_key=True),
-    Column("student", String, primary_key=True),
-    Column("in_files", Float),
-    Column("in_force", Float),
-)
 
 
 class Setting(NamedTuple):
@@ -70,55 +59,92 @@ class Deadlines:
         return lateness(self.course.settings.late, due, from_stored(timestamp, self.course.settings.zone))
 
 
-def read_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) -> Deadlines:
-    """What is in force now, whether or not the gradebook has been told. Writes nothing."""
-    _refuse_second_policy(course)
-    seen = _last_seen(gradebook, assignment_id)
-    stored = gradebook.db.scalar(select(Assignment.duedate).where(Assignment.name == assignment_id))
-    due = _settle(
-        _seconds(course.settings.due.get(assignment_id)),
-        stored and (stored - EPOCH).total_seconds(),
+def read_deadlines(course: Course, db: Connection, assignment_id: str) -> Deadlines:
+    return deadlines_in(course, read_book(db, assignment_id, students=()))
+
+
+def deadlines_in(course: Course, book: Book) -> Deadlines:
+    """What is in force now, whether or not the gradebook has been told."""
+    name, seen = book.name, _last_seen(book)
+    in_file = course.settings.due.get(name)
+    due = _later_change(
+        in_file.timestamp() if in_file else None,
+        (book.due - EPOCH).total_seconds() if book.due else None,
         seen.get(WHOLE_CLASS, Setting()),
-        f"The due date of {assignment_id} was changed both in {settings.FILE_NAME} and through nbgrader. "
+        f"The due date of {name} was changed both in {settings.FILE_NAME} and through nbgrader. "
         "Make them agree, or clear the one in formgrader's Manage Assignments page.",
     )
     if due.in_force is None:
-        return Deadlines(course, assignment_id, {WHOLE_CLASS: due})
+        return Deadlines(course, name, {WHOLE_CLASS: due})
+    class_due = datetime.fromtimestamp(due.in_force, course.settings.zone)
     ours = {
         student: max(0.0, date.timestamp() - due.in_force) or None
-        for (name, student), date in extensions.read_extensions(course).items()
-        if name == assignment_id
+        for student, date in extensions.own_due_dates(course, name, class_due).items()
     }
-    extended = _submissions(assignment_id, SubmittedAssignment.extension)
-    theirs = {
-        student: extension.total_seconds()
-        for student, extension in gradebook.db.execute(extended)
-        if extension
-    }
+    theirs = {student: longer.total_seconds() for student, longer in book.extensions.items() if longer}
     settled = {
-        student: _settle(
+        student: _later_change(
             ours.get(student),
             theirs.get(student),
             seen.get(student, Setting()),
-            f"{student}'s extension for {assignment_id} was changed both in {extensions.FILE_NAME} and "
+            f"{student}'s extension for {name} was changed both in {extensions.FILE_NAME} and "
             "through nbgrader. Settle it with `bvkit extend`.",
         )
         for student in ours | theirs
     }
-    return Deadlines(course, assignment_id, {**settled, WHOLE_CLASS: due})
+    return Deadlines(course, name, {**settled, WHOLE_CLASS: due})
 
 
-def _refuse_second_policy(course: Course) -> None:
-    """nbgrader's late plugin never runs here, and must not seem to."""
-    config = course.root / "nbgrader_config.py"
-    if config.is_file() and re.search(NBGRADER_POLICY, config.read_bytes()):
-        raise CourseError(
-            f"{config} sets a late penalty, which belongs in {settings.FILE_NAME}. Remove that line, and set "
-            "the policy under [late]: nbgrader's 'zero' is percent_per_day = 100."
-        )
+def set_deadlines(edits: Edits, book: Book, deadlines: Deadlines) -> None:
+    """Bring nbgrader's due date and the extensions of the book's entries into line with what is in force."""
+    if book.id is None:
+        return
+    due = deadlines.due()
+    if (stored := due and to_stored(due)) != book.due:
+        edits.change(tables.assignment, book.id, duedate=stored)
+    for student, entry in book.entries.items():
+        if (extension := deadlines.extension(student)) != (book.extensions[student] or None):
+            edits.change(tables.submitted_assignment, entry.id, extension=extension)
+    seen = _last_seen(book)
+    # What is remembered of a student must match their row, so it waits until that is written too.
+    for student in (seen.keys() | deadlines.settings.keys()) - (book.extensions.keys() - book.entries.keys()):
+        if (setting := deadlines.settings.get(student, Setting())) != seen.get(student, Setting()):
+            edits.remove(tables.deadlines, assignment=book.name, student=student)
+            if setting != Setting():
+                edits.add(tables.deadlines, assignment=book.name, student=student, **setting._asdict())
 
 
-def _settle(ours: float | None, theirs: float | None, seen: Setting, conflict: str) -> Setting:
+def withdraw_extensions(edits: Edits, book: Book) -> None:
+    """Those of the book's entries, as nbgrader holds them."""
+    for entry in book.entries.values():
+        edits.change(tables.submitted_assignment, entry.id, extension=None)
+
+
+def due_notice(course: Course, assignment_id: str) -> str | None:
+    """A sentence for the top of the released notebook."""
+    with reading(course) as db:
+        due = read_deadlines(course, db, assignment_id).due()
+    if due is None:
+        return None
+    return "; ".join(filter(None, (f"Due {in_words(due)}", policy_in_words(course.settings.late)))) + "."
+
+
+def warn_of_differences(book: Book, deadlines: Deadlines) -> None:
+    """Say where the course's files do not show what is in force."""
+    name = book.name
+    for student, (in_files, in_force) in deadlines.settings.items():
+        if in_files is not None and in_files != in_force and (due := deadlines.due(student)):
+            whom, file = (f" for {student}", extensions.FILE_NAME) if student else ("", settings.FILE_NAME)
+            log.warning(f"{name} is due{whom} {in_words(due)}, as set through nbgrader. {file} is older.")
+    if book.due is None and _last_seen(book).get(WHOLE_CLASS, Setting()).in_force and deadlines.due():
+        log.warning(f"{name}'s due date was cleared in nbgrader, so {settings.FILE_NAME}'s applies.")
+    # They have left the course, or are a slip in a file that was edited by hand.
+    if strangers := set(deadlines.settings) - {WHOLE_CLASS, *book.roster}:
+        for student in sorted(strangers - set(deadlines.course.submitters(name))):
+            log.warning(f"{extensions.FILE_NAME} names {student!r}, who is not on the roster.")
+
+
+def _later_change(ours: float | None, theirs: float | None, seen: Setting, conflict: str) -> Setting:
     if theirs is None or theirs == seen.in_files:
         return Setting(ours, ours)
     if ours in (None, seen.in_files, theirs):
@@ -128,99 +154,12 @@ def _settle(ours: float | None, theirs: float | None, seen: Setting, conflict: s
     raise CourseError(conflict)
 
 
-def apply_deadlines(course: Course, gradebook: Gradebook, assignment_id: str) -> None:
-    """Write the due date, extensions and penalties into nbgrader's tables. The caller commits."""
-    db = gradebook.db
-    assignment = db.scalar(select(Assignment).where(Assignment.name == assignment_id))
-    if assignment is None:
-        return
-    deadlines = read_deadlines(course, gradebook, assignment_id)
-    _report_differences(deadlines, _last_seen(gradebook, assignment_id), assignment.duedate)
-    _report_strangers(gradebook, deadlines)
-    due = deadlines.due()
-    assignment.duedate = due and to_stored(due)
-    points = db.scalar(select(Assignment.max_score).where(Assignment.id == assignment.id))
-    # Two queries: SQLite has no index for an outer join here, and takes time in the square of the class.
-    extended = [
-        {"id": submission, "extension": extension}
-        for student, submission, old in db.execute(
-            _submissions(assignment_id, SubmittedAssignment.id, SubmittedAssignment.extension)
-        )
-        if (extension := deadlines.extension(student)) != old
-    ]
-    notebooks = _submissions(
-        assignment_id,
-        SubmittedAssignment.timestamp,
-        SubmittedNotebook.id,
-        SubmittedNotebook.late_submission_penalty,
-    ).join(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
-    penalised = [
-        {"id": notebook, "late_submission_penalty": penalty}
-        for student, timestamp, notebook, old in db.execute(notebooks)
-        if (penalty := deadlines.lateness(student, timestamp).penalty(course.settings.late, points))
-        != (old or 0)
-    ]
-    for table, changes in ((SubmittedAssignment, extended), (SubmittedNotebook, penalised)):
-        if changes:
-            db.execute(update(table), changes)
-    _remember(gradebook, deadlines)
+def _last_seen(book: Book) -> dict[str, Setting]:
+    return {student: Setting(row.in_files, row.in_force) for student, row in book.deadlines_seen.items()}
 
 
-def due_notice(course: Course, assignment_id: str) -> str | None:
-    """A sentence for the top of the released notebook."""
-    due = course.settings.due.get(assignment_id)
-    if course.gradebook.exists():
-        with open_gradebook(course) as gradebook:
-            due = read_deadlines(course, gradebook, assignment_id).due()
-    if due is None:
-        return None
-    clauses = (f"Due {in_words(due.astimezone(course.settings.zone))}", policy_in_words(course.settings.late))
-    return "; ".join(filter(None, clauses)) + "."
-
-
-def _report_differences(deadlines: Deadlines, seen: dict[str, Setting], stored: datetime | None) -> None:
-    name = deadlines.assignment_id
-    for student, (in_files, in_force) in deadlines.settings.items():
-        if in_files is not None and in_files != in_force and (due := deadlines.due(student)):
-            whom, file = (f" for {student}", extensions.FILE_NAME) if student else ("", settings.FILE_NAME)
-            log.warning(f"{name} is due{whom} {in_words(due)}, as set through nbgrader. {file} is older.")
-    if stored is None and seen.get(WHOLE_CLASS, Setting()).in_force and deadlines.due():
-        log.warning(f"{name}'s due date was cleared in nbgrader, so {settings.FILE_NAME}'s applies.")
-
-
-def _report_strangers(gradebook: Gradebook, deadlines: Deadlines) -> None:
-    """They have left the course, or are a slip in a file that was edited by hand."""
-    if strangers := set(deadlines.settings) - {WHOLE_CLASS, *gradebook.db.scalars(select(Student.id))}:
-        for student in sorted(strangers - set(deadlines.course.submitters(deadlines.assignment_id))):
-            log.warning(f"{extensions.FILE_NAME} names {student!r}, who is not on the roster.")
-
-
-def _seconds(moment: datetime | None) -> float | None:
-    return moment.timestamp() if moment else None
-
-
-def _submissions(assignment_id: str, *columns: Any) -> Any:
-    return (
-        select(SubmittedAssignment.student_id, *columns)
-        .select_from(SubmittedAssignment)
-        .join(Assignment, Assignment.id == SubmittedAssignment.assignment_id)
-        .where(Assignment.name == assignment_id)
-    )
-
-
-def _last_seen(gradebook: Gradebook, assignment_id: str) -> dict[str, Setting]:
-    if not inspect(gradebook.db.connection()).has_table(LAST_SEEN.name):
-        return {}
-    rows = gradebook.db.execute(select(LAST_SEEN).where(LAST_SEEN.c.assignment == assignment_id))
-    return {row.student: Setting(row.in_files, row.in_force) for row in rows}
-
-
-def _remember(gradebook: Gradebook, deadlines: Deadlines) -> None:
-    name = deadlines.assignment_id
-    settings = {student: setting for student, setting in deadlines.settings.items() if setting != Setting()}
-    if settings == _last_seen(gradebook, name):
-        return
-    LAST_SEEN.create(gradebook.db.connection(), checkfirst=True)
-    gradebook.db.execute(delete(LAST_SEEN).where(LAST_SEEN.c.assignment == name))
-    if rows := [{"assignment": name, "student": s, **setting._asdict()} for s, setting in settings.items()]:
-        gradebook.db.execute(insert(LAST_SEEN), rows)
+def apply_deadlines(course, gradebook, assignment_id):  # type: ignore[no-untyped-def]
+    """Going: release should call course.recording.register."""
+    book = read_book(db := gradebook.db.connection(), assignment_id, students=())
+    set_deadlines(edits := Edits(), book, deadlines_in(course, book))
+    edits.write(db)

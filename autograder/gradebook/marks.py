@@ -1,95 +1,129 @@
-"""Reads a whole class's marks from the gradebook in a few queries."""
+"""The marks that people give: what counts now, who gave each, and for which answer."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime
+from typing import Any
 
-from nbgrader.api import (
-    Assignment,
-    BaseCell,
-    Comment,
-    Grade,
-    Gradebook,
-    GradeCell,
-    Notebook,
-    SubmittedAssignment,
-    SubmittedNotebook,
-)
-from sqlalchemy import func, select
+from sqlalchemy import Row
 
-from autograder.gradebook.scores import CHANGED_SINCE_MARKED, answer_of
-from autograder.model.assignment import Assignment as Master
-from autograder.model.cells import SELF_CHECK_PREFIX
-from autograder.model.results import Result
+from autograder.gradebook import tables
+from autograder.gradebook.book import Book, Entry
+from autograder.gradebook.edits import Edits
+from autograder.model.answers import Answers, has_changed, unknown_answer
 from autograder.model.standing import Mark
+from autograder.store.changes import Change
 
 
-def read_points(gradebook: Gradebook, assignment: Master) -> dict[str, float]:
-    """The points of each exercise and written answer, in notebook order."""
-    query = (
-        select(GradeCell.name, GradeCell.cell_type, GradeCell.max_score)
-        .join(Notebook, Notebook.id == GradeCell.notebook_id)
-        .join(Assignment, Assignment.id == Notebook.assignment_id)
-        .where(Assignment.name == assignment.id)
-    )
-    points = {answer_of(cell): cell.max_score for cell in gradebook.db.execute(query)}
-    return {cell.name: points[cell.name] for cell in assignment.cells if cell.name in points} | points
-
-
-def read_marks(
-    gradebook: Gradebook, assignment_id: str, points: dict[str, float], students: set[str] | None
-) -> dict[str, dict[str, Mark]]:
-    """By student, then by exercise in the order of `points`."""
-    handed_in = (
-        select(SubmittedAssignment.student_id, BaseCell.name)
-        .select_from(Assignment)
-        .join(SubmittedAssignment, SubmittedAssignment.assignment_id == Assignment.id)
-        .join(SubmittedNotebook, SubmittedNotebook.assignment_id == SubmittedAssignment.id)
-        .where(Assignment.name == assignment_id)
-    )
-    if students is not None:
-        handed_in = handed_in.where(SubmittedAssignment.student_id.in_(students))
-    comment = func.coalesce(Comment.manual_comment, Comment.auto_comment)
-    comments = {
-        (student, cell): text
-        for student, cell, text in gradebook.db.execute(
-            handed_in.add_columns(comment)
-            .join(Comment, Comment.notebook_id == SubmittedNotebook.id)
-            .join(BaseCell, BaseCell.id == Comment.cell_id)
-            .where(comment.is_not(None))
+def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) -> dict[str, Mark]:
+    """By question. `reopened_before` are those that were reopened before the gradebook recorded it."""
+    marks = {}
+    for name, cell in book.scored.items():
+        if (grade := entry.grades.get(cell.id)) is None:
+            marks[name] = Mark(None, cell.points)
+            continue
+        grade_id, _, _, automatic, manual, extra, needs_marking = grade
+        comment = entry.comments.get(book.commented[name].id) if name in book.commented else None
+        given = book.marks.get(grade_id)
+        given = given if given and given.score == manual else None
+        # Saving a mark in formgrader clears nbgrader's "needs manual grade", which confirms it.
+        is_reopened = needs_marking and manual is not None
+        is_reopened = is_reopened and (given.is_reopened if given else name in reopened_before)
+        score = None if is_reopened else automatic if manual is None else manual
+        marks[name] = Mark(
+            None if score is None else score + (extra or 0.0),
+            cell.points,
+            by_hand=manual is not None or bool(extra),
+            comment=(comment[4] or comment[3] or "") if comment else "",
+            reopened=manual if is_reopened else None,
+            given_by=given.given_by if given else "",
+            given_at=given.given_at if given else None,
         )
-    }
-    marks: dict[str, dict[str, Mark]] = defaultdict(dict)
-    for student, cell, automatic, manual, extra, unconfirmed in gradebook.db.execute(
-        handed_in.add_columns(
-            Grade.auto_score, Grade.manual_score, Grade.extra_credit, Grade.needs_manual_grade
-        )
-        .join(Grade, Grade.notebook_id == SubmittedNotebook.id)
-        .join(BaseCell, BaseCell.id == Grade.cell_id)
-    ):
-        name = cell if cell in points else cell.removeprefix(SELF_CHECK_PREFIX)
-        if name in points:
-            score = automatic if manual is None else manual
-            marks[student][name] = Mark(
-                None if score is None else score + (extra or 0.0),
-                points[name],
-                by_hand=manual is not None or bool(extra),
-                comment=comments.get((student, name), ""),
-                unconfirmed=unconfirmed,
-            )
-    return {
-        student: {name: own.get(name) or Mark(None, points[name]) for name in points}
-        for student, own in marks.items()
-    }
+    return marks
 
 
-def marks_for(result: Result, marks: dict[str, Mark] | None) -> dict[str, Mark] | None:
-    """The marks that hold for this result, or None if the gradebook has another's, as an old backup would."""
-    if marks is None or any(
-        name not in marks or not (marks[name].by_hand or marks[name].score == verdict.score)
-        for name, verdict in result.exercises.items()
-    ):
-        return None
-    if not any(flag.startswith(CHANGED_SINCE_MARKED) for flag in result.flags):
-        return marks
-    # A mark that was given to an earlier answer awaits marking again.
-    return {name: replace(mark, score=None) if mark.unconfirmed else mark for name, mark in marks.items()}
+def answers_shown(entry: Entry) -> Answers:
+    """What a marker of this submission now sees."""
+    return Answers.model_validate_json(entry.graded.answers) if entry.graded else Answers()
+
+
+def note_new_marks(
+    edits: Edits, book: Book, earlier: Mapping[str, Mapping[str, Answers]] | None = None
+) -> None:
+    """Record the marks made through nbgrader since the last look. They are for the answers then shown.
+
+    `earlier` has what is known of the marked answers, by student and question, where nothing was recorded.
+    """
+    for student, entry in book.entries.items():
+        for name, cell in book.scored.items():
+            if not (grade := entry.grades.get(cell.id)):
+                continue
+            grade_id, _, _, _, manual, _, needs_marking = grade
+            last = book.marks.get(grade_id)
+            is_confirmed = last and last.is_reopened and not needs_marking
+            if manual != (last.score if last else None) or is_confirmed:
+                answer = (earlier or {}).get(student, {}).get(name) or answers_shown(entry).only(name)
+                is_reopened = needs_marking and answer == unknown_answer(name)
+                _note(edits, book, student, name, manual, "", answer, is_reopened)
+
+
+def give_mark(
+    edits: Edits, book: Book, student: str, question: str, score: float | None, by: str, comment: str | None
+) -> None:
+    entry = book.entries[student]
+    grade = entry.grades[book.scored[question].id]
+    is_unmarked = score is None and grade.auto_score is None
+    edits.change(tables.grade, grade.id, manual_score=score, needs_manual_grade=is_unmarked)
+    _note(edits, book, student, question, score, by, answers_shown(entry).only(question), False)
+    if comment is not None:
+        row = entry.comments[book.commented[question].id]
+        edits.change(tables.comment, row.id, manual_comment=comment or None)
+
+
+def review_mark(edits: Edits, book: Book, question: str, grade: Row[Any], now: Answers | None) -> bool:
+    """Whether a manual mark awaits marking again, given the answers `now`, or None if they are not known."""
+    if (given := book.marks.get(grade.id)) is None:
+        return False
+    if now is None:
+        return bool(given.is_reopened)
+    marked, points = Answers.model_validate_json(given.answer), book.scored[question].points
+    is_reopened = points < given.score and points < given.out_of or has_changed(marked, now, question)
+    if is_reopened != given.is_reopened:
+        edits.change(tables.marks, given.id, is_reopened=is_reopened)
+    if not is_reopened and not marked.reader and marked.text(question) is None:
+        # Nothing was known of the text that it was for. From now on it is this one.
+        edits.change(tables.marks, given.id, answer=now.only(question).model_dump_json())
+    return bool(is_reopened)
+
+
+def _note(
+    edits: Edits,
+    book: Book,
+    student: str,
+    question: str,
+    score: float | None,
+    by: str,
+    answer: Answers,
+    is_reopened: bool,
+) -> None:
+    cell = book.scored[question]
+    grade = book.entries[student].grades[cell.id]
+    last = book.marks.get(grade.id)
+    edits.add(
+        tables.marks,
+        grade_id=grade.id,
+        number=last.number + 1 if last else 1,
+        assignment=book.name,
+        student=student,
+        question=question,
+        score=score,
+        out_of=cell.points,
+        given_by=by,
+        given_at=datetime.now(UTC).replace(tzinfo=None),
+        answer=answer.model_dump_json(),
+        is_reopened=is_reopened,
+    )
+    old, new = (grade.auto_score if mark is None else mark for mark in (last.score if last else None, score))
+    if grade.auto_score is not None and old != new:
+        why = "override withdrawn" if score is None else "overridden"
+        scores = (f"{each:g} of {cell.points:g}" for each in (old, new))
+        edits.changes.append(Change(student, question, *scores, f"{why} by {by or 'hand'}"))

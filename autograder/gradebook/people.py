@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import asdict, fields
 
-from nbgrader.api import Student
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from autograder.gradebook.tables import student
 from autograder.model.person import Person
-
-student = Student.__table__
 
 
 def read_people(db: Connection) -> dict[str, Person]:

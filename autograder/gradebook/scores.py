@@ -1,258 +1,127 @@
-"""One assignment's rows in nbgrader's gradebook, read and written in batches."""
+"""Puts results into the gradebook, and tells whether it holds one."""
 
-import json
-from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any
-
-from nbgrader import api
-from sqlalchemy import delete, insert, select, update
-
-from autograder.errors import CourseError
-from autograder.model.assignment import Assignment
-from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.gradebook import tables
+from autograder.gradebook.book import Book, Entry
+from autograder.gradebook.edits import Edits
+from autograder.gradebook.marks import review_mark
+from autograder.model.answers import Answers
 from autograder.model.results import Result
-from autograder.store.changes import Change
 
-# Stock autograding, which would trust the notebook, stops here if our configuration did not load.
-_NO_KERNEL = "bvkit-needs-its-nbgrader_config.py"
-_KERNELSPEC = json.dumps({"name": _NO_KERNEL, "display_name": _NO_KERNEL, "language": "python"})
-CHANGED_SINCE_MARKED = "answer or points changed since it was marked by hand"
+
+def holds(book: Book, student: str, result: Result) -> bool:
+    """False where the gradebook has another result's scores, as it does after an older copy is restored."""
+    entry = book.entries.get(student)
+    if result.status == "held":
+        return entry is None or all(grade.auto_score is None for grade in entry.grades.values())
+    if entry is None or not book.scored.keys() >= result.exercises.keys():
+        return False
+    if entry.graded and entry.graded.fingerprint != result.fingerprint:
+        return False
+    return all(
+        cell.id in entry.grades and entry.grades[cell.id].auto_score == _automatic_score(name, result)
+        for name, cell in book.scored.items()
+    )
+
+
+def record(edits: Edits, book: Book, student: str, result: Result, answers: Answers | None) -> None:
+    """Replace the automatic scores. Manual marks stay, and are reopened if their answer has changed."""
+    entry = book.entries.get(student)
+    if student not in book.roster:
+        edits.add(tables.student, id=student)
+    if student not in book.ever_enrolled:
+        edits.add(tables.ever_enrolled, id=student)
+    # nbgrader reads a submission without scores as zero, so a held one stays only to keep what staff gave.
+    if result.status == "held" and not (entry and (_has_manual_work(entry) or book.extensions[student])):
+        if entry:
+            _forget(edits, entry)
+        return
+    if entry:
+        edits.change(tables.submitted_assignment, entry.id, timestamp=result.timestamp)
+    else:
+        owner = {"assignment_id": book.id, "student_id": student, "timestamp": result.timestamp}
+        entry = Entry(edits.add(tables.submitted_assignment, **owner), result.timestamp)
+    notebooks = {
+        master: entry.notebooks[master].id
+        if master in entry.notebooks
+        else edits.add(tables.submitted_notebook, assignment_id=entry.id, notebook_id=master)
+        for master in (row.id for row in book.notebooks.values())
+    }
+    for name, cell in book.scored.items():
+        score, grade = _automatic_score(name, result), entry.grades.get(cell.id)
+        values = {"auto_score": score, "needs_manual_grade": score is None}
+        if grade is None:
+            edits.add(tables.grade, notebook_id=notebooks[cell.notebook_id], cell_id=cell.id, **values)
+            continue
+        if grade.manual_score is not None:
+            values["needs_manual_grade"] = is_reopened = review_mark(edits, book, name, grade, answers)
+            if is_reopened:
+                edits.change(tables.submitted_notebook, notebooks[cell.notebook_id], flagged=True)
+        edits.change(tables.grade, grade.id, **values)
+    for cell in book.cells:
+        if cell.type != "GradeCell" and cell.id not in entry.comments:
+            edits.add(tables.comment, notebook_id=notebooks[cell.notebook_id], cell_id=cell.id)
+        elif (comment := entry.comments.get(cell.id)) and comment.auto_comment:
+            # Stock nbgrader's "No response.", which was about the earlier submission.
+            edits.change(tables.comment, comment.id, auto_comment=None)
+    note_graded(edits, entry, result, answers)
+
+
+def note_graded(edits: Edits, entry: Entry, result: Result, answers: Answers | None) -> None:
+    """With None, the answers that were recorded before stay."""
+    values = {"fingerprint": result.fingerprint, "grader": result.grader}
+    if answers or not entry.graded:
+        values["answers"] = (answers or Answers()).model_dump_json()
+    if entry.graded:
+        edits.change(tables.graded, entry.id, **values)
+    else:
+        edits.add(tables.graded, id=entry.id, **values)
+
+
+def note_roster(edits: Edits, book: Book) -> None:
+    for student in book.roster - book.ever_enrolled:
+        edits.add(tables.ever_enrolled, id=student)
+
+
+def _automatic_score(name: str, result: Result) -> float | None:
+    if result.status == "held":
+        return None
+    if name in result.exercises:
+        return result.exercises[name].score
+    return 0.0 if result.answers.get(name) == "" else None
+
+
+def _has_manual_work(entry: Entry) -> bool:
+    marked = any(grade.manual_score is not None or grade.extra_credit for grade in entry.grades.values())
+    return marked or any(comment.manual_comment for comment in entry.comments.values())
+
+
+def _forget(edits: Edits, entry: Entry) -> None:
+    rows = {
+        tables.grade: entry.grades,
+        tables.comment: entry.comments,
+        tables.submitted_notebook: entry.notebooks,
+    }
+    for table, own in rows.items():
+        for row in own.values():
+            edits.remove(table, id=row.id)
+    for table in (tables.submitted_assignment, tables.graded):
+        edits.remove(table, id=entry.id)
 
 
 class Scores:
-    """Nothing here commits."""
+    """Going: release should call course.recording.register."""
 
-    def __init__(self, gradebook: api.Gradebook, assignment: Assignment) -> None:
-        self._db, self._assignment = gradebook.db, assignment
-        name = assignment.id
-        row = self._db.scalar(select(api.Assignment).filter_by(name=name))
-        row = row or api.Assignment(name=name, course_id=gradebook.course_id)
-        notebook = next((each for each in row.notebooks if each.name == name), None)
-        self._notebook = notebook or api.Notebook(name=name, assignment=row)
-        self._notebook.kernelspec = _KERNELSPEC
-        self._db.add_all([row, self._notebook])
-        self._db.flush()
-        self._assignment_id, self._notebook_id = row.id, self._notebook.id
-        self._read_cells()
+    def __init__(self, gradebook, assignment):  # type: ignore[no-untyped-def]
+        self.gradebook, self.assignment = gradebook, assignment
 
     def has_submissions(self) -> bool:
-        return bool(
-            self._db.scalar(select(api.SubmittedNotebook.id).filter_by(notebook_id=self._notebook_id))
-        )
+        from autograder.gradebook.book import read_book
 
-    def set_cells(self, points: Mapping[str, float], may_drop_marks: bool) -> list[Change]:
-        """Make the gradebook's cells those of the assignment. Returns the manual marks that this affects."""
-        written = self._assignment.of_kind("written")
-        graded = {SELF_CHECK_PREFIX + name: (worth, "code") for name, worth in points.items()}
-        graded |= {cell.name: (cell.points, "markdown") for cell in written}
-        commented = [*points, *(cell.name for cell in written)]
-        notebook = self._notebook
-        gone = [cell for cell in notebook.grade_cells if cell.name not in graded]
-        gone += [cell for cell in notebook.solution_cells if cell.name not in commented]
-        dropped = [change for cell in gone for change in self._drop(cell)]
-        if dropped and not may_drop_marks:
-            raise CourseError(
-                f"{self._assignment.id} no longer has {dropped[0].exercise}, which has manual marks. "
-                "Give the cell its old id back, or grade with --force to move them to score-changes.csv."
-            )
-        kept = {cell.name: cell for cell in notebook.grade_cells if cell not in gone}
-        revalued = [change for name, cell in kept.items() for change in self._revalue(cell, graded[name][0])]
-        for name, (worth, kind) in graded.items():
-            cell = kept.get(name) or api.GradeCell(name=name, notebook=notebook)
-            cell.max_score, cell.cell_type = worth, kind
-            self._db.add(cell)
-        known = {cell.name for cell in notebook.solution_cells}
-        self._db.add_all(
-            api.SolutionCell(name=name, notebook=notebook) for name in commented if name not in known
-        )
-        # Only stock autograding reads these. Without them it blames the notebook before it names the kernel.
-        kinds = {name: kind for name, (_, kind) in graded.items()}
-        kinds |= {
-            c.name: "code" for c in self._assignment.cells if c.name and c.kind in ("supplied", "answer")
-        }
-        kinds |= {c.name: "markdown" for c in self._assignment.of_kind("text") if c.name}
-        self._db.add_all(
-            api.SourceCell(name=name, cell_type=kinds[name], checksum="0" * 32, notebook=notebook)
-            for name in kinds.keys() - {cell.name for cell in notebook.source_cells}
-        )
-        self._db.flush()
-        self._db.expire(notebook)
-        self._read_cells()
-        return dropped + revalued
+        self.book = read_book(self.gradebook.db.connection(), self.assignment.id, self.assignment)
+        return bool(self.book.entries)
 
-    def disagreeing(self, results: Mapping[str, Result]) -> list[str]:
-        """The students whose rows do not hold these results, as after restoring an older gradebook."""
-        stored: dict[str, dict[str, float | None]] = defaultdict(dict)
-        for student, cell_id, score in self._db.execute(self._by_student(api.Grade, "cell_id", "auto_score")):
-            stored[student][cell_id] = score
+    def set_cells(self, points: dict[str, float], may_drop_marks: bool) -> None:
+        from autograder.gradebook.cells import set_cells
 
-        def agrees(student: str, result: Result) -> bool:
-            if result.status == "held":
-                return all(score is None for score in stored[student].values())
-            return stored[student] == {
-                cell: self._auto_score(name, result) for name, cell in self._graded.items()
-            }
-
-        return [student for student, result in results.items() if not agrees(student, result)]
-
-    def record(self, results: Mapping[str, Result], previous: Mapping[str, Result | None]) -> None:
-        """Replace the automatic scores. Manual marks stay, and are flagged if their answer changed."""
-        self._inserts: dict[Any, list[dict[str, Any]]] = defaultdict(list)
-        self._updates: dict[Any, list[dict[str, Any]]] = defaultdict(list)
-        students, db = list(results), self._db
-        enrolled = set(db.scalars(select(api.Student.id).where(api.Student.id.in_(students))))
-        submitted = api.SubmittedAssignment
-        rows = db.execute(
-            select(
-                submitted.student_id,
-                submitted.id,
-                submitted.extension,
-                api.SubmittedNotebook.id.label("notebook"),
-            )
-            .outerjoin(api.SubmittedNotebook, self._notebook_of_submission())
-            .where(submitted.assignment_id == self._assignment_id, submitted.student_id.in_(students))
-        )
-        submissions = {row.student_id: row for row in rows}
-        grades = self._cells_of(students, api.Grade, "manual_score", "extra_credit", "needs_manual_grade")
-        comments = self._cells_of(students, api.Comment, "manual_comment")
-        for student, result in results.items():
-            if student not in enrolled:
-                self._inserts[api.Student].append({"id": student})
-            row = submissions.get(student)
-            by_hand = any(g.manual_score is not None or g.extra_credit for g in grades[student].values())
-            by_hand = by_hand or any(comment.manual_comment for comment in comments[student].values())
-            # nbgrader reads a row without scores as zero, so a held submission keeps one only to save work.
-            if result.status == "held" and not by_hand and not (row and row.extension):
-                if row:
-                    self._forget(row.id, row.notebook)
-                continue
-            notebook = self._submission(student, row, result)
-            self._scores(notebook, grades[student], result, previous[student])
-            missing = (cell for cell in self._commented.values() if cell not in comments[student])
-            self._inserts[api.Comment] += [{"notebook_id": notebook, "cell_id": cell} for cell in missing]
-        for table in (api.Student, api.SubmittedAssignment, api.SubmittedNotebook, api.Grade, api.Comment):
-            if self._inserts[table]:
-                db.execute(insert(table.__table__), self._inserts[table])
-            if self._updates[table]:
-                db.execute(update(table), self._updates[table])
-
-    def _submission(self, student: str, row: Any, result: Result) -> str:
-        submission, notebook = row.id if row else api.new_uuid(), (row and row.notebook) or api.new_uuid()
-        values = {"id": submission, "timestamp": result.timestamp}
-        if row:
-            self._updates[api.SubmittedAssignment].append(values)
-        else:
-            owner = {"student_id": student, "assignment_id": self._assignment_id}
-            self._inserts[api.SubmittedAssignment].append(values | owner)
-        if not (row and row.notebook):
-            links = {"id": notebook, "assignment_id": submission, "notebook_id": self._notebook_id}
-            self._inserts[api.SubmittedNotebook].append(links)
-        return notebook
-
-    def _scores(
-        self, notebook: str, grades: Mapping[str, Any], result: Result, previous: Result | None
-    ) -> None:
-        changed = []
-        for name, cell in self._graded.items():
-            score, grade = self._auto_score(name, result), grades.get(cell)
-            needs_marking = score is None
-            if grade and grade.manual_score is not None:
-                # Saving the mark again in formgrader clears this, and until then the flag stays.
-                was_edited = previous is not None and previous.answers.get(name) != result.answers.get(name)
-                if needs_marking := grade.needs_manual_grade or was_edited:
-                    changed.append(name)
-            values = {"auto_score": score, "needs_manual_grade": needs_marking}
-            if grade:
-                self._updates[api.Grade].append({"id": grade.id, **values})
-            else:
-                self._inserts[api.Grade].append({"notebook_id": notebook, "cell_id": cell, **values})
-        result.flags = [flag for flag in result.flags if not flag.startswith(CHANGED_SINCE_MARKED)]
-        if changed:
-            result.flags.append(f"{CHANGED_SINCE_MARKED}: {', '.join(changed)}")
-            self._updates[api.SubmittedNotebook].append({"id": notebook, "flagged": True})
-
-    def _auto_score(self, name: str, result: Result) -> float | None:
-        if result.status == "held":
-            return None
-        if name in result.exercises:
-            return result.exercises[name].score
-        return 0.0 if result.answers.get(name) == "" else None
-
-    def _read_cells(self) -> None:
-        """Cell ids by the answer's name."""
-        self._graded = {answer_of(cell): cell.id for cell in self._notebook.grade_cells}
-        self._commented = {cell.name: cell.id for cell in self._notebook.solution_cells}
-
-    def _notebook_of_submission(self) -> Any:
-        # Naming the notebook lets SQLite use an index, where it would read the whole class for each batch.
-        submitted = api.SubmittedNotebook
-        return (submitted.notebook_id == self._notebook_id) & (
-            submitted.assignment_id == api.SubmittedAssignment.id
-        )
-
-    def _by_student(self, table: Any, *columns: str) -> Any:
-        return (
-            select(api.SubmittedAssignment.student_id, *(getattr(table, column) for column in columns))
-            .select_from(table)
-            .join(api.SubmittedNotebook, api.SubmittedNotebook.id == table.notebook_id)
-            .join(api.SubmittedAssignment, self._notebook_of_submission())
-            .where(api.SubmittedAssignment.assignment_id == self._assignment_id)
-        )
-
-    def _cells_of(self, students: list[str], table: Any, *columns: str) -> dict[str, dict[str, Any]]:
-        query = self._by_student(table, "id", "cell_id", *columns)
-        # Naming the cells lets SQLite use nbgrader's only index on these tables.
-        cells = (self._graded if table is api.Grade else self._commented).values()
-        query = query.where(api.SubmittedAssignment.student_id.in_(students), table.cell_id.in_(cells))
-        found: dict[str, dict[str, Any]] = defaultdict(dict)
-        for row in self._db.execute(query):
-            found[row.student_id][row.cell_id] = row
-        return found
-
-    def _forget(self, submission: str, notebook: str | None) -> None:
-        for table in (api.Grade, api.Comment):
-            self._db.execute(delete(table).filter_by(notebook_id=notebook))
-        self._db.execute(delete(api.SubmittedNotebook).filter_by(id=notebook))
-        self._db.execute(delete(api.SubmittedAssignment).filter_by(id=submission))
-
-    def _revalue(self, cell: Any, worth: float) -> list[Change]:
-        """A manual mark stays as it is, but one above the new maximum awaits marking again."""
-        if cell.max_score == worth:
-            return []
-        too_high = update(api.Grade).where(api.Grade.cell_id == cell.id, api.Grade.manual_score > worth)
-        self._db.execute(too_high.values(needs_manual_grade=True))
-        marks = self._db.execute(
-            self._by_student(api.Grade, "manual_score").where(api.Grade.cell_id == cell.id)
-        )
-        return [
-            Change(
-                student,
-                answer_of(cell),
-                f"{mark:g} of {cell.max_score:g}",
-                f"{mark:g} of {worth:g}",
-                "marked by hand, and the points changed",
-            )
-            for student, mark in marks
-            if mark is not None
-        ]
-
-    def _drop(self, cell: Any) -> list[Change]:
-        is_grade = isinstance(cell, api.GradeCell)
-        table = api.Grade if is_grade else api.Comment
-        name = answer_of(cell) if is_grade else cell.name
-        dropped = [
-            Change(student, name, str(value), "", f"{column} of a removed question")
-            for column in (("manual_score", "extra_credit") if is_grade else ("manual_comment",))
-            for student, value in self._db.execute(
-                self._by_student(table, column).where(table.cell_id == cell.id)
-            )
-            if value not in (None, "")
-        ]
-        self._db.execute(delete(table).filter_by(cell_id=cell.id))
-        self._db.delete(cell)
-        return dropped
-
-
-def answer_of(cell: Any) -> str:
-    return cell.name.removeprefix(SELF_CHECK_PREFIX) if cell.cell_type == "code" else cell.name
+        db = self.gradebook.db.connection()
+        set_cells(db, self.book, self.gradebook.course_id, self.assignment, points, may_drop_marks).write(db)

@@ -22,7 +22,7 @@ def collect(site: Site, receipt: Receipt) -> bool:
 
 def collect_latest(site: Site, assignment_id: str, students: Iterable[str]) -> list[Receipt]:
     """Collect each student's last submission. Returns those that were new."""
-    with site.course.lock():
+    with site.course.handing_in():
         histories = (receipts_of(site, student, assignment_id) for student in students)
         return [history[-1] for history in histories if history and collect(site, history[-1])]
 

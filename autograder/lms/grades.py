@@ -5,16 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from nbgrader.api import Assignment
-from sqlalchemy import select
-
-from autograder.course.standing import standings
+from autograder.course.standing import exported_ids, read_sheet
 from autograder.errors import CourseError
-from autograder.gradebook.connection import open_gradebook
-from autograder.gradebook.deadlines import apply_deadlines
-from autograder.gradebook.marks import read_points
+from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_people
-from autograder.gradebook.scores import CHANGED_SINCE_MARKED
 from autograder.model.person import Person
 from autograder.model.standing import Standing, Status
 from autograder.store.attempts import DRAFT_MARK
@@ -118,21 +112,10 @@ class Grades:
 
 def read_grades(course: Course, only: list[str], students: list[str] | None = None) -> Grades:
     """The assignments in `only` or, if it is empty, all that have been released or handed in."""
-    ids = [known for name in only for known in course.assignment_ids(name)] or course.assignment_ids()
-    with open_gradebook(course) as gradebook:
-        # So that the gradebook, too, shows any change to the settings.
-        for name in ids:
-            apply_deadlines(course, gradebook, name)
-        gradebook.db.commit()
-        people = read_people(gradebook.db)
-        released = set(gradebook.db.scalars(select(Assignment.name).join(Assignment.notebooks)))
-        begun = released | {folder.name for folder in course.root.glob("submitted/*/*")}
-        # One that is still being written may not even be readable.
-        wanted = [name for name in ids if only or name in begun]
-        points = {name: read_points(gradebook, course.assignment(name)) for name in wanted}
-    sheets = [
-        Sheet(name, points[name], standings(course, name, students), _drafts(course, name)) for name in wanted
-    ]
+    ids = [known for name in only or [None] for known in exported_ids(course, name)]
+    with reading(course) as db:
+        people = read_people(db)
+    sheets = [Sheet(name, *read_sheet(course, name, students), _drafts(course, name)) for name in ids]
     return Grades({s: Person(s) for sheet in sheets for s in sheet.standings} | people, sheets)
 
 
@@ -148,5 +131,4 @@ def _identity(person: Person) -> list[str]:
 def _notes(standing: Standing) -> list[str]:
     late = ["marked late by the LMS, time unknown"] if standing.lateness_assumed else []
     flags = standing.result.flags if standing.result else []
-    marked_again = standing.status == "complete"
-    return [*late, *(flag for flag in flags if not (marked_again and flag.startswith(CHANGED_SINCE_MARKED)))]
+    return [*late, *flags]

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from autograder.errors import CourseError, Held
-from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import Deadlines, read_deadlines
 from autograder.gradebook.people import read_people
 from autograder.lms import moodle
@@ -52,11 +52,11 @@ def import_download(
 ) -> list[str]:
     """Store each student's files, and say what was done and what was not."""
     assignment = course.assignment(assignment_id)
-    with open_gradebook(course) as gradebook:
-        deadlines = read_deadlines(course, gradebook, assignment_id)
+    with reading(course) as db:
+        deadlines = read_deadlines(course, db, assignment_id)
     placements, stored, misfits = {}, {}, []
     faults: list[str] = []
-    with open_download(path) as archive, course.lock():
+    with open_download(path) as archive, course.handing_in():
         matched = match_download(course, archive, worksheet)
         given_times = read_times(course, times, Directory(matched.roster.values())) if times else {}
         for student, sender in with_progress(matched.senders.items(), "Importing", len(matched.senders)):
@@ -93,8 +93,8 @@ def import_download(
 
 def match_download(course: Course, archive: Archive, worksheet: Path | None) -> Matched:
     """Tell which student on the roster each sender is."""
-    with open_gradebook(course) as gradebook:
-        people = read_people(gradebook.db)
+    with reading(course) as db:
+        people = read_people(db)
     directory = Directory(person for person in people.values() if is_valid_id(person.id))
     sent, strays = senders(archive)
     _refuse_oversized(archive, sent)

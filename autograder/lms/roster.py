@@ -5,7 +5,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from autograder.errors import CourseError
-from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.backups import back_up
+from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people, update_people
 from autograder.lms import canvas, moodle
 from autograder.lms.people import Directory, is_valid_id, split_name
@@ -68,8 +69,8 @@ def _plain_table(table: Table) -> Entries:
 def enrol(course: Course, path: Path) -> list[str]:
     """Add or update the file's students, all or none, and say what was done. Nobody is removed."""
     entries = read_roster(path)
-    with open_gradebook(course) as gradebook:
-        before = read_people(gradebook.db)
+    with writing(course) as db:
+        before = read_people(db)
         listed = _with_ids([entry for entry in entries if entry[1].id or entry[1].email], before)
         if entries and not listed:
             raise CourseError(
@@ -82,9 +83,9 @@ def enrol(course: Course, path: Path) -> list[str]:
             )
         new = [person for person in listed.values() if person.id not in before]
         changed = [person for person in listed.values() if before.get(person.id, person) != person]
-        add_people(gradebook.db, new)
-        update_people(gradebook.db, changed)
-        gradebook.db.commit()
+        add_people(db, new)
+        update_people(db, changed)
+    back_up(course)
     nameless = [person.name or place for place, person in entries if not (person.id or person.email)]
     return [
         f"{len(new)} added, {len(changed)} updated, {len(listed) - len(new) - len(changed)} unchanged.",

@@ -30,6 +30,8 @@ class Assignment:
     seed: int
     limits: Limits
     options: NbgraderOptions = field(default_factory=NbgraderOptions)
+    # Every text that each cell has been released with, by "NOTEBOOK/CELL ID".
+    released_text: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def is_ordinary(self) -> bool:
@@ -74,10 +76,23 @@ class Assignment:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Tells assignments apart within one run. store/inputs.py has the digests that are kept."""
+        """Changes when the instructor changes what a result could depend on, and never with bvkit's version.
+
+        Results store it. So it is made from the files as written, and only from the options that were set.
+        """
+        usual = vars(NbgraderOptions()) | {"course_folder": self.options.course_folder}
+        chosen = {
+            "id": self.id,
+            "seed": self.seed,
+            "limits": self.limits.model_dump(exclude_unset=True),
+            "options": {name: value for name, value in vars(self.options).items() if value != usual[name]},
+            "notebooks": {name: list(map(_as_written, nb["cells"])) for name, nb in self.notebooks.items()},
+        }
+        if self.is_ordinary:
+            kernels = (nb.get("metadata", {}).get("kernelspec", {}) for nb in self.notebooks.values())
+            chosen |= {"kernels": [kernel.get("name") for kernel in kernels], "seed": None}
         files = {name: content for name, content in self.files.items() if name != SELF_CHECK_FILE}
-        settings = repr((self.id, self.cells, self.seed, self.limits, self.options))
-        return digest({"": settings.encode(), **files}, self.checks)
+        return digest({"": json.dumps(chosen, sort_keys=True, default=repr).encode(), **files}, self.checks)
 
     def with_self_checks(self, notebook: str, points: Mapping[str, float]) -> dict[str, Any]:
         """One master notebook, with a self-check cell worth `points` for each checked question."""
@@ -117,6 +132,14 @@ class Assignment:
     def _require_distinct(self, labels: Iterable[str]) -> None:
         if repeated := [label for label, uses in Counter(labels).items() if uses > 1]:
             raise CourseError(f"{self.id}: more than one cell has the id {repeated[0]}. Rename one.")
+
+
+def _as_written(cell: Mapping[str, Any]) -> list[Any]:
+    """What matters of a cell. Running a notebook and saving it again changes none of this."""
+    marks = cell["metadata"].get("nbgrader", {})
+    roles = [role for role in ("grade", "solution", "task", "locked") if marks.get(role)]
+    label = [cell.get("id"), marks.get("grade_id"), roles, float(marks.get("points") or 0)]
+    return [*label, cell["cell_type"], "".join(cell["source"]), cell["metadata"].get("tags", [])]
 
 
 def _plain_self_check(name: str, points: float) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from autograder.model.ordinary import RanNotebooks
 Outcome = Literal["right", "wrong", "blank", "error", "stopped"]
 # How much a wrong answer was told: its mistake, its relation to the right answer, or a small example.
 Diagnosis = Literal["mistake", "pattern", "example", "none"]
+# The grader of scores that were in the gradebook before bvkit was.
+STOCK = "nbgrader"
 
 
 class CheckOutcome(BaseModel):
@@ -40,14 +42,14 @@ class Verdict(BaseModel):
 
 
 class Result(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     status: Literal["graded", "held"]
     # Why it is held. For staff only: it may quote a check.
     reason: str = ""
     # Held by a fault of the grader or the machine, so the next run tries again.
     retry: bool = False
     flags: list[str] = []
-    # The autograded exercises, in notebook order.
+    # The autograded exercises, in notebook order. In a held result: the scores reached, which do not count.
     exercises: dict[str, Verdict] = {}
     # The student's untrusted text for each code and written answer. A written answer that was left
     # blank is "", and one that could not be found is absent.
@@ -61,8 +63,12 @@ class Result(BaseModel):
     ran: RanNotebooks = Field(default={}, exclude=True)
     # Code of the student's that is not in an answer cell.
     helpers: list[str] = []
-    # Identifies the submitted files, the assignment and the grader that gave this result.
+    # Identifies the submitted files and the assignment that gave this result.
     fingerprint: str = ""
+    # What graded it: bvkit and its main libraries with their versions, or "nbgrader".
+    grader: str = ""
+    # How staff settled its hold, in words.
+    settled: str = ""
     # The way in which the student's code was confined.
     confinement: str = ""
     # When it was submitted, in UTC without a zone, as nbgrader stores it.

@@ -18,8 +18,11 @@ class Mark:
     max: float
     by_hand: bool = False
     comment: str = ""
-    # nbgrader's "needs manual grade", which formgrader clears when a mark is saved.
-    unconfirmed: bool = False
+    # The mark that a person gave to an earlier answer. It counts again once they confirm it.
+    reopened: float | None = None
+    # Who last marked it, and when in UTC. For a mark made in formgrader: "", and when bvkit first saw it.
+    given_by: str = ""
+    given_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Standing:
     student: str
     status: Status
     result: Result | None = None
-    # By exercise name, or by the id of a written answer.
+    # By question.
     marks: dict[str, Mark] = field(default_factory=dict)
     # In the course's time zone.
     submitted_at: datetime | None = None
@@ -39,6 +42,12 @@ class Standing:
     lateness_assumed: bool = False
     # This student's own, with any extension, in the course's time zone.
     due: datetime | None = None
+    # Markers' comments on an ordinary assignment's answer cells that are no question, by the cell's key.
+    comments: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_graded(self) -> bool:
+        return self.status in ("pending", "complete")
 
     @property
     def earned(self) -> float:

@@ -1,8 +1,10 @@
 """Digests that tell whether files, or the grader itself, have changed."""
 
 import hashlib
+import sys
 from collections.abc import Mapping
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,7 +28,9 @@ def installed_at(module: str) -> Path:
 def kit_version() -> str:
     """A digest of the code that decides scores."""
     kit = Path(__file__).parents[1]
-    folders = [kit / name for name in ("engine", "judge", "model", "ordinary", "sandbox", "submission")]
+    folders = [
+        kit / name for name in ("engine", "judge", "model", "ordinary", "sandbox", "submission", "syntax")
+    ]
     folders.append(installed_at("bvcore").parent)
     sources = {
         path.relative_to(folder.parent).as_posix(): path.read_bytes()
@@ -34,3 +38,11 @@ def kit_version() -> str:
         for path in folder.rglob("*.py")
     }
     return digest(sources, {"bvhelper.py": installed_at("bvhelper").read_bytes()})
+
+
+@cache
+def this_grader() -> str:
+    """What a result records about the software that gave it."""
+    libraries = "".join(f", {name} {version(name)}" for name in ("numpy", "scikit-learn"))
+    python = ".".join(map(str, sys.version_info[:2]))
+    return f"bvkit {version('bvkit')} ({kit_version()[:8]}), Python {python}{libraries}"

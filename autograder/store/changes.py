@@ -24,18 +24,21 @@ def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
     if old is None or old.status == new.status == "held":
         return
     if old.status != new.status:
-        yield Change(student, "(all)", old.score_in_words, new.score_in_words, new.reason or "no longer held")
+        why = new.reason or new.settled or "no longer held"
+        yield Change(student, "(all)", old.score_in_words, new.score_in_words, why)
         return
     for name in old.exercises | new.exercises:
         before, after = old.exercises.get(name), new.exercises.get(name)
         if _marks(before) == _marks(after):
             continue
-        if not (before and after):
+        if old.settled != new.settled and new.settled:
+            why = new.settled
+        elif not (before and after):
             why = "exercise added" if after else "exercise removed"
-        elif (old.answers, old.helpers) != (new.answers, new.helpers):
+        elif old.grader == new.grader and (old.answers, old.helpers) != (new.answers, new.helpers):
             why = "the submission changed"
         else:
-            why = "; ".join(_check_changes(before, after))
+            why = "; ".join(_check_changes(before, after)) or _otherwise(old, new)
         yield Change(student, name, _marks(before), _marks(after), why)
 
 
@@ -45,6 +48,10 @@ def log_changes(course: Course, assignment_id: str, moved: Iterable[Change]) -> 
         with (course.root / FILE_NAME).open("a", newline="", encoding="utf-8") as file:
             header = [] if file.tell() else [["time", "assignment", *Change._fields]]
             file.write(write_safe_rows(header + rows))
+
+
+def _otherwise(old: Result, new: Result) -> str:
+    return "the assignment changed" if old.grader == new.grader else f"it was last graded by {old.grader}"
 
 
 def _marks(verdict: Verdict | None) -> str:

@@ -1,28 +1,38 @@
-"""A course folder: where everything is, in nbgrader's default layout."""
+"""A course folder: where everything is, in the layout that its nbgrader_config.py gives."""
 
 import contextlib
-import json
+import copy
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from traitlets.config import Config
 
 from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.model.assignment import SELF_CHECK_FILE, Assignment
+from autograder.model.ordinary import NbgraderOptions
 from autograder.model.results import Result
+from autograder.store.config import CourseConfig, read_config
+from autograder.store.masters import SUFFIX, Masters, choose_masters
+from autograder.store.ordinary import read_options, with_header_and_footer
+from autograder.store.released_text import released_text
 from autograder.store.settings import FILE_NAME, Settings, read_settings
+from autograder.submission.files import Submission, read_submission
 
 RESULT_FILE = "result.json"
+# Stands for a name in a path that is given to `names_in`.
+ANY = "\0"
 
 
 @dataclass(frozen=True)
 class Course:
     root: Path
+    # What nbgrader is running with, if it is the caller. Otherwise the course's own file is read.
+    given_config: Config | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def around(cls, folder: Path) -> "Course":
@@ -37,97 +47,200 @@ class Course:
         )
 
     @cached_property
+    def config(self) -> CourseConfig:
+        if self.given_config is None:
+            return read_config(self.root)
+        return CourseConfig(self.root, self.given_config)
+
+    @cached_property
     def settings(self) -> Settings:
-        return read_settings(self.root / FILE_NAME)
+        settings = read_settings(self.root / FILE_NAME)
+        known = [name for name in names_in(self.source(ANY)) if self.source(name).is_dir()]
+        for section, named in (("due", settings.due), ("notebooks", settings.notebooks)):
+            if unknown := sorted(set(named) - set(known)):
+                raise CourseError(
+                    f"{self.root / FILE_NAME}: [{section}] names {unknown[0]}, which is not in "
+                    f"{self.config.directory['source_directory']}/. "
+                    f"The assignments are: {', '.join(known) or 'none'}."
+                )
+        return settings
 
     @property
-    def gradebook(self) -> Path:
-        return self.root / "gradebook.db"
+    def id(self) -> str:
+        """The course's name in the gradebook and the exchange."""
+        return self.config.directory["course_id"] or self.settings.id
 
-    def assignment_ids(self, only: str | None = None) -> list[str]:
-        """Every assignment, or just `only` once it is known to exist."""
-        folders = sorted((self.root / "source").glob("[!.]*/"))
-        known = [folder.name for folder in folders if self.master(folder.name).is_file()]
-        if only is None:
-            return known
-        if (only := only.rstrip("/")) not in known:
-            raise CourseError(
-                f"There is no source/{only}/{only}.ipynb. The assignments are: {', '.join(known) or 'none'}."
-            )
-        return [only]
+    def nbgrader_config(self) -> Config:
+        """For nbgrader's own classes to work on this course, without bvkit's routes."""
+        config = copy.deepcopy(self.config.traitlets)
+        config.CourseDirectory.update(root=str(self.root), db_url=self.config.db_url, course_id=self.id)
+        return config
+
+    def source(self, assignment_id: str) -> Path:
+        return self._path("source", ".", assignment_id)
 
     def master(self, assignment_id: str) -> Path:
-        return self.root / "source" / assignment_id / f"{assignment_id}.ipynb"
+        """The notebook that is named after its assignment. There may be others, or none of this name."""
+        return self.source(assignment_id) / f"{assignment_id}{SUFFIX}"
 
     def checks(self, assignment_id: str) -> Path:
         return self.root / "autograder" / "checks" / assignment_id
 
     def release(self, assignment_id: str) -> Path:
-        return self.root / "release" / assignment_id
+        return self._path("release", ".", assignment_id)
 
     def solutions(self, assignment_id: str) -> Path:
-        return self.root / "solutions" / assignment_id
+        step = self.config.get("CourseDirectory", "solution_directory", "solutions")
+        return self.config.path(step, ".", assignment_id)
 
     def submitted(self, student: str, assignment_id: str) -> Path:
-        return self.root / "submitted" / student / assignment_id
+        return self._path("submitted", student, assignment_id)
 
     def autograded(self, student: str, assignment_id: str) -> Path:
-        return self.root / "autograded" / student / assignment_id
+        return self._path("autograded", student, assignment_id)
 
     def feedback(self, student: str, assignment_id: str) -> Path:
-        return self.root / "feedback" / student / assignment_id
+        return self._path("feedback", student, assignment_id)
+
+    def shown(self, path: Path) -> str:
+        """A path as messages give it."""
+        return os.path.relpath(path, self.root)
+
+    def assignment_ids(self, only: str | None = None) -> list[str]:
+        """Every assignment, or just `only` once it is known to exist."""
+        known = [name for name in names_in(self.source(ANY)) if any(self.source(name).glob(f"*{SUFFIX}"))]
+        known = [name for name in known if not self.config.ignores(name)]
+        if only is None:
+            return known
+        if (only := only.rstrip("/")) not in known:
+            raise CourseError(
+                f"There is no notebook in {self.shown(self.source(only))}. "
+                f"The assignments are: {', '.join(known) or 'none'}."
+            )
+        return [only]
+
+    def assignment(self, assignment_id: str) -> Assignment:
+        (assignment_id,) = self.assignment_ids(assignment_id)
+        checks, source = self._read_checks(assignment_id), self._read_source(assignment_id)
+        notebooks, options = self._masters(assignment_id, source, bool(checks)).notebooks, NbgraderOptions()
+        files = {path: content for path, content in source.items() if SUFFIX not in path.lower()}
+        if not checks:
+            config = self.config.traitlets
+            notebooks = {
+                name: with_header_and_footer(nb, config, self.root) for name, nb in notebooks.items()
+            }
+            options = read_options(config, self.root, self.source(assignment_id))
+        elif (recorded := self.release(assignment_id) / SELF_CHECK_FILE).is_file():
+            files[SELF_CHECK_FILE] = recorded.read_bytes()
+        seed, limits = self.settings.seed, self.settings.limits
+        released = released_text(self.root, self.release(assignment_id))
+        return Assignment(assignment_id, notebooks, files, checks, seed, limits, options, released)
+
+    def left_out(self, assignment_id: str) -> dict[str, str]:
+        """Why each notebook in the assignment's folder that is no part of it was left out, by path."""
+        has_checks = bool(self._read_checks(assignment_id))
+        return self._masters(assignment_id, self._read_source(assignment_id), has_checks).left_out
 
     def submitters(self, assignment_id: str, among: Iterable[str] | None = None) -> list[str]:
-        students = {folder.name for folder in (self.root / "submitted").glob("[!.]*")}
+        students = set(names_in(self.submitted(ANY, assignment_id))) - self.config.excluded_students
         if among is not None:
             students.intersection_update(among)
-        return sorted(s for s in students if os.path.lexists(self.submitted(s, assignment_id)))
+        return sorted(students)
 
     def submitted_ids(self, only: str | None, students: Iterable[str] = ()) -> list[str]:
-        """`only`, or every assignment that has a submission. Each of `students` must have made one."""
-        submitters = {name: self.submitters(name) for name in self.assignment_ids(only)}
-        for student in students:
-            if not any(student in names for names in submitters.values()):
-                raise CourseError(f"There is no submitted/{student}/{only or 'ID'}. Check the student's id.")
-        return [name for name, names in submitters.items() if names or only]
+        """Going: use store.misfiled.submitted_ids."""
+        from autograder.store.misfiled import submitted_ids
 
-    @contextlib.contextmanager
-    def lock(self) -> Iterator[None]:
-        """Held while submissions or results change. Its holder may take it again."""
-        lock = FileLock(self.root / ".grading.lock", is_singleton=True)
-        try:
-            lock.acquire(timeout=1)
-        except Timeout:
-            print("Waiting for another grader in this course to finish.", file=sys.stderr)
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
+        return submitted_ids(self, only, tuple(students))
+
+    def submission(self, student: str, assignment_id: str) -> Submission:
+        submission = read_submission(self.submitted(student, assignment_id), self.settings.zone)
+        submission.files = self._without_ignored(submission.files)
+        return submission
 
     def result(self, student: str, assignment_id: str) -> Result | None:
-        """The result that is in the gradebook. A damaged one counts as none, so it is graded again."""
+        """The stored result. A damaged one counts as none, so it is graded again."""
         try:
             return Result.model_validate_json(
                 (self.autograded(student, assignment_id) / RESULT_FILE).read_bytes()
             )
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
 
-    def assignment(self, assignment_id: str) -> Assignment:
-        (assignment_id,) = self.assignment_ids(assignment_id)
-        master = self.master(assignment_id)
-        try:
-            notebook = json.loads(master.read_bytes())
-        except ValueError as error:
-            raise CourseError(f"{master} is not a readable notebook: {error}") from None
-        # Another notebook beside the master is most likely a copy of it, with the solutions in.
-        files = {n: c for n, c in read_folder(master.parent).items() if ".ipynb" not in n.lower()}
-        if (recorded := self.release(assignment_id) / SELF_CHECK_FILE).is_file():
-            files[SELF_CHECK_FILE] = recorded.read_bytes()
+    def lock(self) -> contextlib.AbstractContextManager[None]:
+        """Held for a whole run by whatever changes results. Marking and handing in never wait for it."""
+        return _locked(self.root / ".grading.lock", "another grader")
+
+    def handing_in(self) -> contextlib.AbstractContextManager[None]:
+        """Held while a submission is replaced. Grading never takes it."""
+        return _locked(self.root / ".handing-in.lock", "another import")
+
+    def _path(self, step: str, student: str, assignment_id: str) -> Path:
+        return self.config.path(self.config.directory[f"{step}_directory"], student, assignment_id)
+
+    def _read_checks(self, assignment_id: str) -> dict[str, bytes]:
         checks = read_folder(self.checks(assignment_id))
-        if "checks.py" not in checks:
+        if checks and "checks.py" not in checks:
             raise CourseError(f"{assignment_id} has no checks. Write {self.checks(assignment_id)}/checks.py.")
-        return Assignment(
-            assignment_id, {assignment_id: notebook}, files, checks, self.settings.seed, self.settings.limits
+        return checks
+
+    def _read_source(self, assignment_id: str) -> dict[str, bytes]:
+        folder = self.source(assignment_id)
+        files = read_folder(folder)
+        if not self.checks(assignment_id).exists():
+            # nbgrader's tests may use hidden files. These two belong to tools, and change on their own.
+            hidden = (path for path in folder.glob(".*") if path.name not in (".DS_Store", ".git"))
+            for path in hidden:
+                inside = read_folder(path).items() if path.is_dir() else [("", path.read_bytes())]
+                files |= {f"{path.name}/{name}".rstrip("/"): content for name, content in inside}
+        return self._without_ignored(files)
+
+    def _without_ignored(self, files: dict[str, bytes]) -> dict[str, bytes]:
+        return {path: content for path, content in files.items() if not self.config.ignores(path)}
+
+    def _masters(self, assignment_id: str, source: dict[str, bytes], has_checks: bool) -> Masters:
+        folder = self.source(assignment_id)
+        masters = choose_masters(
+            folder,
+            {path: content for path, content in source.items() if SUFFIX in path.lower()},
+            assignment_id,
+            has_checks,
+            released={path.stem for path in self.release(assignment_id).glob(f"*{SUFFIX}")},
+            listed=self.settings.notebooks.get(assignment_id),
         )
+        if not masters.notebooks:
+            raise CourseError(f"Every notebook in {folder} is ignored. Mend CourseDirectory.ignore.")
+        return masters
+
+
+def names_in(pattern: Path) -> list[str]:
+    """The names that give an existing path when put in place of ANY. Hidden ones are left out."""
+    before, found, after = str(pattern).partition(ANY)
+    if not found:
+        raise CourseError("CourseDirectory.directory_structure needs {student_id} and {assignment_id}.")
+    folder, _, prefix = before.rpartition("/")
+    suffix = after.partition("/")[0]
+    try:
+        entries = os.listdir(folder or ".")  # noqa: PTH208 (a class has hundreds, and this is much quicker)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    names = {entry.removeprefix(prefix).removesuffix(suffix) for entry in entries}
+    return sorted(n for n in names if n[:1] not in ("", ".") and os.path.lexists(before + n + after))
+
+
+@contextlib.contextmanager
+def _locked(path: Path, holder: str) -> Iterator[None]:
+    """Its holder may take it again."""
+    # It loads asyncio, which commands that only read can do without.
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, is_singleton=True)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        print(f"Waiting for {holder} in this course to finish.", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -77,12 +78,18 @@ def _due_date(written: object, info: ValidationInfo) -> datetime:
     return read_time(written, ZoneInfo(name) if name else None)
 
 
+def _without_suffix(name: str) -> str:
+    return name.removesuffix(".ipynb")
+
+
 class Settings(Section):
     format: int = Field(default=1, ge=1, le=1)
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
     seed: int = Field(ge=0)
     timezone: str | None = None
     due: dict[str, Annotated[datetime, BeforeValidator(_due_date)]] = {}
+    # By assignment: its notebooks' names, where they should not be worked out from its folder.
+    notebooks: dict[str, list[Annotated[str, AfterValidator(_without_suffix)]]] = {}
     late: LatePolicy = LatePolicy()
     limits: Limits = Limits()
     hub: HubSettings = HubSettings()
@@ -111,7 +118,7 @@ def new_settings_text(course_id: str, seed: int) -> str:
 
 def read_settings(path: Path) -> Settings:
     try:
-        settings = Settings.model_validate(tomllib.loads(read_text(path)))
+        return Settings.model_validate(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise CourseError(
             f"{path} is not valid TOML: {error}. Text and dates go in straight quotes, "
@@ -119,13 +126,6 @@ def read_settings(path: Path) -> Settings:
         ) from None
     except ValidationError as error:
         raise CourseError(f"{path}: {'; '.join(map(_describe, error.errors()))}.") from None
-    known = sorted(folder.name for folder in (path.parent / "source").glob("[!.]*/"))
-    if unknown := sorted(set(settings.due) - set(known)):
-        raise CourseError(
-            f"{path}: [due] names {unknown[0]}, which is not in source/. "
-            f"The assignments are: {', '.join(known) or 'none'}."
-        )
-    return settings
 
 
 def _describe(fault: ErrorDetails) -> str:

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from autograder.errors import CourseError
 
 MAX_MEGABYTES = 50
@@ -16,7 +14,14 @@ def read_text(path: Path) -> str:
         content = file.read(MAX_MEGABYTES * 2**20 + 1)
     if len(content) > MAX_MEGABYTES * 2**20:
         raise CourseError(f"{path} is over the limit of {MAX_MEGABYTES} MB. Is it the right file?")
-    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup
+    text = content.decode() if content.isascii() else _decode(content)
     if text is None or "\0" in text:
         raise CourseError(f'{path} is not a text file. Save it as UTF-8 text ("CSV UTF-8" in a spreadsheet).')
     return text
+
+
+def _decode(content: bytes) -> str | None:
+    # Every command reads course.toml, and most can do without the time that this takes to load.
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup

@@ -38,7 +38,8 @@ def test_json_lists_every_submission(small_class):
     cut, right, wrong = json.loads(run(small_class.root, "bvkit", "grade", ID, "--json"))
     assert (cut["status"], cut["exercises"]) == ("held", {}) and "unreadable" in cut["flags"][0]
     assert (right["student"], right["status"], right["flags"]) == ("right", "graded", ["renamed file"])
-    assert wrong["exercises"]["centre"] == {"score": 0, "max": 3, "message": "That is the median."}
+    told = {"score": 0, "max": 3, "message": "That is the median.", "diagnosis": "mistake"}
+    assert wrong["exercises"]["centre"] == told
 
 
 def test_replay_shows_the_input_both_outputs_and_the_verdict(small_class):

@@ -13,9 +13,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sqlalchemy.exc import SAWarning
 
 from autograder.cli import main
+from autograder.course.recording import adopt
 from autograder.files import write_files
 from autograder.gradebook.connection import open_gradebook
-from autograder.gradebook.deadlines import apply_deadlines
 from autograder.model.results import Result, Verdict
 from autograder.store.course import Course
 from autograder.submission.files import read_submission
@@ -108,8 +108,8 @@ class Term:
             code = gradebook.find_grade("check_mean", "ps1", "ps1", student)
             code.auto_score, code.needs_manual_grade = mean, False
             gradebook.find_grade("why", "ps1", "ps1", student).manual_score = why
-            apply_deadlines(self.course, gradebook, "ps1")
             gradebook.db.commit()
+        adopt(self.course, "ps1")
 
 
 @pytest.fixture(scope="session")

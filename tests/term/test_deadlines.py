@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.course.recording import adopt
 from autograder.gradebook.deadlines import due_notice
 from autograder.store.lateness import lateness
 from autograder.store.settings import LatePolicy
@@ -18,6 +19,8 @@ TWO_DAYS_LATE = "2027-01-17 12:00:00"
 
 
 def stored(term, student="al"):
+    """What nbgrader sees, once bvkit has next written."""
+    adopt(term.course, "ps1")
     with term.gradebook() as gradebook:
         submission = gradebook.find_submission("ps1", student)
         return submission.duedate, submission.late_submission_penalty
@@ -119,6 +122,7 @@ def test_the_later_change_to_a_due_date_wins(term, caplog):
     assert [term.totals()["al"]["score"] for _ in range(2)] == ["9.0", "9.0"]
     assert "as set through nbgrader" in caplog.text
     assert due_notice(term.course, "ps1").startswith("Due Saturday 16 January")
+    adopt(term.course, "ps1")
     term.edit_settings("01-15", "01-20")
     assert (term.totals()["al"]["score"], stored(term)[0]) == ("10.0", datetime(2027, 1, 21, 4, 59))
 
@@ -158,7 +162,7 @@ def test_nbgraders_command_reads_an_offset_rightly(term):
         assert gradebook.find_assignment("ps1").duedate == datetime(2027, 1, 21, 4, 59)
 
 
-def test_nbgraders_late_plugin_is_not_silently_ignored(term):
+def test_two_late_policies_are_refused(term):
     term.write("nbgrader_config.py", "c.LateSubmissionPlugin.penalty_method = 'zero'\n")
     assert "percent_per_day = 100" in term.refused("export")
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.course.standing import standings
-from autograder.gradebook.scores import CHANGED_SINCE_MARKED
+from autograder.gradebook import tables
 from autograder.lms.plugin import ExportPlugin
 from autograder.lms.upload import read_maximum
 from autograder.store.tables import write_safe_rows
@@ -47,7 +47,10 @@ def test_an_outdated_score_is_not_exported(marked, changed):
 
 
 def test_a_mark_for_an_earlier_answer_awaits_marking_again(term):
-    term.graded("al", flags=[f"{CHANGED_SINCE_MARKED}: why"])
+    term.graded("al")
+    with term.gradebook() as gradebook:
+        gradebook.db.execute(tables.marks.update().values(is_reopened=True))
+        gradebook.db.commit()
     assert (term.totals()["al"]["status"], term.totals()["al"]["marks_so_far"]) == ("awaiting marking", "8.0")
     with term.gradebook() as gradebook:
         gradebook.find_grade("why", "ps1", "ps1", "al").needs_manual_grade = False

@@ -1,0 +1,121 @@
+"""What has been recorded for each submission, and whether it is for today's files and checks.
+
+A result comes from result.json or, where there is none, from the scores in the gradebook.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from autograder.gradebook.book import Book, Entry
+from autograder.gradebook.marks import answers_shown
+from autograder.model.answers import Pieces
+from autograder.model.assignment import Assignment
+from autograder.model.results import STOCK, Result, Verdict
+from autograder.store import format_1
+from autograder.store.course import Course
+from autograder.submission.files import read_submission
+
+
+class Stored(NamedTuple):
+    result: Result | None = None
+    is_current: bool = False
+    # False once its folder in autograded/ has been deleted, which asks for it to be graded again.
+    has_files: bool = False
+    # The questions whose marks bvkit 0.1.0 had reopened.
+    reopened: Sequence[str] = ()
+
+
+class StoredResults:
+    def __init__(self, course: Course, assignment: Assignment | None, book: Book) -> None:
+        """The assignment is None where only the gradebook still knows it."""
+        self._course, self._assignment, self._book = course, assignment, book
+        self._old = format_1.OldFingerprints(course, book.name)
+        self._submitters = set(course.submitters(book.name))
+        self._found: dict[str, Stored] = {}
+
+    def __getitem__(self, student: str) -> Stored:
+        if student not in self._found:
+            self._found[student] = self._find(student)
+        return self._found[student]
+
+    def _find(self, student: str) -> Stored:
+        result, entry = self._course.result(student, self._book.name), self._book.entries.get(student)
+        if result is None:
+            return self._from_gradebook(student, entry) if entry else Stored()
+        if result.format == 2:
+            return Stored(result, self._is_for_today(student, result.fingerprint), True)
+        result, reopened = format_1.convert(result)
+        is_current = self._assignment is None
+        if self._assignment and student in self._submitters:
+            whole = read_submission(self._course.submitted(student, self._book.name))
+            is_current = result.fingerprint == self._old.of(whole)
+            if is_current:
+                result.fingerprint = self._fingerprint(student)
+        return Stored(result, is_current, True, reopened)
+
+    def _from_gradebook(self, student: str, entry: Entry) -> Stored:
+        assignment, exercises, texts = self._assignment, {}, {}
+        questions = assignment.questions if assignment else {}
+        for name, cell in self._book.scored.items():
+            grade = entry.grades.get(cell.id)
+            score, is_automatic = (
+                grade and grade.auto_score,
+                name in questions and not questions[name].is_by_hand,
+            )
+            if score is None and is_automatic and not (grade and grade.manual_score is not None):
+                return Stored()
+            if score is not None and (score or is_automatic):
+                exercises[name] = Verdict(
+                    score=score, max=cell.points, outcome="right" if score >= cell.points else "wrong"
+                )
+            elif score is not None:
+                texts[name] = ""
+        result = Result(status="graded", exercises=exercises, timestamp=entry.timestamp)
+        if entry.graded:
+            result.fingerprint, result.grader = entry.graded.fingerprint, entry.graded.grader
+            shown = answers_shown(entry)
+            found = {name: text for name in self._book.scored if (text := shown.text(name))}
+            is_current = self._is_for_today(student, result.fingerprint)
+        else:
+            result.grader = STOCK if assignment is None or assignment.is_ordinary else format_1.GRADER
+            found = self._answers_that_stock_graded(student) if result.grader == STOCK else {}
+            is_current = self._is_unchanged_since(student, result, found)
+        result.answers = found | texts
+        has_files = result.grader == STOCK and self._course.autograded(student, self._book.name).is_dir()
+        return Stored(result, is_current, has_files)
+
+    def _is_for_today(self, student: str, fingerprint: str) -> bool:
+        is_beyond_checking = self._assignment is None or student not in self._submitters
+        return is_beyond_checking or fingerprint == self._fingerprint(student)
+
+    def _is_unchanged_since(self, student: str, result: Result, answers: dict[str, str]) -> bool:
+        """For scores that have no fingerprint. They are given today's if nothing shows a change."""
+        if self._assignment is None or student not in self._submitters:
+            return True
+        submission = self._course.submission(student, self._book.name)
+        if submission.timestamp and result.timestamp and submission.timestamp > result.timestamp:
+            return False
+        if not all(map(Pieces(submission.files).holds, answers.values())):
+            return False
+        result.fingerprint = submission.fingerprint(self._assignment.fingerprint)
+        return True
+
+    def _fingerprint(self, student: str) -> str:
+        assert self._assignment
+        return self._course.submission(student, self._book.name).fingerprint(self._assignment.fingerprint)
+
+    def _answers_that_stock_graded(self, student: str) -> dict[str, str]:
+        """By question, or else by the cell's name."""
+        answers = {}
+        questions = self._assignment.questions.values() if self._assignment else ()
+        names = {(question.notebook, question.cell.name): question.name for question in questions}
+        for path in self._course.autograded(student, self._book.name).glob("*.ipynb"):
+            try:
+                for cell in json.loads(path.read_bytes())["cells"]:
+                    if (marks := cell["metadata"].get("nbgrader", {})).get("solution"):
+                        label = marks["grade_id"]
+                        answers[names.get((path.stem, label), label)] = "".join(cell["source"])
+            except (OSError, ValueError, LookupError, TypeError):
+                continue
+        return answers

@@ -1,0 +1,167 @@
+"""Keeps copies of the gradebook, and brings one back. A copy is an SQLite file, wherever the gradebook is."""
+
+import contextlib
+import filecmp
+import os
+import sqlite3
+import time
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, delete, func, insert, select
+
+from autograder.errors import CourseError
+from autograder.gradebook import tables
+from autograder.gradebook.connection import (
+    BACKUP_FOLDER,
+    GradebookLost,
+    backups,
+    connect,
+    create_tables,
+    file_of,
+    has_table,
+    lock,
+    reading,
+)
+from autograder.store.course import Course
+
+# The newest ones are all kept, and of older ones each day's last.
+KEPT_NEWEST = 10
+KEPT_DAYS = 30
+# While people mark, the gradebook changes every few seconds.
+SECONDS_BETWEEN_WHILE_MARKING = 120
+
+
+def back_up(course: Course, unless_within: float = 0) -> None:
+    """Copy the gradebook if it has changed, and the last copy is over `unless_within` seconds old."""
+    path, newest = file_of(course), next(reversed(backups(course)), None)
+    if newest and 0 <= time.time() - newest.stat().st_ctime < unless_within:
+        return
+    # A copy is given the time of the file that it was made from.
+    changed = path.stat().st_mtime_ns if path and path.exists() else None
+    if newest and newest.stat().st_mtime_ns == changed and not Path(f"{path}-wal").exists():
+        return
+    with reading(course) as db:
+        if db.scalar(select(tables.student.c.id).limit(1)):
+            _keep_copy(course, db, newest, changed)
+
+
+def restore(course: Course, backup: Path | None) -> Path | None:
+    """Put `backup`, or with None an empty gradebook, in place. Returns where what was there has gone."""
+    if backup and not _is_sound(backup):
+        raise CourseError(f"{backup} is not a sound gradebook. `bvkit restore --list` shows the backups.")
+    kept = course.root / BACKUP_FOLDER / "replaced" / _new_name()
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    path = file_of(course)
+    if path and not _is_sound(path):
+        # A journal that stayed behind would be played into the new file.
+        for ending in ("-journal", "-wal", "-shm", ""):
+            with contextlib.suppress(FileNotFoundError):
+                Path(f"{path}{ending}").rename(f"{kept}{ending}")
+    with connect(course) as db:
+        lock(db)
+        if has_table(db, tables.student):
+            with connect(course, _url(kept)) as copy:
+                _copy_rows(db, copy)
+        with connect(course, _url(backup)) as source:
+            if backup is None:
+                create_tables(source)
+            _copy_rows(source, db)
+    return kept if kept.exists() else None
+
+
+def is_working(course: Course) -> bool:
+    try:
+        with reading(course):
+            return (path := file_of(course)) is None or _is_sound(path)
+    except GradebookLost:
+        return False
+
+
+def newest_sound_backup(course: Course) -> Path | None:
+    return next(filter(_is_sound, reversed(backups(course))), None)
+
+
+def describe(course: Course, backup: Path) -> str:
+    if not _is_sound(backup):
+        return "damaged"
+    with connect(course, _url(backup)) as db:
+        students = db.scalar(select(func.count(tables.student.c.id)))
+        marks = db.scalar(select(func.count(tables.grade.c.manual_score)))
+    return f"students: {students}, manual marks: {marks}"
+
+
+def _keep_copy(course: Course, db: Connection, newest: Path | None, changed: int | None) -> None:
+    folder = course.root / BACKUP_FOLDER
+    folder.mkdir(exist_ok=True)
+    # A course's own .gitignore may be older than this folder, which holds students' marks.
+    (folder / ".gitignore").write_text("*\n")
+    draft = folder / f".{uuid.uuid4().hex}"
+    try:
+        draft.touch(path.stat().st_mode & 0o666 if (path := file_of(course)) else 0o600)
+        with connect(course, _url(draft)) as copy:
+            if path:
+                _copy_file(course, db, copy)
+            else:
+                db.rollback()
+                _copy_rows(db.execution_options(isolation_level="REPEATABLE READ"), copy)
+        if not _is_sound(draft):
+            raise GradebookLost(course, "is damaged")
+        is_same = newest is not None and filecmp.cmp(draft, newest, shallow=False)
+        target = newest if newest and is_same else folder / _new_name()
+        if changed:
+            os.utime(draft, ns=(changed, changed))
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    _thin_out(backups(course))
+
+
+def _copy_file(course: Course, db: Connection, copy: Connection) -> None:
+    try:
+        db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
+    except sqlite3.Error as error:
+        raise CourseError(
+            f"The gradebook could not be copied to {course.root / BACKUP_FOLDER}: {error}. Check the disk."
+        ) from None
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
+    create_tables(target)
+    for table in reversed(tables.metadata.sorted_tables):
+        if table is not tables.alembic_version:
+            target.execute(delete(table))
+    for table in tables.metadata.sorted_tables:
+        if table is not tables.alembic_version and has_table(source, table):
+            rows = source.execute(select(table).order_by(*table.primary_key)).mappings().all()
+            if rows:
+                target.execute(insert(table), list(map(dict, rows)))
+    target.commit()
+
+
+def _is_sound(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    try:
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            db.execute("SELECT count(*) FROM grade")
+            return bool(db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
+    except sqlite3.Error as error:
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            raise CourseError(f"{path} is locked. Close the program that is writing to it.") from None
+        return False
+
+
+def _thin_out(copies: list[Path]) -> None:
+    last_of_day = {path.name.partition("T")[0]: path for path in copies}
+    for path in set(copies[:-KEPT_NEWEST]) - set(list(last_of_day.values())[-KEPT_DAYS:]):
+        path.unlink(missing_ok=True)
+
+
+def _new_name() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%dT%H%M%S.%fZ}.db"
+
+
+def _url(path: Path | None) -> URL:
+    return URL.create("sqlite", database=path and str(path))

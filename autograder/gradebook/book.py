@@ -1,0 +1,173 @@
+"""All that the gradebook has on one assignment, read in a few queries."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, func, select
+
+from autograder.gradebook import tables
+from autograder.gradebook.connection import our_rows
+from autograder.model.assignment import Assignment
+from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.model.settlement import Settlement
+
+# With more students than this it is quicker to read the whole class.
+_MOST_NAMED = 100
+
+
+class BookCell(NamedTuple):
+    id: str
+    notebook_id: str
+    name: str
+    # nbgrader's: GradeCell, TaskCell or SolutionCell.
+    type: str
+    points: float
+    cell_type: str | None
+
+
+@dataclass
+class Entry:
+    """One student's rows. Each has the columns of its table."""
+
+    id: str
+    timestamp: datetime | None
+    # Rows of submitted_notebook, by the id of the master's notebook.
+    notebooks: dict[str, Row[Any]] = field(default_factory=dict)
+    # By the cell's id.
+    grades: dict[str, Row[Any]] = field(default_factory=dict)
+    comments: dict[str, Row[Any]] = field(default_factory=dict)
+    # The row of bvkit_graded. Scores from stock nbgrader or bvkit 0.1.0 have none at first.
+    graded: Row[Any] | None = None
+
+
+@dataclass
+class Book:
+    name: str
+    roster: set[str]
+    ever_enrolled: set[str]
+    # None while the gradebook does not know the assignment.
+    id: str | None = None
+    due: datetime | None = None
+    # Rows of notebook, by name.
+    notebooks: dict[str, Row[Any]] = field(default_factory=dict)
+    cells: list[BookCell] = field(default_factory=list)
+    # By question, in notebook order: the cell that holds its score, and the one that holds its comment.
+    scored: dict[str, BookCell] = field(default_factory=dict)
+    commented: dict[str, BookCell] = field(default_factory=dict)
+    # Of everyone who has a submission in the gradebook, whoever was asked for.
+    extensions: dict[str, timedelta | None] = field(default_factory=dict)
+    # Rows of bvkit_deadlines, by student.
+    deadlines_seen: dict[str, Row[Any]] = field(default_factory=dict)
+    entries: dict[str, Entry] = field(default_factory=dict)
+    # The latest row of bvkit_marks, by the grade's id.
+    marks: dict[str, Row[Any]] = field(default_factory=dict)
+    settlements: dict[str, Settlement] = field(default_factory=dict)
+
+    @property
+    def points(self) -> dict[str, float]:
+        return {name: cell.points for name, cell in self.scored.items()}
+
+
+def roster(db: Connection) -> set[str]:
+    return set(db.scalars(select(tables.student.c.id)))
+
+
+def assignment_names(db: Connection) -> list[str]:
+    """Those that have been released or graded."""
+    has_notebook = tables.assignment.c.id.in_(select(tables.notebook.c.assignment_id))
+    return sorted(db.scalars(select(tables.assignment.c.name).where(has_notebook)))
+
+
+def read_book(
+    db: Connection, name: str, master: Assignment | None = None, students: Collection[str] | None = None
+) -> Book:
+    """The entries are those of `students`, or of all. With no master, questions take their cells' names."""
+    enrolled, seen, settled = tables.ever_enrolled, tables.deadlines, tables.settlements
+    book = Book(
+        name,
+        roster=roster(db),
+        ever_enrolled={row.id for row in our_rows(db, enrolled, select(enrolled))},
+    )
+    for row in our_rows(db, seen, select(seen).where(seen.c.assignment == name)):
+        book.deadlines_seen[row.student] = row
+    for row in our_rows(db, settled, select(settled).where(settled.c.assignment == name)):
+        book.settlements[row.student] = Settlement.model_validate_json(row.settlement)
+    if found := db.execute(select(tables.assignment).where(tables.assignment.c.name == name)).first():
+        book.id, book.due = found.id, found.duedate
+        read_cells(db, book, master)
+        _read_entries(db, book, students)
+    return book
+
+
+def read_cells(db: Connection, book: Book, master: Assignment | None) -> None:
+    notebook, cell, graded, task = tables.notebook, tables.base_cell, tables.grade_cells, tables.task_cells
+    rows = db.execute(select(notebook).where(notebook.c.assignment_id == book.id).order_by(notebook.c.name))
+    book.notebooks = {row.name: row for row in rows}
+    notebooks = {row.id: name for name, row in book.notebooks.items()}
+    points = func.coalesce(graded.c.max_score, task.c.max_score, 0.0)
+    query = (
+        select(cell.c.id, cell.c.notebook_id, cell.c.name, cell.c.type, points, graded.c.cell_type)
+        .outerjoin(graded, graded.c.id == cell.c.id)
+        .outerjoin(task, task.c.id == cell.c.id)
+        .where(cell.c.notebook_id.in_(notebooks))
+        .order_by(cell.c.name)
+    )
+    book.cells = [BookCell(*row) for row in db.execute(query)]
+    scored = {(notebooks[c.notebook_id], c.name): c for c in book.cells if c.type != "SolutionCell"}
+    commented = {(notebooks[c.notebook_id], c.name): c for c in book.cells if c.type != "GradeCell"}
+    uses = Counter(name for _, name in scored)
+    book.scored, book.commented = {}, {}
+    for name, question in master.questions.items() if master else ():
+        if own := scored.pop((question.notebook, question.grade_cell), None):
+            book.scored[name] = own
+        if own := commented.get((question.notebook, question.comment_cell or "")):
+            book.commented[name] = own
+    # The master no longer has these.
+    for (notebook_name, label), own in scored.items():
+        if master and not master.is_ordinary and own.cell_type == "code":
+            label = label.removeprefix(SELF_CHECK_PREFIX)
+        name = label if uses[own.name] == 1 and label not in book.scored else f"{notebook_name}/{label}"
+        book.scored[name] = own
+        if (notebook_name, label) in commented:
+            book.commented[name] = commented[notebook_name, label]
+
+
+def _read_entries(db: Connection, book: Book, students: Collection[str] | None) -> None:
+    submitted, notebook = tables.submitted_assignment, tables.submitted_notebook
+    wanted = None if students is None else set(students)
+    for row in db.execute(select(submitted).where(submitted.c.assignment_id == book.id)):
+        book.extensions[row.student_id] = row.extension
+        if wanted is None or row.student_id in wanted:
+            book.entries[row.student_id] = Entry(row.id, row.timestamp)
+    if not book.entries:
+        return
+    by_id = {entry.id: entry for entry in book.entries.values()}
+    are_few = len(by_id) <= _MOST_NAMED
+
+    def of_entries(query: Any, column: Any, values: Collection[str]) -> Any:
+        return query.where(column.in_(values)) if are_few else query
+
+    # Each query names the master's notebooks or cells, since nbgrader's only indexes begin with those.
+    query = select(notebook).where(notebook.c.notebook_id.in_([row.id for row in book.notebooks.values()]))
+    owners = {}
+    for row in db.execute(of_entries(query, notebook.c.assignment_id, by_id)):
+        if entry := by_id.get(row.assignment_id):
+            entry.notebooks[row.notebook_id], owners[row.id] = row, entry
+    for table in (tables.grade, tables.comment):
+        query = select(table).where(table.c.cell_id.in_([cell.id for cell in book.cells]))
+        for row in db.execute(of_entries(query, table.c.notebook_id, owners)).all():
+            _, notebook_id, cell_id = row[:3]
+            if entry := owners.get(notebook_id):
+                (entry.grades if table is tables.grade else entry.comments)[cell_id] = row
+    graded, marks = tables.graded, tables.marks
+    of_class = select(submitted.c.id).where(submitted.c.assignment_id == book.id)
+    for row in our_rows(db, graded, select(graded).where(graded.c.id.in_(by_id if are_few else of_class))):
+        if entry := by_id.get(row.id):
+            entry.graded = row
+    history = select(marks).where(marks.c.assignment == book.name).order_by(marks.c.number)
+    book.marks = {
+        r.grade_id: r for r in our_rows(db, marks, of_entries(history, marks.c.student, book.entries))
+    }

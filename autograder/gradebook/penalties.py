@@ -1,0 +1,89 @@
+"""Late penalties, by course.toml's policy or by the course's nbgrader plug-in."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from autograder.errors import CourseError
+from autograder.gradebook import tables
+from autograder.gradebook.book import Book, Entry
+from autograder.gradebook.deadlines import Deadlines, Setting
+from autograder.gradebook.edits import Edits
+from autograder.gradebook.marks import marks_of
+from autograder.model.results import STOCK
+from autograder.model.standing import Mark
+from autograder.store import config
+from autograder.store.times import to_stored
+
+
+class Penalties:
+    def __init__(self, book: Book, deadlines: Deadlines, is_ordinary: bool) -> None:
+        self._book, self._deadlines, self._is_ordinary = book, deadlines, is_ordinary
+        self._course = course = deadlines.course
+        self._has_plugin = bool(
+            course.config.get("AssignLatePenalties", "plugin_class")
+            or course.config.get("LateSubmissionPlugin", "penalty_method", "none") != "none"
+        )
+        if self._has_plugin and course.settings.late.percent_per_day:
+            raise CourseError(
+                f"There are two late policies: one in {config.FILE_NAME}, and one under [late] in "
+                "course.toml. Remove one. nbgrader's 'zero' is percent_per_day = 100."
+            )
+
+    def of(self, student: str, marks: Mapping[str, Mark]) -> dict[str, float]:
+        """By the id of the master's notebook, as nbgrader keeps them."""
+        entry, policy = self._book.entries[student], self._course.settings.late
+        if self._is_settled_by_stock(student, entry):
+            return {notebook: row.late_submission_penalty or 0.0 for notebook, row in entry.notebooks.items()}
+        late, due = self._deadlines.lateness(student, entry.timestamp), self._deadlines.due(student)
+        # A plug-in is told of every second, as nbgrader tells it.
+        by = entry.timestamp - to_stored(due) if entry.timestamp and due else late.by
+        if by.total_seconds() <= 0:
+            return {}
+        points: dict[str, float] = defaultdict(float)
+        scores: dict[str, float] = defaultdict(float)
+        for name, cell in self._book.scored.items():
+            points[cell.notebook_id] += cell.points
+            scores[cell.notebook_id] += marks[name].score or 0.0
+        if self._has_plugin:
+            return {
+                notebook: self._ask(student, score, by.total_seconds()) for notebook, score in scores.items()
+            }
+        return {notebook: late.penalty(policy, worth) for notebook, worth in points.items()}
+
+    def set_all(self, edits: Edits) -> None:
+        """Write each of the book's entries' penalties where nbgrader reads them."""
+        for student, entry in self._book.entries.items():
+            is_late = self._deadlines.lateness(student, entry.timestamp).by or self._has_plugin
+            if is_late or any(row.late_submission_penalty for row in entry.notebooks.values()):
+                penalties = self.of(student, marks_of(self._book, entry))
+                for notebook, row in entry.notebooks.items():
+                    if (penalty := penalties.get(notebook, 0.0)) != (row.late_submission_penalty or 0):
+                        edits.change(tables.submitted_notebook, row.id, late_submission_penalty=penalty)
+
+    def _is_settled_by_stock(self, student: str, entry: Entry) -> bool:
+        """A penalty that stock nbgrader gave stands, until the course's files say something about it."""
+        is_stock = entry.graded.grader == STOCK if entry.graded else self._is_ordinary
+        course = self._course
+        has_own_date = self._deadlines.settings.get(student, Setting()).in_files is not None
+        has_new_date = self._book.name in course.settings.due or student in self._book.deadlines_seen
+        return is_stock and not (course.settings.late.percent_per_day or has_own_date or has_new_date)
+
+    def _ask(self, student: str, score: float, seconds: float) -> float:
+        try:
+            penalty = self._plugin.late_submission_penalty(student, score, seconds)
+            return max(0.0, min(float(penalty or 0), score))
+        except Exception as error:
+            raise CourseError(
+                f"The late plug-in that {config.FILE_NAME} sets failed for {student}: {error!r}. Mend it."
+            ) from None
+
+    @cached_property
+    def _plugin(self) -> Any:
+        from nbgrader.preprocessors import AssignLatePenalties
+
+        with config.importing_from(self._course.root):
+            step = AssignLatePenalties(config=self._course.nbgrader_config())
+            step.init_plugin()
+        return step.plugin_inst

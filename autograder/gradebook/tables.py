@@ -1,0 +1,191 @@
+"""The gradebook's tables.
+
+nbgrader's are defined again here because importing it takes seconds. A test holds the two definitions equal.
+"""
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    DateTime,
+    Enum,
+    Float,
+    ForeignKey,
+    Integer,
+    Interval,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+# The version of nbgrader's tables that these are.
+NBGRADER_REVISION = "e43177bfe90b"
+OURS = "bvkit_"
+
+metadata = MetaData()
+
+
+def _id(*link: ForeignKey) -> Column[str]:
+    return Column("id", String(32), *link, primary_key=True)
+
+
+def _link(name: str, table: str, length: int = 32, nullable: bool = True) -> Column[str]:
+    return Column(name, String(length), ForeignKey(f"{table}.id"), nullable=nullable)
+
+
+def _name(unique: bool = False) -> Column[str]:
+    return Column("name", String(128), nullable=False, unique=unique)
+
+
+def _scored_cells(name: str) -> Table:
+    return Table(
+        name,
+        metadata,
+        _id(ForeignKey("base_cell.id")),
+        Column("max_score", Float, nullable=False),
+        Column("cell_type", Enum("code", "markdown", name="grade_cell_type"), nullable=False),
+    )
+
+
+alembic_version = Table("alembic_version", metadata, Column("version_num", String(32), nullable=False))
+course = Table("course", metadata, Column("id", String(128), primary_key=True, unique=True))
+student = Table(
+    "student",
+    metadata,
+    Column("id", String(128), primary_key=True),
+    *(Column(name, String(128)) for name in ("first_name", "last_name", "email", "lms_user_id")),
+)
+assignment = Table(
+    "assignment",
+    metadata,
+    _id(),
+    _name(unique=True),
+    Column("duedate", DateTime),
+    _link("course_id", "course", 128, nullable=False),
+)
+notebook = Table(
+    "notebook",
+    metadata,
+    _id(),
+    _name(),
+    _link("assignment_id", "assignment"),
+    Column("kernelspec", String(1024)),
+    UniqueConstraint("name", "assignment_id"),
+)
+base_cell = Table(
+    "base_cell",
+    metadata,
+    _id(),
+    _name(),
+    _link("notebook_id", "notebook", nullable=False),
+    Column("type", String(50)),
+    UniqueConstraint("name", "notebook_id", "type"),
+)
+grade_cells = _scored_cells("grade_cells")
+task_cells = _scored_cells("task_cells")
+solution_cells = Table("solution_cells", metadata, _id(ForeignKey("base_cell.id")))
+source_cell = Table(
+    "source_cell",
+    metadata,
+    _id(),
+    _name(),
+    Column("cell_type", Enum("code", "markdown", name="source_cell_type"), nullable=False),
+    Column("locked", Boolean, nullable=False, default=False),
+    Column("source", Text),
+    Column("checksum", String(128)),
+    _link("notebook_id", "notebook"),
+    UniqueConstraint("name", "notebook_id"),
+)
+submitted_assignment = Table(
+    "submitted_assignment",
+    metadata,
+    _id(),
+    _link("assignment_id", "assignment"),
+    _link("student_id", "student", 128),
+    Column("timestamp", DateTime),
+    Column("extension", Interval),
+    UniqueConstraint("assignment_id", "student_id"),
+)
+submitted_notebook = Table(
+    "submitted_notebook",
+    metadata,
+    _id(),
+    _link("assignment_id", "submitted_assignment"),
+    _link("notebook_id", "notebook"),
+    Column("flagged", Boolean, default=False),
+    Column("late_submission_penalty", Float(0)),
+    UniqueConstraint("notebook_id", "assignment_id"),
+)
+grade = Table(
+    "grade",
+    metadata,
+    _id(),
+    _link("notebook_id", "submitted_notebook"),
+    _link("cell_id", "base_cell"),
+    *(Column(name, Float) for name in ("auto_score", "manual_score", "extra_credit")),
+    Column("needs_manual_grade", Boolean, nullable=False, default=True),
+    UniqueConstraint("cell_id", "notebook_id"),
+)
+comment = Table(
+    "comment",
+    metadata,
+    _id(),
+    _link("notebook_id", "submitted_notebook"),
+    _link("cell_id", "base_cell"),
+    Column("auto_comment", Text),
+    Column("manual_comment", Text),
+    UniqueConstraint("cell_id", "notebook_id"),
+)
+
+# bvkit's own tables have no foreign keys, which would stop nbgrader from removing a student or assignment.
+
+# What the course's files and nbgrader each said about a deadline when they were last compared, which is the
+# only way to tell which has changed since.
+deadlines = Table(
+    f"{OURS}deadlines",
+    metadata,
+    Column("assignment", String, primary_key=True),
+    Column("student", String, primary_key=True),
+    Column("in_files", Float),
+    Column("in_force", Float),
+)
+# What a submission's automatic scores are for, and the answers that a marker is now shown.
+graded = Table(
+    f"{OURS}graded",
+    metadata,
+    # That of the submitted assignment.
+    _id(),
+    Column("fingerprint", String, nullable=False),
+    Column("grader", String, nullable=False),
+    Column("answers", Text, nullable=False),
+)
+# Every mark that a person has given or withdrawn, with the answer that it was for. No row is ever removed.
+marks = Table(
+    f"{OURS}marks",
+    metadata,
+    _id(),
+    Column("grade_id", String(32), nullable=False),
+    # Counts the marks of one grade.
+    Column("number", Integer, nullable=False),
+    Column("assignment", String, nullable=False, index=True),
+    Column("student", String, nullable=False),
+    Column("question", String, nullable=False),
+    Column("score", Float),
+    Column("out_of", Float, nullable=False),
+    Column("given_by", String, nullable=False),
+    Column("given_at", DateTime, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("is_reopened", Boolean, nullable=False),
+)
+settlements = Table(
+    f"{OURS}settlements",
+    metadata,
+    _id(),
+    Column("assignment", String, nullable=False),
+    Column("student", String, nullable=False),
+    Column("settlement", Text, nullable=False),
+    UniqueConstraint("assignment", "student"),
+)
+# Everyone who has been on the roster, so that grading does not enrol again a student who was removed.
+ever_enrolled = Table(f"{OURS}ever_enrolled", metadata, Column("id", String(128), primary_key=True))
