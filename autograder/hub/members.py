@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from autograder.errors import CourseError
 from autograder.gradebook.connection import open_gradebook
 from autograder.gradebook.people import read_people
-from autograder.lms.people import is_valid_id
+from autograder.model.person import is_valid_id
 from autograder.store.course import Course
 
 

@@ -11,11 +11,11 @@ from autograder.gradebook.deadlines import Deadlines, read_deadlines
 from autograder.gradebook.people import read_people
 from autograder.lms import moodle
 from autograder.lms.download import File, Sender, read_files, senders, versions
-from autograder.lms.people import Directory, is_valid_id
+from autograder.lms.people import Directory
 from autograder.lms.times import read_times, submission_time
 from autograder.lms.upload import listing
 from autograder.model.assignment import Assignment
-from autograder.model.person import Person
+from autograder.model.person import Person, is_valid_id
 from autograder.progress import with_progress
 from autograder.store.attempts import HandIn, Placement, read_hand_in, set_aside, store
 from autograder.store.course import Course

@@ -13,11 +13,6 @@ Key = TypeVar("Key", bound=Hashable)
 NAME_SUFFIX = r"(?i:jr|sr|ii|iii|iv)\.?"
 
 
-def is_valid_id(student: str) -> bool:
-    """An id names a folder, and nbgrader puts it in glob patterns and between plus signs in the exchange."""
-    return bool(re.fullmatch(r"\w[\w.@'-]{0,62}(?<!\.)", student))
-
-
 def split_name(name: str) -> tuple[str, str]:
     """First and last names, from "Ng, Al", "King, Jr., Martin" or "Al Ng"."""
     if last_first := re.fullmatch(rf"([^,]+(?:, ?{NAME_SUFFIX})?), ?(?! ?{NAME_SUFFIX}$)(.+)", name):

@@ -9,9 +9,9 @@ from autograder.gradebook.backups import back_up
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people, update_people
 from autograder.lms import canvas, moodle
-from autograder.lms.people import Directory, is_valid_id, split_name
+from autograder.lms.people import Directory, split_name
 from autograder.lms.upload import listing
-from autograder.model.person import Person
+from autograder.model.person import Person, is_valid_id
 from autograder.store.course import Course
 from autograder.store.tables import Table, read_table, squeeze
 from autograder.store.text import read_text

@@ -1,5 +1,6 @@
 """A student, as the roster knows them."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -17,3 +18,8 @@ class Person:
     @property
     def name(self) -> str:
         return f"{self.first_name} {self.last_name}".strip()
+
+
+def is_valid_id(student: str) -> bool:
+    """An id names a folder, and nbgrader puts it in glob patterns and between plus signs in the exchange."""
+    return bool(re.fullmatch(r"\w[\w.@'-]{0,62}(?<!\.)", student))

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from dataclasses import InitVar, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -39,7 +39,6 @@ class Submission:
 
     # By path within the folder, with forward slashes. Hidden files, caches and the receipt are left out.
     files: dict[str, bytes] = field(default_factory=dict)
-    more: InitVar[dict[str, bytes] | None] = None
     receipt: dict[str, bytes] = field(default_factory=dict)
     # In UTC without a zone, as nbgrader stores it.
     timestamp: datetime | None = None
@@ -49,9 +48,6 @@ class Submission:
     unread: list[str] = field(default_factory=list)
     # Why it cannot be graded, if that is already clear.
     problem: str = ""
-
-    def __post_init__(self, more: dict[str, bytes] | None) -> None:
-        self.files = self.files | (more or {})
 
     @cached_property
     def unpacked(self) -> Unpacked:

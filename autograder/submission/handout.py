@@ -30,7 +30,7 @@ class Handout:
     """All that students were ever given in an assignment's notebooks."""
 
     def __init__(self, assignment: Assignment) -> None:
-        self.released_text = getattr(assignment, "released_text", {})
+        self.released_text = assignment.released_text
         self.placeholder = assignment.options.text_stub
         self._versions = {
             cell.key: [
@@ -83,7 +83,7 @@ _HANDOUTS: dict[str, Handout] = {}
 def handout_of(assignment: Assignment) -> Handout:
     """Made once for a whole class."""
     known = _HANDOUTS.get(assignment.fingerprint)
-    if known is None or known.released_text != getattr(assignment, "released_text", {}):
+    if known is None or known.released_text != assignment.released_text:
         known = _HANDOUTS[assignment.fingerprint] = Handout(assignment)
     return known
 

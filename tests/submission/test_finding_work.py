@@ -194,8 +194,6 @@ def test_code_that_is_commented_out_is_no_answer(work, assignment):
 @pytest.mark.parametrize("reworded", ["Explain the squaring.", "Why", None])
 def test_an_earlier_release_is_never_the_answer(answer, reworded, course, assignment):
     work = Work(course, why=answer or "YOUR ANSWER HERE")
-    if not hasattr(assignment, "released_text"):
-        pytest.skip("needs Assignment.released_text")
     remember_release(course.root, course.release(ID))
     (course.release(ID) / FILE).unlink()
     cells = [
