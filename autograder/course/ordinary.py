@@ -1,6 +1,7 @@
 """What differs for an ordinary nbgrader assignment: its release, and its feedback."""
 
 import logging
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from autograder.course.grading import as_chosen
+from autograder.course.recording import look
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held
 from autograder.files import write_whole
@@ -19,6 +22,7 @@ from autograder.store.course import Course
 
 # Beside the result, and removed with it. It saves running again when only manual marks have changed.
 REHEARSAL_FILE = "rehearsal.json"
+_CELL_ID = re.compile(rb'(?m)^   "id": "[\w-]+",$')
 _RAN = TypeAdapter(RanNotebooks)
 
 
@@ -32,8 +36,22 @@ def build_ordinary(course: Course, assignment: Assignment) -> dict[str, bytes]:
         except Exception as error:
             cause = converter.failure or error
             raise CourseError(f"{assignment.id} was not released. nbgrader says: {cause}") from None
-        files = (path for path in sorted(Path(folder).rglob("*")) if path.is_file())
-        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+        return _files_in(Path(folder))
+
+
+def is_stale_ordinary(course: Course, assignment: Assignment) -> bool:
+    """Whether the release differs from one made now. Cells that had no id get a random one each time."""
+
+    def comparable(files: dict[str, bytes]) -> dict[str, bytes]:
+        return {
+            path: _CELL_ID.sub(b"", content) if path.endswith(".ipynb") else content
+            for path, content in files.items()
+            if not course.config.ignores(path)
+        }
+
+    return comparable(_files_in(course.release(assignment.id))) != comparable(
+        build_ordinary(course, assignment)
+    )
 
 
 def after_release(course: Course, assignment: Assignment) -> None:
@@ -51,15 +69,16 @@ def feedback_pages(
     """Each marked student's pages, by file name. Their outputs come from a run that meets no hidden test."""
     from autograder.reports.ordinary_feedback import feedback_page
 
-    release = course.release(assignment.id)
+    release, settlements = course.release(assignment.id), look(course, assignment, ()).settlements
     withheld = [path for path in assignment.files if release.is_dir() and not (release / path).exists()]
 
     def rehearse(student: str) -> RanNotebooks:
         kept = course.autograded(student, assignment.id) / REHEARSAL_FILE
         if kept.exists():
             return _RAN.validate_json(kept.read_bytes())
+        submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
-            ran = engine.jobs.rehearse(assignment, course.submission(student, assignment.id), withheld)
+            ran = engine.jobs.rehearse(assignment, submission, withheld)
         except Held:
             return {}
         write_whole(kept, _RAN.dump_json(ran))
@@ -76,6 +95,11 @@ def feedback_pages(
             for name in assignment.notebooks
         }
         yield student, pages
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def _converter(course: Course, assignment: Assignment, destination: Path) -> Any:

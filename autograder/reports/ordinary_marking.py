@@ -1,5 +1,7 @@
 """The notebooks that formgrader shows for an ordinary assignment: the student's own, as they were graded."""
 
+from typing import Any
+
 from autograder.model.assignment import Assignment
 from autograder.model.cells import Cell
 from autograder.model.ordinary import RanCell, Shown
@@ -28,8 +30,8 @@ def marking_notebooks(assignment: Assignment, result: Result) -> dict[str, bytes
 
 
 def _notebook(assignment: Assignment, name: str, result: Result) -> bytes:
-    shared = templates.get_template("marking.html").module
-    parts = templates.get_template("ordinary_marking.html").module
+    shared: Any = templates.get_template("marking.html").module
+    parts: Any = templates.get_template("ordinary_marking.html").module
     masters = {cell.key: (at, cell) for at, cell in enumerate(assignment.cells) if cell.notebook == name}
     questions = {question.cell.key: question for question in assignment.questions.values()}
     ran = _with_every_question([cell for _, cell in masters.values()], result.ran.get(name, []), questions)
@@ -63,8 +65,8 @@ def _notebook(assignment: Assignment, name: str, result: Result) -> bytes:
                 result.pictures.get(question.name, []),
                 result.attachments.get(question.name, []),
             )
-            model = "" if question.kind == "task" else shared.model(model)
-            cells.append(html_cell(new_cell(f"model-{index}"), f"{notes}{model}"))
+            notes += "" if question.kind == "task" else shared.model(model)
+            cells.append(html_cell(new_cell(f"model-{index}"), notes))
     return notebook_bytes(cells, assignment.notebooks[name]["metadata"])
 
 

@@ -48,11 +48,8 @@ class Outputs:
 
     def _display(self, is_result: bool, data: dict[str, Any]) -> None:
         self._clear()
-        text, html, images = (
-            _cut(str(data.get("text/plain", "")), MAX_TEXT),
-            str(data.get("text/html", "")),
-            {},
-        )
+        text, html = _cut(str(data.get("text/plain", "")), MAX_TEXT), str(data.get("text/html", ""))
+        images: dict[str, str] = {}
         if is_result:
             self.result = text
         for media in _IMAGES:

@@ -106,7 +106,7 @@ class Referee:
             if event in _WANTS:
                 self._report[_WANTS[event]] = True
 
-        shell.compile.cache, sys.stderr.write = cache, write_error  # type: ignore[method-assign, assignment]
+        shell.compile.cache, sys.stderr.write = cache, write_error  # type: ignore[method-assign]
         shell.events.register("post_run_cell", self._note_error)
         shell.ast_transformers.append(self)
         self._hooks["ast_transformers"].append(self)
