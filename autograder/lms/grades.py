@@ -112,7 +112,7 @@ class Grades:
 
 def read_grades(course: Course, only: list[str], students: list[str] | None = None) -> Grades:
     """The assignments in `only` or, if it is empty, all that have been released or handed in."""
-    ids = [known for name in only or [None] for known in exported_ids(course, name)]
+    ids = [known for name in only for known in exported_ids(course, name)] if only else exported_ids(course)
     with reading(course) as db:
         people = read_people(db)
     sheets = [Sheet(name, *read_sheet(course, name, students), _drafts(course, name)) for name in ids]
