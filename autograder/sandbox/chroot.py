@@ -72,7 +72,8 @@ def _furnish(root: Path) -> None:
     # So that a scratch folder has the same path inside as outside.
     lay_way(root, root.parent)
     with contextlib.suppress(FileExistsError):
-        under(root, root).symlink_to("/")
+        # Relative, since gVisor misreads a link to "/".
+        under(root, root).symlink_to(os.path.relpath("/", root.parent))
     lay_way(root, Path("/dev"))
     for name in ("/dev/null", "/dev/zero", "/dev/urandom"):
         device = under(root, name)

@@ -73,7 +73,9 @@ class _Enforced(Confinement):
         self.name, self._way, self._filter = way.name, way, syscalls.for_forks()
 
     def before_program(self, visible: Visible) -> None:
-        syscalls.call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
+        # Older gVisors cannot. Orphans are still killed there, but not waited for.
+        with contextlib.suppress(OSError):
+            syscalls.call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
         self._filter = syscalls.for_programs(ask_about_signals=not self._way.keeps_signals_in)
         self._way.before_program(visible)
 
