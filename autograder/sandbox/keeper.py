@@ -47,6 +47,8 @@ def keep(connection: socket.socket, confinement: "Confinement", font_cache: Path
     """Serves one `Enclosure`: replies with the program's id or an error, and later with how it ended."""
     # It must outlive the warm parent for long enough to tidy up.
     os.setsid()
+    # The program must never hold this socket, since the worker trusts what arrives on it.
+    connection.set_inheritable(False)
     caller = Connection(connection.detach())
     request = caller.recv()
     try:

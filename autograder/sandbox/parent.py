@@ -30,7 +30,7 @@ def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, 
             return
     # A fresh process has not been through the trial, so it is only for code that runs unconfined.
     fresh = fresh and confinement.name == "none"
-    serve = partial(_start_fresh, base) if fresh else partial(_in_fork, control, warm.up(base, confinement))
+    serve = None if fresh else warm.up(base, confinement)
     keep = partial(keeper.keep, confinement=confinement, font_cache=font_cache)
     gc.enable()
     exit_codes: dict[int, int] = {}
@@ -42,11 +42,15 @@ def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, 
             return
         with socket.socket(fileno=descriptors[0]) as connection, contextlib.suppress(OSError):
             exit_codes |= _ended()
-            if request == requests.FULL_FORK and not fresh:
-                warm.up_fully()
             if request in (requests.LIGHT_FORK, requests.FULL_FORK):
+                is_full = request == requests.FULL_FORK
+                if serve and is_full:
+                    warm.up_fully()
+                pid = (
+                    _in_fork(control, serve, connection) if serve else _start_fresh(base, is_full, connection)
+                )
                 # The kernel uses its ids again.
-                exit_codes.pop(serve(connection), None)
+                exit_codes.pop(pid, None)
             elif request == requests.KEEPER:
                 _in_fork(control, keep, connection)
             elif (code := exit_codes.get(int(connection.recv(16)))) is not None:
@@ -71,8 +75,8 @@ def _in_fork(
     return pid
 
 
-def _start_fresh(base: Path, connection: socket.socket) -> int:
-    code = "import autograder.sandbox.warm as m; m.serve_once()"
+def _start_fresh(base: Path, is_full: bool, connection: socket.socket) -> int:
+    code = f"import autograder.sandbox.warm as m; m.serve_once({is_full})"
     command = [sys.executable, "-P", "-c", code, str(connection.fileno()), str(base)]
     connection.set_inheritable(True)
     return os.posix_spawn(sys.executable, command, os.environ)

@@ -62,8 +62,11 @@ def _shared(libraries: str) -> Iterator[None]:
     gc.enable()
 
 
-def serve_once() -> None:
+def serve_once(is_full: bool) -> None:
     """Stand in for one fork, where forking is unsafe."""
+    # Now, so that the time is not charged to the code.
+    if is_full:
+        up_fully()
     _server(Path(sys.argv[2]), Confinement(Visible([], [])))(socket.socket(fileno=int(sys.argv[1])))
 
 
