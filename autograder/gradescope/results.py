@@ -10,7 +10,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result, Verdict
 from autograder.model.standing import Mark, Standing
-from autograder.reports.feedback import Experiment, _steps
+from autograder.reports.feedback import Experiment, steps_of
 from autograder.reports.markup import message_html
 from autograder.reports.outline import tasks_of
 from autograder.reports.outputs import safe_output
@@ -93,7 +93,7 @@ def experiments_of(
 ) -> list[Illustration]:
     """What the feedback page would show of the supplied cells."""
     marks = {name: Mark(verdict.score, verdict.max) for name, verdict in result.exercises.items()}
-    steps = _steps(assignment, Standing("", "pending", result, marks), result, drawn, expected)
+    steps = steps_of(assignment, Standing("", "pending", result, marks), result, drawn, expected)
     return [
         Illustration(
             f"Experiment {count}",

@@ -1,15 +1,17 @@
 """One student's feedback, as a page that needs nothing else."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from autograder.model.assignment import Assignment
+from autograder.model.figures import LEFT_OUT
 from autograder.model.results import Drawn, Output, Result, Verdict
 from autograder.model.standing import Mark, Standing
 from autograder.reports.code import code_html
-from autograder.reports.figures import LEFT_OUT, Figure, figures_of
+from autograder.reports.figures import Figure, figures_of
 from autograder.reports.outline import Task, tasks_of, title_of
 from autograder.reports.pages import templates
 from autograder.reports.state import State, state_of
@@ -22,6 +24,8 @@ class Answer:
     verdict: Verdict | None
     # None if it was not found.
     text: str | None
+    # Submitted files that may hold it.
+    files: Sequence[str] = ()
 
     @property
     def state(self) -> State:
@@ -45,13 +49,15 @@ class Experiment:
     # Every function before it passed its checks.
     after_right: bool
     is_unwritten: bool
+    # False where every answer that it uses is right, so that only the solution's figure is shown.
+    was_run: bool
 
 
 def feedback_page(assignment: Assignment, standing: Standing, drawn: Drawn, expected: Drawn) -> str:
     """`drawn` and `expected` are the supplied cells' outputs on the student's answers and on the solution."""
     is_marked = standing.status in ("pending", "complete")
     steps = (
-        _steps(assignment, standing, standing.result, drawn, expected)
+        steps_of(assignment, standing, standing.result, drawn, expected)
         if is_marked and standing.result
         else []
     )
@@ -69,7 +75,7 @@ def feedback_page(assignment: Assignment, standing: Standing, drawn: Drawn, expe
     )
 
 
-def _steps(
+def steps_of(
     assignment: Assignment, standing: Standing, result: Result, drawn: Drawn, expected: Drawn
 ) -> list[Answer | Experiment]:
     """The answers and experiments, in the notebook's order."""
@@ -80,24 +86,27 @@ def _steps(
     for cell in assignment.cells:
         if cell.name in tasks and cell.name in standing.marks:
             verdict, text = result.exercises.get(cell.name), result.answers.get(cell.name)
-            steps.append(Answer(tasks[cell.name], standing.marks[cell.name], verdict, text))
+            files = result.attachments.get(cell.name, ())
+            steps.append(Answer(tasks[cell.name], standing.marks[cell.name], verdict, text, files))
             if verdict and verdict.outcome != "right" and not tasks[cell.name].is_concept:
                 after_right = False
         # What comes before the first answer is the same for everyone.
         elif cell.kind == "supplied" and steps:
-            own, model = drawn.get(cell.id, Output()), expected.get(cell.id, Output())
-            if own.text.strip() or own.pngs or model.pngs or (own.error and model.text):
+            own, model = drawn.get(cell.key), expected.get(cell.key, Output())
+            if model.pngs or (own and (own.text.strip() or own.pngs or (own.error and model.text))):
                 steps.append(_experiment(own, model, after_right))
     return steps
 
 
-def _experiment(own: Output, model: Output, after_right: bool) -> Experiment:
+def _experiment(own: Output | None, model: Output, after_right: bool) -> Experiment:
+    if own is None:
+        return Experiment("", "", [], figures_of(model), "", after_right, is_unwritten=False, was_run=False)
     figures = figures_of(own)
     notice = LEFT_OUT if len(figures) < len(own.pngs) else ""
     # Questions ask about the figures, so a blank notebook must not fetch them before a second attempt.
     is_unwritten = own.error.startswith("NotImplementedError")
     expected = figures_of(model) if figures or not is_unwritten else []
-    return Experiment(own.text, own.error, figures, expected, notice, after_right, is_unwritten)
+    return Experiment(own.text, own.error, figures, expected, notice, after_right, is_unwritten, was_run=True)
 
 
 def _without_concept_answers(expected: Drawn, assignment: Assignment, tasks: dict[str, Task]) -> Drawn:
@@ -108,6 +117,6 @@ def _without_concept_answers(expected: Drawn, assignment: Assignment, tasks: dic
     for cell in assignment.cells:
         if concepts and cell.kind in ("answer", "supplied") and set(use.findall(cell.source)) - {cell.name}:
             break
-        if cell.id in expected:
-            safe[cell.id] = expected[cell.id]
+        if cell.key in expected:
+            safe[cell.key] = expected[cell.key]
     return safe

@@ -1,18 +1,11 @@
-"""Figures from a student's process, which could be any bytes at all."""
+"""Figures, ready to be written into a page."""
 
-import struct
 from base64 import b64encode
 from dataclasses import dataclass
+from itertools import chain, repeat
 
+from autograder.model.figures import size_of
 from autograder.model.results import Output
-
-MAX_BYTES = 2_000_000
-MAX_SIDE = 5_000
-LEFT_OUT = (
-    f"A figure is left out: it is not a PNG within {MAX_BYTES // 10**6} MB and {MAX_SIDE:,} pixels a side."
-)
-
-_PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 
 
 @dataclass(frozen=True)
@@ -20,6 +13,8 @@ class Figure:
     base64: str
     width: int
     height: int
+    # What it shows, in words, or "".
+    alt: str
 
     @property
     def is_wide(self) -> bool:
@@ -29,10 +24,8 @@ class Figure:
 
 def figures_of(output: Output) -> list[Figure]:
     """Those that are fit to show."""
-    figures = []
-    for png in output.pngs:
-        if png.startswith(_PNG_START) and len(_PNG_START) + 8 <= len(png) <= MAX_BYTES:
-            width, height = struct.unpack_from(">II", png, len(_PNG_START))
-            if max(width, height) <= MAX_SIDE:
-                figures.append(Figure(b64encode(png).decode(), width, height))
-    return figures
+    return [
+        Figure(b64encode(png).decode(), *size, alt)
+        for png, alt in zip(output.pngs, chain(output.alt_texts, repeat("")), strict=False)
+        if (size := size_of(png))
+    ]

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
@@ -31,6 +32,10 @@ _RULES: dict[str, Any] = {
     "url_schemes": {"http", "https", "mailto"},
 }
 _ANSWER_CLEANER = nh3.Cleaner(tags=_TEXT_TAGS | maths.TAGS, url_relative="deny", **_RULES)
+_BRACKETED = {
+    "math_inline": re.compile(rf"(\\\\?)\((.{{1,{maths.MAX_FORMULA}}}?)\1\)", re.DOTALL),
+    "math_inline_double": re.compile(rf"(\\\\?)\[(.{{1,{maths.MAX_FORMULA}}}?)\1\]", re.DOTALL),
+}
 _SIMPLE_TAG = re.compile(r"</?(b|i|u|em|strong|sub|sup|br|p)\s*/?>", re.IGNORECASE)
 
 
@@ -44,13 +49,27 @@ def _simple_tag(_renderer: Any, tokens: Sequence[Token], at: int, *_: Any) -> st
 
 
 def _image_note(_renderer: Any, tokens: Sequence[Token], at: int, *_: Any) -> str:
-    return f"<em>[Image not shown: {escape(tokens[at].content or 'no title')}. See the submitted file.]</em>"
+    return f"<em>[Picture: {escape(tokens[at].content or 'no title')}]</em>"
+
+
+def _bracketed_math(state: StateInline, silent: bool) -> bool:
+    """LaTeX's own brackets for a formula. Jupyter needs the backslashes doubled, so both forms occur."""
+    for kind, pattern in _BRACKETED.items():
+        found = pattern.match(state.src, state.pos, state.posMax)
+        # With one backslash, x\[0\] is only Markdown's way to write square brackets.
+        if found and not re.fullmatch(r"\\\[[\w\s,:-]*\\\]", found[0]):
+            if not silent:
+                state.push(kind, "math", 0).content = found[2]
+            state.pos = found.end()
+            return True
+    return False
 
 
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.use(amsmath_plugin)
+    parser.inline.ruler.before("escape", "bracketed_math", _bracketed_math)
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, _formula)
     return parser

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from autograder.model.assignment import Assignment
-from autograder.model.cells import Cell
+from autograder.model.question import QuestionKind
+from autograder.model.regions import as_released
 from autograder.reports.markup import Images, headings, master_html, title_html
 
 _POINTS = re.compile(r"\s*\([\d.]+ (points?|marks?)\)$")
@@ -20,9 +21,11 @@ class Task:
     name: str
     title: Markup
     prompt: Markup
+    # A person marks it.
     is_written: bool
     # A concept question: a function without arguments, whose value is the answer.
     is_concept: bool
+    kind: QuestionKind = "checked"
 
 
 def title_of(assignment: Assignment) -> Markup:
@@ -31,20 +34,25 @@ def title_of(assignment: Assignment) -> Markup:
 
 
 def tasks_of(assignment: Assignment) -> dict[str, Task]:
-    """Each answer, under the last heading of the text just above it. Equal titles are numbered."""
+    """Each question, under the last heading of the text just above it. Equal titles are numbered."""
+    places = {cell.key: at for at, cell in enumerate(assignment.cells)}
     found = []
-    for at, cell in enumerate(assignment.cells):
-        if cell.kind in ("answer", "written"):
-            title, prompt = f"`{cell.name}`", Markup()
-            if at and (above := assignment.cells[at - 1]).kind == "text":
-                title, text = [(title, above.source), *headings(above.source)][-1]
-                prompt = master_html(text, images_of(assignment, at - 1))
-            found.append((cell, _POINTS.sub("", title), prompt))
+    for question in assignment.questions.values():
+        title, prompt = f"`{question.name}`", Markup()
+        # A task's cell is its own prompt.
+        at = places[question.cell.key] - (question.kind != "task")
+        if at >= 0 and question.kind != "tested" and (text := _released_text(assignment, at)):
+            title, text = [(title, text), *headings(text)][-1]
+            prompt = master_html(text, images_of(assignment, at))
+        found.append((question, _POINTS.sub("", title), prompt))
     uses, seen, tasks = Counter(title for _, title, _ in found), Counter[str](), {}
-    for cell, title, prompt in found:
+    for question, title, prompt in found:
         seen[title] += 1
         numbered = title_html(f"{title} {seen[title]}" if uses[title] > 1 else title)
-        tasks[cell.name] = Task(cell.name, numbered, prompt, cell.kind == "written", _is_concept(cell))
+        is_concept = question.kind == "checked" and f"def {question.name}()" in question.cell.source
+        tasks[question.name] = Task(
+            question.name, numbered, prompt, question.is_by_hand, is_concept, question.kind
+        )
     return tasks
 
 
@@ -64,5 +72,7 @@ def images_of(assignment: Assignment, at: int) -> Images:
     return tuple(images)
 
 
-def _is_concept(cell: Cell) -> bool:
-    return cell.kind == "answer" and f"def {cell.name}()" in cell.source
+def _released_text(assignment: Assignment, at: int) -> str:
+    """A Markdown cell as students read it, without any marking scheme."""
+    cell = assignment.cells[at]
+    return as_released(cell, assignment.options, "python") if cell.kind in ("text", "task") else ""

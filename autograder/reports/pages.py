@@ -1,5 +1,6 @@
 """The templates, and the filters that they share."""
 
+import re
 from datetime import timedelta
 from itertools import chain
 from typing import Any
@@ -54,6 +55,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.tests["picture_address"] = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[\w+/=\s]*").fullmatch
 templates.filters.update(
     {f.__name__: f for f in (number, counted, percent, in_words, duration, kinds_of_input, excerpt)},
     message=message_html,

@@ -13,12 +13,13 @@ from autograder.reports.state import state_of
 
 BINS = 10
 
-# "named": a known mistake. "equal": the same wrong output or error. "said": only the same message.
-Cause = Literal["named", "equal", "said", "blank", "by hand"]
+# "named": a known mistake. "pattern": one relation to the right answer, or the same two mistakes.
+# "equal": the same wrong output or error. "said": only the same message.
+Cause = Literal["named", "pattern", "equal", "said", "blank", "by hand"]
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Response:
     student: str
     verdict: Verdict
     mark: Mark
@@ -33,6 +34,8 @@ class Attempt:
             return "blank", ""
         if verdict.mistake:
             return "named", verdict.mistake
+        if verdict.pattern:
+            return "pattern", verdict.pattern
         return ("equal", verdict.signature) if verdict.signature else ("said", verdict.message)
 
 
@@ -43,7 +46,7 @@ class Group:
     task: Task
     cause: Cause
     students: list[str]
-    example: Attempt
+    example: Response
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ class Tally:
 
     @property
     def mistakes(self) -> list[Group]:
-        return _largest_first(g for e in self.exercises for g in e.groups if g.cause == "named")
+        return _largest_first(g for e in self.exercises for g in e.groups if g.cause in ("named", "pattern"))
 
     @property
     def unnamed(self) -> list[Group]:
@@ -135,7 +138,7 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
     exercises = [e for task in marked if not task.is_written and (e := _exercise(task, graded))]
     written = [_written(task, graded) for task in marked if task.is_written]
     names = [exercise.task.name for exercise in exercises]
-    scores = [sum(a.mark.score or 0.0 for name in names if (a := _attempt(s, name))) for s in graded]
+    scores = [sum(a.mark.score or 0.0 for name in names if (a := _response(s, name))) for s in graded]
     points = sum(exercise.points for exercise in exercises)
     possible = points + sum(answer.points for answer in written)
     # Before marking starts, the only complete work is that with blank written answers: no fair sample.
@@ -153,18 +156,18 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
     )
 
 
-def _attempt(standing: Standing, name: str) -> Attempt | None:
+def _response(standing: Standing, name: str) -> Response | None:
     result, mark = standing.result, standing.marks.get(name)
     if not result or not mark or name not in result.exercises:
         return None
     verdict = result.exercises[name]
     # A mark by hand that was given to an earlier answer is pending, so the checks speak for this one.
     mark = Mark(verdict.score, verdict.max) if mark.score is None else mark
-    return Attempt(standing.student, verdict, mark, result.answers.get(name, ""))
+    return Response(standing.student, verdict, mark, result.answers.get(name, ""))
 
 
 def _exercise(task: Task, graded: list[Standing]) -> Exercise | None:
-    attempts = [attempt for standing in graded if (attempt := _attempt(standing, task.name))]
+    attempts = [attempt for standing in graded if (attempt := _response(standing, task.name))]
     if not attempts:
         return None
     counts = dict.fromkeys(("full", "part", "none", "blank"), 0)
@@ -182,7 +185,7 @@ def _exercise(task: Task, graded: list[Standing]) -> Exercise | None:
     return Exercise(task, attempts[0].mark.max, mean, counts, _largest_first(groups))
 
 
-def _typical(attempts: list[Attempt]) -> Attempt:
+def _typical(attempts: list[Response]) -> Response:
     """Of those with the commonest message, the one whose code is quickest to read."""
     [(message, _)] = Counter(attempt.verdict.message for attempt in attempts).most_common(1)
     return min((a for a in attempts if a.verdict.message == message), key=lambda a: len(a.code))

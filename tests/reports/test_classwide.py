@@ -163,7 +163,7 @@ def test_the_command_writes_in_the_course_or_where_it_is_told(folder):
     [
         (["--out", "course.toml"], "must end in .html"),
         (["--out", "source/darts/report.html"], "Students receive"),
-        (["typo"], "There is no source/typo"),
+        (["typo"], "no notebook in source/typo"),
     ],
 )
 def test_the_command_refuses_and_writes_nothing(folder, arguments, said):

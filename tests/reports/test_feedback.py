@@ -115,7 +115,7 @@ def test_held_work_shows_no_score_and_no_reason():
         (Output(error="ValueError: bad shape"), ["Expected"]),
         (Output(pngs=[b"not a picture"]), ["Expected"]),
         (Output(error="NotImplementedError"), []),
-        (None, ["Expected"]),
+        (None, ["Drawn with the solution"]),
     ],
 )
 def test_figures_stand_beside_the_expected_ones(drawn, captions):

@@ -35,7 +35,7 @@ def test_any_text_is_inert(text):
         ("from $5 to $10", "from $5 to $10"),
         (r"$\frac{1}{$", r"\frac{1}{"),
         ("$x^$", "x^"),
-        ("![my working](attachment:a.png)", "Image not shown: my working"),
+        ("![my working](attachment:a.png)", "Picture: my working"),
         ("偏差 é 🎯", "偏差 é 🎯"),
     ],
 )
@@ -95,3 +95,9 @@ def test_all_the_maths_of_the_course_converts(master):
     assert page.select("math")
     assert "$" not in page.text
     assert "\\" not in page.text
+
+
+@pytest.mark.parametrize("typed", [r"\\(x^2\\)", r"\(x^2\)", r"\\[x^2\\]", "\\[\nx^2\n\\]"])
+def test_latex_brackets_are_drawn(typed):
+    html = answer_html(rf"So {typed} for a\[0\].")
+    assert html.count("<msup>") == 1 and "\\" not in html and "a[0]" in html
