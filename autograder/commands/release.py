@@ -1,3 +1,5 @@
+"""`bvkit release`: builds what students get."""
+
 import click
 
 from autograder.commands import current_course, optional_assignment, unconfined_option
@@ -10,17 +12,17 @@ from autograder.commands import current_course, optional_assignment, unconfined_
 def command(assignment_id: str | None, check: bool, unconfined: bool) -> None:
     """Build release/ and solutions/ from source/.
 
-    Builds every assignment unless you name one, and hands it out if the course has an exchange. An assignment
-    whose solution fails, whose blank earns marks, or whose cells and checks disagree is refused, and its last
-    release stays.
+    Builds every assignment unless you name one. One that you name is also handed out, if the course has a
+    site. An assignment whose solution fails, whose blank earns marks, or whose files hold answers is refused,
+    and its last release stays.
     """
     from autograder.engine import Engine
     from autograder.errors import CourseError
 
-    course = current_course()
+    course, faults = current_course(), []
     ids = course.assignment_ids(assignment_id)
-    with Engine(course.root, confined=not unconfined) as engine:
-        if not check:
+    with Engine(course.root, confined=not unconfined, trusted=True) as engine:
+        if not check and any(course.checks(name).is_dir() for name in ids):
             engine.warm_up()
         from autograder.course.release import is_stale, release
         from autograder.hub.exchange import hand_out
@@ -31,6 +33,14 @@ def command(assignment_id: str | None, check: bool, unconfined: bool) -> None:
             click.echo("release/ and solutions/ match source/.")
             return
         for name in ids:
-            release(course, name, engine)
-            handed_out = ", and handed it out" if hand_out(course, name) else ""
-            click.echo(f"Built release/{name} and solutions/{name}{handed_out}.")
+            try:
+                account = release(course, name, engine)
+            except CourseError as fault:
+                faults.append(str(fault))
+                continue
+            handed_out = ", and handed it out" if assignment_id and hand_out(course, name) else ""
+            click.echo("\n  ".join([f"Built {course.shown(course.release(name))}{handed_out}.", *account]))
+    if faults:
+        raise CourseError("\n".join(dict.fromkeys(faults)))
+    if not assignment_id:
+        click.echo("Nothing was handed out. Give students one folder at a time, or run `bvkit release ID`.")

@@ -1,131 +1,89 @@
-"""Builds release/ and solutions/. Neither is touched until the assignment has proved sound."""
+"""Writes release/ and solutions/. Neither is touched until the assignment has proved sound."""
 
-import json
-from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
-from autograder.course.notebooks import solved_notebook, student_notebook
-from autograder.course.selfchecks import record_self_checks
-from autograder.course.simulate import submission_with
-from autograder.engine import Engine
+from autograder.course.build import Built, build
+from autograder.course.leaks import refuse_leaks
+from autograder.course.ordinary import after_release, build_ordinary
+from autograder.course.recording import register
+from autograder.engine import Runner
 from autograder.errors import CourseError, Held
-from autograder.files import read_folder, replace_folder
-from autograder.gradebook.connection import open_gradebook
-from autograder.gradebook.deadlines import apply_deadlines, due_notice
-from autograder.gradebook.scores import Scores
+from autograder.files import read_folder, replace_folder, write_whole
+from autograder.gradebook.deadlines import due_notice
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
-from autograder.model.cells import SELF_CHECK_PREFIX
-from autograder.model.results import Drawn, Result
 from autograder.model.versions import digest, installed_at
 from autograder.store.course import Course
-from autograder.submission.files import Submission
+from autograder.store.released_text import remember_release
+
+MOST_LISTED = 30
 
 
-def release(course: Course, assignment_id: str, engine: Engine) -> None:
+def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
+    """Returns what staff should know: the points, and what students do and do not get."""
     assignment = course.assignment(assignment_id)
-    try:
-        points = engine.jobs.points(assignment)
-        _require_agreement(assignment, points)
-        released, solved = _build(assignment, points, engine, due_notice(course, assignment.id))
-    except Held as held:
-        raise CourseError(f"{assignment.id} was not released. {held}") from None
-    with course.lock(), open_gradebook(course) as gradebook:
-        scores = Scores(gradebook, assignment)
-        # Once there are scores, the cells change only together with them, in a grading run.
-        if not scores.has_submissions():
-            scores.set_cells(points, may_drop_marks=False)
-        apply_deadlines(course, gradebook, assignment.id)
-        gradebook.db.commit()
-        replace_folder(course.release(assignment.id), released)
-        replace_folder(course.solutions(assignment.id), solved)
+    if assignment.is_ordinary:
+        built = Built(build_ordinary(course, assignment), solved={}, points={}, unpacked=[])
+    else:
+        try:
+            built = build(_as_handed_out(course, assignment), engine, due_notice(course, assignment.id))
+        except Held as held:
+            raise CourseError(f"{assignment.id} was not released. {held}") from None
+    refuse_leaks(assignment, built.released)
+    with course.lock():
+        register(course, assignment, built.points)
+        remember_release(course.root, course.release(assignment.id))
+        replace_folder(course.release(assignment.id), built.released)
+        if assignment.is_ordinary:
+            after_release(course, assignment)
+        else:
+            replace_folder(course.solutions(assignment.id), built.solved)
+        write_whole(_stamp_file(course, assignment), _stamp(course, assignment))
+    return _account(course, assignment, built)
 
 
 def is_stale(course: Course, assignment_id: str) -> bool:
-    """Whether release/ or solutions/ is missing, edited, or built from another source. Runs nothing."""
-    assignment, name = course.assignment(assignment_id), f"{assignment_id}.ipynb"
-    released, solved = (
-        read_folder(course.release(assignment.id)),
-        read_folder(course.solutions(assignment.id)),
-    )
-    try:
-        notebook = json.loads(solved.pop(name))
-        stamp = _stamp(assignment, due_notice(course, assignment.id), released, notebook["cells"])
-        return bool(
-            notebook["metadata"]["bvkit"]["stamp"] != stamp or released != {**solved, name: released[name]}
-        )
-    except (LookupError, ValueError, TypeError):
-        return True
+    """Whether release/ or solutions/ is missing, edited, or built from another source."""
+    assignment = course.assignment(assignment_id)
+    stamp = _stamp_file(course, assignment)
+    return not stamp.is_file() or stamp.read_text() != _stamp(course, assignment)
 
 
-def _build(
-    assignment: Assignment, points: dict[str, float], engine: Engine, notice: str | None
-) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    name = f"{assignment.id}.ipynb"
-    blank = student_notebook(assignment, points, notice)
-    if leaky := [file for file, content in assignment.files.items() if b"BEGIN SOLUTION" in content]:
-        raise Held(
-            f"{leaky[0]} holds a solution, and every file beside the master goes to students. Move it."
-        )
-    _require_full_marks(engine.jobs.grade(assignment, submission_with(assignment, {})))
-    _require_no_marks(engine.jobs.grade(assignment, Submission({name: blank})))
-    files = {**assignment.files, SELF_CHECK_FILE: record_self_checks(assignment, engine)}
-    cells = {cell.id: cell.source for cell in assignment.cells if cell.kind in ("supplied", "selfcheck")}
-    drawn: Drawn = engine.jobs.draw_solution(replace(assignment, files=files), cells)
-    if failed := [(cell, output.error) for cell, output in drawn.items() if output.error]:
-        raise Held("With the solutions in place, the cell {} fails: {}".format(*failed[0]))
-    files[HELPER_FILE] = installed_at("bvhelper").read_bytes()
-    released = {**files, name: blank}
-    solved_cells = json.loads(solved_notebook(assignment, points, drawn, ""))["cells"]
-    stamp = _stamp(assignment, notice, released, solved_cells)
-    return released, {**files, name: solved_notebook(assignment, points, drawn, stamp)}
+def _as_handed_out(course: Course, assignment: Assignment) -> Assignment:
+    files = {
+        name: data for name, data in assignment.files.items() if course.config.hands_out(name, len(data))
+    }
+    return replace(assignment, files=files)
 
 
-def _stamp(assignment: Assignment, notice: str | None, released: Mapping[str, bytes], solved: list) -> str:
+def _stamp_file(course: Course, assignment: Assignment) -> Path:
+    return course.root / ".released" / f"{assignment.id}.stamp"
+
+
+def _stamp(course: Course, assignment: Assignment) -> str:
     """A digest of what a release was made from, and of what was made."""
     made_from = {
-        "": repr((assignment.cells, notice)).encode(),
+        "": repr((assignment.cells, due_notice(course, assignment.id))).encode(),
         HELPER_FILE: installed_at("bvhelper").read_bytes(),
     }
     data = {name: content for name, content in assignment.files.items() if name != SELF_CHECK_FILE}
-    return digest(
-        made_from, data, assignment.checks, released, {"": json.dumps(solved, sort_keys=True).encode()}
-    )
+    made = map(read_folder, (course.release(assignment.id), course.solutions(assignment.id)))
+    return digest(made_from, data, assignment.checks, *made) + "\n"
 
 
-def _require_agreement(assignment: Assignment, points: Mapping[str, float]) -> None:
-    if not points:
-        raise Held("It has no 'Autograded answer' cell. Add one.")
-    stated = {cell.checked_answer: cell.points for cell in assignment.of_kind("selfcheck")}
-    for name, worth in points.items():
-        if not worth:
-            raise Held(f"The answer cell {name} has no check with points. Add one to checks.py.")
-        if abs(stated.get(name, worth) - worth) > 1e-9:
-            raise Held(
-                f"The cell {SELF_CHECK_PREFIX}{name} says {stated[name]:g} points, but the checks of {name} "
-                f"add up to {worth:g}. Make them agree."
-            )
-
-
-def _require_full_marks(result: Result) -> None:
-    if result.status == "held":
-        raise Held(result.reason)
-    for name, verdict in result.exercises.items():
-        if failed := [check.name for check in verdict.checks if not check.passed]:
-            raise Held(f"The solution of {name} fails {failed[0]}: {verdict.message}")
-
-
-def _require_no_marks(result: Result) -> None:
-    if result.status == "held":
-        raise Held(
-            "Students would get no `def` line. Put the solution markers inside each answer's function."
+def _account(course: Course, assignment: Assignment, built: Built) -> list[str]:
+    questions = assignment.questions.values()
+    by_hand = sum(question.points or 0 for question in questions if question.is_by_hand)
+    total = sum(built.points.get(question.name, question.points or 0) for question in questions)
+    names = sorted(built.released)
+    more = f", and {len(names) - MOST_LISTED} more" * (len(names) > MOST_LISTED)
+    lines = [
+        f"Points: {total:g}, of which {by_hand:g} are marked by hand.",
+        f"Students get: {', '.join(names[:MOST_LISTED])}{more}.",
+        *(f"Left out: {path} ({why})." for path, why in course.left_out(assignment.id).items()),
+    ]
+    if built.unpacked:
+        lines.append(
+            f"Too large to travel inside the notebook, so hand it out too: {', '.join(built.unpacked)}."
         )
-    for name, verdict in result.exercises.items():
-        if f"def {name}(" not in result.answers.get(name, ""):
-            raise Held(
-                f"Students would get no `def {name}` line. Put the solution markers inside the function."
-            )
-        if passed := [check.name for check in verdict.checks if check.passed and check.points]:
-            raise Held(
-                f"The unanswered {name} passes {passed[0]}. Make that check call the student's function, and "
-                "keep the whole answer between the solution markers."
-            )
+    return lines

@@ -5,14 +5,14 @@ import re
 from typing import Any
 
 from autograder.course.simulate import submission_with
-from autograder.engine import Engine
+from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.judge.bank import Bank, Entry
 from autograder.model.assignment import Assignment
 from autograder.model.forms import form_of
 
 
-def record_self_checks(assignment: Assignment, engine: Engine) -> bytes:
+def record_self_checks(assignment: Assignment, engine: Runner) -> bytes:
     """The content of selfchecks.json."""
     cells = {cell.checked_answer: cell.source for cell in assignment.of_kind("selfcheck")}
 

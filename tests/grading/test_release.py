@@ -1,19 +1,22 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import bvhelper
 import pytest
-from tiny import FILE, ID, Work, edit
+from nbformat import v4
+from tiny import FILE, ID, RIGHT, Work, edit
 
 from autograder.course.create import create_assignment, create_course
 from autograder.course.grading import grade
 from autograder.course.notebooks import student_notebook
 from autograder.course.release import is_stale, release
 from autograder.course.simulate import simulate_class
+from autograder.course.standing import standings
 from autograder.errors import CourseError
-from autograder.files import read_folder
+from autograder.files import read_folder, write_files
 from autograder.store.course import Course
 
 CHECKOUT = Course(Path(__file__).parents[2])
@@ -34,7 +37,12 @@ MASTER, CHECKS = "source/tiny/tiny.ipynb", "autograder/checks/tiny/checks.py"
         (MASTER, "Why square?", "### BEGIN SOLUTION\\nx\\n### END SOLUTION", "non-solution cell"),
         (MASTER, "check_spread", "test_spread", "belongs to no answer"),
         (CHECKS, "student.agrees_with(np.var, data(rng))", "pass", "unanswered spread"),
-        (CHECKS, '"spread", points=3', '"spread", points=2', "add up to 2"),
+        (
+            MASTER,
+            'check(\\"spread',
+            '### BEGIN HIDDEN TESTS\\n### END HIDDEN TESTS\\ncheck(\\"spread',
+            "never run",
+        ),
         (CHECKS, '"spread"', '"sprede"', "no answer cell"),
         (CHECKS, '"spread"', '"scale"', "spread has no check"),
     ],
@@ -71,14 +79,68 @@ def test_a_backup_beside_the_master_is_not_released(course, engine):
     assert not any(secret in released[FILE] for secret in (b"np.mean", b"model answer"))
 
 
-def test_a_released_folder_gives_hints_without_the_kit(course):
-    work = Work(course, centre="def centre(x):\n    return np.median(x)")
-    cells = ["".join(work[name]["source"]) for name in ("setup", "centre", "check_centre")]
-    script = "\n".join(["import sys", "sys.modules.update(autograder=None, bvcore=None)", *cells])
-    ran = subprocess.run(
-        [sys.executable, "-c", script], cwd=course.release(ID), capture_output=True, text=True
+def test_a_released_notebook_runs_alone_with_its_hints_and_data(course, engine, tmp_path):
+    write_files(course.source(ID), {"data/prices.csv": b"1\n2\n", "mine.txt": b"theirs"})
+    release(course, ID, engine)
+    work = Work(
+        course, centre="def centre(x):\n    print(np.loadtxt('data/prices.csv'))\n    return np.median(x)"
     )
-    assert ran.stderr.endswith("That is the median.\n") and str(course.release(ID)) in ran.stderr
+    cells = ["".join(work[name]["source"]) for name in ("bvkit-unpack", "setup", "centre", "check_centre")]
+    script = "\n".join(["import sys", "sys.modules.update(autograder=None, bvcore=None)", *cells])
+    write_files(empty := tmp_path / "empty", {"mine.txt": b"mine"})
+    options = {"cwd": empty, "env": {**os.environ, "TMPDIR": str(tmp_path)}}
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, **options)
+    assert ran.stderr.endswith("That is the median.\n") and f'"{tmp_path}/tmp' in ran.stderr
+    assert ran.stdout == "[1. 2.]\n" and (empty / "mine.txt").read_text() == "mine"
+    assert len(cells[0].split("\n")) <= 10 and work["bvkit-unpack"]["metadata"]["jupyter"]["source_hidden"]
+    assert Work(course).grade(engine).helpers == []
+
+
+def with_stated_points(course, **tags):
+    notebook = json.loads(course.master(ID).read_bytes())
+    cells = [v4.new_markdown_cell("**Points:** 30, of which 4 are for written answers.", id="total")]
+    for cell in notebook["cells"]:
+        if cell["id"] in RIGHT:
+            cells.append(v4.new_markdown_cell(f"Prose.\n\n### `{cell['id']}` (9 points)\n\nWrite it."))
+        cell["metadata"]["tags"] = tags.get(cell["id"], [])
+        cells += [cell] * (cell["id"] != "plot")
+    course.master(ID).write_text(json.dumps({**notebook, "cells": cells}))
+
+
+def released_text(course):
+    return "\n".join("".join(cell["source"]) for cell in Work(course, blank=True).cells)
+
+
+def test_points_are_written_only_in_the_checks(course, engine):
+    with_stated_points(course)
+    edit(course.root / CHECKS, '"spread", points=3', '"spread", points=1')
+    assert "Points: 10, of which 2" in release(course, ID, engine)[0]
+    text = released_text(course)
+    assert all(said in text for said in ("** 10, of which 2 are", "`spread` (1 point)", "`scale` (4 points)"))
+    assert Work(course)["check_spread"]["metadata"]["nbgrader"]["points"] == 1
+
+
+def test_a_tag_drops_a_question(course, engine):
+    with_stated_points(course, centre=["dropped"], scale=["dropped"], why=["dropped"])
+    Work(course, centre="def centre(x):\n    raise NotImplementedError()").submit()
+    release(course, ID, engine)
+    text = released_text(course)
+    # The next exercise calls it, so it stays as practice.
+    assert "`centre` (not marked)" in text and "** 3, of which 0 are" in text
+    assert "scale" not in text and "Why square?" not in text and text.count("Prose.") == 3
+    result = grade(course, ID, engine)["s1"]
+    assert (result.points, result.score) == ({"spread": 3}, 3)
+    assert standings(course, ID)["s1"].status == "complete"
+
+
+def test_a_picture_pasted_into_a_model_answer_is_not_released(course, engine):
+    edit(
+        course.master(ID),
+        '"source": "The model answer."',
+        '"source": "![](attachment:p.png)", "attachments": {"p.png": {"image/png": "UFJPT0Y="}}',
+    )
+    release(course, ID, engine)
+    assert b"UFJPT0Y" not in (course.release(ID) / FILE).read_bytes()
 
 
 def test_a_new_assignment_works_as_it_comes(course, engine):
@@ -101,8 +163,9 @@ def test_each_course_has_its_own_seed_and_overwrites_nothing(tmp_path):
 def test_the_shipped_assignments_take_points_only_for_wrong_answers(name, tmp_path, released_course, engine):
     course = create_course(tmp_path / "course", [name])
     assignment = course.assignment(name)
-    blank = student_notebook(assignment, engine.jobs.points(assignment), None)
-    assert json.loads(blank) == json.loads((CHECKOUT.release(name) / f"{name}.ipynb").read_bytes())
+    blank = student_notebook(assignment, name, engine.jobs.points(assignment))
+    released = json.loads((CHECKOUT.release(name) / f"{name}.ipynb").read_bytes())["cells"]
+    assert json.loads(blank)["cells"] == [cell for cell in released if cell["id"] != "bvkit-unpack"]
     (course.root / "release").symlink_to(CHECKOUT.root / "release")
     (course.root / "course.toml").write_bytes((released_course.root / "course.toml").read_bytes())
     (course.root / "gradebook.db").write_bytes((released_course.root / "gradebook.db").read_bytes())
