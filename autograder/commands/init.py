@@ -1,3 +1,5 @@
+"""`bvkit init`: makes a course, joins an nbgrader course, or starts a new term."""
+
 from pathlib import Path
 
 import click
@@ -7,17 +9,38 @@ import click
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--only", metavar="ID", multiple=True, help="Take just this assignment. May be repeated.")
 @click.option("--empty", is_flag=True, help="Take no assignments, to write your own with `bvkit new`.")
-def command(folder: Path, only: tuple[str, ...], empty: bool) -> None:
-    """Make a course in DIR, with its own fixed seed.
+@click.option(
+    "--from",
+    "old",
+    metavar="OLD",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Start a new term with that course's assignments, and none of its students, work or dates.",
+)
+def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None) -> None:
+    """Make a course in DIR, or join the nbgrader course there.
 
-    It gets its own copies of the notebooks and checks, for you to edit.
+    It gets its own fixed seed, and its own copies of the notebooks and checks for you to edit. An existing
+    course keeps its assignments, configuration and marks.
     """
     import shlex
 
     from autograder.course.create import create_course
+    from autograder.course.joining import is_nbgrader_course, join_course
+    from autograder.course.new_term import start_term
 
-    course = create_course(folder, only if only or empty else None)
-    click.echo(
-        f"Made a course in {course.root}, with: {', '.join(course.assignment_ids()) or 'no assignments'}."
-    )
-    click.echo(f"Next:\n  cd {shlex.quote(str(folder))}\n  bvkit {'new ID' if empty else 'release'}")
+    if old and (only or empty):
+        raise click.UsageError(
+            "--from takes all of the old course's assignments. Leave out --only and --empty."
+        )
+    wanted, notes = only if only or empty else None, list[str]()
+    if not old and is_nbgrader_course(folder):
+        course, notes = join_course(folder, wanted)
+        heading, then = f"Joined the nbgrader course in {course.root}.", "grade ID"
+    else:
+        course, notes = start_term(folder, old) if old else (create_course(folder, wanted), [])
+        heading = (
+            f"Made a course in {course.root}, with: {', '.join(course.assignment_ids()) or 'no assignments'}."
+        )
+        then = "upgrade" if old else "new ID" if empty else "release ID"
+    click.echo("\n  ".join([heading, *notes]))
+    click.echo(f"Next:\n  cd {shlex.quote(str(folder))}\n  bvkit {then}")

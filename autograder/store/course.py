@@ -17,6 +17,7 @@ from autograder.model.assignment import SELF_CHECK_FILE, Assignment
 from autograder.model.ordinary import NbgraderOptions
 from autograder.model.results import Result
 from autograder.store.config import CourseConfig, read_config
+from autograder.store.journal import finish_changes
 from autograder.store.masters import SUFFIX, Masters, choose_masters
 from autograder.store.ordinary import read_options, with_header_and_footer
 from autograder.store.released_text import released_text
@@ -40,6 +41,7 @@ class Course:
         folder = folder.resolve()
         for root in (folder, *folder.parents):
             if (root / FILE_NAME).is_file():
+                finish_changes(root)
                 return cls(root)
         raise CourseError(
             f"{folder} is not in a course: there is no {FILE_NAME}. "

@@ -1,0 +1,43 @@
+"""The assignments that come with bvkit, and a course's copies of them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from autograder.files import read_folder
+from autograder.store.course import Course
+
+_KIT = Path(__file__).parents[1]
+STARTER = _KIT / "starter"
+# A wheel carries the masters inside the package, and a checkout has them beside it.
+_MASTERS = _KIT / "masters" if (_KIT / "masters").is_dir() else _KIT.parent / "source"
+
+
+def shipped_ids() -> list[str]:
+    return sorted(folder.name for folder in _MASTERS.glob("[!.]*/"))
+
+
+def shipped_files(assignment_id: str) -> dict[str, bytes]:
+    """By paths that start with source/ or checks/."""
+    return _read({"source": _MASTERS / assignment_id, "checks": _KIT / "checks" / assignment_id})
+
+
+def course_files(course: Course, assignment_id: str) -> dict[str, bytes]:
+    """The course's own copy, by the same paths."""
+    return _read(_folders(course, assignment_id))
+
+
+def place_in(course: Course, assignment_id: str, path: str) -> Path:
+    folder, _, name = path.partition("/")
+    return _folders(course, assignment_id)[folder] / name
+
+
+def _folders(course: Course, assignment_id: str) -> dict[str, Path]:
+    return {"source": course.source(assignment_id), "checks": course.checks(assignment_id)}
+
+
+def _read(folders: Mapping[str, Path]) -> dict[str, bytes]:
+    return {
+        f"{label}/{name}": content
+        for label, at in folders.items()
+        for name, content in read_folder(at).items()
+    }
