@@ -13,7 +13,8 @@ def command(assignment_id: str | None, seeds: int | None, unconfined: bool) -> N
     """Prove the checks on known and mechanical mistakes.
 
     Grades each mistake and valid alternative in the bank, and each mutant of the solutions. Fails if a wrong
-    answer earns full marks, a mistake gets another's hint, or a right answer is refused.
+    answer earns full marks, a mistake gets another's hint, a right answer is refused, or an array argument
+    is never tried with integers.
     """
     from autograder.commands._terminal import print_findings
     from autograder.course.audit.trial import audit, audit_seeds

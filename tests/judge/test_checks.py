@@ -64,6 +64,10 @@ def test_parametrised_checks_and_fixtures_run_for_each_submission(course, engine
 
 
 def test_the_audit_passes_sound_checks(course, engine):
+    assert audit(course.assignment(ID), engine).misses[0].startswith("centre: no check tries integers in a.")
+    edit(
+        course.checks(ID) / "checks.py", "rng.exponential(3, 11) + 123.456", "rng.integers(99, size=11) ** 2"
+    )
     findings = audit(course.assignment(ID), engine)
     assert not findings.misses
     assert findings.counts["centre"] == {

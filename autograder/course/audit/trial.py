@@ -57,7 +57,7 @@ def audit(assignment: Assignment, engine: Runner) -> Findings:
             ) from None
         return result.exercises[case.exercise]
 
-    cases, findings = list(_cases(assignment, bank)), Findings({name: {} for name in assignment.solutions})
+    cases, findings = list(_cases(assignment, bank)), Findings({name: {} for name in _exercises(assignment)})
     harmless = {(name, as_written_by_python(line)) for name, line in bank.harmless}
     unused = set(harmless)
     hints = {(entry.exercise, entry.name): entry.hint for entry in bank.entries}
@@ -75,6 +75,12 @@ def audit(assignment: Assignment, engine: Runner) -> Findings:
             findings.harmless[case.exercise] = findings.harmless.get(case.exercise, 0) + 1
         else:
             findings.count(case, "mutants", f"this mutant earned full marks: {case.label}" if full else None)
+    untried = engine.map(lambda name: engine.jobs.untried_arguments(assignment, name), _exercises(assignment))
+    for name, argument in ((name, argument) for name, arguments in untried for argument in arguments):
+        if (name, line := f"integers in {argument}") in harmless:
+            unused.discard((name, line))
+        else:
+            findings.misses.append(f"{name}: no check tries {line}. Use with_whole_numbers.")
     findings.misses += [f"{name}: no surviving mutant has the harmless line: {line}" for name, line in unused]
     findings.misses.sort()
     return findings
@@ -88,7 +94,7 @@ def audit_seeds(assignment: Assignment, engine: Runner, seeds: int) -> Findings:
         return engine.jobs.grade_on_seeds(assignment, submission, case.exercise, range(seeds))
 
     cases = [case for case in _cases(assignment, engine.jobs.bank(assignment)) if case.kind == "valid"]
-    findings = Findings({name: {} for name in assignment.solutions})
+    findings = Findings({name: {} for name in _exercises(assignment)})
     for case, failed in with_progress(engine.map(failures, cases), f"Seeding {assignment.id}", len(cases)):
         for seed in range(seeds):
             miss = (
@@ -100,12 +106,17 @@ def audit_seeds(assignment: Assignment, engine: Runner, seeds: int) -> Findings:
     return findings
 
 
+def _exercises(assignment: Assignment) -> dict[str, str]:
+    """The solutions, less those that were dropped."""
+    return {name: code for name, code in assignment.solutions.items() if name in assignment.questions}
+
+
 def _cases(assignment: Assignment, bank: Bank) -> Iterator[Case]:
     if strays := {entry.exercise for entry in bank.entries} - assignment.solutions.keys():
         raise CourseError(
             f"{assignment.id}: bank.py has entries for {min(strays)}, which is not an exercise."
         )
-    for name, solution in assignment.solutions.items():
+    for name, solution in _exercises(assignment).items():
         yield Case(name, "valid", "the solution", solution)
         yield from (Case(name, "valid", e.name, e.in_place_of(solution)) for e in bank.alternatives(name))
         yield from (Case(name, "mistake", e.name, e.in_place_of(solution)) for e in bank.mistakes(name))
