@@ -6,7 +6,7 @@ only confirm or rule out a guess.
 
 import contextlib
 
-from autograder.errors import Held
+from autograder.errors import Postponed
 from autograder.judge.hints import arguments, behaviour, edits, example, pairs, results
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.suite import Suite, Trial
@@ -45,22 +45,21 @@ def add_hint(
     # A concept question or a variable has no arguments, and any example of it would be its answer.
     if not any(call.args or call.kwargs for trial in trials for call in trial.calls):
         return
-    # The score stands without a hint, whatever odd result or busy machine gets in the way of one.
-    with contextlib.suppress(Exception, Held, Stopped):
-        evidence = Evidence(suite, name, trials, unseen, solution)
-        try:
-            shown = example.smallest(evidence) or example.from_self_check(evidence, self_check)
-            if shown:
-                verdict.diagnosis = "example"
-            before, verdict.message = verdict.message, f"{verdict.message} {shown}".strip()
-            if hint := _explain(evidence):
-                verdict.diagnosis, verdict.pattern = "mistake" if hint.is_known else "pattern", hint.pattern
-                verdict.message = f"{'' if hint.is_known else before} {hint.sentence} {shown}".strip()
-        finally:
-            evidence.close()
+    try:
+        with contextlib.closing(Evidence(suite, name, trials, unseen, solution)) as evidence:
+            _add(verdict, evidence, self_check)
+    except Postponed:
+        raise
+    except (Exception, Stopped):
+        # The score stands without a hint, whatever odd result or busy machine gets in the way of one.
+        return
 
 
-def _explain(evidence: Evidence) -> Hint | None:
-    if not evidence.failed:
-        return None
-    return next(filter(None, (way(evidence) for way in _WAYS)), None)
+def _add(verdict: Verdict, evidence: Evidence, self_check: str) -> None:
+    shown = example.smallest(evidence) or example.from_self_check(evidence, self_check)
+    if shown:
+        verdict.diagnosis = "example"
+    before, verdict.message = verdict.message, f"{verdict.message} {shown}".strip()
+    if evidence.failed and (hint := next(filter(None, (way(evidence) for way in _WAYS)), None)):
+        verdict.diagnosis, verdict.pattern = "mistake" if hint.is_known else "pattern", hint.pattern
+        verdict.message = f"{'' if hint.is_known else before} {hint.sentence} {shown}".strip()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.errors import Held, Postponed
 from autograder.judge.calls import Call
 from autograder.judge.memory import Memory
 
@@ -50,6 +51,8 @@ def _bounded(work: Callable[[], Any]) -> Any:
         sys.settrace(count)
         try:
             return work()
+        except (Held, Postponed):
+            raise
         except (Exception, _TooLong):
             return FAILED
         finally:
