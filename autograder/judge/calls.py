@@ -6,7 +6,7 @@ import inspect
 import pickle
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -76,7 +76,7 @@ class Call:
     @cached_property
     def is_wrong(self) -> bool:
         """Whether the finished call's result differs from the expected one."""
-        return not self.returned or bool(self.difference(self.got, self.expected))
+        return not self.returned or self.differs(self.got, self.expected)
 
     @property
     def parameters(self) -> list[str]:
@@ -94,6 +94,10 @@ class Call:
                 return answer(*args, **kwargs) if callable(answer) else answer
             use = self.use if uses else Use("plot")
             return (uses or Uses()).apply(answer, (use, *args), kwargs)
+
+    def differs(self, got: Any, expected: Any) -> bool:
+        judge = plot_difference if self.is_plot else compare.difference
+        return bool(judge(got, expected, replace(self.tolerance, explains=False)))
 
     def difference(self, got: Any, expected: Any) -> str | None:
         if self.is_plot:

@@ -22,6 +22,8 @@ class Tolerance:
     atol: float = 1e-6
     # For pandas objects: any of "index", "order" and "categories".
     ignoring: tuple[str, ...] = ()
+    # Finding the words for a difference takes far longer than finding the difference.
+    explains: bool = True
 
     def close(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
         return np.isclose(got, expected, self.rtol, self.atol, equal_nan=True)
@@ -70,7 +72,7 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
         assert array is not None
         with np.errstate(all="ignore"):
             if not tolerance.close(array, wanted).all():
-                return _values(array, wanted, tolerance, subject)
+                return _values(array, wanted, tolerance, subject) if tolerance.explains else "It differs."
         return f"{subject} is close, but a whole number must be exact." if _miscounts(got, expected) else None
     if isinstance(expected, np.ndarray | list):
         if count_fault(got, len(expected)):

@@ -102,8 +102,8 @@ def _does_the_same(answer: Any, call: Call, uses: Uses) -> bool:
         if isinstance(call.got, Opaque):
             return call.got.type_name == type(value).__name__
         # A drawing may have more than is expected of it, so it is compared both ways.
-        lacks = call.is_plot and call.difference(value, call.got)
-        return call.returned and not lacks and not call.difference(call.got, value)
+        lacks = call.is_plot and call.differs(value, call.got)
+        return call.returned and not lacks and not call.differs(call.got, value)
     except Exception as error:
         return call.raised is not None and Fault.read(call.raised.detail, []).kind == type(error).__name__
 

@@ -111,7 +111,7 @@ def _order(rows: Any) -> np.ndarray:
             return "\0".join(map(key, cell))
         if pd.api.types.is_scalar(cell) and pd.isna(cell):
             return ""
-        if isinstance(cell, float | int | np.number) and abs(cell) < 1e300:
+        if isinstance(cell, float | int | np.number) and -1e300 < cell < 1e300:
             return f"{cell + 0.0:.0f}" if cell == int(cell) else f"{cell:.5g}"
         return str(cell)
 

@@ -243,7 +243,7 @@ def _image_tag(png: bytes, alt_text: str) -> str:
 
 def _describe_figures() -> None:
     """Have the notebook give each figure's label as its alt text."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    shell: Any = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     if not hasattr(shell, "kernel"):
         return
     from matplotlib.figure import Figure
@@ -308,7 +308,8 @@ def _describe_axes(ax: Any) -> dict[str, Any]:
     found: dict[str, Any] = {"lines": [], "points": [], "bars": [], "hlines": [], "vlines": []}
 
     def add(kind: str, pairs: Any, artist: Any) -> None:
-        x, y = np.ma.filled(np.ma.asarray(pairs, dtype=float), np.nan).reshape(-1, 2).T
+        table: Any = np.ma.filled(np.ma.asarray(pairs, dtype=float), np.nan)
+        x, y = table.reshape(-1, 2).T
         label = str(artist.get_label() or "")
         if len(x):
             found[kind].append({"x": x, "y": y, "label": "" if label.startswith("_") else label})

@@ -43,7 +43,9 @@ def one_edit(evidence: Evidence) -> Hint | None:
     if not (evidence.observed and evidence.is_function):
         return None
     suite, reference = evidence.suite, evidence.failed[0].reference
-    sources = [(entry.code, suite.function_of(entry)) for entry in suite.bank.alternatives(evidence.name)]
+    sources: list[tuple[str, Any]] = [
+        (entry.code, suite.function_of(entry)) for entry in suite.bank.alternatives(evidence.name)
+    ]
     sources.insert(0, (_source_of(reference), reference))
     slips = [slip for code, function in sources if code for slip in _slips(code, function)]
     for words, function in sorted(slips, key=lambda slip: slip[0] != _AXIS):
@@ -56,7 +58,7 @@ def defined_by(code: str, beside: Any) -> Callable[..., Any]:
     """The function that this code defines, with the global names of the function `beside`."""
     names: dict[str, Any] = {}
     exec(compile(code, "<edited>", "exec"), dict(beside.__globals__), names)
-    return next(iter(names.values()))  # type: ignore[no-any-return]
+    return next(iter(names.values()))
 
 
 @lru_cache(maxsize=256)

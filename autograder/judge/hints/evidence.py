@@ -162,7 +162,7 @@ class Evidence:
 
 def loosened(tolerance: Tolerance) -> Tolerance:
     """A difference past this shows in four digits."""
-    return replace(tolerance, rtol=max(tolerance.rtol, 2e-3), atol=max(tolerance.atol, 1e-3))
+    return replace(tolerance, rtol=max(tolerance.rtol, 2e-3), atol=max(tolerance.atol, 1e-3), explains=False)
 
 
 def parts_of(value: Any, call: Call) -> Parts | None:
@@ -199,7 +199,10 @@ def attempt(function: Callable[..., Any], *args: Any) -> Any:
 def _are_enough(observed: list[tuple[Call, Parts]]) -> bool:
     """Whole numbers and single numbers agree by chance too easily."""
     wrong = [got for call, got in observed if call.is_wrong]
-    return len(wrong) >= ENOUGH_WRONG or sum(np.count_nonzero(part % 1) for got in wrong for part in got) >= 3
+    return (
+        len(wrong) >= ENOUGH_WRONG
+        or sum(int(np.count_nonzero(part % 1)) for got in wrong for part in got) >= 3
+    )
 
 
 def _is_finite(value: Any) -> bool:

@@ -50,7 +50,7 @@ VALUE_MAPS: dict[str, Callable[[np.ndarray], Any]] = {
     "is the right one with its fraction cut off": np.trunc,
     "is the right one rounded up": np.ceil,
     "is the right one with negative values set to zero": lambda right: np.maximum(right, 0),
-    **{f"is the right one rounded to {n} decimals": lambda right, n=n: right.round(n) for n in range(4)},  # type: ignore[misc]
+    **{f"is the right one rounded to {n} decimals": lambda right, n=n: right.round(n) for n in range(4)},
 }
 _LAYOUTS: dict[str, Callable[[np.ndarray], Any]] = {
     "has the right values, with rows and columns swapped": lambda right: right.T,
