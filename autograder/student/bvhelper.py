@@ -105,7 +105,10 @@ def _compare(
     else:
         hints = [known["hint"] for known in example["mistakes"] if same(got, known["value"])]
         general = "Compare the scales first, then the points." if is_plot else _general_hint(got, expected)
-        hint = hints[0] if hints and got is not None else general
+        # One small example cannot always tell two mistakes apart.
+        listed = list(dict.fromkeys(hints))
+        likely = "\n  - ".join(["It may be one of these:", *listed]) if len(listed) > 1 else "".join(listed)
+        hint = likely if hints and got is not None else general
         raise NotYet(f"{name} gave {_shown(got)}, but should give {_shown(expected)}.\n  {hint}")
 
 

@@ -7,9 +7,9 @@ from nbformat import v4
 
 from autograder.course.audit.trial import audit
 from autograder.course.create import create_course
-from autograder.course.release import release
+from autograder.course.selfchecks import record_self_checks
 from autograder.course.simulate import submission_with
-from autograder.errors import CourseError
+from autograder.errors import Held
 from autograder.files import write_files
 
 DATA = 'players = pd.DataFrame({"team": ["b", "a", "b", "c"], "pay": [1.25, 20.5, 300.125, None]})'
@@ -153,7 +153,7 @@ def notebook(exercises):
 
 def write(folder, tables=TABLES):
     course = create_course(folder / "course", assignments=[])
-    write_files(course.master("kinds").parent, {"one.ipynb": notebook(tables), "two.ipynb": notebook(MODELS)})
+    write_files(course.master("kinds").parent, {"kinds.ipynb": notebook(tables | MODELS)})
     write_files(course.checks("kinds"), {"checks.py": CHECKS.encode(), "bank.py": BANK.encode()})
     return course
 
@@ -177,8 +177,7 @@ def test_the_audit_is_clean(kinds, engine):
 
 
 def test_self_checks_hold_hints_and_no_variable(kinds, engine):
-    release(kinds, "kinds", engine)
-    text = (kinds.release("kinds") / "selfchecks.json").read_text()
+    text = record_self_checks(kinds.assignment("kinds"), engine).decode()
     assert {key.partition(":")[0] for key in json.loads(text)} == {"by_team", "Shrunk", "curve"}
     assert all(hint in text for hint in ("team's total", "weight is not used", "log scale"))
 
@@ -186,8 +185,9 @@ def test_self_checks_hold_hints_and_no_variable(kinds, engine):
 @pytest.mark.parametrize("self_check", ['check("total")', 'check("by_team", players.assign(pay=share))'])
 def test_a_self_check_that_would_give_a_variable_away_is_refused(self_check, tmp_path, engine):
     name = self_check.split('"')[1]
-    with pytest.raises(CourseError, match="give (it|that) away"):
-        release(write(tmp_path, TABLES | {name: (TABLES[name][0], self_check)}), "kinds", engine)
+    with pytest.raises(Held, match="give (it|that) away"):
+        course = write(tmp_path, TABLES | {name: (TABLES[name][0], self_check)})
+        record_self_checks(course.assignment("kinds"), engine)
 
 
 SHRUNK = MODELS["Shrunk"][0]
