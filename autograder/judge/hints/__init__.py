@@ -8,7 +8,7 @@ import contextlib
 
 from autograder.errors import Postponed
 from autograder.judge.hints import arguments, behaviour, edits, example, pairs, results
-from autograder.judge.hints.evidence import Evidence, Hint
+from autograder.judge.hints.evidence import Evidence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
 from autograder.sandbox.session import Session, Stopped
