@@ -39,7 +39,6 @@ def command(
         raise click.UsageError("--column goes with --canvas.")
     course = current_course()
 
-    from autograder.lms import canvas, moodle
     from autograder.lms.grades import read_grades
     from autograder.store.tables import write_safe_rows
 
@@ -49,8 +48,12 @@ def command(
     if worksheet or column:
         grades = grades.only_one()
     if gradebook:
+        from autograder.lms import canvas
+
         text, notes = canvas.fill_in(gradebook, grades, column)
     elif worksheet:
+        from autograder.lms import moodle
+
         text, notes = moodle.fill_in(worksheet, grades)
     else:
         rows = (

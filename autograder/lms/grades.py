@@ -10,6 +10,7 @@ from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_people
 from autograder.model.person import Person
+from autograder.model.results import STOCK
 from autograder.model.standing import Standing, Status
 from autograder.store.attempts import DRAFT_MARK
 from autograder.store.course import Course
@@ -66,10 +67,13 @@ class Grades:
             )
         return Grades(self.people, sheets)
 
-    def totals(self, write_time: Callable[[datetime], str]) -> Iterator[list[str]]:
+    def totals(self, write_time: Callable[[datetime], str], as_stock: bool = False) -> Iterator[list[str]]:
+        """With `as_stock`, what nbgrader itself graded has its marks so far as a score, as it did there."""
         yield [*NBGRADER_COLUMNS, "status", "marks_so_far", "days_late", "notes"]
         for sheet, person, standing in self._each():
             final, marked = standing.status == "complete", bool(standing.marks)
+            if as_stock and standing.status == "pending" and standing.result:
+                final = standing.result.grader == STOCK
             yield [
                 sheet.assignment_id,
                 *(write_time(time) if time else "" for time in (standing.due, standing.submitted_at)),

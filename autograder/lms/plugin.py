@@ -5,6 +5,7 @@ from pathlib import Path
 from nbgrader import plugins
 from nbgrader.api import Gradebook
 
+from autograder.course.nbgrader_routes import course_of
 from autograder.errors import CourseError
 from autograder.lms.grades import read_grades
 from autograder.store.course import Course
@@ -17,10 +18,10 @@ class ExportPlugin(plugins.ExportPlugin):
 
     def export(self, gradebook: Gradebook) -> None:
         try:
-            course = Course.around(Path(gradebook.engine.url.database).parent)
+            course = course_of(self.parent) if self.parent else Course.around(Path.cwd())
             students = [str(student) for student in self.student] or None
             grades = read_grades(course, [str(name) for name in self.assignment], students)
-            rows = grades.totals(lambda time: str(to_stored(time)))
+            rows = grades.totals(lambda time: str(to_stored(time)), as_stock=True)
             Path(self.to or "grades.csv").write_bytes(write_safe_rows(rows).encode())
         except (CourseError, OSError) as error:
             raise SystemExit(f"Error: {error}") from None
