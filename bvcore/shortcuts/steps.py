@@ -74,6 +74,9 @@ class Steps:
 
 def find_steps(transformers: list[Any], sweeps: Mapping[Any, Sweep], centred: bool) -> Steps | None:
     """`sweeps` holds the sweep of a step under its position. `centred` says that an intercept follows."""
+    # What rounding leaves of a constant column after one scaler, a second would blow up into a feature.
+    if sum(type(step) is not PolynomialFeatures for step in transformers) > 1:
+        return None
     steps = Steps()
     for position, step in enumerate(transformers):
         kind, sweep = type(step), sweeps.get(position, {})

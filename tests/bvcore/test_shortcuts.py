@@ -260,6 +260,11 @@ def test_steps_before_the_swept_one_are_fitted_once_in_each_universe():
     assert curve.total[1] == pytest.approx(single.total)
 
 
+def test_a_second_scaler_magnifies_the_same_rounding():
+    rule = make_pipeline(StandardScaler(), PolynomialFeatures(), MinMaxScaler(), Ridge(0.001))
+    compare(rule, make_source("subsample", 25, 2, "constant column"), "polynomialfeatures__degree", [1, 3])
+
+
 def test_high_degrees_need_few_fits(monkeypatch):
     monkeypatch.setattr(shortcuts, "WORKING_FLOATS", 10_000)
     rule = make_pipeline(PolynomialFeatures(), LinearRegression())
