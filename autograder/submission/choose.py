@@ -1,5 +1,6 @@
 """Chooses the notebooks to grade, and holds a submission whose work may be somewhere else."""
 
+import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -43,7 +44,7 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
         for candidate in candidates:
             if candidate.path != f"{name}.ipynb":
                 candidate.flags.append("renamed file")
-            if len(candidates) > 1:
+            if sum(not _is_used(each.path, candidates) for each in candidates) > 1:
                 candidate.flags.append(f"several notebooks: graded {candidate.path}")
             candidate.flags += [f"{why}: {', '.join(paths[:5])}" for why, paths in ignored.items() if paths]
     return found.candidates
@@ -53,14 +54,19 @@ def readings_of(assignment: Assignment, submission: Submission, notebook: str | 
     """The copy to grade of one notebook (by default the first), then any others with different code."""
     name = notebook or next(iter(assignment.notebooks))
     part, readings = assignment.only(name), []
-    for candidate in choose_notebooks(assignment, submission)[name]:
+    for candidate in (copies := choose_notebooks(assignment, submission)[name]):
         readings.append(reading := rebuild(part, candidate.path, candidate.cells))
         reading.flags[:0] = candidate.flags
     if not readings:
         return [replace(rebuild(part, f"{name}.ipynb", []), flags=[f"notebook not submitted: {name}"])]
     # A script has no written answers, so a notebook with as much code in it goes first.
     chosen, *others = sorted(
-        readings, key=lambda r: (-len(r.attempted), not is_named_as_notebook(r.file_name))
+        readings,
+        key=lambda r: (
+            _is_used(r.file_name, copies),
+            -len(r.attempted),
+            not is_named_as_notebook(r.file_name),
+        ),
     )
     if part.solutions and not chosen.places and len(assignment.notebooks) == 1:
         raise Held(_wrong_notebook(assignment, chosen.file_name))
@@ -98,15 +104,26 @@ def unread_work(assignment: Assignment, submission: Submission) -> str | None:
 
 def _has_other_answers(assignment: Assignment, found: SortedFiles, path: str, content: bytes) -> bool:
     """Whether a file defines an answer, and is not just an export of a notebook that is graded."""
-    if PurePosixPath(path).name in assignment.files:
+    notebooks = [candidate for candidates in found.candidates.values() for candidate in candidates]
+    if PurePosixPath(path).name in assignment.files or _is_used(path, notebooks):
         return False
     text = text_of(path, content)
     if not (names := defined_in(text) & answer_names(assignment)):
         return False
     squeezed = "".join(text.split())
-    cells = (cell for candidates in found.candidates.values() for c in candidates for cell in c.cells)
+    cells = (cell for notebook in notebooks for cell in notebook.cells)
     same = (cell.source for cell in cells if "".join(cell.source.split()) in squeezed)
     return bool(names - {name for source in same for name in defined_in(source)})
+
+
+def _is_used(path: str, notebooks: list[Candidate]) -> bool:
+    """Whether another file's code runs, imports or opens this one, which is then a part of that work."""
+    file = PurePosixPath(path)
+    stems = "|".join(map(re.escape, {file.stem, file.parent.name or file.stem}))
+    module = rf"|^[ \t]*(?:from|import|%?run) [^#\n]*\b(?:{stems})\b" if file.suffix == ".py" else ""
+    use = re.compile(rf"(?:run |open\()[^#\n]{{0,200}}(?<![\w-]){re.escape(file.name)}{module}", re.MULTILINE)
+    cells = (cell for notebook in notebooks if notebook.path != path for cell in notebook.cells)
+    return any(cell.is_code and use.search(cell.source) for cell in cells)
 
 
 def _is_pdf(path: str) -> bool:
