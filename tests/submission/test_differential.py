@@ -39,7 +39,8 @@ def test_what_is_right_in_jupyter_earns_its_marks(
     right = kernels.right_answers(made.work.cells, tmp_path)
     result = engine.jobs.grade(assignment, Submission({FILE: bytes(made.work), **files}))
 
-    story = f"{made}\nRight in Jupyter: {right}\n{result.reason}\n{[v.message for v in result.exercises.values()]}"
+    messages = [verdict.message for verdict in result.exercises.values()]
+    story = f"{made}\nRight in Jupyter: {right}\n{result.reason}\n{messages}"
     full = {name for name, verdict in result.exercises.items() if verdict.score == verdict.max}
     assert not made.wrong & (right | full), story
     if made.is_beyond_the_sandbox and result.status == "held":
