@@ -127,8 +127,8 @@ def _converter(course: Course, assignment: Assignment, destination: Path) -> Any
                 self.failure = f"{Path(notebook_filename).name}: {error or repr(error)}{advice}"
                 raise
 
-    config = course.config.traitlets
-    folders = CourseDirectory(config=config, root=str(course.root))
+    config = course.nbgrader_config()
+    folders = CourseDirectory(config=config)
     folders.assignment_id, folders.notebook_id = assignment.id, "*"
     # It logs a traceback for what we report in words.
     converter = Converter(coursedir=folders, config=config, log=logging.Logger("silent", logging.CRITICAL))

@@ -13,7 +13,7 @@ from autograder.model.regions import as_released, language_of
 from autograder.ordinary.forked import forked_kernel
 from autograder.ordinary.layout import ANSWERS, Step
 from autograder.ordinary.report import Report
-from autograder.ordinary.running import Kernel, NeedsRealKernel, Watched, run_notebook
+from autograder.ordinary.running import Kernel, NeedsRealKernel, Watched, run_notebook, starts_programs
 from autograder.sandbox.requests import fork_for
 from autograder.sandbox.session import Host
 from autograder.submission import code
@@ -52,14 +52,15 @@ class Master:
         """A report for each step, and the files that the notebook leaves if `keep_files`."""
         if not self.options.execute:
             return [Report() for _ in steps], {}
-        return self._with_kernel(files, lambda start: run_notebook(start, steps, self.is_python, keep_files))
+        work = partial(run_notebook, steps=steps, is_python=self.is_python, keep_files=keep_files)
+        return self._with_kernel(files, work, may_fork=self.may_fork and not starts_programs(steps))
 
-    def _with_kernel(self, files: dict[str, bytes], work: Callable[[Start], T]) -> T:
+    def _with_kernel(self, files: dict[str, bytes], work: Callable[[Start], T], may_fork: bool = True) -> T:
         # A worker that has only hidden checks to run never loads Jupyter.
         from autograder.ordinary.jupyter import kernel_spec, real_kernel
 
         spec = kernel_spec(self._kernel_name, self.language)
-        if spec is None and self.may_fork:
+        if spec is None and may_fork:
             try:
                 return work(partial(forked_kernel, self._host, files, self._watched, self._fork_kind))
             except NeedsRealKernel:

@@ -23,6 +23,7 @@ MAX_PASSED_OVER = 20
 MAX_SHOWN = 12_000_000
 # Grading installs nothing. A library that is missing holds the submission, and is named.
 _INSTALLING = re.compile(r"(?m)^([ \t]*)[%!].*\b(?:pip3?|conda|mamba|apt|apt-get)\b.* install\b.*$")
+_COMMAND = re.compile(r"(?m)^(?:!\w|%%(?:bash|sh|script)\b)")
 
 
 class Kernel(Protocol):
@@ -43,6 +44,11 @@ class Watched(NamedTuple):
 
 class NeedsRealKernel(Exception):
     """The code does something that a fork forbids."""
+
+
+def starts_programs(steps: list[Step]) -> bool:
+    """Whether a `!command` shows that a fork would only waste time. Other ways are caught as they happen."""
+    return any(_COMMAND.search(_INSTALLING.sub("", step.source)) for step in steps if step.role != "text")
 
 
 def run_notebook(
