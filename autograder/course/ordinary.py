@@ -1,7 +1,6 @@
 """What differs for an ordinary nbgrader assignment: its release, and its feedback."""
 
 import logging
-import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -22,7 +21,6 @@ from autograder.store.course import Course
 
 # Beside the result, and removed with it. It saves running again when only manual marks have changed.
 REHEARSAL_FILE = "rehearsal.json"
-_CELL_ID = re.compile(rb'(?m)^   "id": "[\w-]+",$')
 _RAN = TypeAdapter(RanNotebooks)
 
 
@@ -36,22 +34,8 @@ def build_ordinary(course: Course, assignment: Assignment) -> dict[str, bytes]:
         except Exception as error:
             cause = converter.failure or error
             raise CourseError(f"{assignment.id} was not released. nbgrader says: {cause}") from None
-        return _files_in(Path(folder))
-
-
-def is_stale_ordinary(course: Course, assignment: Assignment) -> bool:
-    """Whether the release differs from one made now. Cells that had no id get a random one each time."""
-
-    def comparable(files: dict[str, bytes]) -> dict[str, bytes]:
-        return {
-            path: _CELL_ID.sub(b"", content) if path.endswith(".ipynb") else content
-            for path, content in files.items()
-            if not course.config.ignores(path)
-        }
-
-    return comparable(_files_in(course.release(assignment.id))) != comparable(
-        build_ordinary(course, assignment)
-    )
+        files = (path for path in sorted(Path(folder).rglob("*")) if path.is_file())
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def after_release(course: Course, assignment: Assignment) -> None:
@@ -95,11 +79,6 @@ def feedback_pages(
             for name in assignment.notebooks
         }
         yield student, pages
-
-
-def _files_in(folder: Path) -> dict[str, bytes]:
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def _converter(course: Course, assignment: Assignment, destination: Path) -> Any:

@@ -68,9 +68,11 @@ class Grader:
         except Held as held:
             # Installing a library changes none of the course's files, so the next run must try again.
             return Result(status="held", reason=str(held), retry=True, flags=result.flags)
+        for name, question in assignment.questions.items():
+            if question.kind == "tested" and (run := runs.get(question.notebook)):
+                tested = run.answers_for(run.tests[question.cell.key])
+                result.answers[name] = "\n\n".join(run.steps[at].source for at in tested)
         for run in runs.values():
-            answers = [step for step in run.steps if step.cell and step.cell.kind == "answer"]
-            result.answers = {step.cell.name: step.source for step in answers if step.cell} | result.answers
             result.helpers += [
                 s.source for s in run.steps if s.role == "own" and not s.cell and s.source.strip()
             ]

@@ -36,6 +36,17 @@ class Run:
         cells = (self.steps[at].cell for at in self.tests.values() if self.has_failed(at))
         return sum(bool(cell and cell.points) for cell in cells)
 
+    def answers_for(self, at: int) -> list[int]:
+        """The student's cells between this test, with any just above it, and the test before them."""
+        found: list[int] = []
+        for above in range(at - 1, -1, -1):
+            step = self.steps[above]
+            if step.role == "test" and found:
+                break
+            if step.role == "own" and step.source.strip():
+                found.insert(0, above)
+        return found
+
     def obstacle(self, at: int) -> str:
         """What stopped one cell here, and may not have on its author's computer."""
         report, source = self.reports[at], self.steps[at].source
@@ -96,8 +107,12 @@ class Scorer:
         elif is_blank:
             outcome, message = "blank", "The answer that this tests has not been written."
         else:
-            outcome, message = explain(run.master, run.steps, run.reports, at, self._answers_for(at))
-        return Verdict(score=score, max=test.points, outcome=outcome, message=message)
+            outcome, message = explain(run.master, run.steps, run.reports, at, self._run.answers_for(at))
+        lines = [line for cell, line in report.error.places if cell == at] if report.error else []
+        # For the class report, which only staff see: it may be a hidden line.
+        failed = "".join(test.source.split("\n")[lines[-1] - 1 : lines[-1]]).strip()[:120] if lines else ""
+        pattern = f"fails `{failed.replace('`', '')}`" if failed and outcome == "wrong" else None
+        return Verdict(score=score, max=test.points, outcome=outcome, message=message, pattern=pattern)
 
     def _credit(self, test: Cell, result: str | None) -> float:
         """As in nbgrader, a test that ends in a plain number from zero up is worth that number."""
@@ -114,19 +129,8 @@ class Scorer:
             )
         return number if number >= 0 else test.points
 
-    def _answers_for(self, at: int) -> list[int]:
-        """The student's cells between this test, with any just above it, and the test before them."""
-        found: list[int] = []
-        for above in range(at - 1, -1, -1):
-            step = self._run.steps[above]
-            if step.role == "test" and found:
-                break
-            if step.role == "own" and step.source.strip():
-                found.insert(0, above)
-        return found
-
     def _is_blank(self, at: int) -> bool:
-        run, answers = self._run, self._answers_for(at)
+        run, answers = self._run, self._run.answers_for(at)
         # The answer may be in a file of the student's.
         is_in_notebook = bool(answers) and not run.master.options.editable_files
         return is_in_notebook and all(run.steps[above].is_untouched for above in answers)

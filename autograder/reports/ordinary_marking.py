@@ -30,8 +30,7 @@ def marking_notebooks(assignment: Assignment, result: Result) -> dict[str, bytes
 
 
 def _notebook(assignment: Assignment, name: str, result: Result) -> bytes:
-    shared: Any = templates.get_template("marking.html").module
-    parts: Any = templates.get_template("ordinary_marking.html").module
+    shared, parts = _macros("marking.html"), _macros("ordinary_marking.html")
     masters = {cell.key: (at, cell) for at, cell in enumerate(assignment.cells) if cell.notebook == name}
     questions = {question.cell.key: question for question in assignment.questions.values()}
     ran = _with_every_question([cell for _, cell in masters.values()], result.ran.get(name, []), questions)
@@ -57,17 +56,27 @@ def _notebook(assignment: Assignment, name: str, result: Result) -> bytes:
         else:
             cells.append(html_cell(identity, answer_html(cell.source)))
         if question and question.is_by_hand:
-            answer = result.answers.get(question.name) or ""
-            elsewhere = answer if question.kind != "written" and answer.strip() != cell.source.strip() else ""
-            model = code_html(question.rubric) if question.cell.is_code else master_html(question.rubric)
-            notes = parts.notes(
-                code_html(elsewhere, coloured=False) if elsewhere and question.kind == "code" else "",
-                result.pictures.get(question.name, []),
-                result.attachments.get(question.name, []),
-            )
-            notes += "" if question.kind == "task" else shared.model(model)
-            cells.append(html_cell(new_cell(f"model-{index}"), notes))
+            cells.append(html_cell(new_cell(f"notes-{index}"), _notes(question, cell, result)))
     return notebook_bytes(cells, assignment.notebooks[name]["metadata"])
+
+
+def _macros(template: str) -> Any:
+    return templates.get_template(template).module
+
+
+def _notes(question: Question, cell: RanCell, result: Result) -> str:
+    """What the marker needs below an answer: work from outside its cell, and the model answer."""
+    shared, answer = _macros("marking.html"), result.answers.get(question.name, "")
+    notes = [shared.attached(result, question.name)]
+    if question.kind == "code" and answer.strip() not in cell.source:
+        notes.append(_macros("ordinary_marking.html").elsewhere(code_html(answer, coloured=False)))
+    if question.kind != "task":
+        notes.append(
+            shared.model(
+                code_html(question.rubric) if question.cell.is_code else master_html(question.rubric)
+            )
+        )
+    return "".join(notes)
 
 
 def _with_every_question(
