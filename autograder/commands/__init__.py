@@ -35,7 +35,9 @@ def open_engine(
     from autograder.engine import Engine
 
     if scheduler is None:
-        return Engine(course.root, confined=not unconfined, trusted=trusted)
+        engine = Engine(course.root, confined=not unconfined, trusted=trusted)
+        engine.start_parent()
+        return engine
     if find_spec("distributed") is None:
         raise click.ClickException("--scheduler needs Dask. Install bvkit with its `cluster` extra.")
     if unconfined:

@@ -24,7 +24,7 @@ class Engine(Runner):
         self._private = [private] if private else []
         self._confined: Confined = "never" if not confined else "if possible" if trusted else "always"
         super().__init__(workers or usable_cores())
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._parent: WarmParent | None = None
         self._started: list[_Worker] = []
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
@@ -32,6 +32,14 @@ class Engine(Runner):
         self._is_first, self._has_answered = threading.Lock(), threading.Event()
         for _ in range(self.workers):
             self._idle.put(None)
+
+    def start_parent(self) -> WarmParent:
+        """It takes longest to start, so a command may call this before it knows that there is work to do."""
+        with self._lock:
+            if self._closed:
+                raise CourseError("Grading was stopped. Run the command again to finish.")
+            self._parent = self._parent or WarmParent(self._confined, self._private)
+            return self._parent
 
     def warm_up(self) -> None:
         """Start the processes now, while the caller has imports of its own to do."""
@@ -67,10 +75,7 @@ class Engine(Runner):
 
     def _start_worker(self) -> "_Worker":
         with self._lock:
-            if self._closed:
-                raise CourseError("Grading was stopped. Run the command again to finish.")
-            self._parent = self._parent or WarmParent(self._confined, self._private)
-            self._started.append(worker := _Worker(self._parent))
+            self._started.append(worker := _Worker(self.start_parent()))
         return worker
 
 

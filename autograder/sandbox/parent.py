@@ -9,10 +9,14 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from autograder.sandbox import confine, keeper, requests, scratch, visible, warm
+
+Serve = Callable[[socket.socket], None]
+_FOR_FULL = (requests.FULL_FORK, requests.ENDING_OF[requests.FULL_FORK])
 
 
 def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, private: list[Path]) -> None:
@@ -29,32 +33,72 @@ def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, 
             print(json.dumps({"refusal": str(error)}), flush=True)
             return
     # A fresh process has not been through the trial, so it is only for code that runs unconfined.
-    fresh = fresh and confinement.name == "none"
-    serve = None if fresh else warm.up(base, confinement)
+    serve = None if fresh and confinement.name == "none" else warm.up(base, confinement)
     keep = partial(keeper.keep, confinement=confinement, font_cache=font_cache)
     gc.enable()
-    exit_codes: dict[int, int] = {}
     print(json.dumps({"way": confinement.name}), flush=True)
-    # Standard input closes when the grader ends, however it ends.
-    while sys.stdin not in select.select([control, sys.stdin], [], [])[0]:
-        request, descriptors, _, _ = socket.recv_fds(control, 1, 1)
-        if not descriptors:
-            return
-        with socket.socket(fileno=descriptors[0]) as connection, contextlib.suppress(OSError):
-            exit_codes |= _ended()
-            if request in (requests.LIGHT_FORK, requests.FULL_FORK):
-                is_full = request == requests.FULL_FORK
-                if serve and is_full:
-                    warm.up_fully()
-                pid = (
-                    _in_fork(control, serve, connection) if serve else _start_fresh(base, is_full, connection)
-                )
-                # The kernel uses its ids again.
-                exit_codes.pop(pid, None)
-            elif request == requests.KEEPER:
-                _in_fork(control, keep, connection)
-            elif (code := exit_codes.get(int(connection.recv(16)))) is not None:
+    _Parent(control, base, serve, keep).run()
+
+
+@dataclass
+class _Parent:
+    control: socket.socket
+    base: Path
+    # What a fork runs, or None where each needs a fresh process. And what a keeper runs.
+    serve: Serve | None
+    keep: Serve
+    is_full: bool = False
+    # To a copy of this process that has the heavy libraries too. This one stays small, and quick to fork.
+    to_full: socket.socket | None = None
+    exit_codes: dict[int, int] = field(default_factory=dict)
+
+    def run(self) -> None:
+        # Standard input closes when the grader ends, however it ends.
+        while sys.stdin not in select.select([self.control, sys.stdin], [], [])[0]:
+            request, descriptors, _, _ = socket.recv_fds(self.control, 1, 1)
+            if not descriptors:
+                return
+            self.exit_codes |= _ended()
+            with socket.socket(fileno=descriptors[0]) as connection, contextlib.suppress(OSError):
+                self._answer(request, connection)
+
+    def _answer(self, request: bytes, connection: socket.socket) -> None:
+        if request == requests.KEEPER:
+            self._in_fork(self.keep, connection)
+        elif self.serve and not self.is_full and request in _FOR_FULL:
+            self._pass_on(request, connection)
+        elif request in requests.ENDING_OF.values():
+            if (code := self.exit_codes.get(int(connection.recv(16)))) is not None:
                 connection.send(str(code).encode())
+        elif self.serve:
+            self._in_fork(self.serve, connection)
+        else:
+            _start_fresh(self.base, request == requests.FULL_FORK, connection)
+
+    def _pass_on(self, request: bytes, connection: socket.socket) -> None:
+        def become_full(control: socket.socket) -> None:
+            connection.close()
+            warm.up_fully()
+            _Parent(control, self.base, self.serve, self.keep, is_full=True).run()
+
+        # It never writes, so its socket is readable only if it has been killed.
+        if not self.to_full or select.select([self.to_full], [], [], 0)[0]:
+            self.to_full, theirs = socket.socketpair()
+            with theirs:
+                self._in_fork(become_full, theirs)
+        socket.send_fds(self.to_full, [request], [connection.fileno()])
+
+    def _in_fork(self, serve: Serve, connection: socket.socket) -> None:
+        if (pid := os.fork()) == 0:
+            try:
+                self.control.close()
+                if self.to_full:
+                    self.to_full.close()
+                serve(connection)
+            finally:
+                os._exit(0)
+        # The kernel uses its ids again.
+        self.exit_codes.pop(pid, None)
 
 
 def _ended() -> Iterator[tuple[int, int]]:
@@ -63,23 +107,11 @@ def _ended() -> Iterator[tuple[int, int]]:
             yield child[0], os.waitstatus_to_exitcode(child[1])
 
 
-def _in_fork(
-    control: socket.socket, serve: Callable[[socket.socket], None], connection: socket.socket
-) -> int:
-    if (pid := os.fork()) == 0:
-        try:
-            control.close()
-            serve(connection)
-        finally:
-            os._exit(0)
-    return pid
-
-
-def _start_fresh(base: Path, is_full: bool, connection: socket.socket) -> int:
+def _start_fresh(base: Path, is_full: bool, connection: socket.socket) -> None:
     code = f"import autograder.sandbox.warm as m; m.serve_once({is_full})"
     command = [sys.executable, "-P", "-c", code, str(connection.fileno()), str(base)]
     connection.set_inheritable(True)
-    return os.posix_spawn(sys.executable, command, os.environ)
+    os.posix_spawn(sys.executable, command, os.environ)
 
 
 def main() -> None:

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterable
 
 # A light fork is for code that needs neither pandas, SciPy nor scikit-learn. Loading those takes most of the
-# parent's start, and doubles the cost of every fork after it, so it waits for the first full fork.
-LIGHT_FORK, FULL_FORK, KEEPER, ENDING = b"l", b"f", b"k", b"e"
+# parent's start, and doubles the cost of a fork.
+LIGHT_FORK, FULL_FORK, KEEPER = b"l", b"f", b"k"
+ENDING_OF = {LIGHT_FORK: b"L", FULL_FORK: b"F"}
 _LIGHT = {"numpy", "matplotlib", "ipywidgets", "IPython", "bvhelper", *sys.stdlib_module_names} - {
     "importlib"
 }
@@ -32,8 +33,10 @@ def ask(control: socket.socket, request: bytes, detail: bytes = b"") -> socket.s
     return ours
 
 
-def exit_code(control: socket.socket, pid: int) -> int | None:
+def exit_code(control: socket.socket, kind: bytes, pid: int) -> int | None:
     """How one of the parent's forks ended: negative for a signal, and None if it has not."""
-    with ask(control, ENDING, str(pid).encode()) as answer:
-        code = answer.recv(16)
-    return int(code) if code else None
+    with ask(control, ENDING_OF[kind], str(pid).encode()) as answer:
+        try:
+            return int(answer.recv(16))
+        except (ValueError, ConnectionError):
+            return None

@@ -62,7 +62,7 @@ class Fork(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         require_room(scratch)
-        limits, self._control = host.limits, host.control
+        limits, self._control, self._kind = host.limits, host.control, kind
         ours = requests.ask(host.control, kind)
         try:
             pid = Channel(ours, str).call("enter", str(scratch), limits.memory_mb, limits.disk_mb)
@@ -81,10 +81,11 @@ class Fork(contextlib.ExitStack):
         """
         # Its socket closes a moment before it ends.
         for _ in range(100):
-            if (code := requests.exit_code(self._control, self.watch.process.pid)) is not None:
+            if (code := requests.exit_code(self._control, self._kind, self.watch.process.pid)) is not None:
                 return code == -signal.SIGKILL
             time.sleep(0.01)
-        return False
+        # If it has gone and no parent knows how, then its parent was killed, and took it along.
+        return not self.watch.process.is_running() or self.watch.process.status() == psutil.STATUS_ZOMBIE
 
 
 class Session:

@@ -7,7 +7,6 @@ import io
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
 from pathlib import Path
 
 from autograder.sandbox.confine import Confinement
@@ -42,7 +41,6 @@ def up(base: Path, confinement: Confinement) -> Callable[[socket.socket], None]:
         return _server(base, confinement)
 
 
-@cache
 def up_fully() -> None:
     with _shared(_HEAVY):
         from sklearn.neighbors import KNeighborsRegressor

@@ -259,3 +259,11 @@ def test_a_fork_can_load_scikit_learn_by_itself(confined):
     # The name is split so that the parent is not asked to load it first.
     code = "__import__('sk' + 'learn.utils.parallel', fromlist='x')._get_threadpool_controller()"
     assert in_fork(confined, code) == "worked"
+
+
+def test_a_fork_whose_parent_is_killed_is_not_blamed_and_the_next_one_works(confined):
+    host = host_of(confined)
+    with tempfile.TemporaryDirectory(dir=host.base) as scratch, Fork(host, Path(scratch), {}) as fork:
+        fork.watch.process.parent().kill()
+        assert fork.was_killed()
+    assert in_fork(confined, "import scipy") == "worked"
