@@ -21,6 +21,7 @@ from autograder.files import write_files
 from autograder.model.limits import Limits
 from autograder.model.program import Place, Program
 from autograder.sandbox.enclosure import Enclosure
+from autograder.sandbox.keeper import members
 from autograder.sandbox.session import Fork, Host, Session
 
 LIMITS = Limits(seconds=20, memory_mb=256, disk_mb=4)
@@ -49,7 +50,9 @@ def source_of(code):
 
 
 def in_fork(engine, code):
-    program = Program([source_of(code)], {"attempt": Place(0, 0)}, {"data/given.txt": b"given"})
+    program = Program(
+        [source_of(code)], {"attempt": Place(0, 0)}, {"attempt": "function"}, {"data/given.txt": b"given"}
+    )
     with Session(host_of(engine), program) as session:
         return session.ask("call", "attempt")
 
@@ -163,6 +166,18 @@ def test_ordinary_things_work(outcome):
     assert outcome(code) == "worked"
 
 
+@pytest.mark.parametrize("library", ["math", "scipy"])
+def test_no_way_to_the_grader_is_left_open(confined, library):
+    code = f"""
+        import stat, {library}
+        kinds = [stat.S_IFMT(os.stat(number).st_mode) for number in range(3, 256) if os.path.exists(number)]
+        assert kinds.count(stat.S_IFSOCK) == SOCKETS and stat.S_IFDIR not in kinds
+    """
+    # A fork has its own channel to the judge.
+    assert in_fork(confined, code.replace("SOCKETS", "1")) == "worked"
+    assert in_program(confined, code.replace("SOCKETS", "0")) == "worked"
+
+
 def test_a_fork_starts_no_process_and_has_no_capabilities(confined):
     assert in_fork(confined, "os.fork() or os._exit(0)") == "EPERM"
     assert in_fork(confined, "import subprocess; subprocess.run(['true'])") == "EPERM"
@@ -173,7 +188,7 @@ def test_a_fork_starts_no_process_and_has_no_capabilities(confined):
 @pytest.mark.parametrize("signal", [9, 11])
 def test_a_kill_from_outside_is_told_from_a_crash(confined, signal):
     host = host_of(confined)
-    with tempfile.TemporaryDirectory(dir=host.base) as scratch, Fork(host, Path(scratch)) as fork:
+    with tempfile.TemporaryDirectory(dir=host.base) as scratch, Fork(host, Path(scratch), {}) as fork:
         fork.watch.process.send_signal(signal)
         assert fork.was_killed() == (signal == 9)
 
@@ -219,6 +234,16 @@ def test_nothing_outlives_a_program(confined):
         started = psutil.Process(box._group).parent().children(recursive=True)
     assert len(started) >= 2 and not any(process.is_running() for process in started)
     assert not box.folder.exists()
+
+
+def test_a_program_ends_if_the_grader_vanishes(confined):
+    box = Enclosure(host_of(confined))
+    box.start(["sh", "-c", "sleep 60 & sleep 60"])
+    keeper = psutil.Process(box._group).parent()
+    box._keeper.close()
+    while keeper.is_running() and keeper.status() != psutil.STATUS_ZOMBIE:
+        time.sleep(0.01)
+    assert not members(box._group) and not box.folder.exists()
 
 
 def test_a_real_kernel_runs(confined):
