@@ -1,0 +1,36 @@
+import click
+
+from autograder.commands import current_course
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), help="The port to listen on.  [default: 8080]")
+@click.option("--url", metavar="ADDRESS", help="Where browsers reach it, through a web server with TLS.")
+@click.option("--host", metavar="IP", help="The interface to listen on.  [default: 127.0.0.1]")
+def command(port: int | None, url: str | None, host: str | None) -> None:
+    """Run the course's web site.
+
+    Students fetch, hand in and read feedback there, and staff do the rest. It prints a link that signs you in
+    as staff. Started as a JupyterHub service, it uses the Hub's sign-in.
+    """
+    import logging
+    import os
+    import signal
+
+    from autograder.engine import Engine
+    from autograder.site.address import find_address
+    from autograder.site.app import create_app
+    from autograder.site.server import listen
+    from autograder.store.links import OWNER, Links
+
+    course, address = current_course(), find_address(os.environ, url, host, port)
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with Engine(course.root) as engine:
+        server = listen(create_app(course, engine, address), address)
+        engine.warm_up()
+        click.echo(f"The site is at {address.url} (Ctrl-C stops it)")
+        if not address.hub:
+            link = address.link(Links(course).issue([OWNER])[OWNER])
+            click.echo(f"Sign in as staff with this link, and keep it to yourself:\n{link}")
+        server.run()

@@ -1,0 +1,56 @@
+"""Puts the site together."""
+
+from datetime import timedelta
+
+from flask import Flask
+from flask_wtf import CSRFProtect
+from werkzeug.exceptions import NotFound
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+
+from autograder.engine import Runner
+from autograder.site import access, defences, sign_in, students, wording
+from autograder.site.address import Address
+from autograder.site.failures import explain_failures
+from autograder.site.hub_sign_in import hub_client
+from autograder.site.state import Site
+from autograder.store.course import Course
+from autograder.store.links import cookie_key
+
+BLUEPRINTS = [
+    sign_in.blueprint,
+    students.blueprint,
+]
+SIGNED_IN_FOR = timedelta(days=30)
+
+
+def create_app(course: Course, engine: Runner, address: Address) -> Flask:
+    app = Flask(__name__)
+    app.extensions["bvkit"] = Site(course, engine, address)
+    if address.hub:
+        app.extensions["hub"] = hub_client(address)
+    # A browser lets no other host set a __Host- cookie, but sends it to every path on this one.
+    is_host_only = address.is_https and address.has_own_host
+    app.config.update(
+        SECRET_KEY=cookie_key(course),
+        SESSION_COOKIE_NAME=f"{'__Host-' if is_host_only else ''}bvkit-{course.settings.id}",
+        SESSION_COOKIE_PATH="/" if is_host_only else f"{address.prefix}/",
+        SESSION_COOKIE_SECURE=address.is_https,
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=SIGNED_IN_FOR,
+        # A page that was left open overnight still saves.
+        WTF_CSRF_TIME_LIMIT=None,
+        WTF_CSRF_CHECK_DEFAULT=False,
+    )
+    csrf = CSRFProtect(app)
+    app.before_request(defences.check_route)
+    app.before_request(access.guard)
+    app.before_request(lambda: None if access.is_api() else csrf.protect())
+    app.after_request(defences.add_headers)
+    explain_failures(app)
+    wording.teach(app)
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)
+    if address.prefix:
+        app.wsgi_app = DispatcherMiddleware(NotFound(), {address.prefix: app.wsgi_app})  # type: ignore[method-assign]
+    return app

@@ -1,0 +1,49 @@
+"""Says what went wrong: as a page to a browser, and as JSON to a program."""
+
+from flask import Flask, current_app, g, jsonify, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
+from werkzeug.exceptions import HTTPException
+
+from autograder.errors import CourseError
+from autograder.site import hub_sign_in
+from autograder.site.access import is_api
+from autograder.site.state import site
+
+_TITLES = {401: "Please sign in", 403: "You cannot open this", 404: "Not found", 500: "Something went wrong"}
+
+
+def explain_failures(app: Flask) -> None:
+    app.register_error_handler(HTTPException, _refused)
+    app.register_error_handler(CourseError, _course_fault)
+
+
+def _refused(error: HTTPException) -> ResponseReturnValue:
+    status, message = error.code or 500, error.description or ""
+    if isinstance(error, CSRFError):
+        message = "This page is from an earlier sign-in, so nothing was saved. Reload it, and try again."
+    if status == 401 and not _wants_json():
+        if site.address.hub and request.method == "GET":
+            return redirect(hub_sign_in.begin(request.full_path.rstrip("?")))
+        if not site.address.hub:
+            message = "Open the personal link that your instructor sent you."
+    return _failure(status, message)
+
+
+def _course_fault(error: CourseError) -> ResponseReturnValue:
+    if "user" in g and g.user.is_staff:
+        return _failure(409, str(error))
+    # The message may quote a check, or name another student.
+    current_app.logger.error("%s: %s", request.endpoint, error)
+    return _failure(503, "The course has a fault that its staff must mend. Tell them, and try again later.")
+
+
+def _failure(status: int, message: str) -> ResponseReturnValue:
+    if _wants_json():
+        return jsonify(error=message), status
+    title = _TITLES.get(status, "That did not work")
+    return render_template("message.html", title=title, message=message), status
+
+
+def _wants_json() -> bool:
+    return is_api() or request.is_json or request.accept_mimetypes.best == "application/json"

@@ -1,0 +1,47 @@
+"""What the views share: the course as it is now, the warm engine, and who is asking."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from flask import abort, current_app, g
+from werkzeug.local import LocalProxy
+
+from autograder.engine import Runner
+from autograder.site.address import Address
+from autograder.store.course import Course
+from autograder.store.links import Links
+from autograder.store.settings import FILE_NAME
+
+
+@dataclass(frozen=True)
+class User:
+    # A student's id on the roster, or a login under `staff` in course.toml.
+    id: str
+    name: str
+    is_staff: bool
+
+
+class Site:
+    def __init__(self, course: Course, engine: Runner, address: Address) -> None:
+        self.engine, self.address, self.links = engine, address, Links(course)
+        self._root = course.root
+        self._latest: tuple[list[bytes], Course] = ([], course)
+
+    @property
+    def course(self) -> Course:
+        """With today's settings, so that a change needs no restart."""
+        paths = self._root / FILE_NAME, self._root / "nbgrader_config.py"
+        written, (seen, course) = [path.read_bytes() for path in paths if path.exists()], self._latest
+        if written != seen:
+            self._latest = written, (course := Course(self._root))
+        return course
+
+
+site = cast(Site, LocalProxy(lambda: current_app.extensions["bvkit"]))
+user = cast(User, LocalProxy(lambda: g.user))
+
+
+def known_assignment(assignment_id: str) -> str:
+    if assignment_id not in site.course.assignment_ids():
+        abort(404, "The course has no such assignment.")
+    return assignment_id
