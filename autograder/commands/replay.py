@@ -14,15 +14,15 @@ def command(student: str, assignment_id: str, exercise: str, unconfined: bool) -
     For staff only: it shows the hidden inputs. It changes no grade.
     """
     from autograder.errors import CourseError
-    from autograder.submission.files import read_submission
+    from autograder.store.misfiled import submitted_ids
 
     course = current_course()
-    course.submitted_ids(assignment_id, [student])
+    submitted_ids(course, assignment_id, (student,))
     assignment = course.assignment(assignment_id)
     if exercise not in assignment.solutions:
         raise CourseError(
             f"{assignment.id} has no exercise {exercise}. It has: {', '.join(assignment.solutions)}."
         )
-    submission = read_submission(course.submitted(student, assignment.id))
+    submission = course.submission(student, assignment.id)
     with open_engine(course, unconfined) as engine:
         click.echo(engine.jobs.replay(assignment, submission, exercise))

@@ -7,7 +7,7 @@ only confirm or rule out a guess.
 import contextlib
 
 from autograder.errors import Postponed
-from autograder.judge.hints import arguments, behaviour, edits, example, pairs, results
+from autograder.judge.hints import arguments, behaviour, edits, example, pairs, parts, results
 from autograder.judge.hints.evidence import Evidence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
@@ -25,8 +25,11 @@ _WAYS = (
     edits.one_edit,
     arguments.rescaled_argument,
     pairs.one_upon_another,
-    pairs.mistake_and_layout,
-    results.one_part,
+    pairs.mistake_and_slip,
+    behaviour.other_layout,
+    parts.one_by_one,
+    behaviour.equal_sizes,
+    behaviour.ignored_order,
 )
 
 

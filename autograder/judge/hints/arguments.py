@@ -10,7 +10,7 @@ import numpy as np
 
 from autograder.judge.calls import Call
 from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of
-from autograder.judge.hints.results import FACTORS, is_number, quantities
+from autograder.judge.hints.results import FACTORS, is_number, sizes
 from autograder.judge.hints.trusted import FAILED, remembered
 
 _OF_NUMBERS: dict[str, Callable[[Any], Any]] = {
@@ -143,9 +143,10 @@ def changes(evidence: Evidence) -> Iterator[Change]:
     for one, other in itertools.combinations(numbers + arrays, 2):
         if np.ndim(args[one]) == np.ndim(args[other]):
             yield swapped(one, other)
-    sizes = [quantity for quantity in quantities(evidence) if not quantity.words.startswith("`")]
     # Several arrays often share one size, and the first of them names it.
-    distinct = {tuple(attempt(q.of, call) for call, _ in evidence.observed): q for q in reversed(sizes)}
+    distinct = {
+        tuple(attempt(q.of, call) for call, _ in evidence.observed): q for q in reversed([*sizes(evidence)])
+    }
     for place in numbers + vectors:
         for name, of in reversed(distinct.values()):
             for words, form in list(FACTORS.items())[: 8 if place in numbers else 6]:

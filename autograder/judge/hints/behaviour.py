@@ -1,15 +1,24 @@
 """What shows when the answer is called again: chance, an ignored argument, or trouble with integers."""
 
 import ast
-from collections.abc import Iterator
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from autograder.judge.calls import Call
-from autograder.judge.hints.evidence import Evidence, Hint, parts_of, same
+from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of, same
+from autograder.judge.hints.results import sizes
 from autograder.judge.hints.trusted import FAILED, result_of
+
+# The words for a layout, the axes of the arrays that could have it, and how to give it to them.
+_LAYOUTS: list[tuple[str, int, Callable[[Any], Any]]] = [
+    ("with rows and columns swapped", 2, np.transpose),
+    ("as a column, with two axes", 1, lambda vector: vector[:, None]),
+    ("as a row, with two axes", 1, lambda vector: vector[None, :]),
+]
 
 
 def unsteady(evidence: Evidence) -> Hint | None:
@@ -50,15 +59,60 @@ def integers_only(evidence: Evidence) -> Hint | None:
     return Hint("wrong only for integer arrays", sentence) if wrong else None
 
 
+def other_layout(evidence: Evidence) -> Hint | None:
+    """The answer is right once some of its arguments are laid out as it expects them."""
+    wrong = evidence.wrong_probes[:4]
+    for words, axes, change in _LAYOUTS if len(wrong) == 4 else ():
+        arrays = [
+            at
+            for at, value in enumerate(wrong[0].args)
+            if isinstance(value, np.ndarray) and value.ndim == axes
+        ]
+        for places in [[place] for place in arrays] + [arrays] * (len(arrays) > 1):
+            if all(_is_right_with(evidence, call, places, change) for call in wrong):
+                names = " and ".join(f"`{evidence.names[place]}`" for place in places)
+                return Hint(
+                    f"expects {names} {words}",
+                    f"Your function would be right if it were given {names} {words}.",
+                )
+    return None
+
+
+def equal_sizes(evidence: Evidence) -> Hint | None:
+    """The answer raises exactly when two sizes differ."""
+    calls = evidence.hidden + evidence.probes
+    raised = sum(call.raised is not None for call in calls)
+    if min(raised, len(calls) - raised) < 3 or not any(call.raised for call in evidence.hidden):
+        return None
+    for one, other in itertools.combinations(sizes(evidence), 2):
+        if all((attempt(one.of, call) != attempt(other.of, call)) == bool(call.raised) for call in calls):
+            words = f"runs only when {one.words} equals {other.words}"
+            return Hint(words, f"Your function {words}, but the two may differ.")
+    return None
+
+
+def ignored_order(evidence: Evidence) -> Hint | None:
+    """Labels or indices of which the answer uses only which values there are."""
+    for place, name in enumerate(evidence.names):
+        if all(_has_type(call.args[place], "i") for call in evidence.hidden if place < len(call.args)):
+            calls = [*evidence.to_repeat(), *evidence.hidden_to_repeat()]
+            pairs = list(_variations(calls, place, lambda value: [np.roll(value, 1), np.sort(value)]))
+            if len(pairs) >= 4 and all(_is_unmoved(evidence, *pair) for pair in pairs[:6] + pairs[-2:]):
+                sentence = (
+                    f"Your result does not change when the entries of `{name}` are reordered, but it should."
+                )
+                return Hint(f"ignores the order of `{name}`", sentence)
+    return None
+
+
 def ignored_argument(evidence: Evidence) -> Hint | None:
     def ignores(place: int, calls: list[Call], enough: float) -> bool:
         unmoved = 0.0
-        for call, other in _variations(calls, place):
-            again, got = evidence.ask(other), parts_of(call.got, call)
-            if not (got and again and again.returned and same(got, parts_of(again.got, call))):
+        for call, other in _variations(calls, place, _others):
+            if not _is_unmoved(evidence, call, other):
                 return False
             # Whole numbers stay the same by chance more easily.
-            unmoved += 1 if any((part % 1).any() for part in got) else 0.25
+            unmoved += 1 if any((part % 1).any() for part in parts_of(call.got, call) or ()) else 0.25
             if unmoved >= 4:
                 break
         return unmoved >= enough
@@ -78,10 +132,27 @@ def ignored_argument(evidence: Evidence) -> Hint | None:
     )
 
 
-def _variations(calls: list[Call], place: int) -> Iterator[tuple[Call, Call]]:
+def _is_unmoved(evidence: Evidence, call: Call, other: Call) -> bool:
+    again = evidence.ask(other)
+    return bool(again and again.returned and same(parts_of(call.got, call), parts_of(again.got, call)))
+
+
+def _is_right_with(evidence: Evidence, call: Call, places: list[int], change: Callable[[Any], Any]) -> bool:
+    args = tuple(
+        attempt(change, value) if place in places else value for place, value in enumerate(call.args)
+    )
+    if not (again := evidence.ask(replace(call, args=args))) or not again.returned:
+        return False
+    got, right = (tuple(map(np.squeeze, parts_of(value, call) or ())) for value in (again.got, call.expected))
+    return same(got, right) and not same(tuple(map(np.squeeze, parts_of(call.got, call) or ())), right)
+
+
+def _variations(
+    calls: list[Call], place: int, others: Callable[[Any], list[Any]]
+) -> Iterator[tuple[Call, Call]]:
     """Pairs of calls that differ in one argument, and in their right result."""
     for call in calls:
-        for value in _others(call.args[place]) if place < len(call.args) else ():
+        for value in others(call.args[place]) if place < len(call.args) else ():
             other = replace(call, args=(*call.args[:place], value, *call.args[place + 1 :]))
             if (right := result_of(call.reference, other)) is not FAILED and _differ(
                 right, call.expected, call

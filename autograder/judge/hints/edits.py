@@ -2,7 +2,9 @@
 
 import ast
 import inspect
+import re
 import textwrap
+import types
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
@@ -11,7 +13,9 @@ from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.trusted import result_of
 from autograder.judge.mutants import Mutant, mutants
 
-_AXIS = "a sum, mean or sort ran along the wrong axis"
+# What the slip is, and the function that has it.
+Slip = tuple[str, Callable[..., Any]]
+_AXIS = "a sum, mean or sort ran along the wrong axis, or over the whole array"
 _SWAPS = {
     ("mean", "sum"): "a sum were taken where a mean is needed",
     ("sum", "mean"): "a mean were taken where a sum is needed",
@@ -40,18 +44,20 @@ _DROPPED = {
 
 
 def one_edit(evidence: Evidence) -> Hint | None:
-    if not (evidence.observed and evidence.is_function):
-        return None
-    suite, reference = evidence.suite, evidence.failed[0].reference
-    sources: list[tuple[str, Any]] = [
-        (entry.code, suite.function_of(entry)) for entry in suite.bank.alternatives(evidence.name)
-    ]
-    sources.insert(0, (_source_of(reference), reference))
-    slips = [slip for code, function in sources if code for slip in _slips(code, function)]
-    for words, function in sorted(slips, key=lambda slip: slip[0] != _AXIS):
+    for words, function in slips(evidence):
         if evidence.always(partial(result_of, function)):
             return Hint(f"as if {words}", f"Your function behaves as if {words}.")
     return None
+
+
+def slips(evidence: Evidence) -> list[Slip]:
+    """The reference and the alternatives, each with one slip. Those of an axis come first."""
+    if not (evidence.observed and evidence.is_function):
+        return []
+    found = list(_slips_of_reference(evidence.failed[0].reference))
+    for entry in evidence.suite.bank.alternatives(evidence.name):
+        found += _slips(entry.code, evidence.suite.function_of(entry))
+    return sorted(found, key=lambda slip: slip[0] != _AXIS)
 
 
 def defined_by(code: str, beside: Any) -> Callable[..., Any]:
@@ -62,18 +68,31 @@ def defined_by(code: str, beside: Any) -> Callable[..., Any]:
 
 
 @lru_cache(maxsize=256)
-def _source_of(function: Any) -> str:
+def _slips_of_reference(function: Any, depth: int = 2) -> list[Slip]:
+    """Slips in the function itself, and in the helpers beside it that it calls."""
     if not inspect.isfunction(function) or function.__closure__ or function.__name__ == "<lambda>":
-        return ""
+        return []
     try:
-        return textwrap.dedent(inspect.getsource(function))
+        found = list(_slips(textwrap.dedent(inspect.getsource(function)), function))
     except OSError:
-        return ""
+        return []
+    for name in function.__code__.co_names if depth else ():
+        helper = function.__globals__.get(name)
+        if inspect.isfunction(helper) and helper.__globals__ is function.__globals__:
+            for words, edited in _slips_of_reference(helper, depth - 1):
+                names = {**function.__globals__, name: edited}
+                found.append(
+                    (words, types.FunctionType(function.__code__, names, None, function.__defaults__))
+                )
+    return found
 
 
 @lru_cache(maxsize=256)
-def _slips(code: str, function: Any) -> list[tuple[str, Callable[..., Any]]]:
-    described = ((_describe(mutant), mutant.code) for mutant in mutants(code))
+def _slips(code: str, function: Any) -> list[Slip]:
+    described = [(_describe(mutant), mutant.code) for mutant in mutants(code)]
+    # Who takes rows for columns does so everywhere.
+    flipped = re.sub(r"axis=([01])\b", lambda found: f"axis={1 - int(found[1])}", code)
+    described += [(_AXIS, flipped)] * (code.count("axis=") > 1)
     return [(words, defined_by(edited, function)) for words, edited in described if words]
 
 

@@ -14,7 +14,7 @@ MAX_SHOWN = 400
 
 
 def smallest(evidence: Evidence) -> str:
-    failed_by_raising = all(call.raised for call in evidence.failed)
+    failed_by_raising = any(call.raised for call in evidence.failed[:1])
     # One that fails in the way that the checks did comes first.
     for probe in sorted(evidence.wrong_probes, key=lambda probe: bool(probe.raised) != failed_by_raising):
         if probe.raised:

@@ -53,13 +53,14 @@ def one_upon_another(evidence: Evidence) -> Hint | None:
     return _only_pair(evidence, ways) if has_fractions else None
 
 
-def mistake_and_layout(evidence: Evidence) -> Hint | None:
-    """A known mistake, in a result that also has a column too few or the like."""
+def mistake_and_slip(evidence: Evidence) -> Hint | None:
+    """A known mistake, in a result that also has another layout, a constant factor or values to spare."""
     found = {}
     for entry in _visible(evidence):
         predict, call = partial(result_of, evidence.suite.function_of(entry)), evidence.observed[0][0]
         its, right = ([part.shape for part in parts_of(f(call), call) or ()] for f in (predict, _right))
-        if its == right and (hint := results.relaid(evidence, predict)):
+        ways = (results.relaid, results.rescaled, results.regrouped) if its == right else ()
+        if hint := next(filter(None, (way(evidence, predict) for way in ways)), None):
             found[entry.hint] = entry, hint
     if len(found) != 1:
         return None

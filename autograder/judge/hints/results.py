@@ -1,13 +1,14 @@
 """Relations between an answer's result and the right one: its layout, a factor, an offset or a power."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograder.judge import compare
 from autograder.judge.calls import Call
-from autograder.judge.hints.evidence import Evidence, Hint, Parts, attempt, parts_of, same
+from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of, same
 
 
 class Relation(NamedTuple):
@@ -94,7 +95,12 @@ Seen = list[tuple[Call, np.ndarray, np.ndarray]]
 
 def rearranged(evidence: Evidence) -> Hint | None:
     """The right values, in another layout."""
-    rows = [(got, parts_of(call.expected, call) or ()) for call, got in evidence.observed]
+    return regrouped(evidence, lambda call: call.expected) or _by_part(evidence, _layout_of)
+
+
+def regrouped(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
+    """The values that `base` gives, with more, with fewer or in another order."""
+    rows = [(got, parts_of(base(call), call) or ()) for call, got in evidence.observed]
     if not rows or len({(len(got), len(right)) for got, right in rows}) > 1:
         return None
     count, wanted = map(len, rows[0])
@@ -113,7 +119,7 @@ def rearranged(evidence: Evidence) -> Hint | None:
         return Hint(
             "returns the values in the wrong order", "Each value is right, and only their order is not."
         )
-    return _by_part(evidence, _layout_of)
+    return None
 
 
 def relaid(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
@@ -125,12 +131,22 @@ def relaid(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
 
 def recomputed(evidence: Evidence) -> Hint | None:
     """Each wrong part is a simple function of the right one."""
-    return _by_part(evidence, lambda seen: _layout_of(seen) or _formula_of(evidence, seen))
+    return _by_part(evidence, partial(relation_of, evidence))
 
 
-def one_part(evidence: Evidence) -> Hint | None:
-    """As `recomputed`, when only some of the wrong parts can be explained."""
-    return _by_part(evidence, lambda seen: _layout_of(seen) or _formula_of(evidence, seen), must_be_all=False)
+def relation_of(evidence: Evidence, seen: Seen) -> str | None:
+    """How one part of the result follows from the right one."""
+    return _layout_of(seen) or _formula_of(evidence, seen)
+
+
+def rescaled(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
+    """What `base` gives, times a constant."""
+
+    def explain(seen: Seen) -> str | None:
+        words = _formula_of(evidence, seen)
+        return words if words and words.startswith("is always the right one multiplied") else None
+
+    return _by_part(evidence, explain, base)
 
 
 def quantities(evidence: Evidence) -> Iterator[Quantity]:
@@ -138,6 +154,10 @@ def quantities(evidence: Evidence) -> Iterator[Quantity]:
     for place, (name, value) in enumerate(zip(evidence.names, evidence.failed[0].args, strict=False)):
         if is_number(value):
             yield Quantity(f"`{name}`", lambda call, at=place: float(call.args[at]))  # type: ignore[misc]
+    yield from sizes(evidence)
+
+
+def sizes(evidence: Evidence) -> Iterator[Quantity]:
     for place, (name, value) in enumerate(zip(evidence.names, evidence.failed[0].args, strict=False)):
         axes = value.ndim if isinstance(value, np.ndarray) else 0
         labels = {1: ["the length"], 2: ["the number of rows", "the number of columns"]}.get(axes)
@@ -149,32 +169,30 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float | np.number) and not isinstance(value, bool)
 
 
+def wrong_parts(evidence: Evidence, base: Callable[[Call], Any]) -> dict[int, Seen]:
+    """Each part of the result that differs from what `base` gives, with the calls where it does first."""
+    rows = [(call, got, parts_of(attempt(base, call), call) or ()) for call, got in evidence.observed]
+    if len({len(parts) for _, *both in rows for parts in both}) != 1:
+        return {}
+    found = {}
+    for index in range(len(rows[0][1])):
+        seen = [(call, got[index], right[index]) for call, got, right in rows]
+        if wrong := [row for row in seen if not same((row[1],), (row[2],))]:
+            found[index] = wrong + [row for row in seen if same((row[1],), (row[2],))]
+    return found
+
+
 def _by_part(
     evidence: Evidence,
     explain: Callable[[Seen], str | None],
     base: Callable[[Call], Any] = lambda call: call.expected,
-    must_be_all: bool = True,
 ) -> Hint | None:
-    rows: list[tuple[Call, Parts, Parts]] = []
-    for call, got in evidence.observed:
-        if (right := parts_of(base(call), call)) is None or len(right) != len(got):
+    sentences = []
+    for index, seen in wrong_parts(evidence, base).items():
+        if not (words := explain(seen)):
             return None
-        rows.append((call, got, right))
-    if len({len(got) for _, got, _ in rows}) != 1:
-        return None
-    sentences, count = [], len(rows[0][1])
-    for index in range(count):
-        seen = [(call, got[index], right[index]) for call, got, right in rows]
-        if wrong := [row for row in seen if not same((row[1],), (row[2],))]:
-            words = (
-                explain(wrong + [row for row in seen if same((row[1],), (row[2],))])
-                if len(wrong) > 1 or wrong[0][1].size > 2
-                else None
-            )
-            if words:
-                sentences.append(f"{compare.part(index) if count > 1 else 'Your result'} {words}.")
-            elif must_be_all:
-                return None
+        has_parts = len(evidence.observed[0][1]) > 1
+        sentences.append(f"{compare.part(index) if has_parts else 'Your result'} {words}.")
     text = " ".join(sentences)
     return Hint(text.replace("Your result", "the result").rstrip("."), text) if sentences else None
 
@@ -198,7 +216,9 @@ def _layout_of(seen: Seen) -> str | None:
 
 
 def _formula_of(evidence: Evidence, seen: Seen) -> str | None:
-    if any(got.shape != right.shape for _, got, right in seen):
+    wrong = sum(got.size for _, got, right in seen if not same((got,), (right,)))
+    # Some factor fits any one number.
+    if wrong < 3 or any(got.shape != right.shape for _, got, right in seen):
         return None
     return next((words for words, predict in _formulas(evidence, seen) if _holds(seen, predict)), None)
 

@@ -1,0 +1,54 @@
+"""A result of several values, each of which may be wrong for a reason of its own."""
+
+from typing import Any
+
+from autograder.judge import compare
+from autograder.judge.hints import edits, results
+from autograder.judge.hints.evidence import Evidence, Hint, parts_of, same
+from autograder.judge.hints.trusted import result_of
+
+
+def one_by_one(evidence: Evidence) -> Hint | None:
+    """Explains those of the wrong values that it can."""
+    if not (evidence.observed and isinstance(evidence.observed[0][0].expected, tuple)):
+        return None
+    wrong = results.wrong_parts(evidence, lambda call: call.expected)
+    told = list(filter(None, (_explain(evidence, index, seen) for index, seen in wrong.items())))
+    if not told:
+        return None
+    return Hint(". ".join(hint.pattern for hint in told), " ".join(hint.sentence for hint in told))
+
+
+def _explain(evidence: Evidence, index: int, seen: results.Seen) -> Hint | None:
+    def part_of(function: Any, row: Any) -> Any:
+        return (parts_of(result_of(function, row[0]), row[0]) or ())[index : index + 1]
+
+    def fits(function: Any) -> bool:
+        return all(same((row[1],), part_of(function, row)) for row in seen)
+
+    def spares_the_rest(function: Any) -> bool:
+        """Only then is the mistake's hint about this value."""
+        for call, _, _ in seen:
+            its, right = (parts_of(value, call) or () for value in (result_of(function, call), call.expected))
+            if not same(its[:index] + its[index + 1 :], right[:index] + right[index + 1 :]):
+                return False
+        return True
+
+    subject, suite = compare.part(index), evidence.suite
+    # A constant, such as zero, has too many causes.
+    if len({got.tobytes() for _, got, _ in seen}) < 3:
+        return None
+    mistakes = {e: suite.function_of(e) for e in suite.bank.mistakes(evidence.name) if evidence.is_function}
+    known = {
+        entry.hint: entry
+        for entry, function in mistakes.items()
+        if fits(function) and spares_the_rest(function)
+    }
+    if len(known) == 1:
+        hint, entry = known.popitem()
+        return Hint(entry.name, f"{subject}: {hint}")
+    words = results.relation_of(evidence, seen)
+    words = words or next(
+        (f"is as if {slip}" for slip, function in edits.slips(evidence) if fits(function)), None
+    )
+    return Hint(f"{subject} {words}", f"{subject} {words}.") if words else None
