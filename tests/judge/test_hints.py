@@ -49,6 +49,10 @@ BANK = """
 import numpy as np
 from autograder.judge import mistake
 
+@mistake("nearest", "It uses only the nearest.")
+def only_the_nearest(x, y, k):
+    return y[np.argmin(abs(x))]
+
 @mistake("spread", "It divides by one too few.")
 def one_too_few(table):
     return table.var(axis=0, ddof=1)
@@ -110,6 +114,12 @@ def test_two_known_mistakes_are_both_named(told):
     verdict = told("spread", "return table.std(axis=0, ddof=1)")
     assert "one too few" in verdict.message and "standard deviation" in verdict.message
     assert (verdict.diagnosis, verdict.pattern) == ("mistake", "one_too_few + deviation")
+
+
+def test_a_known_mistake_that_fits_only_by_chance_is_not_named(told):
+    assert told("nearest", "return y[abs(x).argsort()[0]]").mistake == "only_the_nearest"
+    vote = told("nearest", "near = list(y[abs(x).argsort()[:k]]); return max(near, key=near.count)")
+    assert vote.mistake is None and "only the nearest" not in vote.message and "For example" in vote.message
 
 
 def test_the_example_is_small_and_true(told):

@@ -153,7 +153,7 @@ def notebook(exercises):
 
 def write(folder, tables=TABLES):
     course = create_course(folder / "course", assignments=[])
-    write_files(course.master("kinds").parent, {"kinds.ipynb": notebook(tables | MODELS)})
+    write_files(course.master("kinds").parent, {"one.ipynb": notebook(tables), "two.ipynb": notebook(MODELS)})
     write_files(course.checks("kinds"), {"checks.py": CHECKS.encode(), "bank.py": BANK.encode()})
     return course
 
@@ -203,6 +203,11 @@ SHRUNK = MODELS["Shrunk"][0]
             "by_team",
             "def by_team(t):\n    return t.groupby('team').pay.mean().reset_index(drop=True)",
             "label",
+        ),
+        (
+            "by_team",
+            "def by_team(t):\n    return t.groupby('team').pay.max()",
+            "by_team(t=pd.DataFrame({'team'",
         ),
         ("Shrunk", SHRUNK.replace("return self\n", "\n"), "`return self`"),
         ("Shrunk", SHRUNK.replace("level_", "mean_"), "no `level_`"),

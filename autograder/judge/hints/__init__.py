@@ -7,7 +7,7 @@ only confirm or rule out a guess.
 import contextlib
 
 from autograder.errors import Postponed
-from autograder.judge.hints import arguments, behaviour, edits, example, pairs, parts, results
+from autograder.judge.hints import arguments, behaviour, edits, example, known, pairs, parts, results
 from autograder.judge.hints.evidence import Evidence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
@@ -43,13 +43,17 @@ def add_hint(
     self_check: str = "",
 ) -> None:
     """Add to a wrong answer's message what more can be said. `unseen` has been given no hidden input."""
-    if verdict.outcome not in ("wrong", "error") or verdict.mistake:
+    if verdict.outcome not in ("wrong", "error"):
+        return
+    if verdict.mistake and not known.may_be_chance(trials):
         return
     # A concept question or a variable has no arguments, and any example of it would be its answer.
     if not any(call.args or call.kwargs for trial in trials for call in trial.calls):
         return
     try:
         with contextlib.closing(Evidence(suite, name, trials, unseen, solution)) as evidence:
+            if verdict.mistake and not known.withdraw_if_refuted(verdict, evidence):
+                return
             _add(verdict, evidence, self_check)
     except Postponed:
         raise

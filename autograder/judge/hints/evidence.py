@@ -46,6 +46,8 @@ class Evidence:
         self.hidden = [call for call in compared if call.member == member]
         self.failed = [call for call in failed if call.member == member]
         self.is_function = not member
+        # Whether to try every made-up input. Set it before `probes` is read.
+        self.is_thorough = False
 
     def close(self) -> None:
         if self._is_tainted:
@@ -87,7 +89,7 @@ class Evidence:
             elif self._is_beyond_doubt(probe):
                 probes.append(probe)
                 wrong += 1
-            if wrong >= ENOUGH_WRONG and len(probes) >= ENOUGH_TRIES:
+            if wrong >= ENOUGH_WRONG and len(probes) >= ENOUGH_TRIES and not self.is_thorough:
                 break
         return probes
 
