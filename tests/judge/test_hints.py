@@ -16,6 +16,7 @@ SOLUTIONS = {
     "spread": "def spread(table):\n    return np.mean((table - table.mean(axis=0)) ** 2, axis=0)",
     "nearest": "def nearest(x, y, k):\n    return y[np.argsort(abs(x))[:k]].mean()",
     "applied": "def applied(rule, x, rows):\n    return rule(x[rows])",
+    "majority": "def majority(votes):\n    return (votes.mean(axis=0) > 0.5).astype(int)",
     "choice": "def choice():\n    return 2.75",
 }
 CHECKS = """
@@ -41,6 +42,10 @@ def test_nearest(student, rng):
 def test_applied(student, rng):
     student.agrees_with(applied, np.cumsum, rng.normal(size=9), rng.integers(9, size=7))
 
+@exercise("majority", points=1)
+def test_majority(student):
+    student.agrees_with(majority, np.array([[1, 1, 0, 0], [1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]]))
+
 @exercise("choice", points=1)
 def test_choice(student):
     student.answers(2.75)
@@ -49,9 +54,9 @@ BANK = """
 import numpy as np
 from autograder.judge import mistake
 
-@mistake("nearest", "It uses only the nearest.")
-def only_the_nearest(x, y, k):
-    return y[np.argmin(abs(x))]
+@mistake("majority", "A tie gives 1.")
+def tie_gives_one(votes):
+    return (votes.mean(axis=0) >= 0.5).astype(int)
 
 @mistake("spread", "It divides by one too few.")
 def one_too_few(table):
@@ -117,9 +122,10 @@ def test_two_known_mistakes_are_both_named(told):
 
 
 def test_a_known_mistake_that_fits_only_by_chance_is_not_named(told):
-    assert told("nearest", "return y[abs(x).argsort()[0]]").mistake == "only_the_nearest"
-    vote = told("nearest", "near = list(y[abs(x).argsort()[:k]]); return max(near, key=near.count)")
-    assert vote.mistake is None and "only the nearest" not in vote.message and "For example" in vote.message
+    assert told("majority", "return votes.mean(axis=0) >= 0.5").mistake == "tie_gives_one"
+    first_wins = told("majority", "return [max(each, key=each.count) for each in votes.T.tolist()]")
+    assert first_wins.mistake is None and "tie gives" not in first_wins.message
+    assert first_wins.diagnosis == "example"
 
 
 def test_the_example_is_small_and_true(told):

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograder.judge.calls import Call
 from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of, same
+from autograder.judge.hints.known import may_be_chance
 from autograder.judge.hints.results import sizes
 from autograder.judge.hints.trusted import FAILED, result_of
 
@@ -39,16 +40,13 @@ def integers_only(evidence: Evidence) -> Hint | None:
     def whole(call: Call) -> set[int]:
         return {place for place, value in enumerate(call.args) if _has_type(value, "i")}
 
-    # Indices and labels are never floats.
-    data = {
-        place for call in evidence.hidden for place, value in enumerate(call.args) if _has_type(value, "f")
-    }
-    if not all(whole(call) & data for call in evidence.failed):
+    if not all(whole(call) & evidence.data for call in evidence.failed):
         return None
     wrong = [call for call in evidence.wrong_probes or evidence.to_repeat() if call.is_wrong][:3]
     for call in wrong:
         args = tuple(
-            v.astype(float) if place in whole(call) & data else v for place, v in enumerate(call.args)
+            v.astype(float) if place in whole(call) & evidence.data else v
+            for place, v in enumerate(call.args)
         )
         if (again := evidence.ask(replace(call, args=args))) is None or again.is_wrong:
             return None
@@ -113,12 +111,12 @@ def ignored_argument(evidence: Evidence) -> Hint | None:
                 return False
             # Whole numbers stay the same by chance more easily.
             unmoved += 1 if any((part % 1).any() for part in parts_of(call.got, call) or ()) else 0.25
-            if unmoved >= 4:
-                break
         return unmoved >= enough
 
     calls, unread, ignored = evidence.to_repeat(), _unread(evidence), []
     for place, name in enumerate(evidence.names):
+        if name not in unread and may_be_chance(evidence.trials):
+            continue
         # On a small input, an argument that is used may be out of its range, so a full-sized one confirms it.
         if ignores(place, calls, 0.25 if name in unread else 2) and (
             name in unread or ignores(place, evidence.hidden_to_repeat(), 0.25)

@@ -140,6 +140,21 @@ class Evidence:
             return False
         return all(same(got, parts_of(attempt(predict, call), call)) for call, got in observed)
 
+    @cached_property
+    def data(self) -> set[int]:
+        """The places of the arrays that may hold fractions. Indices and labels never do."""
+        given = (pair for call in self.hidden for pair in enumerate(call.args))
+        return {place for place, value in given if isinstance(value, np.ndarray) and value.dtype.kind == "f"}
+
+    def nudged(self, call: Call) -> Iterator[Call]:
+        """The call with its data moved a little, one way and then the other. That breaks a tie both ways."""
+        for direction in (1, -1):
+            rng, args = np.random.default_rng(0), list(call.args)
+            for place in sorted(self.data):
+                if place < len(args) and isinstance(args[place], np.ndarray):
+                    args[place] = args[place] + direction * rng.uniform(-1e-10, 1e-10, args[place].shape)
+            yield replace(call, args=tuple(args))
+
     def _is_beyond_doubt(self, probe: Call) -> bool:
         """Whether all right answers agree here, and the input is not at a tie or nearly singular."""
         bank, loose = self.suite.bank, loosened(probe.tolerance)
@@ -148,8 +163,7 @@ class Evidence:
         def results() -> Iterator[Any]:
             # Exact ties among single numbers are cases that a task defines.
             if any(np.ndim(value) for value in probe.args):
-                for direction in (1, -1):
-                    yield result_of(probe.reference, replace(probe, args=_nudged(probe.args, direction)))
+                yield from (result_of(probe.reference, near) for near in self.nudged(probe))
             if solution := self.solution:
                 key = (self.suite, self.name)
                 yield remembered(key, probe, lambda: solution.ask("call", self.name, *probe.args))
@@ -214,14 +228,3 @@ def _is_finite(value: Any) -> bool:
         return value is not FAILED
     array = compare.numbers(value)
     return array is None or bool((abs(array) < 1e6).all())
-
-
-def _nudged(args: tuple[Any, ...], direction: int) -> tuple[Any, ...]:
-    rng = np.random.default_rng(0)
-
-    def nudge(value: Any) -> Any:
-        if not isinstance(value, np.ndarray) or value.dtype.kind != "f":
-            return value
-        return value * (1 + direction * rng.uniform(-1e-10, 1e-10, value.shape))
-
-    return tuple(map(nudge, args))

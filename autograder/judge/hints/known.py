@@ -28,7 +28,9 @@ def withdraw_if_refuted(verdict: Verdict, evidence: Evidence) -> bool:
     )
     for probe in evidence.probes:
         its, got = (parts_of(value, probe) for value in (result_of(mistake, probe), probe.got))
-        if same(its, its) and same(got, got) and not same(got, its):
+        # At a tie, two ways to make the same mistake may part.
+        near = (parts_of(result_of(mistake, call), probe) for call in evidence.nudged(probe))
+        if same(got, got) and not same(got, its) and all(same(other, its) for other in near):
             first = evidence.failed[0]
             verdict.mistake, verdict.diagnosis = None, "none"
             verdict.message = (first.returned and first.difference(first.got, first.expected)) or ""
