@@ -285,8 +285,9 @@ def _tools_bound_by(node: ast.AST) -> list[str]:
 
 def _toolboxes(mentioned: set[str]) -> Iterator[Any]:
     """Those that the instructor's cells may use are loaded now, before the student can touch them."""
+    mentioned |= {name for short, name in (("np", "numpy"), ("pd", "pandas")) if short in mentioned}
     for name in _TOOLBOXES.split():
-        if name.rpartition(".")[2] in mentioned | {"numpy" if "np" in mentioned else ""}:
+        if mentioned.issuperset(name.split(".")):
             with contextlib.suppress(Exception):
                 module = importlib.import_module(name)
                 yield module.TestCase if name == "unittest" else module
