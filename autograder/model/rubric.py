@@ -1,0 +1,96 @@
+"""A question's rubric, and the mark that its ticked items add up to."""
+
+import re
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from autograder.errors import CourseError
+from autograder.model.versions import digest
+
+_NUMBER = re.compile(r"[+-]?(\d{1,6}([.,]\d{0,6})?|[.,]\d{1,6})")
+
+
+class Item(BaseModel):
+    # It stays when the item is reworded or revalued.
+    id: str
+    # Negative for a deduction.
+    points: float
+    # Markdown. Students read the text, and only markers the note.
+    text: str
+    note: str = ""
+
+
+class Ticks(BaseModel):
+    """What a marker chose for one answer."""
+
+    # By item: 1, or 0.5 for half of its points.
+    shares: dict[str, float] = {}
+    # How far a typed score was from the items' sum. It stays when an item is revalued.
+    adjustment: float = 0
+
+
+class Line(NamedTuple):
+    """One item as a student sees it."""
+
+    text: str
+    earned: float
+    worth: float
+
+
+class Rubric(BaseModel):
+    items: list[Item]
+    # The version of the master's rubric that staff had before them when they saved this one.
+    based_on: str = ""
+
+    @property
+    def version(self) -> str:
+        return digest({"": "".join(item.model_dump_json() for item in self.items).encode()})[:16]
+
+    def score(self, ticks: Ticks, out_of: float) -> float:
+        return round(min(max(self._sum(ticks.shares) + ticks.adjustment, 0.0), out_of), 6)
+
+    def ticks(self, shares: dict[str, float], typed: float | None, out_of: float) -> Ticks:
+        """A `typed` score counts in place of the items' sum."""
+        if not shares.keys() <= {item.id for item in self.items}:
+            raise CourseError("An item that you ticked has been removed from the rubric. Tick again.")
+        if not set(shares.values()) <= {0.5, 1}:
+            raise CourseError("An item earns all of its points or half. Type any other score.")
+        if typed is not None and not 0 <= typed <= out_of:
+            raise CourseError(f"The score must be from 0 to {out_of:g}, and {typed:g} is not.")
+        ticks = Ticks(shares=dict(sorted(shares.items())))
+        if typed is not None and typed != self.score(ticks, out_of):
+            ticks.adjustment = round(typed - self._sum(shares), 6)
+        return ticks
+
+    def lines(self, ticks: Ticks, out_of: float) -> tuple[Line, ...]:
+        """The items earned and missed. A score that was only typed says nothing about them."""
+        if ticks.adjustment and not ticks.shares:
+            return ()
+        score, worths = self.score(ticks, out_of), [item.points for item in self.items if item.points > 0]
+        # In "2 points: a full proof, 1 point: a sketch", whoever has the first has not missed the second.
+        are_levels = sum(worths) > out_of and out_of in worths
+        lines = [
+            Line(item.text, item.points * ticks.shares.get(item.id, 0), item.points)
+            for item in self.items
+            if item.id in ticks.shares or (score < out_of and item.points > (score if are_levels else 0))
+        ]
+        if rest := round(score - sum(line.earned for line in lines), 6):
+            why = "Adjusted by your marker" if ticks.adjustment else f"Marks run from 0 to {out_of:g}"
+            lines.append(Line(why, rest, rest))
+        return tuple(lines)
+
+    def _sum(self, shares: dict[str, float]) -> float:
+        return sum(item.points * shares.get(item.id, 0) for item in self.items)
+
+
+def read_points(typed: str) -> float:
+    """A number as people type it.
+
+    >>> read_points(" 1,5")
+    1.5
+    """
+    text = typed.strip().replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(text):
+        raise CourseError(f"“{typed[:20]}” is not a number. Type one such as 1.5 or 1,5.")
+    return float(text.replace(",", ".")) + 0.0
