@@ -211,5 +211,5 @@ def _is_numeric(value: Any) -> bool:
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.kind in "biuf"
     if isinstance(value, list | tuple):
-        return all(map(_is_numeric, value))
+        return set(map(type, value)) <= {int, float} or all(map(_is_numeric, value))
     return isinstance(value, int | float)

@@ -23,7 +23,7 @@ def is_labelled(value: Any) -> bool:
 
 def holds(value: Any, is_wanted: Any) -> bool:
     """Whether the value, or anything in its lists, tuples and dicts, is wanted."""
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, list | tuple | dict) and not _is_flat(value):
         return any(holds(item, is_wanted) for item in (value.values() if isinstance(value, dict) else value))
     return bool(is_wanted(value))
 
@@ -33,9 +33,16 @@ def unlabelled(value: Any) -> Any:
     if is_labelled(value):
         array = np.asarray(value)
         return array.copy() if array.dtype.kind in "biufc" else array.tolist()
+    if _is_flat(value):
+        return value
     if type(value) is dict:
         return {key: unlabelled(item) for key, item in value.items()}
     return type(value)(map(unlabelled, value)) if type(value) in (list, tuple) else value
+
+
+def _is_flat(value: Any) -> bool:
+    """Whether it is a list of plain numbers or text, which is not worth a look at each item."""
+    return type(value) in (list, tuple) and set(map(type, value)) <= {int, float, bool, str}
 
 
 def take_apart(value: Any) -> list[Any] | None:

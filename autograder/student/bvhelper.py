@@ -98,7 +98,7 @@ def _compare(
         print(f"{name} returned {_shown(got)}. {RECORDED_FILE} has no result to compare it with.")
         return
     expected = example["expected"]
-    if needs_labels and _has_labels(expected) and not _has_labels(got) and got is not None:
+    if needs_labels and _has_labels(expected) and isinstance(got, list):
         raise NotYet(f"{name} should give a pandas object, with its labels:\n{_shown(expected)}")
     if _includes(got, expected) if is_plot else same(got, expected):
         print(f"\u2713 {name} {'draws what' if is_plot else f'gives {_shown(expected)}, as'} it should.")

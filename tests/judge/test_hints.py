@@ -106,6 +106,8 @@ SOLVE = "return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"
         ("spread", "return table.var(axis=0) - 0.25", "minus 0.25"),
         ("spread", "return table.var(axis=0) * len(table)", "the number of rows of `table`"),
         ("spread", "return np.mean((table - table.mean(axis=0)) ** 2, axis=1)", "wrong axis"),
+        ("spread", "return np.ptp(table, axis=1)", "as many entries as the number of rows of `table`"),
+        ("ridge", "return np.ones(X.shape[1] + 1) * lam * X.sum() / y.std()", "one entry too many"),
         ("nearest", "return y[np.argsort(abs(x))[: k + 1]].mean()", "`k` were larger by one"),
         ("applied", "return rule(x[np.random.randint(len(x), size=len(rows))])", "values in `rows`"),
     ],

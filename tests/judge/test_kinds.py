@@ -7,6 +7,7 @@ from nbformat import v4
 
 from autograder.course.audit.trial import audit
 from autograder.course.create import create_course
+from autograder.course.release import release
 from autograder.course.selfchecks import record_self_checks
 from autograder.course.simulate import submission_with
 from autograder.errors import Held
@@ -177,7 +178,8 @@ def test_the_audit_is_clean(kinds, engine):
 
 
 def test_self_checks_hold_hints_and_no_variable(kinds, engine):
-    text = record_self_checks(kinds.assignment("kinds"), engine).decode()
+    release(kinds, "kinds", engine)
+    text = (kinds.release("kinds") / "selfchecks.json").read_text()
     assert {key.partition(":")[0] for key in json.loads(text)} == {"by_team", "Shrunk", "curve"}
     assert all(hint in text for hint in ("team's total", "weight is not used", "log scale"))
 

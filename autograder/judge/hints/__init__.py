@@ -7,7 +7,7 @@ only confirm or rule out a guess.
 import contextlib
 
 from autograder.errors import Postponed
-from autograder.judge.hints import arguments, behaviour, edits, example, known, pairs, parts, results
+from autograder.judge.hints import arguments, behaviour, edits, example, known, pairs, parts, results, shapes
 from autograder.judge.hints.evidence import Evidence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
@@ -30,6 +30,7 @@ _WAYS = (
     parts.one_by_one,
     behaviour.equal_sizes,
     behaviour.ignored_order,
+    shapes.wrong_size,
 )
 
 
