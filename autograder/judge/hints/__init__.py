@@ -29,8 +29,8 @@ _WAYS = (
     behaviour.other_layout,
     parts.one_by_one,
     behaviour.equal_sizes,
-    behaviour.ignored_order,
     shapes.wrong_size,
+    behaviour.ignored_order,
 )
 
 
