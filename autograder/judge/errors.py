@@ -66,10 +66,14 @@ class Fault:
                 return cls(kind, cell, number, line[:160].replace("`", "'"), name, text, met)
         return cls(kind, None, 0, "", "", text, met)
 
+    @property
+    def is_of_syntax(self) -> bool:
+        return self.kind in ("SyntaxError", "IndentationError", "TabError")
+
     def sentence(self, answer_cell: int) -> str:
         cell = "its cell" if self.cell == answer_cell else "another cell"
         where = f" at line {self.line_number} of {cell}: `{self.line}`" if self.line else ""
-        if self.kind in ("SyntaxError", "IndentationError", "TabError"):
+        if self.is_of_syntax:
             pasted = (
                 "" if self.line.isascii() else " Look for a curly quote or an odd space, and type it again."
             )

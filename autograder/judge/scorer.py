@@ -56,6 +56,8 @@ class Scorer(contextlib.ExitStack):
             slow = _best(tried)
             # On a tie, an answer that ran says more than an error that only the quick pass met.
             is_clearer = slow.verdict.outcome == "wrong" and quick.verdict.outcome != "wrong"
+            # But if its cell defined nothing, what ran was some other version, such as an earlier draft.
+            is_clearer &= quick.is_defined or not any(fault.is_of_syntax for fault in quick.faults)
             if (slow.verdict.score, is_clearer) > (quick.verdict.score, False):
                 scored[name] = slow
             is_stopped = slow.verdict.outcome == "stopped"

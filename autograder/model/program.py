@@ -29,6 +29,8 @@ class Program:
 
     @property
     def code(self) -> list[str]:
-        """The cells, and the modules beside them other than the kit's helper."""
-        paths = (path for path in self.files if path.endswith(".py") and not path.endswith(HELPER_FILE))
-        return [*self.cells, *(self.files[path].decode(errors="replace") for path in paths)]
+        """The cells, and the start of each file that they might run, other than the kit's helper."""
+        text = "\n".join(self.cells)
+        paths = (path for path in self.files if path.endswith(".py") or path.rpartition("/")[2] in text)
+        files = (self.files[path][:200_000] for path in paths if not path.endswith(HELPER_FILE))
+        return [*self.cells, *(content.decode(errors="replace") for content in files)]

@@ -11,6 +11,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -23,12 +24,14 @@ from autograder.sandbox.channel import Channel
 from autograder.sandbox.notebook import CELL, Notebook, Shell, label_cell
 from autograder.sandbox.obstacles import Spoiled, obstacle_in
 from autograder.sandbox.quick import ReasonToSkip, is_definition
-from autograder.syntax.magics import magic_in, one_import_each
-from autograder.syntax.names import names_in
+from autograder.syntax.magics import is_inert, one_import_each
+from autograder.syntax.names import Names, names_in
 
 _ABSENT = object()
 # Read before the fork is confined, which puts the kit's own files out of reach.
 _HELPER = Path(bvhelper.__file__).read_bytes()
+# Bounds the search for the files that a statement names, should the student have left their folder.
+_MAX_FILES = 5000
 _TOO_LONG = "a statement that it depends on did not end within the limits, and was left out"
 
 
@@ -46,7 +49,7 @@ class TopDownNotebook(Notebook):
         super().__init__(shell, channel, forms)
         channel.offered |= {"run_cell": self.run_cell, "turn_to": self.turn_to}
         self._shell, self._too_new, self._catches_errors = shell, too_new, catches_errors
-        self._own_code = (str(Path.cwd()), CELL, "<timed", "<ipython")
+        self._own_code = (str(Path.cwd()), CELL, "<timed", "<ipython", "<string>")
         self._spoiled = Spoiled(self._names)
         # The first obstacle that the running statement or call has met, and whether an error came of it.
         self._met: str | None = None
@@ -86,9 +89,10 @@ class TopDownNotebook(Notebook):
                     self._spoiled.after(names_in(statement), cause, replaces=False)
                     continue
                 shown = interactivity if statement is body[-1] else "none"
+                before = dict(self._names)
                 with self._noticing_caught_errors():
                     failed = await self._run_as_ipython_does([statement], label, shown, **options)
-                if not self._note(statement, source, failed) and failed:
+                if not self._note(statement, before, failed) and failed:
                     return True
             return False
 
@@ -120,22 +124,24 @@ class TopDownNotebook(Notebook):
             self._report()
             self._is_in_call = was_in_call
 
-    def _note(self, statement: ast.stmt, source: str, failed: bool) -> str | None:
+    def _note(self, statement: ast.stmt, before: dict[str, Any], failed: bool) -> str | None:
         """Follow what a statement has done to the names, and return the obstacle that it ran into."""
-        names = names_in(statement)
+        names, hidden = names_in(statement), ""
+        is_star = isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*"
+        if is_star or (names.reads & {"get_ipython", "exec"} and not is_inert(statement)):
+            hidden = _code_behind(statement)
+            changed = {name for name, value in self._names.items() if before.get(name, _ABSENT) is not value}
+            # A module cannot read the notebook's names.
+            words = set() if is_star else set(re.findall(r"\w+", hidden))
+            names = Names(names.reads | words, names.binds | changed)
         # A function's body is not run by its `def`.
         is_deferred = isinstance(statement, ast.FunctionDef) and not statement.decorator_list and not failed
         cause = self._met or (None if is_deferred else self._spoiled.cause_for(names.reads))
         replaces = not failed and (is_definition(statement) or isinstance(statement, ast.Assign))
         self._spoiled.after(names, cause, replaces)
-        is_star = isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*"
-        if cause and (is_star or (magic_in(statement) and self._was_cut_short)):
-            text = ast.unparse(statement)
-            scripts = [path for path in Path().rglob("*.py") if path.stem in text]
-            self._spoiled.after_lost(
-                "\n".join([source, *(s.read_text(errors="replace") for s in scripts)]), cause
-            )
-            if is_star and not scripts:
+        if cause and self._was_cut_short:
+            self._spoiled.after_lost(hidden, cause)
+            if is_star and not hidden:
                 self._spoiled.unknown_names = cause
         return cause
 
@@ -204,6 +210,8 @@ class TopDownNotebook(Notebook):
             refuse(command)
             return []
 
+        # `%cd` and `%store` keep notes in the profile's folder, which is out of reach.
+        shell.db = {}
         shell.showtraceback = shell.showsyntaxerror = on_error
         shell.system = os.system = refuse
         shell.getoutput = refuse_to_capture
@@ -220,6 +228,19 @@ class TopDownNotebook(Notebook):
             if value is _ABSENT:
                 del self._names[name]
         self._covered = {}
+
+
+def _code_behind(statement: ast.stmt) -> str:
+    """The code that a magic, an `exec` or an `import *` may run: its strings, and the files that it names."""
+    strings = [str(node.value) for node in ast.walk(statement) if isinstance(node, ast.Constant)]
+    text = ast.unparse(statement)
+    words = set(re.findall(r"[\w-]+", text))
+    for path in islice(Path().rglob("*.*"), _MAX_FILES):
+        is_module = path.suffix == ".py" and not words.isdisjoint([path.stem, path.parent.name])
+        if is_module or path.name in text:
+            with contextlib.suppress(OSError), path.open(errors="replace") as file:
+                strings.append(file.read(200_000).replace("\\n", "\n"))
+    return "\n".join(strings)
 
 
 def _without_counts(options: str) -> str:

@@ -27,6 +27,7 @@ _HARMLESS = _NUMERIC | {"bvhelper", "ipywidgets", "seaborn", "tqdm", "warnings",
 _REACHES_ANYTHING = re.compile(
     r"exec|eval|globals|vars|locals|setattr|delattr|get_ipython|set_config|set_option|__(?!name__|init__|doc__)\w+__"
 )
+_TELLING = (ast.Name, ast.Attribute, ast.Import, ast.ImportFrom)
 _USES_FILES = re.compile(r"open|load\w*|read\w*|save\w*|genfromtxt|fromfile|memmap|fetch_\w+|n_jobs")
 
 
@@ -35,8 +36,7 @@ class _Facts:
     """What one cell's syntax shows."""
 
     is_opaque: bool = False
-    # Each name that it binds, and how: equal definitions have equal text, and None is any other way.
-    bindings: list[tuple[str, str | None]] = field(default_factory=list)
+    bindings: list[tuple[str, ast.stmt]] = field(default_factory=list)
     reads: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     all_reads: set[str] = field(default_factory=set)
     # Names imported from libraries through which any cell could affect any answer.
@@ -47,10 +47,10 @@ class Independence:
     def __init__(self, cells: Iterable[str]) -> None:
         """`cells` are all that either way of running the notebook would run."""
         self._facts = [_facts_of(source) for source in dict.fromkeys(cells)]
-        self._bindings: dict[str, set[str | None]] = defaultdict(set)
+        self._bindings: dict[str, list[ast.stmt]] = defaultdict(list)
         for facts in self._facts:
-            for name, how in facts.bindings:
-                self._bindings[name].add(how)
+            for name, statement in facts.bindings:
+                self._bindings[name].append(statement)
         powerful = {name for facts in self._facts for name in facts.powerful}
         self._is_opaque = any(facts.is_opaque or facts.all_reads & powerful for facts in self._facts)
 
@@ -61,12 +61,12 @@ class Independence:
         if self._is_opaque:
             return False
         names = filter(self.is_bound, reached([answer], *(facts.reads for facts in self._facts)))
-        return all(
-            len(self._bindings[name]) == 1
-            and None not in self._bindings[name]
-            and not hasattr(builtins, name)
-            for name in names
-        )
+        return all(map(self._is_bound_one_way, names))
+
+    def _is_bound_one_way(self, name: str) -> bool:
+        ways = {_definition(statement, name) for statement in self._bindings[name]}
+        # A built-in is bound one way already.
+        return len(ways) == 1 and None not in ways and not hasattr(builtins, name)
 
 
 @lru_cache(maxsize=512)
@@ -80,9 +80,9 @@ def _facts_of(source: str) -> _Facts:
         names = names_in(statement)
         facts.all_reads |= names.reads
         for name in names.binds:
-            facts.bindings.append((name, _definition(statement, name)))
+            facts.bindings.append((name, statement))
             facts.reads[name] |= names.reads
-        for node in ast.walk(statement):
+        for node in (node for node in ast.walk(statement) if isinstance(node, _TELLING)):
             facts.is_opaque |= _is_opaque(node, is_deferred=isinstance(statement, ast.FunctionDef))
             facts.powerful |= {name for name, path in _imported(node) if _library(path) not in _HARMLESS}
     return facts
@@ -110,7 +110,9 @@ def _is_opaque(node: ast.AST, is_deferred: bool) -> bool:
     )
 
 
+@lru_cache(maxsize=2048)
 def _definition(statement: ast.stmt, name: str) -> str | None:
+    """Equal for equal definitions, and None for one whose effect cannot be told from its text."""
     if imported := dict(_imported(statement)).get(name):
         return imported if _library(imported) in _NUMERIC else None
     is_own_name = getattr(statement, "name", name) == name

@@ -54,16 +54,11 @@ def one_import_each(body: list[ast.stmt]) -> list[ast.stmt]:
     return split
 
 
-def magic_in(statement: ast.stmt) -> str | None:
-    """The name of the magic that a translated statement runs, or "!" for a shell command."""
+def is_inert(statement: ast.stmt) -> bool:
+    """Whether it is a translated magic or shell command that changes none of the notebook's names."""
     match statement:
         case ast.Expr(
             ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), [ast.Constant(first), *_])
         ):
-            return "!" if method == "system" else str(first) if method.endswith("_magic") else None
-    return None
-
-
-def is_inert(statement: ast.stmt) -> bool:
-    """Whether it is a magic or shell command that changes none of the notebook's names."""
-    return (magic := magic_in(statement)) == "!" or magic in _INERT
+            return method == "system" or (method == "run_line_magic" and first in _INERT)
+    return False

@@ -4,6 +4,7 @@ import ast
 import dis
 import warnings
 from collections.abc import Iterable, Mapping, Set
+from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ class Names(NamedTuple):
     binds: frozenset[str]
 
 
+@lru_cache(maxsize=4096)
 def names_in(statement: ast.stmt) -> Names:
     """Goes by the compiled code, since Python's compiler knows its own rules of scope best."""
     try:

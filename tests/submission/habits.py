@@ -141,6 +141,7 @@ def generate(course, seed):
     rng, made = random.Random(seed), Generated(Work(course))
     # Some notebooks are plain, since those are the ones whose losses are charged without a second run.
     daring = rng.choice([0.0, 0.2, 0.6])
+    made.work.cells[:] = [cell for cell in made.work.cells if "_unpack" not in "".join(cell["source"])]
     # A figure would take longer than all the rest.
     made.work["plot"]["source"] = "shown = scale(GRID, centre(GRID))"
     for name, helper in zip(BODIES, rng.sample(NAMES, 3), strict=True):
