@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from autograder.course.batches import in_batches
 from autograder.course.graded_folder import store_result
 from autograder.course.recording import amend, answers_in, catch_up, keeping_deadlines, look, update_cells
 from autograder.course.renaming import follow_rename
@@ -36,6 +37,7 @@ from autograder.store.course import Course
 from autograder.submission.files import Submission, is_named_as_notebook
 
 BATCH = 25
+BATCH_SECONDS = 2
 
 
 def grade(
@@ -58,8 +60,7 @@ def grade(
             update_cells(course, assignment, run.points, may_drop_marks=force)
             book = look(course, assignment, run.students)
             lost = (run.again(s, result) for s, result in run.standing.items() if not holds(book, s, result))
-            waiting = itertools.chain(lost, fresh)
-            while batch := list(itertools.islice(waiting, BATCH)):
+            for batch in in_batches(itertools.chain(lost, fresh), BATCH, BATCH_SECONDS):
                 run.keep(batch)
                 results |= {each.student: each.result for each in batch}
             book = look(course, assignment, run.students)

@@ -89,13 +89,8 @@ def _scores(score: float | Mapping[str, float] | None, points: Mapping[str, floa
                 raise CourseError(f"{name} is not an autograded question. They are: {', '.join(points)}.")
             _require_within(each, points[name], name)
         return dict(score)
-    _require_within(score, sum(points.values()), "the autograded questions")
-    # Shared out by their points. The last takes what rounding leaves, so that they add up.
-    shares, left, room = {}, score, sum(points.values())
-    for name, worth in points.items():
-        shares[name] = round(left * worth / room, 2) if worth < room else round(left, 10)
-        left, room = left - shares[name], room - worth
-    return shares
+    _require_within(score, most := sum(points.values()), "the autograded questions")
+    return {name: round(score * worth / (most or 1), 10) for name, worth in points.items()}
 
 
 def _require_within(score: float, most: float, what: str) -> None:

@@ -68,7 +68,7 @@ class CourseConfig:
 
     @cached_property
     def excluded_students(self) -> set[str]:
-        return {student.strip() for student in self.directory["student_id_exclude"].split(",")}
+        return {student.strip() for student in self.directory["student_id_exclude"].split(",")} - {""}
 
     @cached_property
     def db_url(self) -> str:

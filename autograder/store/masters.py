@@ -39,9 +39,10 @@ def choose_masters(
     if absent := [name for name in listed or () if name + SUFFIX not in files]:
         raise CourseError(f"course.toml lists {absent[0]} under [notebooks], but it is not in {folder}.")
 
-    def likeliest_first(path: str) -> tuple[bool, bool, bool, int, str]:
+    def likeliest_first(path: str) -> tuple[object, ...]:
         name = path.removesuffix(SUFFIX)
-        return name != assignment_id, name not in released, bool(_COPY_WORDS.search(name)), len(name), name
+        is_plain, is_named_as_copy = b'"grade_id"' not in files[path], bool(_COPY_WORDS.search(name))
+        return name != assignment_id, name not in released, is_plain, is_named_as_copy, len(name), name
 
     notebooks: dict[str, Notebook] = {}
     left_out = {}

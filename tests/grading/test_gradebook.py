@@ -4,12 +4,14 @@ import csv
 import errno
 import shutil
 import sqlite3
+import threading
 from pathlib import Path
 
 import pytest
 from nbgrader.api import MissingEntry
 from tiny import ID, Work, edit
 
+from autograder.course.batches import in_batches
 from autograder.course.feedback import write_feedback
 from autograder.course.grading import grade, preview
 from autograder.course.standing import standings
@@ -195,3 +197,22 @@ def test_feedback_has_marks_and_figures_but_no_secrets(course, engine):
     assert all(text in page for text in ("That is the median.", "Nearly there.", "image/png"))
     assert not any(text in page for text in ("<script", "test_centre", "model answer", "SOLUTION"))
     assert "image/png" in (course.autograded("s1", ID) / "tiny.ipynb").read_text()
+
+
+def test_quick_results_do_not_wait_in_a_batch_for_a_slow_one():
+    is_seen = threading.Event()
+
+    def results():
+        yield from range(4)
+        assert is_seen.wait(30)
+        yield 4
+        raise CourseError("the next one failed")
+
+    batches = in_batches(results(), most=3, seconds=0.05)
+    seen = next(batches)
+    while len(seen) < 4:
+        seen += next(batches)
+    is_seen.set()
+    assert seen + next(batches) == [0, 1, 2, 3, 4]
+    with pytest.raises(CourseError, match="next one"):
+        next(batches)
