@@ -41,8 +41,6 @@ def command(
     Grades whatever is new first. Each page has the scores, hints, manual marks and the student's own figures,
     which also go into the notebook that formgrader shows. Run it again after marking written answers.
     """
-    from autograder.course.feedback import write_feedback
-    from autograder.lms.feedback_zip import write_feedback_zip
     from autograder.store.misfiled import submitted_ids
 
     if (canvas and moodle) or (worksheet and not moodle):
@@ -55,6 +53,10 @@ def command(
             f"Nothing is submitted. Notebooks go in {course.shown(course.submitted('STUDENT', 'ID'))}/."
         )
     with open_engine(course, unconfined, scheduler) as engine:
+        # Loaded while the engine warms up.
+        from autograder.course.feedback import write_feedback
+        from autograder.lms.feedback_zip import write_feedback_zip
+
         for name in ids:
             pages = write_feedback(course, name, engine, students or None)
             folder = course.shown(course.feedback("STUDENT", name))

@@ -44,7 +44,6 @@ def command(
         print_results,
         print_strays,
     )
-    from autograder.course.grading import from_older_graders, grade, preview
     from autograder.store.misfiled import submitted_ids
 
     course = current_course()
@@ -56,6 +55,9 @@ def command(
         click.echo("[]" if as_json else f"Nothing is submitted. Notebooks go in {place}/.")
     print_strays(course, assignment_id)
     with open_engine(course, unconfined, scheduler) as engine:
+        # Loaded while the engine warms up.
+        from autograder.course.grading import from_older_graders, grade, preview
+
         for name in ids:
             if dry_run:
                 results, moved = preview(course, name, engine, students or None, force)

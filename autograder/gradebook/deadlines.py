@@ -156,10 +156,3 @@ def _later_change(ours: float | None, theirs: float | None, seen: Setting, confl
 
 def _last_seen(book: Book) -> dict[str, Setting]:
     return {student: Setting(row.in_files, row.in_force) for student, row in book.deadlines_seen.items()}
-
-
-def apply_deadlines(course, gradebook, assignment_id):  # type: ignore[no-untyped-def]
-    """Going: release should call course.recording.register."""
-    book = read_book(db := gradebook.db.connection(), assignment_id, students=())
-    set_deadlines(edits := Edits(), book, deadlines_in(course, book))
-    edits.write(db)

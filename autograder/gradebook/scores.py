@@ -106,22 +106,3 @@ def _forget(edits: Edits, entry: Entry) -> None:
             edits.remove(table, id=row.id)
     for table in (tables.submitted_assignment, tables.graded):
         edits.remove(table, id=entry.id)
-
-
-class Scores:
-    """Going: release should call course.recording.register."""
-
-    def __init__(self, gradebook, assignment):  # type: ignore[no-untyped-def]
-        self.gradebook, self.assignment = gradebook, assignment
-
-    def has_submissions(self) -> bool:
-        from autograder.gradebook.book import read_book
-
-        self.book = read_book(self.gradebook.db.connection(), self.assignment.id, self.assignment)
-        return bool(self.book.entries)
-
-    def set_cells(self, points: dict[str, float], may_drop_marks: bool) -> None:
-        from autograder.gradebook.cells import set_cells
-
-        db = self.gradebook.db.connection()
-        set_cells(db, self.book, self.gradebook.course_id, self.assignment, points, may_drop_marks).write(db)

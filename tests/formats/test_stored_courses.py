@@ -79,6 +79,15 @@ def test_a_regrade_keeps_every_manual_mark(course, stored, engine):
     assert_exports_as_before(stored)
 
 
+def test_it_exports_the_same_after_an_upgrade_and_grading(course, stored):
+    bvkit("upgrade", "--yes")
+    assert_exports_as_before(stored)
+    bvkit("upgrade", SHIPPED, "--yes")
+    bvkit("grade")
+    assert_exports_as_before(stored)
+    assert "Tuesday's lab" in course.master(SHIPPED).read_text()
+
+
 @pytest.mark.parametrize(
     ("path", "stale"),
     [

@@ -1,0 +1,99 @@
+"""A gradebook on a real PostgreSQL server, which these tests start."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from sqlalchemy import text
+from tiny import ID, Work, edit, run
+
+from autograder.course.extending import extend
+from autograder.course.grading import grade
+from autograder.course.marking import set_mark
+from autograder.course.standing import standings
+from autograder.errors import CourseError
+from autograder.gradebook import backups
+from autograder.gradebook.connection import GradebookLost, open_gradebook, writing
+from autograder.store.course import Course
+
+
+@pytest.fixture(scope="module")
+def server():
+    pytest.importorskip("psycopg")
+    # Debian keeps the server's programs off the PATH.
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if found is None:
+        assert not os.environ.get("CI"), "CI must install PostgreSQL."
+        pytest.skip("PostgreSQL is not installed.")
+    programs, user = Path(found).resolve().parent, "nobody" if os.geteuid() == 0 else None
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+
+        def call(program, *words):
+            command = [programs / program, "-D", f"{folder}/data", *words]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        if user:
+            shutil.chown(folder, user)
+        call("initdb", "--auth=trust", "--username=staff", "--no-sync", "--encoding=UTF8", "--locale=C")
+        call("pg_ctl", "start", "-o", f"-h 127.0.0.1 -p {port} -k '' -F", "-l", f"{folder}/log")
+        try:
+            yield f"postgresql+psycopg://staff:hush@127.0.0.1:{port}/postgres"
+        finally:
+            call("pg_ctl", "stop", "--mode=immediate")
+
+
+def on(course, url):
+    (course.root / "gradebook.db").unlink(missing_ok=True)
+    edit(
+        course.root / "nbgrader_config.py",
+        "\nconfigure(",
+        f"\nc.CourseDirectory.db_url = {url!r}\nconfigure(",
+    )
+    return Course(course.root)
+
+
+def test_a_whole_term(course, engine, server):
+    edit(
+        course.root / "course.toml", '# 01-sample-mean = "2027-01-15 23:59"', 'tiny = "2027-01-15 23:59 UTC"'
+    )
+    edit(course.root / "course.toml", "percent_per_day = 0", "percent_per_day = 10")
+    course, students = on(course, server), ["s1", "s2", "s3"]
+    for student in students:
+        Work(course, why="Because.").submit(student).with_name("timestamp.txt").write_text("2027-01-17 12:00")
+    grade(course, ID, engine)
+    with ThreadPoolExecutor() as markers:
+        list(markers.map(lambda student: set_mark(course, ID, student, "why", 2, by="al"), students))
+    extend(course, ID, ["s1"], timedelta(days=1))
+    Work(course, why="Another reason.").submit("s2")
+    Work(course).submit("s4").write_text("{")
+    run(course.root, "nbgrader", "autograde", ID)
+    expected = [("complete", 10.8), ("pending", 7.6), ("complete", 9.6), ("held", 0)]
+    assert [(each.status, each.total) for each in standings(course, ID).values()] == expected
+    with open_gradebook(course) as gradebook:
+        assert gradebook.find_submission(ID, "s1").extension == timedelta(days=1)
+    run(course.root, "nbgrader", "export")
+    assert ",10.8," in (course.root / "grades.csv").read_text()
+
+    with writing(course) as db:
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+    with pytest.raises(GradebookLost) as lost:
+        grade(course, ID, engine)
+    assert "hush" not in str(lost.value)
+    backups.restore(course, backups.newest_sound_backup(course))
+    assert [(each.status, each.total) for each in standings(course, ID).values()] == expected
+    assert not (course.root / "gradebook.db").exists()
+
+
+def test_a_wrong_database_is_named_without_the_password(course, server):
+    with pytest.raises(CourseError, match="does not exist.*db_url") as error:
+        standings(on(course, f"{server}_absent"), ID)
+    assert "hush" not in str(error.value)
