@@ -1,6 +1,7 @@
 """bvkit feedback"""
 
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -64,7 +65,7 @@ def command(
             if held := len(course.submitters(name, students or None)) - len({page.parent for page in pages}):
                 click.echo(f"Held, and so without a page: {held}. `bvkit grade {name}` says why.")
             if download:
-                lms = "canvas" if canvas else "moodle"
+                lms: Literal["canvas", "moodle"] = "canvas" if canvas else "moodle"
                 click.echo(
                     "\n".join(write_feedback_zip(course, name, download, lms, worksheet, students or None))
                 )

@@ -67,7 +67,7 @@ def command(
 
 def _read_scores(scores: tuple[str, ...]) -> float | dict[str, float] | None:
     pairs = [each.rpartition("=") for each in scores]
-    numbers = {name: click.FLOAT.convert(number, None, None) for name, _, number in pairs}
+    numbers = {name: click.FLOAT(number) for name, _, number in pairs}
     if len(numbers) < len(pairs) or ("" in numbers and len(numbers) > 1):
         raise click.UsageError("Give --score once as a total, or once for each question.")
     return numbers.get("", numbers or None)

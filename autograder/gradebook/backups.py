@@ -164,4 +164,4 @@ def _new_name() -> str:
 
 
 def _url(path: Path | None) -> URL:
-    return URL.create("sqlite", database=path and str(path))
+    return URL.create("sqlite", database=str(path) if path else None)

@@ -12,6 +12,7 @@ from autograder.gradebook import tables
 from autograder.gradebook.connection import our_rows
 from autograder.model.assignment import Assignment
 from autograder.model.cells import SELF_CHECK_PREFIX
+from autograder.model.rubric import Rubric
 from autograder.model.settlement import Settlement
 
 # With more students than this it is quicker to read the whole class.
@@ -64,6 +65,9 @@ class Book:
     entries: dict[str, Entry] = field(default_factory=dict)
     # The latest row of bvkit_marks, by the grade's id.
     marks: dict[str, Row[Any]] = field(default_factory=dict)
+    # Rows of bvkit_ticks, by the grade's id, and the rubrics that they refer to, by the cell's.
+    ticks: dict[str, Row[Any]] = field(default_factory=dict)
+    rubrics: dict[str, Rubric] = field(default_factory=dict)
     settlements: dict[str, Settlement] = field(default_factory=dict)
 
     @property
@@ -99,6 +103,7 @@ def read_book(
         book.id, book.due = found.id, found.duedate
         read_cells(db, book, master)
         _read_entries(db, book, students)
+        read_rubrics(db, book)
     return book
 
 
@@ -135,6 +140,15 @@ def read_cells(db: Connection, book: Book, master: Assignment | None) -> None:
             book.commented[name] = commented[notebook_name, label]
 
 
+def read_rubrics(db: Connection, book: Book) -> None:
+    rubrics, ticks, grade = tables.rubrics, tables.ticks, tables.grade
+    query = select(rubrics).where(rubrics.c.id.in_([cell.id for cell in book.scored.values()]))
+    book.rubrics = {row.id: Rubric.model_validate_json(row.rubric) for row in our_rows(db, rubrics, query)}
+    of_class = select(grade.c.id).where(grade.c.cell_id.in_(book.rubrics))
+    query = select(ticks).where(ticks.c.id.in_(book.marks if len(book.entries) <= _MOST_NAMED else of_class))
+    book.ticks = {row.id: row for row in our_rows(db, ticks, query)} if book.rubrics else {}
+
+
 def _read_entries(db: Connection, book: Book, students: Collection[str] | None) -> None:
     submitted, notebook = tables.submitted_assignment, tables.submitted_notebook
     wanted = None if students is None else set(students)
@@ -159,9 +173,8 @@ def _read_entries(db: Connection, book: Book, students: Collection[str] | None) 
     for table in (tables.grade, tables.comment):
         query = select(table).where(table.c.cell_id.in_([cell.id for cell in book.cells]))
         for row in db.execute(of_entries(query, table.c.notebook_id, owners)).all():
-            _, notebook_id, cell_id = row[:3]
-            if entry := owners.get(notebook_id):
-                (entry.grades if table is tables.grade else entry.comments)[cell_id] = row
+            if entry := owners.get(row.notebook_id):
+                (entry.grades if table is tables.grade else entry.comments)[row.cell_id] = row
     graded, marks = tables.graded, tables.marks
     of_class = select(submitted.c.id).where(submitted.c.assignment_id == book.id)
     for row in our_rows(db, graded, select(graded).where(graded.c.id.in_(by_id if are_few else of_class))):

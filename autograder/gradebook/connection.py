@@ -3,10 +3,23 @@
 import contextlib
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import URL, Connection, Row, Select, Table, create_engine, insert, inspect, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    Table,
+    create_engine,
+    insert,
+    inspect,
+    make_url,
+    select,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError, SAWarning
 from sqlalchemy.pool import NullPool
 
@@ -104,15 +117,21 @@ def open_gradebook(course: Course) -> Iterator["Gradebook"]:
 def connect(course: Course, url: URL | None = None) -> Iterator[Connection]:
     """To the gradebook as it is, or to another database."""
     url = url or url_of(course)
-    options = {"timeout": LOCK_WAIT_SECONDS} if url.get_backend_name() == "sqlite" else {}
     try:
-        engine = create_engine(url, poolclass=NullPool, connect_args=options)
+        engine = _engine(url, LOCK_WAIT_SECONDS)
     except (ImportError, ArgumentError) as error:
         raise CourseError(
             f"{name_of(course)} needs a database driver ({error}). For PostgreSQL, install psycopg."
         ) from None
     with _in_words(course), engine.connect() as db:
         yield db
+
+
+@lru_cache(maxsize=16)
+def _engine(url: URL, wait: float) -> Engine:
+    """It keeps no connection open, only compiled queries, which are most of a small request's time."""
+    options = {"timeout": wait} if url.get_backend_name() == "sqlite" else {}
+    return create_engine(url, poolclass=NullPool, connect_args=options)
 
 
 def lock(db: Connection) -> None:

@@ -10,6 +10,7 @@ from autograder.gradebook import tables
 from autograder.gradebook.book import Book, Entry
 from autograder.gradebook.edits import Edits
 from autograder.model.answers import Answers, has_changed, unknown_answer
+from autograder.model.rubric import Ticks
 from autograder.model.standing import Mark
 from autograder.store.changes import Change
 
@@ -21,24 +22,37 @@ def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) ->
         if (grade := entry.grades.get(cell.id)) is None:
             marks[name] = Mark(None, cell.points)
             continue
-        grade_id, _, _, automatic, manual, extra, needs_marking = grade
+        automatic, manual, extra = grade.auto_score, grade.manual_score, grade.extra_credit
         comment = entry.comments.get(book.commented[name].id) if name in book.commented else None
-        given = book.marks.get(grade_id)
+        given = book.marks.get(grade.id)
         given = given if given and given.score == manual else None
         # Saving a mark in formgrader clears nbgrader's "needs manual grade", which confirms it.
-        is_reopened = needs_marking and manual is not None
+        is_reopened = manual is not None and grade.needs_manual_grade
         is_reopened = is_reopened and (given.is_reopened if given else name in reopened_before)
         score = None if is_reopened else automatic if manual is None else manual
+        ticks = ticks_behind(book, name, grade) if given and not is_reopened else None
         marks[name] = Mark(
             None if score is None else score + (extra or 0.0),
             cell.points,
             by_hand=manual is not None or bool(extra),
-            comment=(comment[4] or comment[3] or "") if comment else "",
+            comment=(comment.manual_comment or comment.auto_comment or "") if comment else "",
             reopened=manual if is_reopened else None,
             given_by=given.given_by if given else "",
             given_at=given.given_at if given else None,
+            lines=book.rubrics[cell.id].lines(ticks, cell.points) if ticks else (),
         )
     return marks
+
+
+def ticks_behind(book: Book, question: str, grade: Row[Any]) -> Ticks | None:
+    """None once the mark has been changed or confirmed elsewhere, as in formgrader."""
+    row, given, cell = book.ticks.get(grade.id), book.marks.get(grade.id), book.scored[question]
+    if not (row and given and row.number == given.number) or (
+        given.is_reopened and not grade.needs_manual_grade
+    ):
+        return None
+    ticks = Ticks.model_validate_json(row.ticks)
+    return ticks if book.rubrics[cell.id].score(ticks, cell.points) == grade.manual_score else None
 
 
 def answers_shown(entry: Entry) -> Answers:
@@ -57,8 +71,11 @@ def note_new_marks(
         for name, cell in book.scored.items():
             if not (grade := entry.grades.get(cell.id)):
                 continue
-            grade_id, _, _, _, manual, _, needs_marking = grade
-            last = book.marks.get(grade_id)
+            manual, needs_marking, last = (
+                grade.manual_score,
+                grade.needs_manual_grade,
+                book.marks.get(grade.id),
+            )
             is_confirmed = last and last.is_reopened and not needs_marking
             if manual != (last.score if last else None) or is_confirmed:
                 answer = (earlier or {}).get(student, {}).get(name) or answers_shown(entry).only(name)
@@ -125,5 +142,5 @@ def _note(
     old, new = (grade.auto_score if mark is None else mark for mark in (last.score if last else None, score))
     if grade.auto_score is not None and old != new:
         why = "override withdrawn" if score is None else "overridden"
-        scores = (f"{each:g} of {cell.points:g}" for each in (old, new))
-        edits.changes.append(Change(student, question, *scores, f"{why} by {by or 'hand'}"))
+        before, after = (f"{each:g} of {cell.points:g}" for each in (old, new))
+        edits.changes.append(Change(student, question, before, after, f"{why} by {by or 'hand'}"))

@@ -165,7 +165,7 @@ marks = Table(
     f"{OURS}marks",
     metadata,
     _id(),
-    Column("grade_id", String(32), nullable=False),
+    Column("grade_id", String(32), nullable=False, index=True),
     # Counts the marks of one grade.
     Column("number", Integer, nullable=False),
     Column("assignment", String, nullable=False, index=True),
@@ -177,6 +177,16 @@ marks = Table(
     Column("given_at", DateTime, nullable=False),
     Column("answer", Text, nullable=False),
     Column("is_reopened", Boolean, nullable=False),
+)
+# A question's rubric, once a marker has used or changed it. The id is that of the question's cell.
+rubrics = Table(f"{OURS}rubrics", metadata, _id(), Column("rubric", Text, nullable=False))
+# The rubric items behind a mark. The id is the grade's, and the number is the mark's.
+ticks = Table(
+    f"{OURS}ticks",
+    metadata,
+    _id(),
+    Column("number", Integer, nullable=False),
+    Column("ticks", Text, nullable=False),
 )
 settlements = Table(
     f"{OURS}settlements",

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from autograder.model.results import Result
+from autograder.model.rubric import Line
 
 # "ungraded": submitted, but the gradebook has nothing for these files yet. "pending": awaiting marking.
 Status = Literal["missing", "ungraded", "held", "pending", "complete"]
@@ -23,6 +24,8 @@ class Mark:
     # Who last marked it, and when in UTC. For a mark made in formgrader: "", and when bvkit first saw it.
     given_by: str = ""
     given_at: datetime | None = None
+    # The rubric items earned and missed.
+    lines: tuple[Line, ...] = ()
 
 
 @dataclass(frozen=True)
