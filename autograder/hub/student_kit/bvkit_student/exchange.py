@@ -1,0 +1,210 @@
+"""nbgrader's exchange commands, each as a request to the course's site."""
+
+import tempfile
+from collections.abc import Iterable
+from datetime import datetime
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from nbgrader.exchange import abc
+from nbgrader.utils import parse_utc
+from traitlets import Bool
+
+from .folders import read_work, unpack
+from .site import Refused, Site
+
+
+class Exchange(abc.Exchange):
+    # It has the name of nbgrader's own class and option, so `c.Exchange.path_includes_course` reaches it.
+    path_includes_course = Bool(False, help="Keep assignments in a folder for the course.").tag(config=True)
+
+    def start(self) -> Any:
+        try:
+            self.site = Site()
+            self.overview = self.site.overview()
+            return self.run()
+        except (Refused, OSError) as error:
+            self.fail(str(error))
+
+    def run(self) -> Any:
+        raise NotImplementedError
+
+    def folder(self, assignment_id: str) -> Path:
+        course = self.overview["course"] if self.path_includes_course else ""
+        return Path(self.assignment_dir, course, assignment_id).absolute()
+
+    @property
+    def wanted(self) -> str:
+        return self.coursedir.assignment_id.rstrip("/")
+
+    def handed_out(self) -> list[dict[str, Any]]:
+        return [each for each in self.overview["assignments"] if fnmatch(each["id"], self.wanted or "*")]
+
+    def chosen(self, submissions: Iterable[dict[str, str]]) -> list[dict[str, str]]:
+        """Those that --student and `student_id_exclude` leave."""
+        pattern, excluded = self.coursedir.student_id or "*", self.coursedir.student_id_exclude.split(",")
+        return [s for s in submissions if fnmatch(s["student"], pattern) and s["student"] not in excluded]
+
+    def course_path(self, step: str, student: str) -> Path:
+        return Path(self.coursedir.format_path(step, student, self.wanted))
+
+
+class FetchAssignment(Exchange, abc.ExchangeFetchAssignment):
+    def run(self) -> None:
+        folder = self.folder(self.wanted)
+        if folder.exists() and not self.replace_missing_files:
+            raise Refused(f"You already have {folder}. Rename it to get a clean copy, or add --replace.")
+        added = unpack(self.site.files(self.wanted), folder)
+        self.log.info("Fetched into %s: %s", folder, ", ".join(added) or "nothing was missing")
+
+
+class Submit(Exchange, abc.ExchangeSubmit):
+    def run(self) -> None:
+        folder = self.folder(self.wanted)
+        if self.coursedir.student_id not in ("*", "", self.overview["user"]):
+            raise Refused(f"You can hand in only as {self.overview['user']}. Leave out --student.")
+        if not folder.is_dir():
+            raise Refused(f"There is no folder {folder}. Run this in the folder that holds {self.wanted}.")
+        files = read_work(folder, self.coursedir.ignore)
+        expected = [f"{name}.ipynb" for each in self.handed_out() for name in each["notebooks"]]
+        if self.strict and (missing := [name for name in expected if name not in files]):
+            raise Refused(f"Nothing was handed in, since {', '.join(missing)} is missing.")
+        for line in self.site.hand_in(self.wanted, files)["lines"]:
+            self.log.info(line)
+
+
+class FetchFeedback(Exchange, abc.ExchangeFetchFeedback):
+    def run(self) -> None:
+        # With no match, the site is asked for it by name, and says what is wrong.
+        for each in self.handed_out() or [{"id": self.wanted, "feedback": True}]:
+            if not each["feedback"]:
+                self.log.warning("There is no feedback on %s yet.", each["id"])
+                continue
+            feedback = self.site.feedback(each["id"])
+            folder = _feedback_folder(self.folder(each["id"]), feedback["timestamp"])
+            folder.mkdir(parents=True, exist_ok=True)
+            for name, page in feedback["pages"].items():
+                (path := folder / Path(name).name).write_text(page, encoding="utf-8")
+                self.log.info("Fetched feedback: %s", path)
+            (folder / ".version").write_text(str(feedback["version"]))
+
+
+class List(Exchange, abc.ExchangeList):
+    """Returns what nbgrader's Assignment List expects."""
+
+    def run(self) -> list[dict[str, Any]]:
+        if self.remove:
+            raise Refused("Nothing is removed from here. Staff withdraw an assignment on the course's site.")
+        if not (self.inbound or self.cached):
+            self.log.info("Released assignments:")
+            return [self._released(each) for each in self.handed_out()]
+        self.log.info("Submitted assignments:")
+        groups = []
+        for each in self.handed_out():
+            if self.inbound and self.overview["is_staff"]:
+                everyone = self.chosen(self.site.submissions(each["id"]))
+                groups += [self._submitted(each, s["student"], [s]) for s in everyone]
+            elif each["receipts"]:
+                groups.append(self._submitted(each, self.overview["user"], each["receipts"]))
+        return groups
+
+    def _released(self, assignment: dict[str, Any]) -> dict[str, Any]:
+        course, folder = self.overview["course"], self.folder(assignment["id"])
+        note = " (already downloaded)" if folder.exists() else ""
+        self.log.info("%s %s%s: %s", course, assignment["id"], note, assignment["summary"])
+        notebooks = sorted(folder.glob("*.ipynb"))
+        return {
+            "course_id": course,
+            "assignment_id": assignment["id"],
+            "status": "fetched" if folder.exists() else "released",
+            "path": str(folder),
+            "notebooks": [{"notebook_id": path.stem, "path": str(path)} for path in notebooks],
+        }
+
+    def _submitted(self, assignment: dict[str, Any], student: str, receipts: list[Any]) -> dict[str, Any]:
+        course, feedback = self.overview["course"], assignment["feedback"]
+        group = {"course_id": course, "assignment_id": assignment["id"], "student_id": student}
+        group["status"], submissions = "submitted", []
+        for time in (receipt["timestamp"] or "" for receipt in receipts):
+            folder = _feedback_folder(self.folder(assignment["id"]), time)
+            is_here, is_there = (
+                (folder / ".version").exists(),
+                bool(feedback and feedback["timestamp"] == time),
+            )
+            is_newer = is_here and is_there and (folder / ".version").read_text() != str(feedback["version"])
+            if is_here and not is_newer:
+                note = "feedback already fetched"
+            else:
+                note = "feedback ready to be fetched" if is_there else "no feedback available"
+            self.log.info("%s %s %s %s (%s)", course, student, assignment["id"], _shown(time), note)
+            submissions.append(
+                {
+                    **group,
+                    "timestamp": _shown(time),
+                    "notebooks": [],
+                    "has_local_feedback": is_here,
+                    "has_exchange_feedback": is_there,
+                    "feedback_updated": is_newer,
+                    "local_feedback_path": str(folder) if is_here else None,
+                }
+            )
+        return {**group, "submissions": submissions}
+
+
+class ReleaseAssignment(Exchange, abc.ExchangeReleaseAssignment):
+    def run(self) -> None:
+        for line in self.site.hand_out(self.wanted):
+            self.log.info(line)
+        self.log.info("That is the release in the site's own course folder. No file was sent from here.")
+
+
+class Collect(Exchange, abc.ExchangeCollect):
+    def run(self) -> None:
+        if self.before_duedate:
+            raise Refused("The latest submission counts, less its late penalty. Leave out --before-duedate.")
+        new = 0
+        for each in self.chosen(self.site.submissions(self.wanted)):
+            folder = self.course_path(self.coursedir.submitted_directory, each["student"])
+            if folder.exists():
+                if not _is_older(folder / "timestamp.txt", each["timestamp"]):
+                    continue
+                if not self.update:
+                    self.log.warning("%s has handed in again. Add --update to take it.", each["student"])
+                    continue
+            archive = self.site.submission(self.wanted, each["student"])
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+                unpack(archive, draft := Path(scratch, "new"))
+                if folder.exists():
+                    folder.rename(Path(scratch, "old"))
+                draft.rename(folder)
+            new += 1
+        self.log.info("New submissions of %s: %d", self.wanted, new)
+
+
+class ReleaseFeedback(Exchange, abc.ExchangeReleaseFeedback):
+    def run(self) -> None:
+        everyone = self.site.submissions(self.wanted)
+        students = [each["student"] for each in self.chosen(everyone)]
+        if not students:
+            raise Refused(f"Nobody whom you chose has handed in {self.wanted}.")
+        done = self.site.return_feedback(self.wanted, students)
+        for student, why in done["left_out"].items():
+            self.log.warning("Not returned to %s: %s", student, why)
+        self.log.info("Feedback pages on %s returned: %d", self.wanted, len(done["returned"]))
+
+
+def _shown(time: str | None) -> str:
+    return f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M:%S.%f %z}" if time else "no time"
+
+
+def _feedback_folder(assignment: Path, time: str | None) -> Path:
+    # Windows allows no colon in a name.
+    return assignment / "feedback" / _shown(time).replace(":", ".")
+
+
+def _is_older(timestamp_file: Path, time: str | None) -> bool:
+    if not (time and timestamp_file.exists()):
+        return bool(time)
+    return bool(parse_utc(timestamp_file.read_text().strip()) < parse_utc(time))

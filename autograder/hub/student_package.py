@@ -1,0 +1,55 @@
+"""Packs student_kit/ as a wheel. It is pure Python and plain files, so no build tool or network is needed."""
+
+import base64
+import hashlib
+import io
+import tomllib
+import zipfile
+from pathlib import Path
+
+from autograder.files import read_folder, write_whole
+
+KIT = Path(__file__).with_name("student_kit")
+_WHEEL = "Wheel-Version: 1.0\nGenerator: bvkit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+
+
+def wheel() -> tuple[str, bytes]:
+    """The file's name and its content."""
+    project = tomllib.loads((KIT / "pyproject.toml").read_text())["project"]
+    stem = f"bvkit_student-{project['version']}"
+    metadata = [
+        "Metadata-Version: 2.4",
+        f"Name: {project['name']}",
+        f"Version: {project['version']}",
+        f"Summary: {project['description']}",
+        f"License-Expression: {project['license']}",
+        f"Requires-Python: {project['requires-python']}",
+        *(f"Requires-Dist: {needed}" for needed in project["dependencies"]),
+    ]
+    files = {
+        **{f"bvkit_student/{path}": data for path, data in read_folder(KIT / "bvkit_student").items()},
+        **{f"{stem}.data/data/{path}": data for path, data in read_folder(KIT / "data").items()},
+        f"{stem}.dist-info/METADATA": "".join(f"{line}\n" for line in metadata).encode(),
+        f"{stem}.dist-info/WHEEL": _WHEEL.encode(),
+    }
+    record = f"{stem}.dist-info/RECORD"
+    rows = [f"{path},sha256={_hash(data)},{len(data)}\n" for path, data in files.items()]
+    files[record] = "".join([*rows, f"{record},,\n"]).encode()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path, data in files.items():
+            # An entry made this way has no date, so the same files always give the same wheel.
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return f"{stem}-py3-none-any.whl", packed.getvalue()
+
+
+def write_wheel(folder: Path) -> Path:
+    name, content = wheel()
+    write_whole(folder / name, content)
+    return folder / name
+
+
+def _hash(content: bytes) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
