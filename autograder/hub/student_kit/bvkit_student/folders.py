@@ -40,7 +40,7 @@ def read_work(folder: Path, ignore: Sequence[str] = NOT_WORK) -> dict[str, bytes
     if sum(sizes.values()) > MOST_BYTES:
         largest = max(sizes, key=lambda path: sizes[path]).relative_to(folder)
         raise Refused(
-            f"{folder.name} holds over {MOST_BYTES // 10**6} MB. Move large files, such as {largest}, out of it."
+            f"{folder.name} holds over {MOST_BYTES // 10**6} MB. Move large files out, such as {largest}."
         )
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sizes}
 

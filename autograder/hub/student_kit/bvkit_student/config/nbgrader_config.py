@@ -2,4 +2,4 @@
 
 from bvkit_student import configure
 
-configure(get_config())  # type: ignore[name-defined]  # noqa: F821
+configure(get_config())  # type: ignore[name-defined]
