@@ -14,6 +14,7 @@ from autograder.model.results import Result, Verdict
 from autograder.ordinary.files import folder_for
 from autograder.ordinary.layout import Layout, lay_out, solved
 from autograder.ordinary.master import Master
+from autograder.ordinary.saved import add_saved_outputs
 from autograder.ordinary.scoring import Run, Scorer
 from autograder.sandbox.session import Host
 from autograder.submission.cells import origins
@@ -62,7 +63,7 @@ class Grader:
         result.flags = [flag for version in chosen.values() for flag in version.flags] + by_hand.flags
         result.flags += [f"notebook not submitted: {name}" for name in versions if name not in chosen]
         for name in assignment.notebooks:
-            result.ran[name] = _as_cells(runs[name]) if name in runs else []
+            result.ran[name] = _as_cells(runs[name], chosen[name]) if name in runs else []
         try:
             result.exercises = self._verdicts(host, assignment, runs, result.flags)
         except Held as held:
@@ -105,7 +106,9 @@ class Grader:
                 ]
                 files = {path: content for path, content in found[0].files.items() if path not in withheld}
                 chosen[name] = replace(found[0], layout=Layout(steps), files=files)
-        return {name: _as_cells(run) for name, run in self._run(host, assignment, chosen).items()}
+        return {
+            name: _as_cells(run, chosen[name]) for name, run in self._run(host, assignment, chosen).items()
+        }
 
     def _masters_of(self, host: Host, assignment: Assignment) -> dict[str, Master]:
         if (key := assignment.fingerprint) not in self._masters:
@@ -217,7 +220,7 @@ def _read(
         yield _Version(candidate.path, layout, files, flags)
 
 
-def _as_cells(run: Run) -> list[RanCell]:
+def _as_cells(run: Run, version: _Version) -> list[RanCell]:
     cells = []
     for step, report in zip(run.steps, run.reports, strict=True):
         stop = (
@@ -234,4 +237,6 @@ def _as_cells(run: Run) -> list[RanCell]:
                 outputs=report.outputs + stop,
             )
         )
+    if not run.master.is_run:
+        add_saved_outputs(cells, version.files.get(PurePosixPath(version.path).name, b""))
     return cells

@@ -34,6 +34,8 @@ class Master:
         self.may_fork = True
         self._kernel_name = notebook["metadata"].get("kernelspec", {}).get("name", "")
         self.cells = [cell for cell in assignment.cells if cell.notebook == name]
+        # A test that never ran would pass, so only a notebook without one may be left unrun.
+        self.is_run = self.options.execute or any(cell.kind == "test" for cell in self.cells)
         self._watched = _watched(self.cells)
         modules = [
             text.decode(errors="replace") for path, text in assignment.files.items() if path.endswith(".py")
@@ -50,7 +52,7 @@ class Master:
         self, steps: list[Step], files: dict[str, bytes], keep_files: bool
     ) -> tuple[list[Report], dict[str, bytes]]:
         """A report for each step, and the files that the notebook leaves if `keep_files`."""
-        if not self.options.execute:
+        if not self.is_run:
             return [Report() for _ in steps], {}
         work = partial(run_notebook, steps=steps, is_python=self.is_python, keep_files=keep_files)
         return self._with_kernel(files, work, may_fork=self.may_fork and not starts_programs(steps))

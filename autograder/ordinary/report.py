@@ -1,5 +1,7 @@
 """What a kernel says about one cell. The student's code could have written any of it."""
 
+import os
+
 from pydantic import BaseModel
 
 from autograder.model.ordinary import Shown
@@ -17,7 +19,14 @@ class Error(BaseModel):
     missing: str = ""
     # The file that the sandbox refused, or "" if it refused something else.
     denied: str | None = None
+    not_found: str = ""
     out_of_files: bool = False
+
+    @property
+    def refused(self) -> str | None:
+        """As `denied`, for every way of confining. Some hide a file where others forbid it."""
+        is_hidden = self.denied is None and os.path.exists(self.not_found)  # noqa: PTH110
+        return self.not_found if is_hidden else self.denied
 
     @property
     def lack(self) -> str | None:

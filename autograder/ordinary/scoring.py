@@ -57,7 +57,7 @@ class Run:
                 return f"{lack}. Install what it needs, and grade again"
             if "SyntaxError" in error.kinds and (newer := newer_syntax(source)):
                 return f"{newer}. Grade with that Python"
-            if error.denied is not None and not self._is_trespass(error.denied):
+            if error.refused is not None and not self._is_trespass(error.refused):
                 return f"the sandbox refused it ({error.text}). Code can use only its own folder"
         return ""
 
@@ -85,7 +85,7 @@ class Scorer:
         self.flags += dict.fromkeys(
             f"library not installed: {e.missing}" for e in errors if e.missing and e.lack
         )
-        self.flags += dict.fromkeys(f"refused a file: {e.denied}" for e in errors if e.denied)
+        self.flags += dict.fromkeys(f"refused a file: {e.refused}" for e in errors if e.refused)
         cells = {cell.key: cell for cell in run.master.cells}
         return {key: self._verdict(cells[key], at) for key, at in run.tests.items()}
 

@@ -7,6 +7,7 @@ is sent this file's text, so it imports only the standard library.
 import ast
 import builtins
 import contextlib
+import errno
 import importlib
 import os
 import re
@@ -132,9 +133,9 @@ class Referee:
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno or 1))
         causes = list(_causes(error))
-        denials = [cause for cause in causes if isinstance(cause, PermissionError) and cause.errno]
+        failures = [cause for cause in causes if isinstance(cause, OSError)]
+        denials = [each for each in failures if each.errno in (errno.EPERM, errno.EACCES, errno.EROFS)]
         missing = [cause.name for cause in causes if isinstance(cause, ModuleNotFoundError) and cause.name]
-        path = denials[0].filename if denials else None
         self._report["error"] = {
             "kinds": [kind.__name__ for kind in type(error).__mro__],
             "text": _storable(
@@ -143,8 +144,9 @@ class Referee:
             "places": [(self._cells[file][0], line) for file, line in places if file in self._cells][-200:],
             # With "numpy.lianlg" the library is there, and the name is wrong.
             "missing": next((name for name in missing if "." not in name), ""),
-            "denied": (os.path.realpath(path) if isinstance(path, str) else "") if denials else None,
-            "out_of_files": any(getattr(cause, "errno", None) == 24 for cause in causes),
+            "denied": _path_in(denials[0]) if denials else None,
+            "not_found": next((_path_in(each) for each in failures if each.errno == errno.ENOENT), ""),
+            "out_of_files": any(each.errno == errno.EMFILE for each in failures),
         }
 
     def _is_the_tests_own(self) -> bool:
@@ -302,6 +304,10 @@ def _causes(error: Any) -> Iterator[BaseException]:
         if error is not None:
             yield error
             error = error.__cause__ or error.__context__
+
+
+def _path_in(error: OSError) -> str:
+    return _storable(os.path.realpath(error.filename)) if isinstance(error.filename, str) else ""
 
 
 def _storable(text: str) -> str:

@@ -29,7 +29,8 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
     # A damaged file may be the real work, unless the files with the right names have work in them.
     if found.damaged and not all(f"{name}.ipynb" in paths for name, paths in worked.items()):
         raise next(iter(found.damaged.values()))
-    unopened = [*submission.links, *found.unread, *found.others]
+    unopened = [*submission.links, *found.unread]
+    unopened += [path for path in found.others if not _is_asked_for(assignment, path)]
     if not any(found.candidates.values()) or (unopened and not any(worked.values())):
         raise Held(_nothing_to_grade(assignment, submission, found))
     ignored = {
@@ -124,6 +125,18 @@ def _is_used(path: str, notebooks: list[Candidate]) -> bool:
     use = re.compile(rf"(?:run |open\()[^#\n]{{0,200}}(?<![\w-]){re.escape(file.name)}{module}", re.MULTILINE)
     cells = (cell for notebook in notebooks if notebook.path != path for cell in notebook.cells)
     return any(cell.is_code and use.search(cell.source) for cell in cells)
+
+
+def _is_asked_for(assignment: Assignment, path: str) -> bool:
+    """Whether an ordinary assignment expects work in this file, so that its notebook may be untouched."""
+    if not assignment.is_ordinary:
+        return False
+    named = re.compile(rf"\b{re.escape(PurePosixPath(path).stem)}\b")
+    return (
+        not assignment.of_kind("answer", "written", "code")
+        or path in assignment.options.editable_files
+        or any(named.search(cell.source) for cell in assignment.of_kind("test", "supplied"))
+    )
 
 
 def _is_pdf(path: str) -> bool:

@@ -134,6 +134,31 @@ def test_work_for_a_marker_is_run_and_kept(engine):
     assert figure.images["image/png"].startswith("iVBOR")
 
 
+def test_a_course_that_runs_nothing_shows_saved_outputs_but_still_runs_tests(engine):
+    master = assignment(by_hand("fit", "train()", 1, "code"), execute=False)
+    work = copy_of(master)
+    work["cells"][0]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["loss ", "0.1"]}]
+    assert engine.jobs.grade(master, handed_in(work)).ran["p1"][0].outputs[0].text == "loss 0.1"
+    assert scores(engine, assignment(answer("a", "x = 1"), graded("t", "assert x == 2"), execute=False)) == [
+        0
+    ]
+
+
+@pytest.mark.parametrize("files", [{}, {"mine.py": b"def twice(x):\n    pass"}])
+@pytest.mark.parametrize("factor", [2, 3])
+def test_all_the_work_may_be_in_a_module(engine, files, factor):
+    test = graded("t", "from mine import twice\nassert twice(2) == 4")
+    master = assignment(text("Write mine.py."), test, files=files, editable_files=tuple(files))
+    submission = handed_in(copy_of(master), **{"mine.py": b"def twice(x):\n    return %d * x" % factor})
+    result = engine.jobs.grade(master, submission)
+    assert (result.status, result.score) == ("graded", factor == 2), result.reason
+
+
+def test_a_notebook_with_no_question_is_graded(engine):
+    master = assignment(text("Read this."), cell("print(1)"))
+    assert engine.jobs.grade(master, handed_in(copy_of(master), **{"notes.txt": b"read"})).status == "graded"
+
+
 def test_a_test_that_the_solution_has_no_time_for_is_held(engine):
     master = assignment(answer("a", "x = 1"), graded("t", "import time; time.sleep(5)"), seconds=0.3)
     assert "Execute.timeout" in engine.jobs.grade(master, handed_in(copy_of(master))).reason
