@@ -167,6 +167,6 @@ def _zone(zone: Any) -> str | float | None:
     return name or (zone.utcoffset(None) or dt.timedelta()).total_seconds()
 
 
-def _read_zone(zone: str | float) -> dt.tzinfo:
-    # Not left to pandas, which would take some names for paths.
-    return ZoneInfo(zone) if isinstance(zone, str) else dt.timezone(dt.timedelta(seconds=zone))
+def _read_zone(zone: str | float) -> str | dt.tzinfo:
+    # The name is looked up first, since pandas would take some names for paths.
+    return ZoneInfo(zone).key if isinstance(zone, str) else dt.timezone(dt.timedelta(seconds=zone))

@@ -23,9 +23,9 @@ def _in_words(evidence: Evidence, seen: Seen) -> str | None:
     if axes == {(0, 1)} and (wanted := named([len(right) for _, _, right in seen])):
         return f"is one number, but there should be as many as {wanted}"
     for axis, unit in enumerate(["entry"] if axes == {(1, 1)} else ["row", "column"] * (axes == {(2, 2)})):
-        has, needs = ([row[side].shape[axis] for row in seen] for side in (1, 2))
+        has, needs = [got.shape[axis] for _, got, _ in seen], [right.shape[axis] for _, _, right in seen]
         if (gaps := {a - b for a, b in zip(has, needs, strict=True)}) in ({1}, {-1}):
-            return f"always has one {unit} too {'many' if gaps == {1} else 'few'}"
+            return f"has one {unit} too {'many' if gaps == {1} else 'few'}"
         if has != needs and (its := named(has)) and (wanted := named(needs)):
             return f"has as many {unit.replace('y', 'ie')}s as {its}, but should have as many as {wanted}"
     return None
