@@ -61,6 +61,11 @@ class Run:
                 return f"the sandbox refused it ({error.text}). Code can use only its own folder"
         return ""
 
+    def limit_met(self, at: int) -> str:
+        """The first obstacle or excess in this cell or any above it."""
+        found = (self.obstacle(above) or _excess(self.reports[above]) for above in range(at + 1))
+        return next(filter(None, found), "")
+
     def _is_trespass(self, path: str) -> bool:
         folder = self.master.options.course_folder
         return bool(path and folder) and Path(path).is_relative_to(folder)
@@ -145,9 +150,8 @@ class Scorer:
         solution = self._solution()
         if not solution.has_failed(solution.tests[test.key]):
             return
-        for above in range(solution.tests[test.key] + 1):
-            if obstacle := solution.obstacle(above) or _excess(solution.reports[above]):
-                raise Held(f"Even the solution fails the test {test.name}: {obstacle}.")
+        if run.limit_met(at) and (limit := solution.limit_met(solution.tests[test.key])):
+            raise Held(f"Even the solution fails the test {test.name}: {limit}.")
         self.flags.append(f"the master's own answer fails this test too: {test.name}")
 
     def _may_have_cost(self, above: int, at: int) -> bool:
