@@ -144,10 +144,11 @@ class Scorer(contextlib.ExitStack):
         # A name that the notebook binds somewhere was missing only because of how it was run.
         missing = [fault.name for fault in scored.faults if fault.kind == "NameError"]
         missing += [] if scored.is_defined else [name]
+        # Memory may have been used up by later cells.
         return (
             not independence.holds_for(name)
             or any(not each or independence.is_bound(each) for each in missing)
-            or any(fault.met_obstacle for fault in scored.faults)
+            or any(fault.met_obstacle or fault.kind == "MemoryError" for fault in scored.faults)
         )
 
     def _session(self, with_experiments: bool, stand_ins: StandIns, for_hints: bool = False) -> Session:

@@ -9,6 +9,7 @@ import errno
 import re
 import socket
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -44,6 +45,11 @@ def obstacle_in(error: BaseException) -> str | None:
             return "it uses the network, which the sandbox forbids"
         if isinstance(each, OSError) and each.errno in _REFUSALS:
             return f"it {_refused(each)}, which the sandbox forbids"
+        # Some ways of confinement refuse such a file, and others hide it. The score must be the same.
+        if isinstance(each, FileNotFoundError) and _is_outside(path := str(each.filename or each)):
+            return f"it uses the file {path.removesuffix(' not found.')}, which is outside its folder"
+        if isinstance(each, ImportError | OSError) and "failed to map segment" in str(each):
+            return "it imports a library that needs more than the memory limit"
         if isinstance(each, RuntimeError) and "start new thread" in str(each):
             return "it starts more threads than the sandbox allows"
     return None
@@ -120,6 +126,11 @@ def _refused(error: OSError) -> str:
     if "socket" in modules:
         return "uses the network"
     return f"uses the file {error.filename}" if error.filename else f"makes a system call ({error.strerror})"
+
+
+def _is_outside(path: str) -> bool:
+    is_absolute = re.match(r"/|[A-Za-z]:[\\/]", path)
+    return bool(is_absolute) and not path.startswith((tempfile.gettempdir(), str(Path.cwd())))
 
 
 def _is_typo(name: str) -> bool:

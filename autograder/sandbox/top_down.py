@@ -18,6 +18,7 @@ from typing import Any
 
 import bvhelper
 import matplotlib.pyplot as plt
+from IPython.core.error import UsageError
 
 from autograder.model.forms import Form
 from autograder.sandbox.channel import Channel
@@ -32,7 +33,7 @@ _ABSENT = object()
 _HELPER = Path(bvhelper.__file__).read_bytes()
 # Bounds the search for the files that a statement names, should the student have left their folder.
 _MAX_FILES = 5000
-_TOO_LONG = "a statement that it depends on did not end within the limits, and was left out"
+_OVER_A_LIMIT = "a statement that it depends on could not be run within the limits on time and memory"
 
 
 class TopDownNotebook(Notebook):
@@ -56,6 +57,8 @@ class TopDownNotebook(Notebook):
         self._was_cut_short = False
         # A refused command or download, which may be why a file is missing later.
         self._lost_files: str | None = None
+        # A library that `%load_ext` could not find, which may be why a magic is unknown later.
+        self._lost_magics: str | None = None
         self._is_in_call = False
         self._covered: dict[str, Any] = {}
         self._run_as_ipython_does = shell.run_ast_nodes
@@ -85,7 +88,7 @@ class TopDownNotebook(Notebook):
             for number, statement in enumerate(body):
                 self._met, self._was_cut_short = None, False
                 if skipped := reason_to_skip(index, number, is_definition(statement)):
-                    cause = _TOO_LONG if skipped in ("time", "threads") else None
+                    cause = _OVER_A_LIMIT if skipped in ("time", "threads") else None
                     self._spoiled.after(names_in(statement), cause, replaces=False)
                     continue
                 shown = interactivity if statement is body[-1] else "none"
@@ -115,7 +118,7 @@ class TopDownNotebook(Notebook):
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         self._met, self._is_in_call, was_in_call = None, True, self._is_in_call
         try:
-            with self._noticing_caught_errors():
+            with self._shell.builtin_trap, self._noticing_caught_errors():
                 return super().call(name, *args, **kwargs)
         except BaseException as error:
             self._notice(error)
@@ -140,6 +143,8 @@ class TopDownNotebook(Notebook):
         replaces = not failed and (is_definition(statement) or isinstance(statement, ast.Assign))
         self._spoiled.after(names, cause, replaces)
         if cause and self._was_cut_short:
+            if "load_ext" in hidden:
+                self._lost_magics = cause
             self._spoiled.after_lost(hidden, cause)
             if is_star and not hidden:
                 self._spoiled.unknown_names = cause
@@ -153,6 +158,10 @@ class TopDownNotebook(Notebook):
             isinstance(error, OSError) and "not found" in str(error)
         ):
             cause = cause or self._lost_files
+        elif isinstance(error, UsageError) and "not found" in str(error):
+            cause = self._lost_magics
+        elif isinstance(error, MemoryError) and not self._is_in_call:
+            cause = _OVER_A_LIMIT
         elif cause and cause.endswith("forbids"):
             self._lost_files = cause
         self._meet(cause)
@@ -215,11 +224,6 @@ class TopDownNotebook(Notebook):
         shell.showtraceback = shell.showsyntaxerror = on_error
         shell.system = os.system = refuse
         shell.getoutput = refuse_to_capture
-        # `%timeit` would repeat its statement for many seconds.
-        timeit = shell.find_line_magic("timeit")
-        shell.register_magic_function(
-            lambda line, cell=None: timeit(f"-n1 -r1 {_without_counts(line)}", cell), "line_cell", "timeit"
-        )
 
     def _uncover(self) -> None:
         """Put back what stand-ins replaced."""
@@ -241,10 +245,6 @@ def _code_behind(statement: ast.stmt) -> str:
             with contextlib.suppress(OSError), path.open(errors="replace") as file:
                 strings.append(file.read(200_000).replace("\\n", "\n"))
     return "\n".join(strings)
-
-
-def _without_counts(options: str) -> str:
-    return re.sub(r"\A(\s*-[nr]\s*\d+)+", "", options)
 
 
 def _interrupt(*args: Any, **kwargs: Any) -> None:

@@ -10,7 +10,7 @@ from autograder.model.forms import form_of
 from autograder.model.program import Place
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell, origins
-from autograder.syntax.magics import unwrapped
+from autograder.syntax.magics import without_timing
 
 
 @dataclass
@@ -173,7 +173,7 @@ class _Builder:
         before = len(written)
         if cell.is_code:
             # IPython does not count a cell's opening blank lines, so they would shift an error's line.
-            written.append(re.sub(r"\A\s*\n", "", unwrapped(cell.source)))
+            written.append(re.sub(r"\A\s*\n", "", without_timing(cell.source)))
         # A self-check that the release added has no cell in the master.
         if (label := master.name if master else cell.name).startswith(SELF_CHECK_PREFIX):
             is_edited = master and cell.source != master.source

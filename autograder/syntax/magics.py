@@ -8,14 +8,15 @@ import warnings
 _WRAPPER = re.compile(r"\A(\s*)%%(?:time|capture)[ \t]*(?=\n)")
 # These run it too, though their options or their scope differ.
 _ANY_WRAPPER = re.compile(r"\A(\s*)%%(?:time|capture|prun|timeit)\b.*")
+_TIMEIT = re.compile(r"(?m)^([ \t]*(?:\w+ *= *)?%%?timeit)\b(?: +-[nr] *\d+)*")
 _INERT = {"matplotlib", "pip", "conda", "config", "autoreload", "who", "whos", "pinfo", "pinfo2", "ls", "pwd"}
 # IPython reads the whole cell again for each magic in it.
 _MAX_MAGICS_TIMES_LENGTH = 2_000_000
 
 
-def unwrapped(source: str) -> str:
-    """The cell without a `%%time` or the like, which changes nothing of what its code does."""
-    return _WRAPPER.sub(r"\1", source)
+def without_timing(source: str) -> str:
+    """The cell with no `%%time` or the like, and with each `%timeit` run once and not for seconds."""
+    return _TIMEIT.sub(r"\1 -n1 -r1", _WRAPPER.sub(r"\1", source))
 
 
 def as_python(source: str) -> str:
@@ -23,7 +24,7 @@ def as_python(source: str) -> str:
     # IPython takes a while to load, and few cells need it.
     from IPython.core.inputtransformer2 import TransformerManager
 
-    source = _ANY_WRAPPER.sub(r"\1", _ANY_WRAPPER.sub(r"\1", source))
+    source = _ANY_WRAPPER.sub(r"\1", without_timing(source))
     if len(re.findall(r"(?m)(?:^|=)[ \t]*[%!?,;/]|\?$", source)) * len(source) > _MAX_MAGICS_TIMES_LENGTH:
         return source
     blank_lines = source[: len(source) - len(source.lstrip())].count("\n")

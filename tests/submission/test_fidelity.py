@@ -63,6 +63,11 @@ def test_a_later_cell_does_not_touch_an_earlier_answer(later, has_self_checks, r
     assert scores(result) == FULL and not (has_self_checks and result.flags)
 
 
+def test_timeit_costs_no_time(released_course, engine):
+    result = graded(Work(released_course).add("%timeit -r 9 -n 10000000 centre(GRID)"), engine)
+    assert (scores(result), result.flags) == (FULL, [])
+
+
 def test_a_notebook_in_a_folder_reaches_the_files_above_it(released_course, engine):
     work = Work(released_course, scale=USES_ONE).add("%run ../helpers.py", "setup")
     assert scores(graded(work, engine, {"helpers.py": ONE}, f"work/{FILE}")) == FULL
@@ -101,6 +106,10 @@ RESCUED = "except Exception:\n        return x"
         ),
         ("", scale_that("import socket", "try:\n        socket.socket()", RESCUED), "the network"),
         ("!unzip data.zip\nK = np.loadtxt('k.txt')", scale_that("return x * factor * K"), "unzip data.zip"),
+        ("K = np.loadtxt('/home/me/k.txt')", scale_that("return x * factor * K"), "/home/me/k.txt"),
+        ("%load_ext absent", f"%%absent\n{RIGHT['scale']}", "`absent`"),
+        ("%%bash\necho 1 > k.txt", scale_that("return x * factor * np.loadtxt('k.txt')"), "another process"),
+        ("K = np.ones(1 << 30)[0]", scale_that("return x * factor * K"), "within the limits"),
         ("K = sum(1 for _ in iter(int, 1))", scale_that("return x * factor * K"), "within the limits"),
         pytest.param(
             "", scale_that('print(f"{dict(v=1)["v"]}")', "return x * factor"), "3.12", marks=ON_3_11
