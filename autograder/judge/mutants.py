@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import copy
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -32,6 +33,9 @@ _FORGETTABLE |= {"set_xlabel", "set_ylabel", "xlabel", "ylabel", "xscale", "ysca
 # These change how a plot looks, which no check judges.
 _STYLE = {"alpha", "color", "edgecolor", "figsize", "fontsize", "linestyle", "linewidth", "loc", "ls", "lw"}
 _STYLE |= {"marker", "markersize", "ms", "zorder", "frameon", "capsize", "hatch", "dpi"}
+_DRAWS = re.compile(
+    r"\w*(plots?|figure|scatter|barh?|hist|legend|label|title|grid|log[xy]?|[hv]lines?|between)"
+)
 
 
 class Mutant(NamedTuple):
@@ -78,9 +82,16 @@ def _working_parts(body: list[ast.stmt]) -> Iterator[ast.AST]:
             yield from _working_parts(statement.body)
             continue
         nodes = list(ast.walk(statement))
-        styles = (node for node in nodes if isinstance(node, ast.keyword) and node.arg in _STYLE)
-        skipped = {part for style in styles for part in ast.walk(style)}
+        skipped = {part for node in nodes for style in _styles(node) for part in ast.walk(style)}
         yield from (node for node in nodes if node not in skipped)
+
+
+def _styles(node: ast.AST) -> list[ast.keyword]:
+    """Only in a call that draws: elsewhere `alpha` is a penalty, and `loc` a mean."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr=name), keywords=keywords) if _DRAWS.fullmatch(name):
+            return [keyword for keyword in keywords if keyword.arg in _STYLE]
+    return []
 
 
 def _replacements(node: ast.AST) -> Iterator[ast.AST]:
@@ -113,5 +124,5 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
                 yield args[0]
             if name in _FORGETTABLE and isinstance(node.func, ast.Attribute):
                 yield node.func.value
-            for gone in (keyword for keyword in keywords if keyword.arg not in _STYLE):
+            for gone in (keyword for keyword in keywords if keyword not in _styles(node)):
                 yield with_(keywords=[keyword for keyword in keywords if keyword is not gone])

@@ -89,3 +89,8 @@ def test_mutants_change_one_thing_each():
     lines = {mutant.line for mutant in mutants("def f(a, b):\n    return a.sum(axis=0) - b")}
     changed = ["a.sum(axis=0) + b", "a.sum(axis=0)", "b", "a.sum() - b", "a.mean(axis=0) - b"]
     assert lines == {f"return {text}" for text in [*changed, "a.sum(axis=1) - b", "a.sum(axis=-1) - b"]}
+
+
+def test_a_penalty_is_mutated_and_a_plots_style_is_not():
+    lines = {mutant.line for mutant in mutants("m = models.Ridge(alpha=a)\nax.plot(x, alpha=0.5)")}
+    assert lines == {"m = models.Ridge()"}
