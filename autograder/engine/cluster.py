@@ -38,8 +38,14 @@ class Cluster(Runner):
             ) from None
         try:
             self._client.wait_for_workers(1, timeout=30)
-            for worker, theirs in self._client.run(versions, on_error="return").items():
-                _require_same(versions(), theirs, worker)
+            found = self._client.run(versions, on_error="return")
+            # Students may import any library, so all workers need the same ones. Where this machine has
+            # a library too, its version counts. It may have others, as a laptop or a Hub does.
+            first = next((theirs for theirs in found.values() if isinstance(theirs, dict)), {})
+            self._wanted = {name: versions().get(name, theirs) for name, theirs in first.items()}
+            self._wanted |= {name: versions()[name] for name in ("bvkit", "Python")}
+            for worker, theirs in found.items():
+                _require_same(self._wanted, theirs, worker)
         except BaseException as error:
             self._client.close()
             if isinstance(error, TimeoutError):
@@ -49,7 +55,7 @@ class Cluster(Runner):
 
     def send(self, job: str, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            future = self._client.submit(_run, versions(), job, _Sealed(args, kwargs), pure=False)
+            future = self._client.submit(_run, self._wanted, job, _Sealed(args, kwargs), pure=False)
             while True:
                 try:
                     succeeded, value = future.result(timeout=PATIENCE_SECONDS)
@@ -78,7 +84,6 @@ class Cluster(Runner):
 def versions() -> dict[str, str]:
     """Whatever could make two machines score an answer differently."""
     kit = f"{version('bvkit')} ({kit_version()[:8]})"
-    # Every library, since students may import any.
     return {"bvkit": kit, "Python": PYTHON_VERSION, **library_versions()}
 
 
@@ -95,7 +100,7 @@ def _require_same(ours: dict[str, str], theirs: object, worker: str) -> None:
             f"The worker {worker} was refused: {theirs!r}. Install this version of bvkit there."
         )
     differences = [
-        f"{name} {theirs.get(name, 'missing')} (here {ours.get(name, 'missing')})"
+        f"{name} {theirs.get(name, 'absent')} (not {ours.get(name, 'absent')})"
         for name in ours | theirs
         if theirs.get(name) != ours.get(name)
     ]
@@ -103,8 +108,8 @@ def _require_same(ours: dict[str, str], theirs: object, worker: str) -> None:
         more = f", and {len(differences) - _MOST_NAMED} more" if len(differences) > _MOST_NAMED else ""
         raise CourseError(
             f"The worker {worker} was refused: it has {', '.join(differences[:_MOST_NAMED])}{more}. "
-            "Students' code could score differently there. Give it this machine's Python and the libraries "
-            "that `pip freeze` lists here, and restart the worker."
+            "Students' code could score differently there. Give every worker the same libraries, at this "
+            "machine's versions and on its Python, and restart the worker."
         )
 
 

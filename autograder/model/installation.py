@@ -2,6 +2,7 @@
 
 import re
 import sys
+import tomllib
 from collections.abc import Iterable
 from importlib.metadata import distribution, distributions
 
@@ -28,6 +29,11 @@ def pins_for(requirements: Iterable[str]) -> list[str]:
 
 
 def kit_requirements() -> list[str]:
+    # In a checkout, what was recorded at installation may be out of date.
+    if (project := installed_at("autograder").parents[1] / "pyproject.toml").is_file():
+        declared = tomllib.loads(project.read_text()).get("project", {})
+        if declared.get("name") == "bvkit":
+            return declared["dependencies"]
     return [line for line in distribution("bvkit").requires or [] if "extra ==" not in line]
 
 

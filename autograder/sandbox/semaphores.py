@@ -10,7 +10,7 @@ import mmap
 import sys
 
 _named = _multiprocessing.SemLock
-_pages = []
+_pages: list[mmap.mmap] = []
 
 
 class UnnamedSemaphore:
@@ -26,4 +26,4 @@ class UnnamedSemaphore:
 
 
 if sys.platform == "linux":
-    _multiprocessing.SemLock = UnnamedSemaphore  # type: ignore[misc, assignment]
+    _multiprocessing.SemLock = UnnamedSemaphore

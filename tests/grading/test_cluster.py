@@ -10,10 +10,14 @@ import time
 from pathlib import Path
 
 import pytest
+from distributed import Client
 from tiny import ID, Work, run, start
 
 import autograder
 import bvcore
+from autograder.engine.cluster import Cluster
+from autograder.errors import CourseError
+from autograder.files import write_files
 from autograder.store.course import Course
 
 WORKER = ("--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1")
@@ -62,7 +66,7 @@ def test_scores_equal_a_local_runs_though_a_worker_is_killed(course, tmp_path):
         doomed.kill()
         output, errors = grader.communicate(timeout=300)
     assert json.loads(output) == expected, errors
-    assert "PermissionError" in expected[0]["exercises"]["scale"]["message"]
+    assert expected[0]["status"] == "held" and "tiny.ipynb" in expected[0]["flags"][0], expected[0]
 
 
 def test_a_worker_of_another_version_is_refused(course, tmp_path):
@@ -79,6 +83,19 @@ def test_a_worker_of_another_version_is_refused(course, tmp_path):
             course.root, "bvkit", "grade", "--scheduler", address, succeeds=False
         )
     assert course.result("s1", ID) is None
+
+
+def test_workers_with_different_libraries_are_refused(tmp_path):
+    write_files(tmp_path, {"more/fancy_plots-1.0.dist-info/METADATA": b"Name: Fancy_Plots\nVersion: 1.0\n"})
+    with (
+        scheduler(tmp_path) as address,
+        dask(tmp_path, "worker", address, *WORKER),
+        dask(tmp_path, "worker", address, *WORKER, PYTHONPATH=str(tmp_path / "more")),
+    ):
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        with pytest.raises(CourseError, match="was refused: it has fancy-plots"):
+            Cluster(address)
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")

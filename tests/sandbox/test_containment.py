@@ -30,6 +30,12 @@ def test_the_course_is_out_of_reach(course, confined):
         assert path.exists() and ends_in(hidden, f"open({str(path)!r})", course, confined)
 
 
+def test_a_refusal_ends_alike_in_every_way(course, confined):
+    reader = f"def scale(x, factor):\n    open({str(course.master(ID))!r})\n    return x * factor"
+    result = Work(course, scale=reader).grade(confined)
+    assert result.status == "held" and "tiny.ipynb" in result.reason, result
+
+
 def test_a_fork_that_fills_subfolders_is_stopped(course, confined):
     filler = "def scale(x, factor):\n    import os, time\n    for i in range(9):\n"
     filler += "        os.makedirs(f'{i}', exist_ok=True); open(f'{i}/x', 'wb').truncate(1 << 20)\n"
