@@ -10,6 +10,13 @@ from autograder.commands import current_course, open_engine
 @click.argument("assignment_id", metavar="ID")
 @click.option("--gradescope", is_flag=True, help="Write it in Gradescope's format.")
 @click.option(
+    "--attempts",
+    type=click.IntRange(0),
+    default=3,
+    show_default=True,
+    help="How many of a student's uploads show their results before the due date.",
+)
+@click.option(
     "--with", "libraries", metavar="LIBRARY", multiple=True, help="Install this there too. May be repeated."
 )
 @click.option(
@@ -24,6 +31,7 @@ from autograder.commands import current_course, open_engine
 def command(
     assignment_id: str,
     gradescope: bool,
+    attempts: int,
     libraries: tuple[str, ...],
     setup: BinaryIO | None,
     output: Path | None,
@@ -40,7 +48,9 @@ def command(
         raise click.UsageError("Name the format: --gradescope.")
     course = current_course()
     with open_engine(course, unconfined=False, trusted=True) as engine:
-        content, parcel = bundle(course, assignment_id, engine, libraries, setup.read() if setup else b"")
+        content, parcel = bundle(
+            course, assignment_id, engine, attempts, libraries, setup.read() if setup else b""
+        )
         points = sum(engine.jobs.points(parcel.assignment).values())
     write_whole(
         output := output or course.root / "bundles" / f"{parcel.assignment.id}-gradescope.zip", content

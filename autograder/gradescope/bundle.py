@@ -24,7 +24,12 @@ _IMPORT = re.compile(r"\b(?:import|from|load_ext)[ \t]+([\w., \t]+)")
 
 
 def bundle(
-    course: Course, assignment_id: str, engine: Runner, libraries: Iterable[str] = (), setup: bytes = b""
+    course: Course,
+    assignment_id: str,
+    engine: Runner,
+    attempts: int,
+    libraries: Iterable[str] = (),
+    setup: bytes = b"",
 ) -> tuple[bytes, Parcel]:
     """The zip, and what it holds. `libraries` are installed there too, and `setup` is run after them."""
     assignment = course.assignment(assignment_id)
@@ -36,7 +41,7 @@ def bundle(
             "that installs its Jupyter kernel, and pass it with --setup."
         )
     withheld = [path for path in assignment.files if not (release / path).exists()]
-    parcel = Parcel(assignment, withheld, score_solution(assignment, engine))
+    parcel = Parcel(assignment, withheld, score_solution(assignment, engine), attempts)
     requirements = [*kit_requirements(), *sorted(_imported(assignment)), *libraries]
     files = read_folder(Path(__file__).with_name("templates")) | {
         PARCEL_FILE: pickle.dumps(parcel),

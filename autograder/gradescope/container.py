@@ -27,7 +27,14 @@ _CUT_SHORT = (
 def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
     """Results are written at each stage, so that a container that is killed leaves the best there is."""
 
+    earlier = _graded_before(folder)
+
     def write(content: dict[str, Any]) -> None:
+        is_graded = content["extra_data"]["status"] == "graded"
+        content["extra_data"]["graded_uploads"] = earlier + is_graded
+        # With hints for every upload, a concept question could be answered by trying each option.
+        if is_graded and earlier >= parcel.attempts:
+            content = results.until_due(content)
         write_whole(folder / "results/results.json", json.dumps(content))
 
     assignment = parcel.assignment
@@ -47,6 +54,15 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
         write(results.graded(assignment, result, _illustrations(parcel, engine, submission, result)))
     except (Held, CourseError) as error:
         print(f"The figures were not drawn. {error}")
+
+
+def _graded_before(folder: Path) -> int:
+    """Held uploads do not count. Gradescope passes on only the latest results, so those carry the count."""
+    file = folder / "submission_metadata.json"
+    uploads = (json.loads(file.read_bytes()) if file.exists() else {}).get("previous_submissions") or []
+    records = ((upload.get("results") or {}).get("extra_data") or {} for upload in uploads)
+    counts = [record["graded_uploads"] for record in records if "graded_uploads" in record]
+    return max(counts, default=sum(not upload.get("autograder_error") for upload in uploads))
 
 
 def _illustrations(

@@ -19,6 +19,8 @@ class Parcel:
     withheld: list[str]
     # On the instructor's machine.
     solution_scores: dict[str, float]
+    # How many of a student's graded uploads show their results before the due date.
+    attempts: int
 
 
 def score_solution(assignment: Assignment, engine: Runner) -> dict[str, float]:

@@ -88,6 +88,13 @@ def graded(
     }
 
 
+def until_due(content: dict[str, Any]) -> dict[str, Any]:
+    """The same results, kept from the student until the due date. Hidden tests hide the total too."""
+    told = "Your work was received and graded. You will see its score and hints after the due date."
+    receipt = {"name": "Received", "status": "passed", "output": told, "visibility": "visible"}
+    return content | {"output": told, "visibility": "after_due_date", "tests": [receipt, *content["tests"]]}
+
+
 def experiments_of(
     assignment: Assignment, result: Result, drawn: Drawn, expected: Drawn
 ) -> list[Illustration]:

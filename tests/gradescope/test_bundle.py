@@ -9,7 +9,7 @@ from machines import BVKIT_WITHOUT_CONFINEMENT
 from tiny import FILE, ID, Work, edit, run
 
 from autograder.errors import CourseError
-from autograder.files import write_files
+from autograder.files import replace_folder
 from autograder.gradescope import container, results
 from autograder.gradescope.bundle import bundle
 from autograder.model.results import Result, Verdict
@@ -17,13 +17,17 @@ from autograder.model.results import Result, Verdict
 
 @pytest.fixture
 def on_gradescope(course, engine, tmp_path):
-    parcel = bundle(course, ID, engine)[1]
+    parcel = bundle(course, ID, engine, attempts=2)[1]
+
+    uploads = []
 
     def submit(files):
-        (tmp_path / "submission").mkdir()
-        write_files(tmp_path / "submission", files)
+        replace_folder(tmp_path / "submission", files)
+        (tmp_path / "submission_metadata.json").write_text(json.dumps({"previous_submissions": uploads}))
         container.grade(tmp_path, parcel, engine)
-        return json.loads((tmp_path / "results/results.json").read_text())
+        found = json.loads((tmp_path / "results/results.json").read_text())
+        uploads[:] = [*({"score": upload["score"]} for upload in uploads), {"score": 0, "results": found}]
+        return found
 
     return submit
 
@@ -52,6 +56,13 @@ def test_held_work_says_so_and_only_staff_see_why(on_gradescope, files):
     assert found["extra_data"]["status"] == "held"
 
 
+def test_only_the_first_graded_uploads_show_their_results(course, on_gradescope):
+    right, cut = {FILE: bytes(Work(course))}, {FILE: b"{"}
+    found = [on_gradescope(files) for files in (right, cut, right, right, cut)]
+    assert [each.get("visibility") for each in found] == [None, None, None, "after_due_date", None]
+    assert found[3]["score"] == 10 and "10" not in found[3]["output"]
+
+
 def test_a_students_text_stays_text(course):
     markup = "<img src=x onerror=alert(1)>"
     verdict = Verdict(score=0, max=3, outcome="error", message=f"Look at `{markup}`.")
@@ -76,4 +87,4 @@ def test_the_command_writes_the_zip_even_where_nothing_can_confine(course):
 def test_an_unreleased_assignment_is_refused(course, engine):
     course.release(ID).rename(course.root / "elsewhere")
     with pytest.raises(CourseError, match=f"bvkit release {ID}"):
-        bundle(course, ID, engine)
+        bundle(course, ID, engine, attempts=2)

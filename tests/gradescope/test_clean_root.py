@@ -78,6 +78,7 @@ def unpack(root, content):
 def submit(root, files, machine):
     replace_folder(root / "autograder/submission", files)
     replace_folder(root / "autograder/results", {})
+    write_whole(root / "autograder/submission_metadata.json", '{"id": 1, "previous_submissions": []}')
     assert inside(root, "./run_autograder", machine=machine) < MEMORY_MB
     return json.loads((root / "autograder/results/results.json").read_text())
 
@@ -102,7 +103,7 @@ def root(tmp_path_factory, real_course, engine):
     shutil.copyfile(
         os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt"), root / "trusted.pem"
     )
-    unpack(root, bundle(real_course, ID, engine)[0])
+    unpack(root, bundle(real_course, ID, engine, 3)[0])
     inside(root, "bash", "source/setup.sh")
     yield root
     shutil.rmtree(root)
@@ -144,6 +145,6 @@ def test_an_ordinary_assignment_runs_in_a_kernel_that_cannot_read_its_tests(root
     master = json.dumps(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})).encode()
     write_whole(real_course.master("ps1"), master)
     release(real_course, "ps1", engine)
-    unpack(root, bundle(real_course, "ps1", engine)[0])
+    unpack(root, bundle(real_course, "ps1", engine, 3)[0])
     found = submit(root, {"ps1.ipynb": master}, "chroot")
     assert found["score"] == 3 and "data:image/png" in found["tests"][-1]["output"], found
