@@ -35,12 +35,18 @@ def write_feedback(
         marked = {s: each for s, each in standings(course, assignment.id, results).items() if each.is_graded}
         if not marked:
             return []
-        make_pages = feedback_pages if assignment.is_ordinary else _checked_pages
-        for student, pages in make_pages(course, assignment, engine, marked):
+        for student, pages in pages_of(course, assignment, engine, marked):
             folder = course.feedback(student, assignment.id)
             replace_folder(folder, pages | course.submission(student, assignment.id).receipt)
             written += [folder / name for name in pages]
     return sorted(written)
+
+
+def pages_of(
+    course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
+) -> Iterator[tuple[str, dict[str, bytes]]]:
+    """Each of these graded students' pages, by file name."""
+    return (feedback_pages if assignment.is_ordinary else _checked_pages)(course, assignment, engine, marked)
 
 
 def _checked_pages(

@@ -11,9 +11,10 @@ from autograder.submission.files import TIMESTAMP_FILE
 
 def store_result(course: Course, assignment: Assignment, student: str, result: Result) -> None:
     """It replaces everything that was made from an earlier result, feedback included."""
-    if result == course.result(student, assignment.id):
+    folder, old = course.autograded(student, assignment.id), course.result(student, assignment.id)
+    if old and result == old.model_copy(update={"stamp": result.stamp}):
+        write_whole(folder / RESULT_FILE, result.model_dump_json())
         return
-    folder = course.autograded(student, assignment.id)
     shutil.rmtree(course.feedback(student, assignment.id), ignore_errors=True)
     for path in folder.glob("*"):
         if path.is_file() and path.name != RESULT_FILE:

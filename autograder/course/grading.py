@@ -20,7 +20,7 @@ from autograder.course.stored import StoredResults
 from autograder.course.unplaced import unplaced
 from autograder.engine import Runner
 from autograder.errors import Held
-from autograder.gradebook.backups import back_up
+from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.book import Book, read_book
 from autograder.gradebook.cells import set_cells
 from autograder.gradebook.connection import reading
@@ -50,7 +50,9 @@ def grade(
     """Returns the result of each of `students`, or of every submitter, whether or not it is new."""
     assignment = course.assignment(assignment_id)
     with course.lock():
-        back_up(course)
+        # A site grades each submission as it arrives, and a copy for each would be too many.
+        pause = 0 if students is None else SECONDS_BETWEEN_WHILE_MARKING
+        back_up(course, pause)
         follow_rename(course, assignment)
         run = _Run(course, assignment, engine, students, force)
         book = catch_up(course, assignment, run.book, run.stored)
@@ -65,7 +67,7 @@ def grade(
                 results |= {each.student: each.result for each in batch}
             book = look(course, assignment, run.students)
         if book is not run.book:
-            back_up(course)
+            back_up(course, pause)
     for student in results.keys() & book.entries.keys():
         results[student] = with_reopened(results[student], marks_of(book, book.entries[student]))
     return dict(sorted((results | run.held).items()))
@@ -210,6 +212,7 @@ class _Run:
         return settlement if settlement and settlement.work == submission.fingerprint("") else None
 
     def _grade_one(self, student: str) -> _Graded:
+        stamp = self._course.stamp(student, self._assignment)
         assignment, submission = self._assignment, self._course.submission(student, self._assignment.id)
         settlement = self._settlement(student, submission)
         try:
@@ -222,7 +225,7 @@ class _Run:
         if settlement:
             result = settlement.apply(result, self.points)
         result.fingerprint, result.grader = submission.fingerprint(assignment.fingerprint), this_grader()
-        result.timestamp = submission.timestamp
+        result.timestamp, result.stamp = submission.timestamp, stamp
         return self._with_answers(student, submission, result)
 
     def _with_answers(self, student: str, submission: Submission, result: Result) -> _Graded:

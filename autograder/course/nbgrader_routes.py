@@ -30,7 +30,13 @@ def course_of(tool: Any) -> Course:
     config.CourseDirectory.update({name: getattr(tool.coursedir, name) for name in DEFAULTS})
     for converter in ROUTES:
         config[converter].pop("exporter_class", None)
+    # The route runs these, and the converter that builds an ordinary release must not run them again.
+    config.GenerateAssignment.update(pre_convert_hook=_nothing, post_convert_hook=_nothing)
     return Course(Path(tool.coursedir.root).resolve(), config)
+
+
+def _nothing(**_: Any) -> None:
+    pass
 
 
 def selected(tool: Any, course: Course, students: Iterable[str]) -> list[str]:

@@ -44,7 +44,9 @@ class StoredResults:
         if result is None:
             return self._from_gradebook(student, entry) if entry else Stored()
         if result.format == 2:
-            return Stored(result, self._is_for_today(student, result.fingerprint), True)
+            master = self._assignment
+            is_untouched = master and result.stamp and result.stamp == self._course.stamp(student, master)
+            return Stored(result, bool(is_untouched) or self._is_for_today(student, result.fingerprint), True)
         result, reopened = format_1.convert(result)
         is_current = self._assignment is None
         if self._assignment and student in self._submitters:

@@ -120,10 +120,16 @@ def withdraw_extensions(edits: Edits, book: Book) -> None:
         edits.change(tables.submitted_assignment, entry.id, extension=None)
 
 
-def due_notice(course: Course, assignment_id: str) -> str | None:
+def withdraw_due_date(edits: Edits, book: Book) -> None:
+    """The class's, as nbgrader holds it."""
+    if book.id and book.due:
+        edits.change(tables.assignment, book.id, duedate=None)
+
+
+def due_notice(course: Course, assignment_id: str, student: str = WHOLE_CLASS) -> str | None:
     """A sentence for the top of the released notebook."""
     with reading(course) as db:
-        due = read_deadlines(course, db, assignment_id).due()
+        due = read_deadlines(course, db, assignment_id).due(student)
     if due is None:
         return None
     return "; ".join(filter(None, (f"Due {in_words(due)}", policy_in_words(course.settings.late)))) + "."

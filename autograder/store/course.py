@@ -22,6 +22,7 @@ from autograder.store.masters import SUFFIX, Masters, choose_masters
 from autograder.store.ordinary import read_options, with_header_and_footer
 from autograder.store.released_text import released_text
 from autograder.store.settings import FILE_NAME, Settings, read_settings
+from autograder.store.stamps import stamp
 from autograder.submission.files import Submission, read_submission
 
 RESULT_FILE = "result.json"
@@ -160,6 +161,22 @@ class Course:
         submission.files = self._without_ignored(submission.files)
         return submission
 
+    def stamp(self, student: str, assignment: Assignment) -> str:
+        """Take it before reading the submission."""
+        context = f"{assignment.fingerprint}{self.config.directory['ignore']}"
+        return stamp(self.submitted(student, assignment.id), context)
+
+    def has_new_work(self, assignment_id: str) -> bool:
+        """A quick guess, which is good only for starting the engine early."""
+        for student in self.submitters(assignment_id):
+            try:
+                graded = (self.autograded(student, assignment_id) / RESULT_FILE).stat().st_mtime
+                if self.submitted(student, assignment_id).lstat().st_mtime > graded:
+                    return True
+            except OSError:
+                return True
+        return False
+
     def result(self, student: str, assignment_id: str) -> Result | None:
         """The stored result. A damaged one counts as none, so it is graded again."""
         try:
@@ -222,12 +239,16 @@ def names_in(pattern: Path) -> list[str]:
         raise CourseError("CourseDirectory.directory_structure needs {student_id} and {assignment_id}.")
     folder, _, prefix = before.rpartition("/")
     suffix = after.partition("/")[0]
+    names = {entry.removeprefix(prefix).removesuffix(suffix) for entry in entries_of(folder or ".")}
+    return sorted(n for n in names if n[:1] not in ("", ".") and os.path.lexists(before + n + after))
+
+
+def entries_of(folder: Path | str) -> list[str]:
+    """Their names, which for a class is much quicker than their paths."""
     try:
-        entries = os.listdir(folder or ".")  # noqa: PTH208 (a class has hundreds, and this is much quicker)
+        return sorted(os.listdir(folder))  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
         return []
-    names = {entry.removeprefix(prefix).removesuffix(suffix) for entry in entries}
-    return sorted(n for n in names if n[:1] not in ("", ".") and os.path.lexists(before + n + after))
 
 
 @contextlib.contextmanager

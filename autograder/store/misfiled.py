@@ -1,12 +1,12 @@
 """Finds work in submitted/ that is not where grading looks for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.errors import CourseError
-from autograder.store.course import ANY, Course, names_in
+from autograder.store.course import ANY, Course, entries_of, names_in
 from autograder.submission.archive import is_litter
 
 
@@ -40,7 +40,7 @@ def advice(course: Course, stray: Stray) -> str:
 def submitted_ids(course: Course, only: str | None, students: tuple[str, ...] = ()) -> list[str]:
     """`only`, or every assignment that has a submission. Each of `students` must have made one."""
     submitters = {name: set(course.submitters(name)) for name in course.assignment_ids(only)}
-    for stray in strays(course):
+    for stray in strays(course) if students or not only else ():
         submitters.get(stray.assignment_id, set()).update(filter(None, [stray.student]))
     for student in students:
         if student in course.config.excluded_students:
@@ -52,26 +52,29 @@ def submitted_ids(course: Course, only: str | None, students: tuple[str, ...] = 
 
 
 def _by_student(course: Course, top: Path, expected: set[str], ids: list[str]) -> Iterator[Stray]:
-    for folder in _listed(top):
-        if not folder.is_dir():
-            yield Stray(folder, "", _suggested(folder.name, ids))
-        elif not folder.is_symlink():
-            for path in _listed(folder, expected):
+    for student in _listed(top):
+        if not (folder := top / student).is_dir():
+            yield Stray(folder, "", _suggested(student, ids))
+        elif (names := _listed(folder, expected)) and not folder.is_symlink():
+            for name in names:
                 # A folder that has been graded belongs to an assignment that is no longer in the course.
-                if not course.autograded(folder.name, path.name).exists() or _suggested(path.name, ids):
-                    yield Stray(path, folder.name, _suggested(path.name, ids))
+                if (suggested := _suggested(name, ids)) or not course.autograded(student, name).exists():
+                    yield Stray(folder / name, student, suggested)
 
 
 def _by_assignment(top: Path, expected: set[str], ids: list[str]) -> Iterator[Stray]:
-    for folder in _listed(top, expected):
-        for path in _listed(folder) if folder.is_dir() else [folder]:
-            yield Stray(path, path.name if path.is_dir() else "", _suggested(folder.name, ids))
+    for name in _listed(top, expected):
+        for path in [top / name / each for each in _listed(top / name)] or [top / name]:
+            yield Stray(
+                path, path.name if path.parent != top and path.is_dir() else "", _suggested(name, ids)
+            )
 
 
-def _listed(folder: Path, but: set[str] | None = None) -> list[Path]:
+def _listed(folder: Path, but: Container[str] = ()) -> list[str]:
     try:
-        return sorted(p for p in folder.iterdir() if p.name not in (but or ()) and not is_litter(p.name))
+        return [name for name in entries_of(folder) if name not in but and not is_litter(name)]
     except OSError:
+        # That student's submission is held, and the rest are graded.
         return []
 
 

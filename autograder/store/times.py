@@ -15,12 +15,14 @@ YEARS = range(2000, 2200)
 
 
 def read_zone(name: str) -> ZoneInfo:
-    if name not in _zone_names():
-        by_place = {zone.rpartition("/")[2].lower(): zone for zone in _zone_names()}
-        close = difflib.get_close_matches(name.rpartition("/")[2].lower(), by_place, n=1, cutoff=0.8)
-        example = by_place[close[0]] if close else "Europe/London"
-        raise ValueError(f'"{name}" is not a time zone. Use a name such as "{example}"')
-    return ZoneInfo(name)
+    # Listing every zone is slow, so that is left for a name that is not one.
+    if name == "UTC" or re.fullmatch(r"([A-Z][\w+-]*/)+[A-Z][\w+-]*", name):
+        with contextlib.suppress(LookupError, ValueError, OSError):
+            return ZoneInfo(name)
+    by_place = {zone.rpartition("/")[2].lower(): zone for zone in _zone_names()}
+    close = difflib.get_close_matches(name.rpartition("/")[2].lower(), by_place, n=1, cutoff=0.8)
+    example = by_place[close[0]] if close else "Europe/London"
+    raise ValueError(f'"{name}" is not a time zone. Use a name such as "{example}"')
 
 
 @cache
