@@ -11,6 +11,7 @@ from markupsafe import Markup
 from autograder.model.assignment import Assignment
 from autograder.model.standing import Standing
 from autograder.reports.code import code_html
+from autograder.reports.copying.groups import Group, similar_groups
 from autograder.reports.outline import tasks_of, title_of
 from autograder.reports.pages import templates
 from autograder.reports.tally import Tally, tally
@@ -23,6 +24,7 @@ class Chapter:
     id: str
     title: Markup
     tally: Tally
+    similar: list[Group]
 
     def replay(self, student: str, exercise: str) -> str:
         no_options = ["--"] if student.startswith("-") else []
@@ -30,7 +32,9 @@ class Chapter:
 
 
 def chapter(assignment: Assignment, by_student: Mapping[str, Standing]) -> Chapter:
-    return Chapter(assignment.id, title_of(assignment), tally(tasks_of(assignment), by_student.values()))
+    answers = {student: each.result.answers for student, each in by_student.items() if each.result}
+    counts = tally(tasks_of(assignment), by_student.values())
+    return Chapter(assignment.id, title_of(assignment), counts, similar_groups(assignment, answers))
 
 
 def report_page(course_id: str, chapters: list[Chapter], now: datetime) -> str:
