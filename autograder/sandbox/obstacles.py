@@ -36,7 +36,7 @@ def obstacle_in(error: BaseException) -> str | None:
     """The obstacle behind an error, in words for staff, or None if the error is the code's own."""
     for each in _chain(error):
         if isinstance(each, ModuleNotFoundError) and each.name and not _is_typo(each.name):
-            return f"it imports `{each.name}`, which is neither installed here nor among the submitted files"
+            return f"it imports `{each.name}`, which is neither installed here nor beside the notebook"
         if isinstance(each, ImportError | AttributeError):
             quoted = set(re.findall(r"'(\w+)'", str(each)))
             if added := [name for name in _ADDED_SINCE_3_11.split() if quoted.issuperset(name.split("."))]:

@@ -203,7 +203,6 @@ class TopDownNotebook(Notebook):
 
     def _adapt(self, shell: Any) -> None:
         def on_error(*_: Any, **__: Any) -> None:
-            # Nobody reads the traceback, and it is slow to format.
             if error := sys.exception():
                 self._was_cut_short = True
                 self._notice(error)
@@ -221,6 +220,8 @@ class TopDownNotebook(Notebook):
 
         # `%cd` and `%store` keep notes in the profile's folder, which is out of reach.
         shell.db = {}
+        # Nobody reads a traceback, and formatting one for the history takes a fifth of a second.
+        shell.InteractiveTB.set_mode(mode="Minimal")
         shell.showtraceback = shell.showsyntaxerror = on_error
         shell.system = os.system = refuse
         shell.getoutput = refuse_to_capture

@@ -43,8 +43,8 @@ def test_what_is_right_in_jupyter_earns_its_marks(
     story = f"{made}\nRight in Jupyter: {right}\n{result.reason}\n{messages}"
     full = {name for name, verdict in result.exercises.items() if verdict.score == verdict.max}
     assert not made.wrong & (right | full), story
-    if "several versions" in result.reason:
-        # A file that fails when the notebook runs it may work alone, and staff should hear of that.
+    if "several versions" in result.reason or "imports `my_" in result.reason:
+        # The notebook fails in Jupyter too, but one of the student's files may hold the work.
         assert right <= full < result.exercises.keys(), story
     elif made.is_beyond_the_sandbox and result.status == "held":
         assert all(name in result.reason for name in right - full), story
