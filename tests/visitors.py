@@ -1,9 +1,12 @@
 """Ways to visit the site in a test."""
 
+import io
 import re
 import socket
 import threading
+from urllib.parse import urlsplit
 
+from bs4 import BeautifulSoup
 from waitress import wasyncore
 
 from autograder.site.server import listen
@@ -28,6 +31,35 @@ def signed_in(app, login):
     home = client.post(f"/link/{token}", data=form, follow_redirects=True)
     client.environ_base.update(HTTP_X_CSRFTOKEN=csrf_token(home.text), HTTP_AUTHORIZATION=f"token {token}")
     return client
+
+
+def hand_in(client, work=None, files=None, assignment="tiny"):
+    """Through the API. It waits for any grading on submit."""
+    files = {"tiny.ipynb": bytes(work)} if files is None else files
+    form = {"files": [(io.BytesIO(content), name) for name, content in files.items()]}
+    answer = client.post(
+        f"/api/assignments/{assignment}/hand-ins", data=form, content_type="multipart/form-data"
+    )
+    client.application.extensions["bvkit"].arrivals.wait()
+    return answer
+
+
+def press(client, path, **form):
+    """Post a form as a browser would, and return the words of the next page, once any long step has ended."""
+    site = client.application.extensions["bvkit"]
+    answer = client.post(path, data=form, headers={"Referer": site.address.url})
+    for name in site.course.assignment_ids():
+        if job := site.jobs.running(name):
+            job.done.wait()
+    return words(
+        client.get(urlsplit(answer.location)._replace(scheme="", netloc="").geturl())
+        if answer.location
+        else answer
+    )
+
+
+def words(answer):
+    return " ".join(BeautifulSoup(answer.text, "html.parser").get_text().split())
 
 
 class Served:

@@ -20,15 +20,19 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
     from autograder.engine import Engine
     from autograder.site.address import find_address
     from autograder.site.app import create_app
-    from autograder.site.server import listen
-    from autograder.store.links import OWNER, Links
+    from autograder.site.server import listen, only_site_of
+    from autograder.store.links import OWNER, Links, save_address
 
     course, address = current_course(), find_address(os.environ, url, host, port)
     logging.basicConfig(format="%(asctime)s %(message)s")
+    # It warns of every request that waits for a thread.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Engine(course.root) as engine:
-        server = listen(create_app(course, engine, address), address)
+    with only_site_of(course), Engine(course.root) as engine:
+        server = listen(app := create_app(course, engine, address), address)
+        save_address(course, address.url)
         engine.warm_up()
+        app.extensions["bvkit"].arrivals.resume()
         click.echo(f"The site is at {address.url} (Ctrl-C stops it)")
         if not address.hub:
             link = address.link(Links(course).issue([OWNER])[OWNER])

@@ -51,7 +51,8 @@ def find_address(environ: Mapping[str, str], url: str | None, host: str | None, 
         address = _on_hub(environ, name, url, host, port)
     else:
         address = Address(_checked(url or f"http://127.0.0.1:{port}"), host, port)
-    if not (address.is_https or (is_loopback(host) and is_loopback(address.hostname))):
+    plain = [urlsplit(each).hostname or "" for each in (address.url, address.hub) if each.startswith("http:")]
+    if not all(map(is_loopback, plain)) or not (address.is_https or is_loopback(host)):
         raise CourseError(
             "Plain HTTP would show sign-ins and marks to the network, so it is only for this machine. Put a "
             "web server with TLS in front, and give its address with --url https://NAME. See docs/site.md."

@@ -7,11 +7,25 @@ from flask_wtf import CSRFProtect
 from werkzeug.exceptions import NotFound
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
+from autograder.course.handing_out import open_for_handing_out
+from autograder.course.receiving import MAX_FILES
 from autograder.engine import Runner
-from autograder.site import access, defences, sign_in, students, wording
+from autograder.site import (
+    access,
+    api,
+    defences,
+    exports,
+    people,
+    sign_in,
+    staff,
+    students,
+    submissions,
+    wording,
+)
 from autograder.site.address import Address
 from autograder.site.failures import explain_failures
 from autograder.site.hub_sign_in import hub_client
+from autograder.site.server import MAX_REQUEST_BYTES
 from autograder.site.state import Site
 from autograder.store.course import Course
 from autograder.store.links import cookie_key
@@ -19,11 +33,17 @@ from autograder.store.links import cookie_key
 BLUEPRINTS = [
     sign_in.blueprint,
     students.blueprint,
+    staff.blueprint,
+    submissions.blueprint,
+    exports.blueprint,
+    people.blueprint,
+    api.blueprint,
 ]
 SIGNED_IN_FOR = timedelta(days=30)
 
 
 def create_app(course: Course, engine: Runner, address: Address) -> Flask:
+    open_for_handing_out(course)
     app = Flask(__name__)
     app.extensions["bvkit"] = Site(course, engine, address)
     if address.hub:
@@ -41,6 +61,8 @@ def create_app(course: Course, engine: Runner, address: Address) -> Flask:
         # A page that was left open overnight still saves.
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_CHECK_DEFAULT=False,
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        MAX_FORM_PARTS=2 * MAX_FILES,
     )
     csrf = CSRFProtect(app)
     app.before_request(defences.check_route)

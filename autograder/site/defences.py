@@ -55,4 +55,6 @@ def add_headers(response: Response) -> Response:
 
 def untrusted(content: bytes | str, mimetype: str = "text/html") -> Response:
     """A page or picture that a student had a hand in."""
-    return Response(content, mimetype=mimetype, headers={"Content-Security-Policy": UNTRUSTED_POLICY})
+    # A browser will not open a sandboxed page that has an opener policy.
+    headers = {"Content-Security-Policy": UNTRUSTED_POLICY, "Cross-Origin-Opener-Policy": "unsafe-none"}
+    return Response(content, mimetype=mimetype, headers=headers)

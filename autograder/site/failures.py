@@ -5,10 +5,12 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
+from autograder.course.receiving import TOO_LARGE
 from autograder.errors import CourseError
 from autograder.site import hub_sign_in
 from autograder.site.access import is_api
 from autograder.site.state import site
+from autograder.site.wording import say
 
 _TITLES = {401: "Please sign in", 403: "You cannot open this", 404: "Not found", 500: "Something went wrong"}
 
@@ -16,12 +18,15 @@ _TITLES = {401: "Please sign in", 403: "You cannot open this", 404: "Not found",
 def explain_failures(app: Flask) -> None:
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(CourseError, _course_fault)
+    app.register_error_handler(OSError, _disk_fault)
 
 
 def _refused(error: HTTPException) -> ResponseReturnValue:
     status, message = error.code or 500, error.description or ""
     if isinstance(error, CSRFError):
         message = "This page is from an earlier sign-in, so nothing was saved. Reload it, and try again."
+    if status == 413:
+        message = f"Nothing was received. {TOO_LARGE}"
     if status == 401 and not _wants_json():
         if site.address.hub and request.method == "GET":
             return redirect(hub_sign_in.begin(request.full_path.rstrip("?")))
@@ -32,10 +37,23 @@ def _refused(error: HTTPException) -> ResponseReturnValue:
 
 def _course_fault(error: CourseError) -> ResponseReturnValue:
     if "user" in g and g.user.is_staff:
+        if (
+            request.method == "POST"
+            and not _wants_json()
+            and (request.referrer or "").startswith(site.address.url)
+        ):
+            say(str(error), tone="bad")
+            return redirect(request.referrer or "")
         return _failure(409, str(error))
     # The message may quote a check, or name another student.
     current_app.logger.error("%s: %s", request.endpoint, error)
     return _failure(503, "The course has a fault that its staff must mend. Tell them, and try again later.")
+
+
+def _disk_fault(error: OSError) -> ResponseReturnValue:
+    current_app.logger.exception("%s failed", request.endpoint)
+    cause = error.strerror or "unknown cause"
+    return _failure(503, f"The site could not use its disk ({cause}), so this was not saved. Tell the staff.")
 
 
 def _failure(status: int, message: str) -> ResponseReturnValue:

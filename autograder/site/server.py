@@ -1,11 +1,20 @@
 """Serves the site with waitress."""
 
+import contextlib
+from collections.abc import Iterator
+
+from filelock import FileLock, Timeout
 from flask import Flask
 from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 
 from autograder.errors import CourseError
 from autograder.site.address import Address
+from autograder.store.course import Course
+from autograder.store.links import private_folder, saved_address
+from autograder.submission.files import MAX_BYTES
 
+# The work, and room for the names of its files.
+MAX_REQUEST_BYTES = MAX_BYTES + (4 << 20)
 THREADS = 16
 CONNECTIONS = 800
 
@@ -19,6 +28,8 @@ def listen(app: Flask, address: Address) -> BaseWSGIServer | MultiSocketServer:
             port=address.listen_port,
             threads=THREADS,
             connection_limit=CONNECTIONS,
+            # Below this, the refusal is in the site's own words.
+            max_request_body_size=2 * MAX_REQUEST_BYTES,
             asyncore_use_poll=True,
             # `defences` reads X-Forwarded-Proto. Nothing else is taken from such headers.
             clear_untrusted_proxy_headers=False,
@@ -29,3 +40,14 @@ def listen(app: Flask, address: Address) -> BaseWSGIServer | MultiSocketServer:
             f"The site cannot listen on {address.listen_host}:{address.listen_port} ({error}). "
             "Stop what is using that port, or choose another with --port."
         ) from None
+
+
+@contextlib.contextmanager
+def only_site_of(course: Course) -> Iterator[None]:
+    """Two would each count the attempts."""
+    try:
+        held = FileLock(private_folder(course) / "serving.lock").acquire(timeout=3)
+    except Timeout:
+        raise CourseError(f"This course's site is already running, at {saved_address(course)}") from None
+    with held:
+        yield

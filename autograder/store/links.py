@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.store.course import Course
 
@@ -26,6 +27,17 @@ def cookie_key(course: Course) -> str:
     path = private_folder(course) / "cookie-key"
     if not path.exists():
         write_whole(path, secrets.token_hex(32))
+    return path.read_text()
+
+
+def save_address(course: Course, url: str) -> None:
+    write_whole(private_folder(course) / "address", url)
+
+
+def saved_address(course: Course) -> str:
+    path = private_folder(course) / "address"
+    if not path.exists():
+        raise CourseError("This course has no site yet. Start it with `bvkit serve`.")
     return path.read_text()
 
 

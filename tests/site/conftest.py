@@ -2,8 +2,10 @@ import shutil
 import subprocess
 
 import pytest
+import tiny
 from visitors import Served, free_port, signed_in
 
+from autograder.course.handing_out import hand_out
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people
 from autograder.model.person import Person
@@ -24,7 +26,20 @@ def app(course, engine):
         type(course)(course.root), engine, Address(f"http://127.0.0.1:{port}/", listen_port=port)
     )
     app.testing = True
-    return app
+    yield app
+    app.extensions["bvkit"].arrivals.wait()
+
+
+@pytest.fixture
+def handed_out(app, course):
+    hand_out(course, tiny.ID)
+
+
+@pytest.fixture
+def instant(course, handed_out):
+    """Work is graded as it arrives, and two attempts get feedback."""
+    tiny.edit(course.root / "course.toml", "grade_on_submit = false", "grade_on_submit = true")
+    tiny.edit(course.root / "course.toml", "feedback_attempts = 0", "feedback_attempts = 2")
 
 
 @pytest.fixture

@@ -1,0 +1,31 @@
+import click
+
+from autograder.commands import current_course
+
+
+@click.command()
+@click.argument("logins", metavar="LOGIN...", nargs=-1, required=True)
+@click.option("--renew", is_flag=True, help="Revoke the old link, and issue a new one.")
+@click.option("--revoke", is_flag=True, help="Stop the link, and sign out whoever used it.")
+def command(logins: tuple[str, ...], renew: bool, revoke: bool) -> None:
+    """Print someone's personal link to the site.
+
+    LOGIN is a student on the roster, a login under `staff` in course.toml, or "the instructor" for the link
+    that `bvkit serve` prints. A link works like a password. The site's People page has the whole class's.
+    """
+    from autograder.errors import CourseError
+    from autograder.gradebook.book import roster
+    from autograder.gradebook.connection import reading
+    from autograder.site.address import Address
+    from autograder.store.links import OWNER, Links, saved_address
+
+    course = current_course()
+    address, links = Address(saved_address(course)), Links(course)
+    with reading(course) as db:
+        known = {OWNER, *course.settings.hub.staff, *roster(db), *(links.tokens() if revoke else ())}
+    if strangers := [login for login in logins if login not in known]:
+        raise CourseError(f"{strangers[0]} is neither on the roster nor under `staff` in course.toml.")
+    for login in logins:
+        if renew or revoke:
+            links.revoke(login)
+        click.echo(f"{login}: {'revoked' if revoke else address.link(links.issue([login])[login])}")

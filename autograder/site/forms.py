@@ -1,0 +1,79 @@
+"""Reads what staff typed into a form, and cuts a long list into pages."""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+from urllib.parse import urlencode
+
+from flask import request
+from werkzeug.utils import secure_filename
+
+from autograder.errors import CourseError
+from autograder.model.person import Person
+
+T = TypeVar("T")
+PAGE_SIZE = 50
+
+
+def text(field: str) -> str:
+    return request.form.get(field, "").strip().replace("\r\n", "\n")
+
+
+def number(field: str) -> float | None:
+    """None if it is empty. A comma is a decimal point."""
+    if not (typed := text(field)):
+        return None
+    if not re.fullmatch(r"\d{0,4}[.,]?\d{1,4}", typed, re.ASCII) or float(typed.replace(",", ".")) >= 10_000:
+        raise CourseError(f'"{typed[:40]}" is not a number such as 2 or 1.5. Nothing was changed.')
+    return float(typed.replace(",", "."))
+
+
+@contextlib.contextmanager
+def as_file(name: str, content: bytes) -> Iterator[Path]:
+    """For the workflows that read a path. Their messages then give only `name`."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / name).write_bytes(content)
+        try:
+            yield path
+        except CourseError as error:
+            raise CourseError(str(error).replace(f"{folder}/", "")) from None
+
+
+def uploaded() -> contextlib.AbstractContextManager[Path]:
+    """The form's `file`."""
+    upload = request.files.get("file")
+    if not (upload and upload.filename):
+        raise CourseError("Choose a file first.")
+    return as_file(secure_filename(upload.filename)[-100:] or "upload.csv", upload.read())
+
+
+def is_sought(person: Person) -> bool:
+    """Whether they match what is in the search box."""
+    known = f"{person.id} {person.name} {person.email}".casefold()
+    return all(word in known for word in request.args.get("q", "").casefold().split())
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    """The part of a list that the address asks for."""
+
+    everything: Sequence[T]
+
+    @property
+    def count(self) -> int:
+        return max(1, -(-len(self.everything) // PAGE_SIZE))
+
+    @property
+    def number(self) -> int:
+        return min(max(1, request.args.get("page", 1, int)), self.count)
+
+    @property
+    def items(self) -> Sequence[T]:
+        return self.everything[(self.number - 1) * PAGE_SIZE : self.number * PAGE_SIZE]
+
+    def address(self, number: int) -> str:
+        return f"?{urlencode({**request.args.to_dict(), 'page': number})}#list"

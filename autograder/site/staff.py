@@ -1,0 +1,143 @@
+"""The staff's page for an assignment, and the steps that concern the whole class."""
+
+import threading
+from collections import Counter
+from zoneinfo import available_timezones
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from autograder.course import handing_out
+from autograder.course.class_list import class_list
+from autograder.course.dating import set_due
+from autograder.course.grading import grade
+from autograder.course.release import is_stale, release
+from autograder.course.returning import prepare_pages, return_feedback
+from autograder.errors import CourseError
+from autograder.gradebook.book import roster
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import read_deadlines
+from autograder.site import forms
+from autograder.site.state import known_assignment, site
+from autograder.site.wording import say, when
+from autograder.store.lateness import policy_in_words
+
+blueprint = Blueprint("staff", __name__, url_prefix="/staff/<assignment_id>")
+
+
+def assignments() -> str:
+    """The staff's home page."""
+    course, rows = site.course, []
+    with reading(course) as db:
+        enrolled = len(roster(db))
+        for name in course.assignment_ids():
+            handout, due = handing_out.read_handout(course, name), read_deadlines(course, db, name).due()
+            rows.append(
+                {"id": name, "handout": handout, "due": due, "handed_in": len(course.submitters(name))}
+            )
+    return render_template("staff/home.html", rows=rows, enrolled=enrolled)
+
+
+@blueprint.get("/")
+def assignment(assignment_id: str) -> str:
+    course = site.course
+    running, finished = (
+        site.jobs.running(known_assignment(assignment_id)),
+        site.jobs.take_finished(assignment_id),
+    )
+    handout, everyone = handing_out.read_handout(course, assignment_id), class_list(course, assignment_id)
+    with reading(course) as db:
+        deadlines = read_deadlines(course, db, assignment_id)
+    wanted = request.args.get("show", "")
+    listed = [row for row in everyone if (not wanted or wanted in row.groups) and forms.is_sought(row.person)]
+    return render_template(
+        "staff/assignment.html",
+        id=assignment_id,
+        handout=handout,
+        is_behind=handout
+        and (is_stale(course, assignment_id) or not handing_out.is_as_built(course, assignment_id)),
+        has_marking=any(each.is_by_hand for each in course.assignment(assignment_id).questions.values()),
+        deadlines=deadlines,
+        late_policy=policy_in_words(course.settings.late),
+        zones=[]
+        if course.settings.timezone
+        else sorted(name for name in available_timezones() if "/" in name),
+        everyone=everyone,
+        counts=Counter(group for row in everyone for group in row.groups),
+        page=forms.Page(listed),
+        running=running,
+        finished=finished,
+    )
+
+
+@blueprint.get("/progress")
+def progress(assignment_id: str) -> ResponseReturnValue:
+    return {"busy": bool(site.jobs.running(assignment_id))}
+
+
+@blueprint.post("/hand-out")
+def hand_out(assignment_id: str) -> ResponseReturnValue:
+    course, engine = site.course, site.engine
+
+    def step() -> list[str]:
+        account = release(course, assignment_id, engine) if is_stale(course, assignment_id) else []
+        handing_out.hand_out(course, assignment_id)
+        return [f"Students can now fetch {assignment_id}.", *account]
+
+    site.jobs.start(known_assignment(assignment_id), "Handing out", step)
+    return _back(assignment_id)
+
+
+@blueprint.post("/<any(close, reopen, withdraw):change>")
+def availability(assignment_id: str, change: str) -> ResponseReturnValue:
+    known_assignment(assignment_id)
+    if change == "withdraw":
+        handing_out.take_back(site.course, assignment_id)
+        say("Students can no longer see it. What they handed in is kept.")
+    else:
+        handing_out.set_open(site.course, assignment_id, change == "reopen")
+        say(
+            "It takes work again." if change == "reopen" else "It takes no more work, even with an extension."
+        )
+    return _back(assignment_id)
+
+
+@blueprint.post("/due")
+def due(assignment_id: str) -> ResponseReturnValue:
+    set_due(site.course, known_assignment(assignment_id), forms.text("due"), forms.text("zone"))
+    date = site.course.settings.due.get(assignment_id)
+    say(f"It is due {when(date)}." if date else "It has no due date.")
+    return _back(assignment_id)
+
+
+@blueprint.post("/grade")
+def grade_all(assignment_id: str) -> ResponseReturnValue:
+    course, engine = site.course, site.engine
+
+    def step() -> list[str]:
+        statuses = Counter(result.status for result in grade(course, assignment_id, engine).values())
+        return [f"Graded: {statuses['graded']}. Held: {statuses['held']}."]
+
+    site.jobs.start(known_assignment(assignment_id), "Grading", step)
+    return _back(assignment_id)
+
+
+@blueprint.post("/<any(post, return):what>")
+def give_back(assignment_id: str, what: str) -> ResponseReturnValue:
+    course, engine = site.course, site.engine
+    if not handing_out.read_handout(course, known_assignment(assignment_id)):
+        raise CourseError("Students see only an assignment that is handed out. Hand it out first.")
+
+    def step() -> list[str]:
+        returned = return_feedback(course, assignment_id, autograded_only=what == "post")
+        # A student who comes sooner has their own page made at once.
+        ahead = (course, assignment_id, engine, returned.students)
+        threading.Thread(target=prepare_pages, args=ahead, daemon=True).start()
+        return returned.in_words()
+
+    site.jobs.start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
+    return _back(assignment_id)
+
+
+def _back(assignment_id: str) -> ResponseReturnValue:
+    return redirect(url_for("staff.assignment", assignment_id=assignment_id), 303)
