@@ -43,7 +43,7 @@ _NOTE_STARTS = re.compile(
     r"\$[^$]*\$|`[^`]*`|\b(?:e\.g|i\.e|vs|cf|eq|fig)\."
     r'|(?P<end>[.!?] (?=[A-Z"“($`])|(?:[.;,] |[(\[])(?=(?i:'
     r"(?:note )?(?:for|to) (?:the )?(?:marker|grader|ta)s?\b|(?:marker|grader|ta|note)s?:|be lenient"
-    r"|(?:also |do not |don't )?(?:accept|deduct|award|penali[sz]e)\b|half (?:a )?(?:point|mark))))"
+    r"|(?:also )?(?:accept|allow|award|deduct|do not|don't|penali[sz]e)\b|half (?:a )?(?:point|mark))))"
 )
 
 

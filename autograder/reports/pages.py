@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.model.results import Verdict
-from autograder.reports.markup import answer_html, message_html
+from autograder.reports.markup import answer_html, message_html, title_html
 from autograder.reports.text import excerpt, printable
 from autograder.store.times import in_words
 
@@ -60,5 +60,6 @@ templates.filters.update(
     {f.__name__: f for f in (number, counted, percent, in_words, duration, kinds_of_input, excerpt)},
     message=message_html,
     markdown=answer_html,
+    inline=title_html,
     flattened=lambda lists: sorted(chain.from_iterable(lists)),
 )

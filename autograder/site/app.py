@@ -15,6 +15,7 @@ from autograder.site import (
     api,
     defences,
     exports,
+    marking,
     people,
     sign_in,
     staff,
@@ -33,6 +34,7 @@ from autograder.store.links import cookie_key
 BLUEPRINTS = [
     sign_in.blueprint,
     students.blueprint,
+    marking.blueprint,
     staff.blueprint,
     submissions.blueprint,
     exports.blueprint,

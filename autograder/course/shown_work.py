@@ -1,0 +1,101 @@
+"""All that a marker is shown of one student's answer."""
+
+import contextlib
+from dataclasses import dataclass, field
+
+from autograder.model.answers import Answer, Answers
+from autograder.model.assignment import Assignment
+from autograder.model.ordinary import RanCell, Shown
+from autograder.model.question import Question
+from autograder.model.results import STOCK, Result
+from autograder.model.versions import digest
+from autograder.store.course import Course
+from autograder.submission.files import is_named_as_notebook
+from autograder.submission.saved_outputs import saved_cells
+
+
+@dataclass(frozen=True)
+class Work:
+    # As the gradebook has it. None where no text was found, so the marker reads the whole submission.
+    text: str | None
+    pictures: list[str] = field(default_factory=list)
+    # Paths in the submission.
+    files: list[str] = field(default_factory=list)
+    other_text: str = ""
+    # For code: the student's code from outside the answers, and what the answer printed and drew.
+    helpers: list[str] = field(default_factory=list)
+    outputs: list[Shown] = field(default_factory=list)
+    # The outputs are those that the student saved, and not from a run of ours.
+    are_outputs_saved: bool = False
+    # Stands for what the fields above do not hold: the files' contents, or the whole submission.
+    beyond: str = ""
+
+    @property
+    def version(self) -> str:
+        """Equal only where a marker would see the same, apart from space at the ends of lines."""
+        lines = [line.rstrip() for line in (self.text or "").strip("\n").splitlines()]
+        return digest({"": ascii({**vars(self), "text": lines}).encode()})[:24]
+
+
+def work_of(
+    course: Course,
+    assignment: Assignment,
+    question: Question,
+    student: str,
+    recorded: Answers,
+    graded: tuple[str, str],
+) -> Work | None:
+    """`graded` is the gradebook's fingerprint and grader. None if the work is held, or is being graded."""
+    fingerprint, grader = graded
+    result = course.result(student, assignment.id)
+    if result is None and grader == STOCK:
+        result = Result(status="graded", fingerprint=fingerprint)
+    if (
+        result is None
+        or result.status == "held"
+        or (result.format == 2 and result.fingerprint != fingerprint)
+    ):
+        return None
+    name = question.name
+    answer = recorded.by_question.get(name) or Answer(text=None, origins=set())
+    is_prose = question.kind == "written"
+    outputs, are_saved = (
+        ([], False) if is_prose else _outputs(course, assignment, question, student, answer.text)
+    )
+    # The work on a task may be anywhere, so no two are taken for the same.
+    is_whole = answer.text is None or question.kind == "task"
+    return Work(
+        answer.text,
+        result.pictures.get(name, []),
+        result.attachments.get(name, []),
+        result.other_text,
+        [] if is_prose else [code for code in result.helpers if code.strip() not in (answer.text or "")],
+        outputs,
+        are_saved,
+        beyond=f"{student} {sorted(recorded.pieces)}" if is_whole else answer.enclosed,
+    )
+
+
+def submitted_files(course: Course, assignment_id: str, student: str) -> dict[str, bytes]:
+    """By path, in a steady order. Archives are opened."""
+    return dict(sorted(course.submission(student, assignment_id).unpacked.files.items()))
+
+
+def _outputs(
+    course: Course, assignment: Assignment, question: Question, student: str, text: str | None
+) -> tuple[list[Shown], bool]:
+    def own(cells: list[RanCell]) -> list[Shown]:
+        def is_part(cell: RanCell) -> bool:
+            source = cell.source.strip()
+            return cell.key == question.cell.name or bool(source and f"\n{source}\n" in f"\n{text}\n")
+
+        return [shown for cell in cells if is_part(cell) for shown in cell.outputs]
+
+    with contextlib.suppress(FileNotFoundError):
+        graded = course.autograded(student, assignment.id) / f"{question.notebook}.ipynb"
+        if assignment.is_ordinary:
+            return own(saved_cells(graded.read_bytes())), False
+    files = submitted_files(course, assignment.id, student)
+    # The notebook that has the expected name goes first.
+    paths = sorted(filter(is_named_as_notebook, files), key=lambda path: path != f"{question.notebook}.ipynb")
+    return next(filter(None, (own(saved_cells(files[path])) for path in paths)), []), True

@@ -1,0 +1,44 @@
+"""What marking's views share: the blueprint, and the desk for the question that a request is about."""
+
+from flask import Blueprint, abort, current_app
+
+from autograder.course.marking_desk import Desk
+from autograder.course.pile import Pile
+from autograder.reports.code import code_html
+from autograder.reports.markup import answer_html, master_html, title_html
+from autograder.reports.outputs import safe_output
+from autograder.reports.pages import templates
+from autograder.site.state import known_assignment, site
+
+blueprint = Blueprint(
+    "marking",
+    __name__,
+    template_folder="templates",
+    static_folder="static",
+    static_url_path="/marking-static",
+)
+blueprint.add_app_template_filter(code_html)
+blueprint.add_app_template_filter(answer_html)
+blueprint.add_app_template_filter(master_html)
+blueprint.add_app_template_filter(title_html)
+blueprint.add_app_template_filter(safe_output)
+blueprint.add_app_template_test(templates.tests["picture_address"], "picture_address")  # type: ignore[arg-type]
+blueprint.add_app_template_global(templates.get_template("maths.css").render, "maths_style")
+
+MARKING = "/staff/<assignment_id>/marking"
+# A question's name has a slash where several notebooks use it.
+QUESTION = f"{MARKING}/<path:question>/-"
+
+
+def desk_for(assignment_id: str, question: str) -> Desk:
+    assignment = (course := site.course).assignment(known_assignment(assignment_id))
+    if question not in assignment.questions or not assignment.questions[question].is_by_hand:
+        abort(404, f"{assignment_id} has no such question to mark by hand.")
+    piles = current_app.extensions.setdefault("piles", {})
+    return Desk(course, assignment, question, piles.setdefault((assignment_id, question), Pile()))
+
+
+def student_of(desk: Desk, answer_id: str) -> str:
+    if answer_id not in desk.pile.papers:
+        abort(404, "There is no such answer. Its submission may be held, or being graded again.")
+    return desk.pile.papers[answer_id].student

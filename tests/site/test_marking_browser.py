@@ -1,0 +1,129 @@
+"""The marking screen in Chromium, by keyboard."""
+
+import pytest
+from marking import WHY, Marker, hand_in, scores, set_rubric
+
+from autograder.course.standing import standings
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def expect():
+    return pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture
+def page(app, course, engine, page_of, expect):
+    set_rubric(course)
+    hand_in(course, engine, s1="s1 wrote this.", s2="s2 wrote that.", s3="s3 wrote more.")
+    page = page_of("ta1")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(WHY)
+    expect(page.locator(".written")).to_be_visible()
+    return page
+
+
+def author(page):
+    return page.locator(".written").inner_text()[:2]
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def test_a_class_is_marked_with_three_keys_an_answer_and_no_page_load(page, course, expect, axe):
+    assert axe(page) == []
+    page.evaluate("window.samePage = true")
+    wanted = {}
+    for keys, score in ((("1", "2"), 2), (("Shift+Digit1",), 0.75), (("0",), 0)):
+        wanted[author(page)] = score
+        press(page, *keys, "Enter")
+    expect(page.get_by_role("heading", name="All marked")).to_be_visible()
+    assert scores(course) == wanted and page.evaluate("window.samePage")
+    assert axe(page) == []
+    press(page, "ArrowLeft")
+    expect(page.locator("#zero")).to_be_checked()
+    last = author(page)
+    press(page, "2", "Enter")
+    expect(page.get_by_role("heading", name="All marked")).to_be_visible()
+    page.wait_for_function("() => !localStorage.length")
+    assert scores(course)[last] == 0.5
+    for address in (f"{WHY}list", "/staff/tiny/marking/"):
+        page.goto(address)
+        assert axe(page) == []
+
+
+def test_typing_scores_and_comments(page, course, expect):
+    first = author(page)
+    press(page, "Enter")
+    expect(page.locator("#fault")).to_contain_text("Tick an item")
+    press(page, "t", "5", "Enter")
+    expect(page.locator("#fault")).to_contain_text("from 0 to 2")
+    press(page, "Backspace", "1", ",", "5", "Escape", "c")
+    page.keyboard.type("Name 1 cause")
+    page.reload()
+    expect(page.locator("#comment")).to_have_value("Name 1 cause")
+    assert author(page) == first
+    press(page, "Enter")
+    second = author(page)
+    press(page, "2", "c", "n", "a", "ArrowDown", "Enter", "Enter")
+    expect(page.locator("#count")).to_have_text("2 of 3 marked")
+    marks = [standings(course, "tiny")[student].marks["why"] for student in (first, second)]
+    assert [(mark.score, mark.comment) for mark in marks] == [(1.5, "Name 1 cause"), (0.5, "Name 1 cause")]
+
+
+def test_a_mark_outlasts_a_cut_network_a_reload_and_an_expired_login(page, course, served, expect, axe):
+    first = author(page)
+    page.route("**/save", lambda route: route.abort())
+    press(page, "1", "Enter")
+    expect(page.locator("#unsaved")).to_contain_text("1 mark is not saved. The site cannot be reached.")
+    assert axe(page) == []
+    page.reload()
+    expect(page.locator("#unsaved")).to_be_visible()
+    assert (second := author(page)) != first
+    page.context.clear_cookies()
+    page.unroute("**/save")
+    press(page, "2", "Enter")
+    expect(page.locator("#unsaved")).to_contain_text("2 marks are not saved. You are signed out.")
+    assert set(scores(course).values()) == {None}
+    other = page.context.new_page()
+    other.goto(served.link("ta1"))
+    other.get_by_role("button", name="Sign in as").click()
+    expect(page.locator("#count")).to_have_text("2 of 3 marked", timeout=10_000)
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert (scores(course)[first], scores(course)[second]) == (1.5, 0.5)
+
+
+def test_a_colleagues_mark_is_replaced_only_after_it_is_seen(page, course, client_of, expect):
+    ta2, student = Marker(client_of("ta2")), author(page)
+    ta2.save(ta2.open(student), 2)
+    press(page, "1", "Enter")
+    expect(page.locator("#unsaved")).to_contain_text("ta2 changed this mark")
+    assert scores(course)[student] == 0.5
+    page.locator("#unsaved li a").click()
+    expect(page.locator("#clash")).to_be_visible()
+    expect(page.locator("#answer")).to_contain_text("Given 0.5 by ta2")
+    press(page, "Enter")
+    page.wait_for_function("() => !localStorage.length")
+    assert scores(course)[student] == 1.5
+
+
+def test_the_rubric_changes_halfway(page, course, expect, axe):
+    first = author(page)
+    press(page, "1", "Enter", "e")
+    page.get_by_label("Points").first.fill("1")
+    page.get_by_role("button", name="Add an item").click()
+    press(page, "0", ",", "5", "Tab")
+    page.keyboard.type("Gives an example")
+    assert axe(page) == []
+    page.get_by_role("button", name="Save the rubric").click()
+    expect(page.locator("#saved")).to_have_text("Rubric saved. 1 score changed.")
+    expect(page.locator("#rubric")).to_contain_text("Gives an example")
+    second = author(page)
+    press(page, "n")
+    expect(page.locator("#answer h2")).to_contain_text("Simulated Student")
+    press(page, "3", "Enter")
+    expect(page.locator("#count")).to_have_text("2 of 3 marked")
+    assert (scores(course)[first], scores(course)[second]) == (1, 0.5)
