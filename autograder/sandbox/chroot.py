@@ -14,7 +14,7 @@ import stat
 import sys
 from pathlib import Path
 
-from autograder.sandbox.scratch import MAX_TASKS
+from autograder.sandbox.scratch import LINKED, MAX_TASKS
 from autograder.sandbox.visible import Visible, lay_way, under
 
 # First and number of user ids that no account has. Some containers have only the ids below 65,536.
@@ -49,7 +49,7 @@ class Chroot:
     def before_program(self, visible: Visible) -> None:
         """Add whatever the root does not hold yet."""
         root = self._root
-        with (root.parent / "linked").open("a+") as linked:
+        with (root.parent / LINKED).open("a+") as linked:
             fcntl.flock(linked, fcntl.LOCK_EX)
             linked.seek(0)
             done = linked.read().split()

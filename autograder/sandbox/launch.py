@@ -100,7 +100,7 @@ class WarmParent:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.communicate()
-        scratch.remove(self._made)
+        scratch.remove_run(self._made, self.base)
 
 
 def new_base(outer: Path) -> Path:

@@ -124,5 +124,5 @@ def main() -> None:
         print(json.dumps({"failure": f"{type(error).__name__}: {error}"}), flush=True)
     finally:
         # Forks cannot leave this process group, and they cannot catch this signal.
-        scratch.remove(Path(made))
+        scratch.remove_run(Path(made), Path(base))
         os.killpg(0, signal.SIGKILL)

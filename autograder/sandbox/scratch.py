@@ -16,6 +16,8 @@ MAX_TASKS = 256
 # A program loads its own interpreter and libraries, which a fork has already.
 PROGRAM_MB = 512
 ROOM_MB = 16
+# The chroot way's record of what it has linked.
+LINKED = "linked"
 
 
 def is_over(folder: Path, most_bytes: int, most_files: int = MAX_FILES) -> bool:
@@ -47,6 +49,20 @@ def remove(folder: Path) -> None:
     if folder.exists():
         # Python cannot remove folders that are nested thousands deep.
         subprocess.run(["/bin/rm", "-rf", "--", folder], stderr=subprocess.DEVNULL, check=False)
+
+
+def remove_run(made: Path, base: Path) -> None:
+    """Remove the scratch folders in `base` now, and the rest of `made` without keeping the user waiting."""
+    remove(base)
+    if (made / LINKED).exists():
+        # The chroot way's links take many seconds to delete, and hold nobody's work.
+        command: list[str | Path] = ["/bin/rm", "-rf", "--", made.rename(f"{made}-old")]
+        quiet = subprocess.DEVNULL
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *command], stdout=quiet, stderr=quiet, start_new_session=True
+        )
+    else:
+        remove(made)
 
 
 def require_room(folder: Path, needed_mb: int = ROOM_MB) -> None:

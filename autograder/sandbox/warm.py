@@ -4,6 +4,7 @@ import contextlib
 import gc
 import importlib
 import io
+import shutil
 import socket
 import sys
 from collections.abc import Callable, Iterator
@@ -72,6 +73,8 @@ def _server(base: Path, confinement: Confinement) -> Callable[[socket.socket], N
     from autograder.sandbox import fork, notebook
 
     shell = notebook.new_shell(str(base))
+    # A fork cannot set a file's permissions or times, and a copy is as good without them.
+    shutil.copymode = shutil.copystat = lambda *_, **__: None
     # Students do not have the kit, so their code must not find it here either.
     for name in [name for name in sys.modules if name.partition(".")[0] == "autograder"]:
         del sys.modules[name]

@@ -153,6 +153,7 @@ def test_ordinary_things_work(outcome):
         with open("lib/inner/tools.py", "w") as file:
             file.write("X = 3")
         from lib.inner.tools import X
+        shutil.copy("data/given.txt", "copy.txt")
         shutil.move("data/given.txt", "lib")
         shutil.rmtree("lib")
         with multiprocessing.pool.ThreadPool(2) as pool:
