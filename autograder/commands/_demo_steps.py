@@ -1,10 +1,16 @@
 """The steps of `bvkit demo`."""
 
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
 import click
 
 from autograder.commands._terminal import print_results
 from autograder.course.feedback import write_feedback
 from autograder.course.grading import grade
+from autograder.course.handing_out import hand_out, open_for_handing_out
 from autograder.course.release import release
 from autograder.course.report import class_report
 from autograder.course.simulate import simulate_class
@@ -15,6 +21,8 @@ from autograder.store.course import Course
 
 def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> None:
     release(course, assignment_id, engine)
+    open_for_handing_out(course)
+    hand_out(course, assignment_id)
     click.echo(f"Released {assignment_id}")
     wrong = simulate_class(course, assignment_id, size)
     # One student downloaded the notebook twice.
@@ -31,3 +39,5 @@ def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> N
     click.echo(f"Students' notebook  {course.release(assignment_id) / assignment_id}.ipynb")
     click.echo(f"One feedback page   {course.feedback(student, assignment_id) / assignment_id}.html")
     click.echo(f"Class report        {report}")
+    bvkit = "bvkit" if shutil.which("bvkit") else shlex.quote(str(Path(sys.executable).with_name("bvkit")))
+    click.echo(f"\nTo open this class on the site: cd {shlex.quote(str(course.root))} && {bvkit} serve")
