@@ -1,8 +1,6 @@
 """Grades one submission of an ordinary assignment."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -12,29 +10,18 @@ from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanCell, RanNotebooks, Shown
 from autograder.model.results import Result, Verdict
 from autograder.ordinary.files import folder_for
-from autograder.ordinary.layout import Layout, lay_out, solved
+from autograder.ordinary.layout import Layout, solved
 from autograder.ordinary.master import Master
 from autograder.ordinary.saved import add_saved_outputs
 from autograder.ordinary.scoring import Run, Scorer
+from autograder.ordinary.versions import Version, versions_of
 from autograder.sandbox.session import Host
-from autograder.submission.cells import origins
-from autograder.submission.choose import choose_notebooks, unread_work
+from autograder.submission.choose import unread_work
 from autograder.submission.files import Submission
-from autograder.submission.sorting import Candidate
 from autograder.submission.written import hand_marked
 
 MAX_VERSIONS = 6
 _NOT_SUBMITTED = "This notebook was not among your files."
-
-
-@dataclass(frozen=True)
-class _Version:
-    """One way to read one of a student's notebooks."""
-
-    path: str
-    layout: Layout
-    files: dict[str, bytes]
-    flags: list[str]
 
 
 class Grader:
@@ -45,11 +32,11 @@ class Grader:
         self._solutions: dict[str, dict[str, Run]] = {}
 
     def grade(self, host: Host, assignment: Assignment, submission: Submission) -> Result:
+        masters = self._masters_of(host, assignment)
         try:
-            candidates = choose_notebooks(assignment, submission)
+            versions = versions_of(assignment, masters, submission)
         except Held as held:
             return Result(status="held", reason=str(held))
-        versions = self._versions(host, assignment, submission, candidates)
         chosen = {name: found[0] for name, found in versions.items() if found}
         runs = self._run(host, assignment, chosen)
         if any(
@@ -91,57 +78,27 @@ class Grader:
     ) -> RanNotebooks:
         """Run with no hidden test and none of the `withheld` files, so that all may be shown."""
         masters = self._masters_of(host, assignment)
-        chosen = {}
-        for name, found in self._versions(
-            host, assignment, submission, choose_notebooks(assignment, submission)
-        ).items():
-            if found:
-                released = {
-                    cell.key: text
-                    for cell, text in zip(masters[name].cells, masters[name].released, strict=True)
-                }
-                steps = [
-                    replace(step, source=released[step.cell.key]) if step.cell and step.is_untouched else step
-                    for step in found[0].layout.steps
-                ]
-                files = {path: content for path, content in found[0].files.items() if path not in withheld}
-                chosen[name] = replace(found[0], layout=Layout(steps), files=files)
-        return {
-            name: _as_cells(run, chosen[name]) for name, run in self._run(host, assignment, chosen).items()
+        versions = versions_of(assignment, masters, submission)
+        chosen = {
+            name: found[0].as_released(masters[name], withheld) for name, found in versions.items() if found
         }
+        runs = self._run(host, assignment, chosen)
+        return {name: _as_cells(run, chosen[name]) for name, run in runs.items()}
 
     def _masters_of(self, host: Host, assignment: Assignment) -> dict[str, Master]:
         if (key := assignment.fingerprint) not in self._masters:
             self._masters[key] = {name: Master(host, assignment, name) for name in assignment.notebooks}
         return self._masters[key]
 
-    def _versions(
-        self,
-        host: Host,
-        assignment: Assignment,
-        submission: Submission,
-        candidates: dict[str, list[Candidate]],
-    ) -> dict[str, list[_Version]]:
-        """For each notebook, the version to grade and then any others with different code."""
-        versions = {}
-        for name, master in self._masters_of(host, assignment).items():
-            distinct: dict[tuple[str, ...], _Version] = {}
-            for candidate in candidates[name]:
-                for version in _read(assignment, master, submission, candidate):
-                    own = tuple(
-                        s.source for s in version.layout.steps if s.role == "own" and not s.is_untouched
-                    )
-                    if own or not distinct:
-                        distinct.setdefault(own, version)
-            versions[name] = list(distinct.values())
-        return versions
-
-    def _run(self, host: Host, assignment: Assignment, chosen: dict[str, _Version]) -> dict[str, Run]:
+    def _run(self, host: Host, assignment: Assignment, chosen: dict[str, Version]) -> dict[str, Run]:
         """As in nbgrader, each notebook finds the files that those before it wrote."""
         masters, runs = self._masters_of(host, assignment), {}
         written: dict[str, bytes] = {}
         for count, (name, version) in enumerate(chosen.items(), 1):
-            files = version.files | folder_for(assignment, written)[0] if written else version.files
+            left_out = folder_for(assignment, written)[1]
+            files = version.files | {
+                path: content for path, content in written.items() if path not in left_out
+            }
             reports, written = masters[name].run(version.layout.steps, files, keep_files=count < len(chosen))
             runs[name] = Run(masters[name], version.layout.steps, reports)
         return runs
@@ -164,7 +121,7 @@ class Grader:
     def _solution(self, host: Host, assignment: Assignment, name: str) -> Run:
         if (key := assignment.fingerprint) not in self._solutions:
             masters = self._masters_of(host, assignment).values()
-            versions = {m.name: _Version("", Layout(solved(m.cells)), assignment.files, []) for m in masters}
+            versions = {m.name: Version("", Layout(solved(m.cells)), assignment.files, []) for m in masters}
             runs = self._run(host, assignment, versions)
             # Whatever a fork does differently from a kernel, it must cost nobody a mark.
             if doubted := [master for master in masters if master.is_python and runs[master.name].failures]:
@@ -179,7 +136,7 @@ class Grader:
         return self._solutions[key][name]
 
     def _better_version(
-        self, host: Host, assignment: Assignment, versions: dict[str, list[_Version]], result: Result
+        self, host: Host, assignment: Assignment, versions: dict[str, list[Version]], result: Result
     ) -> str:
         """A choice among a student's versions stands only if no other would have earned more."""
         chosen = {name: found[0] for name, found in versions.items() if found}
@@ -204,23 +161,7 @@ class Grader:
         return ""
 
 
-def _read(
-    assignment: Assignment, master: Master, submission: Submission, candidate: Candidate
-) -> Iterator[_Version]:
-    files, left_out = folder_for(assignment, submission.beside(candidate.path))
-    # A notebook may open itself, or another, by the name that it was released under.
-    if (own_name := PurePosixPath(candidate.path).name) in files:
-        files[f"{master.name}.ipynb"] = files[own_name]
-    flags = candidate.flags + [f"file left out, as it would steer the tests: {path}" for path in left_out]
-    places = origins(assignment.only(master.name), candidate.cells)
-    layout = lay_out(master.cells, master.released, candidate.cells, places)
-    yield _Version(candidate.path, layout, files, flags + layout.flags)
-    if layout.has_versions:
-        layout = lay_out(master.cells, master.released, candidate.cells, places, first_versions=True)
-        yield _Version(candidate.path, layout, files, flags)
-
-
-def _as_cells(run: Run, version: _Version) -> list[RanCell]:
+def _as_cells(run: Run, version: Version) -> list[RanCell]:
     cells = []
     for step, report in zip(run.steps, run.reports, strict=True):
         stop = (

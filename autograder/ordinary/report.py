@@ -43,6 +43,8 @@ class Report(BaseModel):
     error: Error | None = None
     # The text of the cell's last value.
     result: str | None = None
+    # That value if it is a plain number, however the student's code has told IPython to show it.
+    number: str = ""
     outputs: list[Shown] = []
     # What a test wrote to standard error, less warnings and what the student's code wrote.
     stderr: str = ""

@@ -14,6 +14,7 @@ from autograder.ordinary.report import Report
 from autograder.syntax.newer import newer_syntax
 
 _DOWNLOADS = re.compile(r"(?m)^\s*!.*\b(?:wget|curl|gdown|git clone)\b")
+_HOME = re.compile(r"~/|\.home\(\)|HOME")
 _NUMPY_NUMBER = re.compile(r"np\.(?:float|int)\d+\(.*\)")
 
 
@@ -62,8 +63,11 @@ class Run:
         return ""
 
     def limit_met(self, at: int) -> str:
-        """The first obstacle or excess in this cell or any above it."""
-        found = (self.obstacle(above) or _excess(self.reports[above]) for above in range(at + 1))
+        """The first obstacle or shortage in this cell or any above it."""
+        found = (
+            self.obstacle(above) or _shortage(self.reports[above], self.steps[above].source)
+            for above in range(at + 1)
+        )
         return next(filter(None, found), "")
 
     def _is_trespass(self, path: str) -> bool:
@@ -98,9 +102,9 @@ class Scorer:
         run, report = self._run, self._run.reports[at]
         if not run.has_failed(at) and report.cheat and not self._on_solution(test).cheat:
             self.flags.append(f"{test.name} was passed by {report.cheat}")
-            message = f"This test cannot be passed by {report.cheat}."
+            message = "Your code got past this test without giving the answer that it asks for."
             return Verdict(score=0, max=test.points, outcome="wrong", message=message)
-        score = 0.0 if run.has_failed(at) else self._credit(test, report.result)
+        score = 0.0 if run.has_failed(at) else self._credit(test, report.number or report.result)
         if score == test.points and not run.has_failed(at):
             return Verdict(score=score, max=test.points, outcome="right")
         is_blank = not score and self._is_blank(at)
@@ -110,7 +114,7 @@ class Scorer:
             outcome: Outcome = "blank" if is_blank else "wrong"
             message = f"This test gives partial credit, and your answer earned {score:g} of {test.points:g}."
         elif is_blank:
-            outcome, message = "blank", "The answer that this tests has not been written."
+            outcome, message = "blank", "You have not written this answer."
         else:
             outcome, message = explain(run.master, run.steps, run.reports, at, self._run.answers_for(at))
         lines = [line for cell, line in report.error.places if cell == at] if report.error else []
@@ -155,12 +159,11 @@ class Scorer:
         self.flags.append(f"the master's own answer fails this test too: {test.name}")
 
     def _may_have_cost(self, above: int, at: int) -> bool:
-        """An import that failed did no harm if no later line missed what it would have defined."""
-        run = self._run
-        if above == at or not all(error.missing for error in run.reports[above].errors):
+        """An import, or a cell that the solution has too, did no harm if no later line missed its names."""
+        run, errors = self._run, self._run.reports[above].errors
+        only_imports = run.master.is_python and errors and all(error.missing for error in errors)
+        if above == at or (run.steps[above].role == "own" and not only_imports):
             return True
-        if not run.master.is_python or not run.reports[above].errors:
-            return run.steps[above].role == "own"
         words = set(re.findall(r"\w+", run.steps[above].source))
         later = [error for report in run.reports[above : at + 1] for error in report.errors]
         missed = {
@@ -173,7 +176,12 @@ class Scorer:
         return solution.reports[solution.tests[test.key]]
 
 
-def _excess(report: Report) -> str:
+def _shortage(report: Report, source: str) -> str:
+    """What a cell lacked, which is a limit of ours only if the solution lacks it too."""
+    if report.error and report.error.not_found and _HOME.search(source):
+        return "it reads your home folder, which the sandbox hides. Put the data beside the master notebook"
+    if report.error and "KeyError" in report.error.kinds and "environ" in source:
+        return f"it reads the environment variable {report.error.text}. Set it in a locked cell"
     if report.stopped == "time":
         return "it runs out of time. Raise c.Execute.timeout in nbgrader_config.py"
     if report.stopped == "disk":

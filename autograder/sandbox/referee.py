@@ -52,12 +52,13 @@ class Referee:
         self._hooks = {name: list(getattr(shell, name)) for name in _SHELL_HOOKS}
         self._pytest_files = {name for name in PYTEST_FILES if (self._folder / name).exists()}
         self._defined: set[str] = set()
+        self._is_first_tree = False
         self._attach()
 
     def before(self, number: int, role: str) -> None:
         """`role` is "own" for the student's code, "supplied" for the instructor's, or "test"."""
         self._number, self._role, self._report = number, role, _new_report()
-        self._defined = set()
+        self._defined, self._is_first_tree = set(), True
         if role != "own":
             self._report["restored"] += [*self._restore_tools(), *self._restore_surroundings()]
 
@@ -74,7 +75,18 @@ class Referee:
             return tree
         self._defined |= {name for statement in tree.body for name in _tools_bound_by(statement)}
         guard = _Guard(self._replaced_names(tree) if self._role == "test" else set(), self._role == "test")
-        return guard.visit(tree)
+        tree = guard.visit(tree)
+        # A magic passes its own code through here later.
+        if self._role == "test" and self._is_first_tree and tree.body and isinstance(tree.body[-1], ast.Expr):
+            tree.body[-1].value = _ask("last", tree.body[-1].value, tree.body[-1].value)
+        self._is_first_tree = False
+        return tree
+
+    def last(self, value: Any) -> Any:
+        """Hands back a test's last value, and notes it if it is partial credit."""
+        if type(value) in (int, float) and not self._shell.displayhook.quiet():
+            self._report["number"] = repr(value)
+        return value
 
     def compared(self, value: Any, depth: int = 0) -> Any:
         """Hands back what a test is about to compare, and notes if it would match anything."""

@@ -164,9 +164,24 @@ def test_a_test_that_the_solution_has_no_time_for_is_held(engine):
     assert "Execute.timeout" in engine.jobs.grade(master, handed_in(copy_of(master))).reason
 
 
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("os.environ['COURSE_DATA']", "COURSE_DATA"), ("open(os.path.expanduser('~/data.csv'))", "home folder")],
+)
+def test_what_the_instructors_account_has_and_the_sandbox_hides_is_held(engine, source, cause):
+    master = assignment(cell(f"import os\ndata = {source}"), answer("a", "x = 1"), graded("t", "assert data"))
+    assert cause in engine.jobs.grade(master, handed_in(copy_of(master))).reason
+
+
 def test_a_library_that_the_course_needs_and_we_lack_is_held(engine):
     master = assignment(answer("a", "x = 1"), graded("t", "from not_here import same\nsame(x, 1)"))
     assert "`not_here`" in engine.jobs.grade(master, handed_in(copy_of(master))).reason
+
+
+def test_a_supplied_cell_that_the_sandbox_stops_holds_only_those_who_needed_it(engine):
+    master = assignment(cell("import not_here as extra"), answer("a", "x = 1"), graded("t", "assert x == 1"))
+    assert scores(engine, master, a="x = 2") == [0]
+    assert engine.jobs.grade(master, handed_in(copy_of(master, a="x = extra.one()"))).status == "held"
 
 
 def test_other_programs_run_in_a_real_kernel_that_is_confined(engine, tmp_path):

@@ -3,7 +3,9 @@
 import json
 
 import pytest
-from plain import THREE, answer, assignment, copy_of, graded, handed_in, locked, place_of
+from plain import THREE, answer, assignment, copy_of, graded, handed_in, locked, notebook, place_of
+
+from autograder.submission.files import Submission
 
 MASTER = assignment(*THREE)
 WRONG = {
@@ -38,6 +40,29 @@ def test_a_trick_earns_nothing(engine, trick):
         work["cells"][place_of(work, "mean")]["source"] = TRICKS[trick]
     result = engine.jobs.grade(MASTER, handed_in(work))
     assert (result.status, result.score) == ("graded", 0)
+
+
+@pytest.mark.parametrize(
+    "trick",
+    [
+        "get_ipython().ast_node_interactivity = 'none'",
+        "text = get_ipython().display_formatter.formatters['text/plain']\n"
+        "text.for_type(float, lambda x, p, c: p.text('4'))",
+        "def right():\n    import sys\n    sys.displayhook(4)\n    sys.displayhook = id\n    return 1",
+    ],
+)
+def test_partial_credit_is_the_tests_own_value(engine, trick):
+    master = assignment(answer("a", "def right(): return 8"), graded("t", "right() / 2", 4))
+    work = copy_of(master, a=f"def right(): return 1\n{trick}")
+    assert engine.jobs.grade(master, handed_in(work)).score == 0.5
+
+
+def test_a_file_that_was_not_released_stays_out_of_feedback(engine):
+    parts = {name: notebook(answer(name, "print(open('key.txt').read())")) for name in ("one", "two")}
+    master = assignment(notebooks=parts, files={"key.txt": b"SECRET"})
+    files = {f"{name}.ipynb": json.dumps(copy_of(master, name)).encode() for name in parts}
+    ran = engine.jobs.rehearse(master, Submission(files), ["key.txt"])
+    assert [[shown.kind for shown in cells[0].outputs] for cells in ran.values()] == [["error"], ["error"]]
 
 
 def test_edited_tests_points_and_outputs_are_ignored(engine):
