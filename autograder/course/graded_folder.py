@@ -11,10 +11,9 @@ from autograder.submission.files import TIMESTAMP_FILE
 
 def store_result(course: Course, assignment: Assignment, student: str, result: Result) -> None:
     """It replaces everything that was made from an earlier result, feedback included."""
-    folder, old = course.autograded(student, assignment.id), course.result(student, assignment.id)
-    if old and result == old.model_copy(update={"stamp": result.stamp}):
-        write_whole(folder / RESULT_FILE, result.model_dump_json())
+    if result == course.result(student, assignment.id):
         return
+    folder = course.autograded(student, assignment.id)
     shutil.rmtree(course.feedback(student, assignment.id), ignore_errors=True)
     for path in folder.glob("*"):
         if path.is_file() and path.name != RESULT_FILE:

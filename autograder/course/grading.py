@@ -66,6 +66,7 @@ def grade(
                 run.keep(batch)
                 results |= {each.student: each.result for each in batch}
             book = look(course, assignment, run.students)
+        run.stored.remember(results)
         if book is not run.book:
             back_up(course, pause)
     for student in results.keys() & book.entries.keys():
@@ -212,7 +213,6 @@ class _Run:
         return settlement if settlement and settlement.work == submission.fingerprint("") else None
 
     def _grade_one(self, student: str) -> _Graded:
-        stamp = self._course.stamp(student, self._assignment)
         assignment, submission = self._assignment, self._course.submission(student, self._assignment.id)
         settlement = self._settlement(student, submission)
         try:
@@ -225,7 +225,7 @@ class _Run:
         if settlement:
             result = settlement.apply(result, self.points)
         result.fingerprint, result.grader = submission.fingerprint(assignment.fingerprint), this_grader()
-        result.timestamp, result.stamp = submission.timestamp, stamp
+        result.timestamp = submission.timestamp
         return self._with_answers(student, submission, result)
 
     def _with_answers(self, student: str, submission: Submission, result: Result) -> _Graded:

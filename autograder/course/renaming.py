@@ -20,17 +20,25 @@ def follow_rename(course: Course, assignment: Assignment) -> None:
         if not gone or read_book(db, assignment.id, students=()).extensions:
             return
         books = [read_book(db, name) for name in sorted(gone)]
-    if len(same := [book for book in books if _is_same_work(course, assignment, book)]) == 1:
+    alike = [book for book in books if _has_same_questions(assignment, book)]
+    if len(same := [book for book in alike if _is_same_work(course, assignment, book)]) == 1:
         with writing(course) as db:
             rename_assignment(db, same[0].name, assignment.id)
         log.warning(f"{same[0].name} is now called {assignment.id}. Its marks have moved with it.")
+    elif marked := [book.name for book in alike if book.marks]:
+        log.warning(
+            f"{marked[0]} has marks for questions like those of {assignment.id}, but for other work. "
+            "They stay in the gradebook, and in exports, under that name."
+        )
+
+
+def _has_same_questions(assignment: Assignment, book: Book) -> bool:
+    cells = {question.grade_cell for question in assignment.questions.values()}
+    return 2 * len(cells.intersection(cell.name for cell in book.scored.values())) > len(book.scored)
 
 
 def _is_same_work(course: Course, assignment: Assignment, book: Book) -> bool:
-    """Whether it has these questions, and most of its students' answers are now handed in under this name."""
-    cells = {question.grade_cell for question in assignment.questions.values()}
-    if 2 * len(cells.intersection(cell.name for cell in book.scored.values())) <= len(book.scored):
-        return False
+    """Whether most of its students' answers are now handed in under this name."""
     matches = 0
     for student in course.submitters(assignment.id, book.entries):
         shown = answers_shown(book.entries[student])

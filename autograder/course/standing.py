@@ -20,6 +20,8 @@ from autograder.model.standing import Mark, Standing
 from autograder.store.course import Course
 from autograder.store.times import from_stored
 
+_STOCK_IS_OUTDATED = "nbgrader's score may not be for all of the latest work: run `bvkit grade`"
+
 
 def exported_ids(course: Course, only: str | None = None) -> list[str]:
     """`only`, or all that have been released or handed in, even if only the gradebook still knows them."""
@@ -55,6 +57,9 @@ def read_sheet(
         result, is_current, _, reopened = stored[student]
         if student not in submitters and not (result and (assignment is None or result.grader == STOCK)):
             return Standing(student, "missing", due=due)
+        if result and not is_current and result.grader == STOCK and not result.fingerprint:
+            # nbgrader exported this score, so joining a course must not blank it.
+            result, is_current = result.model_copy(update={"flags": [_STOCK_IS_OUTDATED]}), True
         if result is None or not is_current:
             return Standing(student, "ungraded", due=due)
         submitted_at = from_stored(result.timestamp, course.settings.zone) if result.timestamp else None

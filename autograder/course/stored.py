@@ -4,7 +4,7 @@ A result comes from result.json or, where there is none, from the scores in the 
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from autograder.gradebook.book import Book, Entry
@@ -14,6 +14,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.results import STOCK, Result, Verdict
 from autograder.store import format_1
 from autograder.store.course import Course
+from autograder.store.stamps import Stamps
 from autograder.submission.files import read_submission
 
 
@@ -32,6 +33,7 @@ class StoredResults:
         self._course, self._assignment, self._book = course, assignment, book
         self._old = format_1.OldFingerprints(course, book.name)
         self._submitters = set(course.submitters(book.name))
+        self._stamps = Stamps(course, book.name)
         self._found: dict[str, Stored] = {}
 
     def __getitem__(self, student: str) -> Stored:
@@ -39,26 +41,33 @@ class StoredResults:
             self._found[student] = self._find(student)
         return self._found[student]
 
+    def remember(self, students: Iterable[str]) -> None:
+        """Save their fingerprints, so that the next command need not read their files."""
+        for student in set(students) - {
+            student for student, found in self._found.items() if found.is_current
+        }:
+            self._fingerprint(student)
+        self._stamps.save()
+
     def _find(self, student: str) -> Stored:
         result, entry = self._course.result(student, self._book.name), self._book.entries.get(student)
         if result is None:
             return self._from_gradebook(student, entry) if entry else Stored()
         if result.format == 2:
-            master = self._assignment
-            is_untouched = master and result.stamp and result.stamp == self._course.stamp(student, master)
-            return Stored(result, bool(is_untouched) or self._is_for_today(student, result.fingerprint), True)
+            return Stored(result, self._is_for_today(student, result.fingerprint), True)
         result, reopened = format_1.convert(result)
         is_current = self._assignment is None
         if self._assignment and student in self._submitters:
-            whole = read_submission(self._course.submitted(student, self._book.name))
-            is_current = result.fingerprint == self._old.of(whole)
+            folder, old = self._course.submitted(student, self._book.name), self._old
+            then = self._stamps.fingerprint(student, old.assignment, lambda: old.of(read_submission(folder)))
+            is_current = result.fingerprint == then
             if is_current:
                 result.fingerprint = self._fingerprint(student)
         return Stored(result, is_current, True, reopened)
 
     def _from_gradebook(self, student: str, entry: Entry) -> Stored:
         assignment, exercises, texts = self._assignment, {}, {}
-        questions = assignment.questions if assignment else {}
+        questions, is_whole = assignment.questions if assignment else {}, True
         for name, cell in self._book.scored.items():
             grade = entry.grades.get(cell.id)
             score, is_automatic = (
@@ -66,13 +75,15 @@ class StoredResults:
                 name in questions and not questions[name].is_by_hand,
             )
             if score is None and is_automatic and not (grade and grade.manual_score is not None):
-                return Stored()
-            if score is not None and (score or is_automatic):
+                is_whole = False
+            elif score is not None and (score or is_automatic):
                 exercises[name] = Verdict(
                     score=score, max=cell.points, outcome="right" if score >= cell.points else "wrong"
                 )
             elif score is not None:
                 texts[name] = ""
+        if not (is_whole or exercises):
+            return Stored()
         result = Result(status="graded", exercises=exercises, timestamp=entry.timestamp)
         if entry.graded:
             result.fingerprint, result.grader = entry.graded.fingerprint, entry.graded.grader
@@ -82,7 +93,7 @@ class StoredResults:
         else:
             result.grader = STOCK if assignment is None or assignment.is_ordinary else format_1.GRADER
             found = self._answers_that_stock_graded(student) if result.grader == STOCK else {}
-            is_current = self._is_unchanged_since(student, result, found)
+            is_current = is_whole and self._is_unchanged_since(student, result, found)
         result.answers = found | texts
         has_files = result.grader == STOCK and self._course.autograded(student, self._book.name).is_dir()
         return Stored(result, is_current, has_files)
@@ -105,7 +116,11 @@ class StoredResults:
 
     def _fingerprint(self, student: str) -> str:
         assert self._assignment
-        return self._course.submission(student, self._book.name).fingerprint(self._assignment.fingerprint)
+        course, name, master = self._course, self._book.name, self._assignment.fingerprint
+        context = f"{master}{course.config.directory['ignore']}"
+        return self._stamps.fingerprint(
+            student, context, lambda: course.submission(student, name).fingerprint(master)
+        )
 
     def _answers_that_stock_graded(self, student: str) -> dict[str, str]:
         """By question, or else by the cell's name."""

@@ -65,8 +65,6 @@ class Result(BaseModel):
     helpers: list[str] = []
     # Identifies the submitted files and the assignment that gave this result.
     fingerprint: str = ""
-    # The same, from the files' sizes and times. It is quick to compare, and a difference proves nothing.
-    stamp: str = ""
     # What graded it: bvkit and its main libraries with their versions, or "nbgrader".
     grader: str = ""
     # How staff settled its hold, in words.

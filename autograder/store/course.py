@@ -22,7 +22,6 @@ from autograder.store.masters import SUFFIX, Masters, choose_masters
 from autograder.store.ordinary import read_options, with_header_and_footer
 from autograder.store.released_text import released_text
 from autograder.store.settings import FILE_NAME, Settings, read_settings
-from autograder.store.stamps import stamp
 from autograder.submission.files import Submission, read_submission
 
 RESULT_FILE = "result.json"
@@ -128,6 +127,9 @@ class Course:
         notebooks, options = self._masters(assignment_id, source, bool(checks)).notebooks, NbgraderOptions()
         files = {path: content for path, content in source.items() if SUFFIX not in path.lower()}
         if not checks:
+            # Its self-checks would be taken for its tests, and students can see those.
+            if any(b"bvhelper" in source[name + SUFFIX] for name in notebooks):
+                raise self._no_checks(assignment_id)
             config = self.config.traitlets
             notebooks = {
                 name: with_header_and_footer(nb, config, self.root) for name, nb in notebooks.items()
@@ -160,11 +162,6 @@ class Course:
         submission = read_submission(self.submitted(student, assignment_id), self.settings.zone)
         submission.files = self._without_ignored(submission.files)
         return submission
-
-    def stamp(self, student: str, assignment: Assignment) -> str:
-        """Take it before reading the submission."""
-        context = f"{assignment.fingerprint}{self.config.directory['ignore']}"
-        return stamp(self.submitted(student, assignment.id), context)
 
     def has_new_work(self, assignment_id: str) -> bool:
         """A quick guess, which is good only for starting the engine early."""
@@ -200,8 +197,11 @@ class Course:
     def _read_checks(self, assignment_id: str) -> dict[str, bytes]:
         checks = read_folder(self.checks(assignment_id))
         if checks and "checks.py" not in checks:
-            raise CourseError(f"{assignment_id} has no checks. Write {self.checks(assignment_id)}/checks.py.")
+            raise self._no_checks(assignment_id)
         return checks
+
+    def _no_checks(self, assignment_id: str) -> CourseError:
+        return CourseError(f"{assignment_id} has no checks. Write {self.checks(assignment_id)}/checks.py.")
 
     def _read_source(self, assignment_id: str) -> dict[str, bytes]:
         folder = self.source(assignment_id)

@@ -61,11 +61,12 @@ class OldFingerprints:
                 notebooks[path] = content
             elif content is not None and len(content) <= _MAX_MODULE_BYTES:
                 modules[path] = content
-        facts = ascii((self._assignment, links, unread, "")).encode()
+        facts = ascii((self.assignment, links, unread, "")).encode()
         return digest({"": facts}, notebooks, modules, submission.receipt)
 
     @cached_property
-    def _assignment(self) -> str:
+    def assignment(self) -> str:
+        """The part that is the same for every student."""
         course, settings = self._course, self._course.settings
         source = read_folder(course.source(self._id))
         if f"{self._id}.ipynb" not in source:

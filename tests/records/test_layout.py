@@ -1,6 +1,7 @@
 """The course's folder is read as its nbgrader_config.py lays it out."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateTable
-from tiny import ID, Work
+from tiny import ID, Work, edit
 
 from autograder.course.grading import grade
 from autograder.errors import CourseError
@@ -118,3 +119,22 @@ def test_a_run_with_nothing_to_grade_imports_nothing_slow(command, course, engin
     said = subprocess.check_output([sys.executable, "-c", f"{script}; print(*sys.modules)"], cwd=course.root)
     slow = {"nbgrader", "nbformat", "numpy", "bs4", "jinja2", "IPython", "sqlalchemy.orm"}
     assert "s1" in said.decode() and not slow & set(said.decode().split())
+
+
+def test_an_assignment_that_has_lost_its_checks_is_not_graded_by_its_self_checks(course):
+    shutil.rmtree(course.checks(ID))
+    with pytest.raises(CourseError, match="has no checks"):
+        course.assignment(ID)
+
+
+def test_untouched_work_is_not_read_and_an_edit_that_hides_its_time_is_seen(course, engine, monkeypatch):
+    monkeypatch.setattr("autograder.store.stamps._TICK", 0)
+    path = Work(course).submit()
+    grade(course, ID, engine)
+    with monkeypatch.context() as patch:
+        patch.delattr(Course, "submission")
+        assert grade(course, ID, engine)["s1"].score == 10
+    before = path.stat()
+    edit(path, "x * factor", "x + factor")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert grade(course, ID, engine)["s1"].score == 6

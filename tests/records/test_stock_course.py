@@ -124,6 +124,7 @@ def test_grades_outlive_the_folders(course):
 
 def test_a_resubmission_or_a_changed_test_is_graded(course, engine):
     edit(course.submitted("al", "ps") / "words.ipynb", "The view of al.", "no idea")
+    assert totals(course) == AS_STOCK and "bvkit grade" in standings(course, "ps")["al"].result.flags[0]
     assert from_older_graders(grade(course, "ps", engine)) == ["bo"]
     assert standings(course, "ps")["al"].marks["why"].reopened == 1.5
     edit(course.source("ps") / "code.ipynb", "one() == 1", "one() == 2")
