@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 
 from autograder.errors import Postponed
@@ -44,30 +45,8 @@ class Scorer(contextlib.ExitStack):
             raise Postponed
         pauses = [(cells, name) for name in doubtful for cells in self._rebuilt.pauses[name]]
         for cells, name in sorted(pauses, key=lambda pause: pause[0]):
-            if (quick := scored[name]).verdict.outcome == "right":
-                continue
-            try:
-                tried = self._tries(name, scored, partial(self._from_the_top, name, cells))
-            except Unloadable:
-                quick.obstacle = (
-                    "too many of the notebook's statements hang or crash for it to be run from the top"
-                )
-                continue
-            slow = _best(tried)
-            # On a tie, an answer that ran says more than an error that only the quick pass met.
-            is_clearer = slow.verdict.outcome == "wrong" and quick.verdict.outcome != "wrong"
-            # But if its cell defined nothing, what ran was some other version, such as an earlier draft.
-            is_clearer &= quick.is_defined or not any(fault.is_of_syntax for fault in quick.faults)
-            if (slow.verdict.score, is_clearer) > (quick.verdict.score, False):
-                scored[name] = slow
-            is_stopped = slow.verdict.outcome == "stopped"
-            # One try that met no obstacle shows that the loss is the answer's own.
-            if slow.verdict.outcome != "right" and all(each.obstacle for each in tried):
-                scored[name].obstacle = slow.obstacle
-            else:
-                scored[name].obstacle = None if scored[name] is slow else quick.obstacle
-            if is_stopped:
-                self._top_down.hung.setdefault(cells, []).append(name)
+            if scored[name].verdict.outcome != "right":
+                scored[name] = self._confirmed(name, cells, scored)
         for each in scored.values():
             each.verdict.stood_in = [
                 name for name in each.verdict.stood_in if scored[name].verdict.outcome != "right"
@@ -77,7 +56,10 @@ class Scorer(contextlib.ExitStack):
         if scored.verdict.outcome == "right":
             return
         # A hint may quote what the code returns, and so must not hold a solution's final answer.
-        stand_ins = tuple(other for other in scored.stand_ins if self._programs.takes_arguments(other))
+        solutions = self._programs.assignment.solutions
+        stand_ins = tuple(
+            other for other in scored.stand_ins if code.takes_arguments(other, solutions[other])
+        )
         if scored.after_cells is None:
             unseen = self._session(scored.with_experiments, stand_ins, for_hints=True)
         else:
@@ -85,6 +67,26 @@ class Scorer(contextlib.ExitStack):
             self._top_down_for_hints.turn_to(name, scored.after_cells, stand_ins)
         self_check = self._programs.self_check(name)
         add_hint(self._suite, name, scored.verdict, scored.trials, unseen, self._solution, self_check)
+
+    def _confirmed(self, name: str, cells: int, scored: dict[str, Scored]) -> Scored:
+        """The better of an answer's score so far, and its score after so many cells as they were written."""
+        before = scored[name]
+        try:
+            tried = self._tries(name, scored, partial(self._from_the_top, name, cells))
+        except Unloadable:
+            return replace(before, obstacle="too many statements hang or crash for the notebook to be run")
+        now = _best(tried)
+        if now.verdict.outcome == "stopped":
+            self._top_down.hung.setdefault(cells, []).append(name)
+        # One try that met no obstacle shows that the loss is the answer's own.
+        if not all(each.obstacle for each in tried):
+            now.obstacle = None
+        # On a tie, an answer that ran says more than an error that only the quick pass met.
+        is_clearer = now.verdict.outcome == "wrong" and before.verdict.outcome != "wrong"
+        # But if its cell does not parse, what ran was some other version, such as an earlier draft.
+        is_clearer &= before.is_defined or not any(fault.is_of_syntax for fault in before.faults)
+        better = now if (now.verdict.score, is_clearer) > (before.verdict.score, False) else before
+        return replace(better, obstacle=now.obstacle or before.obstacle)
 
     def _tries(self, name: str, scored: dict[str, Scored], run: Callable[[StandIns], Scored]) -> list[Scored]:
         """The answer as it is, and with the solution standing in for the earlier ones that it uses."""

@@ -62,7 +62,7 @@ class Spoiled:
         self._namespace, self._scratch = namespace, str(Path.cwd())
         self._causes: dict[str, str] = {}
         self._reads: dict[str, frozenset[str]] = {}
-        # The obstacle that kept an `import *` from bringing in names that nobody can list.
+        # The obstacle that kept an `import *` or a `%run` from bringing in names that nobody can list.
         self.unknown_names: str | None = None
 
     def cause_for(self, names: Iterable[str], ignoring: Iterable[str] = ()) -> str | None:

@@ -26,17 +26,21 @@ class TopDownSession(Session):
         self.hung: dict[int, list[str]] = {}
         self._too_new, self._answer = too_new, ""
         self._cells_wanted = self._cells_run = 0
+        # Of the answers that this fork has had a solution for, the last one's place in the master.
+        self._last_stood_in = -1
 
     def turn_to(self, answer: str, cells: int, stand_ins: Iterable[str]) -> None:
         """Have later requests go to this answer, as it is after so many cells. Nothing is run before one."""
-        if cells < self._cells_run:
+        order = list(self.program.forms)
+        # Code that could call a solution may have kept its results, so it is not judged on that answer.
+        if cells < self._cells_run or order.index(answer) <= self._last_stood_in:
             self.close()
         self._answer, self._cells_wanted, self._stand_ins = answer, cells, sorted(stand_ins)
         self.obstacle, self._loaded, self._is_loaded = None, {}, False
 
     def close(self) -> None:
         super().close()
-        self._cells_run = 0
+        self._cells_run, self._last_stood_in = 0, -1
 
     def _start(self, channel: Channel) -> None:
         program = self.program
@@ -45,6 +49,9 @@ class TopDownSession(Session):
         channel.call("open_top_down", program.forms, program.folder, self._too_new, catches_errors)
 
     def _load(self, channel: Channel) -> dict[str, tuple[bool, Any]]:
+        self._last_stood_in = max(
+            [self._last_stood_in, *map(list(self.program.forms).index, self._stand_ins)]
+        )
         for index in range(self._cells_run, self._cells_wanted):
             channel.call(
                 "run_cell", index, self.program.cells[index], self.hung.get(index, []), self._reason_to_skip

@@ -61,6 +61,19 @@ def borrows(source: str, name: str) -> bool:
     return False
 
 
+def takes_arguments(name: str, solution: str) -> bool:
+    """Whether an answer is a class or a function of something, and so is not itself a result."""
+    for statement in statements(solution) or ():
+        match statement:
+            case ast.FunctionDef(found, given) | ast.Assign([ast.Name(found)], ast.Lambda(given)) if (
+                found == name
+            ):
+                return bool(ast.unparse(given))
+            case ast.ClassDef(found) if found == name:
+                return True
+    return False
+
+
 def is_blank(source: str) -> bool:
     if (body := statements(source)) is None:
         return False

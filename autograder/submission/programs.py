@@ -1,6 +1,5 @@
 """The two programs made of one submitted notebook: the quick rebuild, and the notebook as it was written."""
 
-import ast
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
@@ -67,16 +66,6 @@ class Programs:
         return next(
             (cell.source for cell in self.assignment.of_kind("selfcheck") if cell.checked_answer == name), ""
         )
-
-    def takes_arguments(self, name: str) -> bool:
-        """Whether an answer is a class or a function of something, and so not itself a result."""
-        for statement in code.statements(self.assignment.solutions[name]) or ():
-            match statement:
-                case ast.FunctionDef(name=found, args=arguments) | ast.Assign(
-                    [ast.Name(found)], ast.Lambda(args=arguments)
-                ) if found == name:
-                    return bool(ast.unparse(arguments))
-        return self._forms[name] == "class"
 
     @cached_property
     def _likely_files(self) -> dict[str, bytes]:

@@ -150,7 +150,12 @@ class _Builder:
         else:
             defined = self._run_with[rebuilt.places[name].defined_in]
             rebuilt.written_in[name] = defined - 1
-            if max(pauses, default=-1) < defined:
+            if rebuilt.other_versions.get(name) or not code.takes_arguments(
+                name, self._assignment.solutions[name]
+            ):
+                # Several tries would let a student hedge between versions, or between a choice's letters.
+                pauses = [max([defined, *pauses])]
+            elif max(pauses, default=-1) < defined:
                 answers = (self._run_with[index] - 1 for index, label in self._own.items() if label)
                 pauses += [defined, min((each for each in answers if each >= defined), default=end), end]
         rebuilt.pauses[name] = sorted(set(pauses))

@@ -87,6 +87,20 @@ def test_one_bug_costs_points_once_in_a_run_from_the_top(released_course, engine
     assert scores(result) == [0, 3, 4] and result.exercises["spread"].stood_in == ["centre"]
 
 
+def test_results_kept_from_a_stand_in_earn_nothing(released_course, engine):
+    keep = "kept = {}\nseen = []\ndef centre(x):\n    seen.append(x)\n    return kept.get(len(x), 0)"
+    spread = "def spread(x):\n    kept.update({len(each): centre(each) for each in list(seen)})\n    return 0"
+    work = Work(released_course, centre=keep, spread=spread)
+    work.cells.append(dict(work["check_centre"]))
+    assert scores(graded(work, engine)) == [0, 0, 4]
+
+
+def test_a_deleted_self_check_gives_no_try_to_each_version(released_course, engine):
+    work = Work(released_course, scale=WRONG_SCALE).add(RIGHT["scale"])
+    work.remove("check_scale")
+    assert "several versions" in graded(work, engine).reason
+
+
 RESCUED = "except Exception:\n        return x"
 
 
@@ -107,6 +121,7 @@ RESCUED = "except Exception:\n        return x"
         ("", scale_that("import socket", "try:\n        socket.socket()", RESCUED), "the network"),
         ("!unzip data.zip\nK = np.loadtxt('k.txt')", scale_that("return x * factor * K"), "unzip data.zip"),
         ("K = np.loadtxt('/home/me/k.txt')", scale_that("return x * factor * K"), "/home/me/k.txt"),
+        ("!cp a.txt got.py\n%run got.py", scale_that("return times(x, factor)"), "cp a.txt"),
         ("%load_ext absent", f"%%absent\n{RIGHT['scale']}", "`absent`"),
         ("%%bash\necho 1 > k.txt", scale_that("return x * factor * np.loadtxt('k.txt')"), "another process"),
         ("K = np.ones(1 << 30)[0]", scale_that("return x * factor * K"), "within the limits"),
