@@ -41,7 +41,9 @@ class Cluster(Runner):
             found = self._client.run(versions, on_error="return")
             # Students may import any library, so all workers need the same ones. Where this machine has
             # a library too, its version counts. It may have others, as a laptop or a Hub does.
-            first = next((theirs for theirs in found.values() if isinstance(theirs, dict)), {})
+            first: dict[str, str] = next(
+                (theirs for theirs in found.values() if isinstance(theirs, dict)), {}
+            )
             self._wanted = {name: versions().get(name, theirs) for name, theirs in first.items()}
             self._wanted |= {name: versions()[name] for name in ("bvkit", "Python")}
             for worker, theirs in found.items():
