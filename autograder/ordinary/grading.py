@@ -12,12 +12,12 @@ from autograder.model.results import Result, Verdict
 from autograder.ordinary.files import folder_for
 from autograder.ordinary.layout import Layout, solved
 from autograder.ordinary.master import Master
-from autograder.ordinary.saved import add_saved_outputs
 from autograder.ordinary.scoring import Run, Scorer
 from autograder.ordinary.versions import Version, versions_of
 from autograder.sandbox.session import Host
 from autograder.submission.choose import unread_work
 from autograder.submission.files import Submission
+from autograder.submission.saved_outputs import saved_cells
 from autograder.submission.written import hand_marked
 
 MAX_VERSIONS = 6
@@ -179,5 +179,8 @@ def _as_cells(run: Run, version: Version) -> list[RanCell]:
             )
         )
     if not run.master.is_run:
-        add_saved_outputs(cells, version.files.get(PurePosixPath(version.path).name, b""))
+        saved = saved_cells(version.files.get(PurePosixPath(version.path).name, b""))
+        outputs = {cell.source: cell.outputs for cell in saved}
+        for cell in cells:
+            cell.outputs = outputs.get(cell.source, [])
     return cells
