@@ -3,6 +3,7 @@
 Run it on a quiet Linux machine. It stops if the graders disagree on which answers are right.
 """
 
+import json
 import os
 import platform
 import tempfile
@@ -17,9 +18,10 @@ from typing import Any
 import click
 import peers
 from courses import Class, graded, imported, new_folder, released, simulated
-from timing import CORES, HERE, level_the_field, median_seconds, run, script
+from timing import CORES, HERE, level_the_field, median_seconds, run
 
-from autograder.store.course import Course
+from autograder.course.simulate import answered
+from autograder.store.course import RESULT_FILE, Course
 
 ASSIGNMENTS = Course(HERE.parent).assignment_ids()
 
@@ -61,81 +63,98 @@ def at_most(target: float, ratio: float) -> str:
 
 
 def scores(plan: Plan) -> None:
-    each = plan.peer_students
-
     def row(group: Class) -> Row:
-        ours = graded(group).seconds
-        paces = [peers.stock(group, each, 1), peers.stock(group, each, CORES)]
-        paces += [peers.otter(group, each, 1, False), peers.otter(group, each, CORES, True)]
-        theirs = [pace.seconds_for(plan.students) for pace in paces]
-        ratios = [at_least(30, theirs[0] / ours), at_least(15, min(theirs) / ours)]
-        return [group.id, *map(seconds, (ours, *theirs)), *ratios]
+        ours, paged = graded(group).seconds, run(group.fresh(group.students), ["bvkit", "feedback", group.id])
+        if len(list(paged.folder.glob("feedback/*/*/*.html"))) != plan.students:
+            raise SystemExit(f"bvkit left out some pages:\n{paged.output}")
+        paces = peers.stock(group, plan.peer_students, 1), peers.stock_feedback(group, plan.peer_students)
+        theirs, their_pages = (pace.seconds_for(plan.students) for pace in paces)
+        both = theirs + their_pages
+        return [
+            group.id,
+            *(seconds(ours), seconds(theirs), at_least(120, theirs / ours)),
+            *(seconds(paged.seconds), seconds(both), at_least(30, both / paged.seconds)),
+        ]
 
     table(
-        f"Scores for {plan.students:,} students",
-        f"bvkit grades them all. Each process of a peer grades {each}, spread from the weakest to the best. "
-        "Its start-up is counted once, and the other students are added at the pace it kept after its first. "
-        "Peers run the same checks as hidden tests, without pytest or self-checks. Otter runs without "
-        "Docker, and when tuned it is two processes that skip the experiment cells. All agree on which "
-        "answers are right. Peers have no follow-through, so they get no student who calls a wrong function "
-        "of their own, and may fail a right answer that calls another: each such case is printed.",
-        ["Assignment", "bvkit", "nbgrader", "nbgrader, two processes", "Otter", "Otter, tuned"]
-        + ["Against nbgrader (target 30)", "Against the fastest (target 15)"],
+        f"Scores and feedback for {plan.students:,} students",
+        "bvkit does the whole class, and `bvkit feedback` starts from ungraded work. nbgrader does "
+        f"{plan.peer_students} students, spread from the weakest to the best. Its start-up is counted once, and "
+        "the others are added at the pace it kept after its first. It runs the same checks as hidden tests, "
+        "without pytest or self-checks, and agrees on which answers are right.",
+        [
+            "Assignment",
+            "`bvkit grade`",
+            "nbgrader",
+            "Target 120",
+            "`bvkit feedback`",
+            "nbgrader",
+            "Target 30",
+        ],
         map(row, plan.classes()),
     )
 
 
-def feedback(plan: Plan) -> None:
-    def from_scratch(group: Class, size: int) -> float:
-        done = run(group.fresh(group.students[:size]), ["bvkit", "feedback", group.id])
-        if len(list(done.folder.glob("feedback/*/*/*.html"))) != size:
-            raise SystemExit(f"bvkit left out some pages:\n{done.output}")
-        return done.seconds
-
-    def row(group: Class) -> Row:
-        few, many = from_scratch(group, CORES), from_scratch(group, plan.small)
-        ours = many + (plan.students - plan.small) * (many - few) / (plan.small - CORES)
-        paces = peers.stock(group, plan.peer_students, 1), peers.stock_feedback(group, plan.peer_students)
-        theirs = [pace.seconds_for(plan.students) for pace in paces]
-        return [group.id, *map(seconds, (ours, *theirs)), at_least(8, sum(theirs) / ours)]
-
+def others(plan: Plan) -> None:
+    group, each = next(plan.classes()), plan.peer_students
+    paces = {
+        "nbgrader, two processes": peers.stock(group, each, CORES),
+        "Otter": peers.otter(group, each, 1, False),
+        "Otter, two processes that skip the experiments": peers.otter(group, each, CORES, True),
+    }
+    times = {name: pace.seconds_for(plan.students) for name, pace in paces.items()}
     table(
-        f"Scores, figures and feedback pages for {plan.students:,} students",
-        f"`bvkit feedback` starts from ungraded work. Its time is on the line through runs on {CORES} and "
-        f"{plan.small} students. nbgrader is timed on {plan.peer_students}, with its start-up counted once.",
-        ["Assignment", "bvkit", "nbgrader autograde", "generate_feedback", "Against both (target 8)"],
-        map(row, plan.classes()),
+        "Other graders",
+        f"Scores for {group.id}, timed as nbgrader is above. Otter {version('otter-grader')} runs without Docker.",
+        ["Grader", "Time", "bvkit's speed"],
+        ([name, seconds(time), judged(time / graded(group).seconds, True)] for name, time in times.items()),
     )
 
 
 def one(plan: Plan) -> None:
     def row(group: Class) -> Row:
-        # The weaker of the two warms the button's process up.
-        pair = sorted(group.sample(2), key=lambda student: -len(group.wrong[student]))
-        student = pair[-1]
-        stock, press = peers.stock_course(group), script("button.py", group.id, *pair)
+        student = min(group.sample(2), key=lambda student: len(group.wrong[student]))
         autograde = peers.with_checks(group, ["nbgrader", "autograde", group.id])
-        runs = [
-            run(group.fresh([student]), ["bvkit", "grade", group.id]),
-            run(group.fresh([student], stock), autograde),
-            run(group.fresh(pair), press),
-            run(group.fresh(pair, stock), peers.with_checks(group, press)),
-        ]
-        for done, grader in zip(runs, ["bvkit", "nbgrader"] * 2, strict=True):
+        ours = run(group.fresh([student]), ["bvkit", "grade", group.id])
+        theirs = run(group.fresh([student], peers.stock_course(group)), autograde)
+        for done, grader in ((ours, "bvkit"), (theirs, "nbgrader")):
             right = peers.full_marks(done.folder, group.id, student)
             group.require_agreement(grader, student, right, follows_through=grader == "bvkit")
-        cells = [group.id]
-        for ours, theirs in ([r.seconds for r in runs[:2]], [float(r.output) for r in runs[2:]]):
-            cells += [seconds(ours), seconds(theirs), at_least(1, theirs / ours)]
-        return cells
+        return [
+            group.id,
+            seconds(ours.seconds),
+            seconds(theirs.seconds),
+            at_least(4, theirs.seconds / ours.seconds),
+        ]
 
     table(
         "One student",
-        "The button is `NbGraderAPI.autograde`, in a process that has already graded another student. "
-        "It draws the student's figures too.",
-        ["Assignment", "`bvkit grade`", "`nbgrader autograde`", "Speed (target 1)"]
-        + ["Button, bvkit", "Button, nbgrader", "Speed (target 1)"],
+        "From the command line.",
+        ["Assignment", "`bvkit grade`", "`nbgrader autograde`", "Target 4"],
         map(row, plan.classes()),
+    )
+
+
+def endless(plan: Plan) -> None:
+    group = next(plan.classes())
+    course, first = (
+        Course(group.fresh(group.students)),
+        next(iter(group.course.assignment(group.id).solutions)),
+    )
+    looping = group.students[::10]
+    for student in looping:
+        path = course.submitted(student, group.id) / f"{group.id}.ipynb"
+        loop = f"def {first}(*args):\n    while True:\n        pass"
+        path.write_bytes(answered(json.loads(path.read_bytes()), {first: loop}))
+    start = time.time()
+    whole = run(course.root, ["bvkit", "grade", group.id]).seconds
+    rest = (course.autograded(s, group.id) / RESULT_FILE for s in group.students if s not in looping)
+    times = graded(group).seconds, max(path.stat().st_mtime for path in rest) - start, whole
+    table(
+        "Endless loops",
+        f"{len(looping)} of the {plan.students} students loop for ever in {group.id}, until the time limit.",
+        ["Assignment", "With no loop", "Until the others' results are stored", "Until the end"],
+        [[group.id, *map(seconds, times)]],
     )
 
 
@@ -146,14 +165,16 @@ def help_seconds(program: str) -> float:
 
 def unchanged(plan: Plan) -> None:
     def row(group: Class) -> Row:
-        ours = median_seconds(graded(group).folder, ["bvkit", "grade", group.id], turns=3)
-        theirs = help_seconds("nbgrader")
-        return [group.id, seconds(ours), seconds(theirs), at_most(2, ours / theirs)]
+        cells, theirs = [group.id], help_seconds("nbgrader")
+        for command in ("grade", "export"):
+            ours = median_seconds(graded(group).folder, ["bvkit", command, group.id], turns=3)
+            cells += [seconds(ours), at_most(1 / 3, ours / theirs)]
+        return cells
 
     table(
         f"Nothing changed, {plan.students:,} students",
-        "The median of three runs.",
-        ["Assignment", "`bvkit grade`", "`nbgrader --help`", "Time (target: at most 2)"],
+        f"The median of three runs, and its share of `nbgrader --help`, which takes {seconds(help_seconds('nbgrader'))}.",
+        ["Assignment", "`bvkit grade`", "Target 0.33", "`bvkit export`", "Target 0.33"],
         map(row, plan.classes()),
     )
 
@@ -211,7 +232,8 @@ def commands(plan: Plan) -> None:
 
 
 PARTS = {
-    part.__name__.rstrip("_"): part for part in (help_, scores, feedback, one, unchanged, scale, commands)
+    part.__name__.rstrip("_"): part
+    for part in (help_, scores, one, unchanged, endless, others, scale, commands)
 }
 
 
@@ -227,7 +249,7 @@ PARTS = {
     help="The first also serves for the small and large classes.",
 )
 @click.option("--students", type=click.IntRange(4), default=300, help="The class's size.")
-@click.option("--small", type=click.IntRange(3), default=30, help="For feedback, and the small course.")
+@click.option("--small", type=click.IntRange(3), default=30, help="For the small course.")
 @click.option("--large", type=click.IntRange(4), default=3000, help="For scale, and the large course.")
 @click.option("--peer-students", type=click.IntRange(2), default=4, help="For each process of a peer.")
 def main(parts: tuple[str, ...], **options: Any) -> None:
@@ -237,7 +259,7 @@ def main(parts: tuple[str, ...], **options: Any) -> None:
     with tempfile.TemporaryDirectory(prefix="bvkit-bench-") as scratch:
         tempfile.tempdir = scratch
         level_the_field(Path(scratch))
-        versions = ", ".join(f"{name} {version(name)}" for name in ("bvkit", "nbgrader", "otter-grader"))
+        versions = ", ".join(f"{name} {version(name)}" for name in ("bvkit", "nbgrader"))
         machine = f"{len(os.sched_getaffinity(0))} cores ({platform.machine()})"
         print(f"{versions}, Python {platform.python_version()}, on {machine}. Times are of whole processes.")
         for name in parts:

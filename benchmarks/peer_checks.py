@@ -23,6 +23,7 @@ def _register(name: str, numpy_only: bool, **_: Any) -> Callable[[Callable[..., 
 sys.modules["pytest"] = SimpleNamespace(mark=SimpleNamespace(exercise=_register), MarkDecorator=object)
 importlib.import_module("hidden_checks")
 Student = importlib.import_module("autograder.judge.student").Student
+Uses = importlib.import_module("autograder.sandbox.uses").Uses
 del sys.modules["pytest"]
 
 
@@ -36,8 +37,10 @@ def _without_pandas(value: Any) -> Any:
 def require_right(name: str, function: Callable[..., Any]) -> None:
     """Raise at the first check that fails."""
 
+    uses = Uses()
+
     def answer(*args: Any, **kwargs: Any) -> Any:
-        return _without_pandas(function(*args, **kwargs))
+        return _without_pandas(uses.apply(function, args, kwargs))
 
     assert _checks[name]
     for check, numpy_only in _checks[name]:
