@@ -1,5 +1,7 @@
 """The `bvkit` command. Each subcommand is a module of `autograder.commands`."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 from typing import Any
@@ -42,3 +44,11 @@ def main() -> None:
 
     Try `bvkit demo`, or start a course with `bvkit init DIR`. The other commands run in a course's folder.
     """
+
+
+def run() -> None:
+    """What the installed command calls."""
+    # Most of a quick command's objects are modules that never become garbage, so looking less often pays.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    main()

@@ -79,9 +79,9 @@ def scores(plan: Plan) -> None:
     table(
         f"Scores and feedback for {plan.students:,} students",
         "bvkit does the whole class, and `bvkit feedback` starts from ungraded work. nbgrader does "
-        f"{plan.peer_students} students, spread from the weakest to the best. Its start-up is counted once, and "
-        "the others are added at the pace it kept after its first. It runs the same checks as hidden tests, "
-        "without pytest or self-checks, and agrees on which answers are right.",
+        f"{plan.peer_students} students, spread from the weakest to the best. Its start-up is counted "
+        "once, and the others are added at the pace it kept after its first. It runs the same checks as "
+        "hidden tests, without pytest or self-checks, and agrees on which answers are right.",
         [
             "Assignment",
             "`bvkit grade`",
@@ -105,7 +105,7 @@ def others(plan: Plan) -> None:
     times = {name: pace.seconds_for(plan.students) for name, pace in paces.items()}
     table(
         "Other graders",
-        f"Scores for {group.id}, timed as nbgrader is above. Otter {version('otter-grader')} runs without Docker.",
+        f"Scores for {group.id}, timed as above. Otter {version('otter-grader')} runs without Docker.",
         ["Grader", "Time", "bvkit's speed"],
         ([name, seconds(time), judged(time / graded(group).seconds, True)] for name, time in times.items()),
     )
@@ -173,7 +173,8 @@ def unchanged(plan: Plan) -> None:
 
     table(
         f"Nothing changed, {plan.students:,} students",
-        f"The median of three runs, and its share of `nbgrader --help`, which takes {seconds(help_seconds('nbgrader'))}.",
+        "The median of three runs, and its share of `nbgrader --help`, which takes "
+        f"{seconds(help_seconds('nbgrader'))}.",
         ["Assignment", "`bvkit grade`", "Target 0.33", "`bvkit export`", "Target 0.33"],
         map(row, plan.classes()),
     )

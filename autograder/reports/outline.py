@@ -35,6 +35,13 @@ def title_of(assignment: Assignment) -> Markup:
 
 def tasks_of(assignment: Assignment) -> dict[str, Task]:
     """Each question, under the last heading of the text just above it. Equal titles are numbered."""
+    # It is wanted for each student, and is kept on the assignment as a cached property would be.
+    if "tasks" not in vars(assignment):
+        vars(assignment)["tasks"] = _read_tasks(assignment)
+    return vars(assignment)["tasks"]
+
+
+def _read_tasks(assignment: Assignment) -> dict[str, Task]:
     places = {cell.key: at for at, cell in enumerate(assignment.cells)}
     found = []
     for question in assignment.questions.values():
