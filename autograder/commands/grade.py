@@ -44,6 +44,7 @@ def command(
         print_results,
         print_strays,
     )
+    from autograder.engine import Engine
     from autograder.store.misfiled import submitted_ids
 
     course = current_course()
@@ -54,7 +55,12 @@ def command(
         place = course.shown(course.submitted("STUDENT", "ID"))
         click.echo("[]" if as_json else f"Nothing is submitted. Notebooks go in {place}/.")
     print_strays(course, assignment_id)
-    with open_engine(course, unconfined, scheduler) as engine:
+    # Left to itself, an engine starts nothing until it has a job.
+    is_expected = force or scheduler or any(map(course.has_new_work, ids))
+    engine = (
+        open_engine(course, unconfined, scheduler) if is_expected else Engine(course.root, not unconfined)
+    )
+    with engine:
         # Loaded while the engine warms up.
         from autograder.course.grading import from_older_graders, grade, preview
 

@@ -152,12 +152,6 @@ class Course:
             students.intersection_update(among)
         return sorted(students)
 
-    def submitted_ids(self, only: str | None, students: Iterable[str] = ()) -> list[str]:
-        """Going: use store.misfiled.submitted_ids."""
-        from autograder.store.misfiled import submitted_ids
-
-        return submitted_ids(self, only, tuple(students))
-
     def submission(self, student: str, assignment_id: str) -> Submission:
         submission = read_submission(self.submitted(student, assignment_id), self.settings.zone)
         submission.files = self._without_ignored(submission.files)

@@ -3,7 +3,7 @@
 Each numbered folder has a course in that format, and what the version that made it exported. Never make one
 again to mend a test. The course has a shipped assignment with a reworded cell, and one of its own, `tiny`. Of
 its simulated students, sim2 is late and has an extension and an override, sim3 changed an answer after it was
-marked, and sim4 is held. Format 1 was made by bvkit 0.1.0.
+marked, and sim4 is held. Format 1 was made by bvkit 0.1.0, and format 2 is the present one.
 """
 
 import csv
@@ -116,5 +116,5 @@ def test_marks_follow_a_renamed_assignment(course, engine):
         shutil.move(course.root / folder / ID, course.root / folder / "first")
     edit(course.root / "course.toml", "tiny =", "first =")
     grade(course, "first", engine)
-    assert standings(course, "first")["sim1"].total == 11.5
+    assert standings(course, "first")["sim2"].earned == 9.5
     assert {row["assignment"] for row in rows(bvkit("export"))} == {SHIPPED, "first"}

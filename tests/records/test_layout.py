@@ -12,12 +12,14 @@ from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateTable
-from tiny import ID, Work, edit
+from tiny import ID, Work, edit, master
 
+from autograder.course.feedback import write_feedback
 from autograder.course.grading import grade
 from autograder.errors import CourseError
-from autograder.files import write_files
+from autograder.files import read_folder, write_files
 from autograder.gradebook import tables
+from autograder.gradebook.connection import open_gradebook
 from autograder.store.config import DEFAULTS
 from autograder.store.course import Course
 
@@ -138,3 +140,22 @@ def test_untouched_work_is_not_read_and_an_edit_that_hides_its_time_is_seen(cour
     edit(path, "x * factor", "x + factor")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert grade(course, ID, engine)["s1"].score == 6
+
+
+def test_a_checked_assignment_may_have_several_notebooks_of_any_name(course, engine):
+    cells = master()["cells"]
+    extra = [{**cell, "id": f"b-{cell['id']}"} for cell in cells[:2]]
+    parts = {"part one": [*cells[:6], *cells[9:]], "zwei": [*extra, *cells[6:8]]}
+    shutil.copytree(course.checks(ID), course.checks("two"))
+    for name, own in parts.items():
+        write_files(course.source("two"), {f"{name}.ipynb": json.dumps({**master(), "cells": own}).encode()})
+    write_files(course.submitted("s1", "two"), read_folder(course.source("two")))
+    shutil.copy(course.source("two") / "zwei.ipynb", course.source("two") / "zwei-Copy1.ipynb")
+    assert len(write_feedback(course, "two", engine)) == 1
+    with open_gradebook(course) as gradebook:
+        notebooks = gradebook.find_submission("two", "s1").notebooks
+        assert {each.name: (each.score, each.max_score) for each in notebooks} == {
+            "part one": (6, 8),
+            "zwei": (4, 4),
+        }
+    assert {path.stem for path in course.autograded("s1", "two").glob("*.ipynb")} == parts.keys()
