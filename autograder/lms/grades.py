@@ -10,7 +10,6 @@ from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_people
 from autograder.model.person import Person
-from autograder.model.results import STOCK
 from autograder.model.standing import Standing, Status
 from autograder.store.attempts import DRAFT_MARK
 from autograder.store.course import Course
@@ -40,6 +39,8 @@ class Sheet:
     standings: dict[str, Standing]
     # The students whose work the LMS had as a draft.
     drafts: set[str]
+    # Whether it has no hidden checks, as in stock nbgrader.
+    is_ordinary: bool
 
     @property
     def max(self) -> float:
@@ -68,18 +69,18 @@ class Grades:
         return Grades(self.people, sheets)
 
     def totals(self, write_time: Callable[[datetime], str], as_stock: bool = False) -> Iterator[list[str]]:
-        """With `as_stock`, what nbgrader itself graded has its marks so far as a score, as it did there."""
+        """With `as_stock`, an ordinary assignment scores as in nbgrader: marks so far, or 0 if missing."""
         yield [*NBGRADER_COLUMNS, "status", "marks_so_far", "days_late", "notes"]
         for sheet, person, standing in self._each():
             final, marked = standing.status == "complete", bool(standing.marks)
-            if as_stock and standing.status == "pending" and standing.result:
-                final = standing.result.grader == STOCK
+            if as_stock and sheet.is_ordinary:
+                final = standing.is_graded or standing.status == "missing"
             yield [
                 sheet.assignment_id,
                 *(write_time(time) if time else "" for time in (standing.due, standing.submitted_at)),
                 *_identity(person),
                 write_number(standing.earned if final else None),
-                write_number(standing.penalty if marked else None),
+                write_number(standing.penalty if marked or final else None),
                 write_number(standing.total if final else None),
                 write_number(sheet.max if sheet.points else None),
                 STATUS_WORDS[standing.status],
@@ -119,7 +120,12 @@ def read_grades(course: Course, only: list[str], students: list[str] | None = No
     ids = [known for name in only for known in exported_ids(course, name)] if only else exported_ids(course)
     with reading(course) as db:
         people = read_people(db)
-    sheets = [Sheet(name, *read_sheet(course, name, students), _drafts(course, name)) for name in ids]
+    sheets = [
+        Sheet(
+            name, *read_sheet(course, name, students), _drafts(course, name), not course.checks(name).exists()
+        )
+        for name in ids
+    ]
     return Grades({s: Person(s) for sheet in sheets for s in sheet.standings} | people, sheets)
 
 

@@ -43,6 +43,7 @@ app = NbGraderApp.instance()
 app.initialize([])
 api = NbGraderAPI(config=app.config)
 with api.gradebook as book:
+    book.add_student("cy")
     book.add_assignment("ps", duedate="2027-01-15 12:00:00 UTC")
 assert api.generate_assignment("ps")["success"]
 for student in ("al", "bo"):
@@ -70,12 +71,12 @@ def exported(root):
 
 
 def totals(course):
-    return {student: (each.status, each.total) for student, each in standings(course, "ps").items()}
+    return {student: (each.status, each.total) for student, each in standings(course, "ps", AS_STOCK).items()}
 
 
 @pytest.fixture(scope="module")
 def joined(tmp_path_factory):
-    """Al is marked. Bo is an hour and a half late, and awaits marking."""
+    """Al is marked. Bo is an hour and a half late, and awaits marking. Cy handed nothing in."""
     root = tmp_path_factory.mktemp("stock")
     files = {"nbgrader_config.py": CONFIG, "late_by_the_hour.py": PLUGIN}
     files |= {f"source/ps/{name}.ipynb": json.dumps(master) for name, master in MASTERS.items()}
@@ -103,7 +104,7 @@ def test_nbgraders_export_gives_what_it_gave(course, joined):
     assert exported(course.root) == joined[1] and joined[1]["bo"] == [4, 1.5, 2.5, 9]
 
 
-def test_stocks_scores_stand_until_forced_and_ours_then_agree(course, engine):
+def test_stocks_scores_stand_until_forced_and_ours_then_agree(course, engine, joined):
     before = read_folder(course.root / "autograded")
     assert from_older_graders(grade(course, "ps", engine)) == ["al", "bo"]
     assert read_folder(course.root / "autograded") == before and totals(course) == AS_STOCK
@@ -113,7 +114,7 @@ def test_stocks_scores_stand_until_forced_and_ours_then_agree(course, engine):
     with open_gradebook(course) as gradebook:
         assert gradebook.find_submission("ps", "bo").late_submission_penalty == 1.5
         assert gradebook.find_submission("ps", "al").score == 8.5
-    assert not (course.root / "gradebook.db").exists()
+    assert exported(course.root) == joined[1] and not (course.root / "gradebook.db").exists()
 
 
 def test_grades_outlive_the_folders(course):
