@@ -57,6 +57,18 @@ def draw_solution(prepared: Prepared, cells: dict[str, str], files: dict[str, by
     return drawn
 
 
+def draw_answer(prepared: Prepared, submission: Submission, name: str, answers: Mapping[str, str]) -> Output:
+    """What one hand-marked answer's code shows, after the experiments and other such answers above it."""
+    question = prepared.assignment.questions[name]
+    part, cells = prepared.parts[question.notebook], {}
+    experiments = _experiments(part)
+    for cell in part.cells[: part.cells.index(question.cell) + 1]:
+        if source := answers.get(cell.name) if cell.kind == "code" else experiments.get(cell.key):
+            cells[cell.key] = source
+    with Session(prepared.host, prepared.programs(submission, question.notebook).quick()) as session:
+        return _show(session, cells, [question.cell.key]).get(question.cell.key, Output())
+
+
 def record(prepared: Prepared, submission: Submission, source: str) -> tuple[list[Any], str]:
     cells = prepared.assignment.cells
     notebook = next((cell for cell in cells if cell.source == source), cells[0]).notebook

@@ -10,7 +10,7 @@ from autograder.engine.prepared import Prepared
 from autograder.judge.bank import Bank
 from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanNotebooks
-from autograder.model.results import Drawn, Result, Verdict
+from autograder.model.results import Drawn, Output, Result, Verdict
 from autograder.ordinary.grading import Grader
 from autograder.sandbox.session import Host
 from autograder.submission.files import Submission
@@ -69,6 +69,11 @@ class Jobs:
     def draw(self, assignment: Assignment, submission: Submission, verdicts: dict[str, Verdict]) -> Drawn:
         """Only the experiments that use an answer that is not right. The others show what is expected."""
         return drawing.draw_student(self._prepare(assignment), submission, verdicts)
+
+    def draw_answer(
+        self, assignment: Assignment, submission: Submission, name: str, answers: dict[str, str]
+    ) -> Output:
+        return drawing.draw_answer(self._prepare(assignment), submission, name, answers)
 
     def draw_expected(self, assignment: Assignment) -> Drawn:
         return drawing.draw_expected(self._prepare(assignment))
