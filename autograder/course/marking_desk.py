@@ -13,7 +13,14 @@ from autograder.errors import CourseError
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.marks import answers_shown
-from autograder.gradebook.marksheet import FIELD, RECORD, Given, Marksheet, count_answers
+from autograder.gradebook.marksheet import (
+    FIELD,
+    RECORD,
+    Given,
+    Marksheet,
+    count_answers,
+    has_unrecorded_answers,
+)
 from autograder.model.assignment import Assignment
 from autograder.model.mark_scheme import read_scheme
 from autograder.model.rubric import Item, Rubric, Ticks
@@ -37,6 +44,10 @@ class Opened:
 def progress(course: Course, assignment: Assignment) -> dict[str, tuple[int, int]]:
     """By question that a person marks: how many answers there are, and how many await marking."""
     with reading(course) as db:
+        is_behind = has_unrecorded_answers(db, assignment.id)
+    if is_behind:
+        adopt(course, assignment.id)
+    with reading(course) as db:
         return count_answers(db, assignment)
 
 
@@ -49,11 +60,13 @@ class Desk:
         self.scheme = read_scheme(self.question, assignment.options)
         listing = self._look()
         if FIELD + RECORD in listing or listing.endswith(FIELD):
-            # Some scores are from stock nbgrader or bvkit 0.1.0, and have no record of their answers yet.
+            # An empty field means scores from stock nbgrader or bvkit 0.1.0, with no record of the answers.
             adopt(course, assignment.id)
             listing = self._look()
         pile.refresh(listing, self._read_work)
-        self.pending &= pile.papers.keys()
+        # Those that await marking, but whose submission is held or being graded.
+        self.unready = self.pending - pile.papers.keys()
+        self.pending -= self.unready
 
     def take(
         self, marker: Marker, holding: Collection[str], skipped: Collection[str], like: str

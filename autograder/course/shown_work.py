@@ -3,11 +3,15 @@
 import contextlib
 from dataclasses import dataclass, field
 
+from autograder.course.grading import as_chosen
+from autograder.course.recording import look
+from autograder.engine import Runner
+from autograder.errors import Held
 from autograder.model.answers import Answer, Answers
 from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanCell, Shown
 from autograder.model.question import Question
-from autograder.model.results import STOCK, Result
+from autograder.model.results import STOCK, Output, Result
 from autograder.model.versions import digest
 from autograder.store.course import Course
 from autograder.submission.files import is_named_as_notebook
@@ -27,6 +31,8 @@ class Work:
     outputs: list[Shown] = field(default_factory=list)
     # The outputs are those that the student saved, and not from a run of ours.
     are_outputs_saved: bool = False
+    # For a task, which is often about it: the answer just above.
+    above: str = ""
     # Stands for what the fields above do not hold: the files' contents, or the whole submission.
     beyond: str = ""
 
@@ -64,6 +70,10 @@ def work_of(
     )
     # The work on a task may be anywhere, so no two are taken for the same.
     is_whole = answer.text is None or question.kind == "task"
+    beyond = f"{student} {sorted(recorded.pieces)}" if is_whole else answer.enclosed
+    if are_saved and not outputs:
+        # Nothing shows that the same code would draw the same with this student's functions.
+        beyond += ascii([result.answers.get(cell.name) for cell in assignment.of_kind("answer", "code")])
     return Work(
         answer.text,
         result.pictures.get(name, []),
@@ -72,13 +82,42 @@ def work_of(
         [] if is_prose else [code for code in result.helpers if code.strip() not in (answer.text or "")],
         outputs,
         are_saved,
-        beyond=f"{student} {sorted(recorded.pieces)}" if is_whole else answer.enclosed,
+        _answer_above(assignment, question, result) if question.kind == "task" else "",
+        beyond,
     )
+
+
+def is_run_for_markers(assignment: Assignment, question: Question) -> bool:
+    """Grading runs an ordinary notebook whole, but of a checked one only what the checks need."""
+    return question.kind == "code" and not assignment.is_ordinary
+
+
+def run_answer(
+    course: Course, assignment: Assignment, question: Question, student: str, engine: Runner
+) -> Output:
+    """What the student's hand-marked code prints and draws. It is confined, as in grading."""
+    result = course.result(student, assignment.id)
+    settlement = look(course, assignment, ()).settlements.get(student)
+    submission = as_chosen(course.submission(student, assignment.id), settlement)
+    try:
+        return engine.jobs.draw_answer(
+            assignment, submission, question.name, result.answers if result else {}
+        )
+    except Held:
+        return Output(error="This could not be run.")
 
 
 def submitted_files(course: Course, assignment_id: str, student: str) -> dict[str, bytes]:
     """By path, in a steady order. Archives are opened."""
     return dict(sorted(course.submission(student, assignment_id).unpacked.files.items()))
+
+
+def _answer_above(assignment: Assignment, question: Question, result: Result) -> str:
+    names = {each.cell.key: name for name, each in assignment.questions.items()}
+    for cell in reversed(assignment.cells[: assignment.cells.index(question.cell)]):
+        if cell.notebook == question.notebook and cell.kind in ("answer", "code", "written"):
+            return result.answers.get(names.get(cell.key, cell.name), "")
+    return ""
 
 
 def _outputs(

@@ -220,6 +220,15 @@ def count_answers(db: Connection, assignment: Assignment) -> dict[str, tuple[int
     return {name: counts.get(cell, (0, 0)) for name, cell in cells.items()}
 
 
+def has_unrecorded_answers(db: Connection, assignment_id: str) -> bool:
+    """Whether any scores are from stock nbgrader or bvkit 0.1.0, and have no record of their answers yet."""
+    submitted, graded = tables.submitted_assignment, tables.graded
+    query = select(submitted.c.id).join(tables.assignment).where(tables.assignment.c.name == assignment_id)
+    if has_table(db, graded):
+        query = query.where(~exists().where(graded.c.id == submitted.c.id))
+    return db.scalar(query.limit(1)) is not None
+
+
 def _cells_only(db: Connection, assignment: Assignment) -> Book:
     book, table = Book(assignment.id, roster=set(), ever_enrolled=set()), tables.assignment
     if found := db.execute(select(table).where(table.c.name == assignment.id)).first():

@@ -29,6 +29,8 @@ _FORMS = [
         # "text (1 point)", "text: 2 marks", "text [2]", and a table's row
         rf"(?P<text>.+?)(?: [*_]*[(\[]|: | {_DASH} )[*_]*{_AMOUNT}{_UNIT}[*_)\].]*",
         rf"(?P<text>.+?) \[{_AMOUNT}\]\.?",
+        # "text (0.5)". A whole number there may be an equation's.
+        rf"(?P<text>.+?) \(\**(?=[-+]|\d*\.){_AMOUNT}\**\)\.?",
         rf"\| ?(?P<text>[^|]+)\| ?{_AMOUNT}(?:{_UNIT})? ?\|",
         rf"\| ?{_AMOUNT}(?:{_UNIT})? ?\|(?P<text>[^|]+)\|",
     )
@@ -36,6 +38,7 @@ _FORMS = [
 _HEADING = re.compile(
     r"[#*_\s]*((grading |marking )?rubric|mark(ing)? (scheme|guide)|grading|marking)( \(.*\))?[*_.:\s]*", re.I
 )
+_LABEL = re.compile(r"\A\*\*Model answer[.:]?\*\*[.:]?\s*")
 _BULLET = re.compile(r"\s*([-*+•]|\d+[.)]|\(?[a-z]\))\s+")
 _TOTAL = re.compile(r"\W*(in )?(total|max(imum)?|overall)\W*", re.IGNORECASE)
 # Maths and code are matched first, so that nothing inside them ends a sentence.
@@ -72,7 +75,9 @@ def read_scheme(question: Question, options: NbgraderOptions) -> Scheme:
         items.insert(0, _item(question.points or 0, WHOLE_ANSWER, "", items))
     rubric = Rubric(items=items)
     rubric.based_on = rubric.version
-    return Scheme("" if question.kind == "task" else model, rubric, "\n".join(guidance).strip())
+    return Scheme(
+        "" if question.kind == "task" else _LABEL.sub("", model), rubric, "\n".join(guidance).strip()
+    )
 
 
 def follow_master(saved: Rubric, master: Rubric) -> Rubric:

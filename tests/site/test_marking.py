@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from autograder.course import pile
 from autograder.course.feedback import write_feedback
 from autograder.course.grading import grade
+from autograder.course.release import release
 from autograder.course.standing import standings
 from autograder.files import write_whole
 from autograder.gradebook.connection import open_gradebook
@@ -222,8 +223,38 @@ def test_an_ordinary_assignment_with_code_and_a_task(app, course, engine, staff)
     plot, study = (Marker(staff, f"/staff/ps/marking/{name}/-/") for name in ("p1/plot", "study"))
     assert "A figure that the code drew" in (answer := plot.next())["html"]
     plot.save(answer, 1)
-    assert "<samp>42" in (answer := study.next())["html"]
+    assert re.search("<samp>42.*just above this task.*pyplot", (answer := study.next())["html"], re.DOTALL)
     study.save(answer, 1, comment="Tidy it.")
     assert (scores(course, "p1/plot", "ps"), scores(course, "study", "ps")) == ({"s1": 2}, {"s1": 2})
     page = write_feedback(course, "ps", engine)[0].read_text()
     assert "Earned: </span>A method" in page and "Missed: </span>Tidy" in page and "HUSH" not in page
+
+
+def test_hand_marked_code_in_a_checked_assignment_is_run_with_the_students_functions(
+    app, course, engine, staff
+):
+    master = tiny.master()
+    master["cells"].append(plain.by_hand("own", plain.solution("pass", ""), 1, "code") | {"id": "own"})
+    write_whole(course.master("tiny"), json.dumps(master))
+    release(course, "tiny", engine)
+    code = "print(centre(GRID))\nfig, ax = figure()\nax.plot(GRID);"
+    tiny.Work(course, own=code, centre="def centre(x):\n    return 4321").submit("s1")
+    tiny.Work(course, own=code).submit("s2")
+    grade(course, "tiny", engine)
+    ta1 = Marker(staff, "/staff/tiny/marking/own/-/")
+    answer = ta1.open("s1")
+    assert answer["is_to_run"] and not answer["copies"]
+    shown = ta1.ask("run", answer=answer["id"])["html"]
+    assert "<samp>4321" in shown and "data:image/png" in shown
+
+
+def test_a_gradebook_without_our_tables_can_be_marked_on(ta1, course):
+    with open_gradebook(course) as book:
+        book.find_grade("why", "tiny", "tiny", "s2").manual_score = 1
+        for table in ("graded", "marks", "ticks", "rubrics"):
+            book.db.connection().exec_driver_sql(f"DROP TABLE bvkit_{table}")
+        book.db.commit()
+    assert "2 to mark" in ta1.client.get("/staff/tiny/marking/").text
+    assert "Signs would cancel." in (answer := ta1.open("s1"))["html"]
+    ta1.save(answer, 1)
+    assert scores(course) == {"s1": 1.5, "s2": 1, "s3": None}

@@ -24,6 +24,8 @@ def scheme_of(source, kind="markdown", points=2):
         ("* 1,5 marks for $a. B$, e.g. This", (1.5, "$a. B$, e.g. This", "")),
         ("1. **Half a point**: k is odd (accept any k)", (0.5, "k is odd", "(accept any k)")),
         ("- Right axes (2 pts)", (2, "Right axes", "")),
+        ("- right axes (0.15)  ", (0.15, "Right axes", "")),
+        ("- Right axes (**0.35 pts**)", (0.35, "Right axes", "")),
         ("Right axes [2]", (2, "Right axes", "")),
         ("[1 mark] right axes; do not insist on units", (1, "Right axes", "do not insist on units")),
         ("+0.5 for a title", (0.5, "A title", "")),
@@ -47,7 +49,9 @@ def test_a_scheme_in_comments():
     assert (scheme.model, [item.text for item in scheme.rubric.items]) == ("plot(x)\nshow()", ["A line"])
 
 
-@pytest.mark.parametrize("source", ["It is 2.", "- 3 points lie on the line", "Rubric\nBe kind.", ""])
+@pytest.mark.parametrize(
+    "source", ["It is 2.", "- 3 points lie on the line", "Rubric\n- Uses equation (2)", ""]
+)
 def test_a_master_with_no_items_gets_one(source):
     assert [(item.points, item.text) for item in scheme_of(source).rubric.items] == [(2, WHOLE_ANSWER)]
 

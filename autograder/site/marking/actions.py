@@ -7,14 +7,16 @@ from pydantic import BaseModel, Field, ValidationError
 
 from autograder.course.marking_desk import Desk, Opened
 from autograder.course.pile import Marker
+from autograder.course.shown_work import is_run_for_markers, run_answer
 from autograder.gradebook.connection import reading
 from autograder.gradebook.marksheet import Given
 from autograder.gradebook.people import read_people
 from autograder.model.mark_scheme import follow_master
 from autograder.model.rubric import Item, Ticks, read_points
+from autograder.reports.figures import figures_of
 from autograder.reports.text import MAX_CHARACTERS
-from autograder.site.marking.common import QUESTION, blueprint, desk_for
-from autograder.site.state import user
+from autograder.site.marking.common import QUESTION, blueprint, desk_for, student_of
+from autograder.site.state import site, user
 
 MOST_ITEMS = 60
 
@@ -93,6 +95,16 @@ def save(assignment_id: str, question: str) -> Json:
     return {"saved": count, "total": len(desk.pile.papers), "pending": len(desk.pending)}
 
 
+@blueprint.post(f"{QUESTION}/run")
+def run(assignment_id: str, question: str) -> Json:
+    desk = desk_for(assignment_id, question)
+    student = student_of(desk, _sent(Asking).answer)
+    if not is_run_for_markers(desk.assignment, desk.question):
+        abort(404, "This question has no code to run.")
+    output = run_answer(desk.course, desk.assignment, desk.question, student, site.engine)
+    return {"html": render_template("marking/run.html", output=output, figures=figures_of(output))}
+
+
 @blueprint.get(f"{QUESTION}/comments")
 def comments(assignment_id: str, question: str) -> Json:
     return {"comments": desk_for(assignment_id, question).comments()}
@@ -136,6 +148,7 @@ def _state(desk: Desk, asked: Asking, hold: bool = False) -> Json:
         "taken": desk.pile.hold(asked.marker, asked.holding) if hold else None,
         "total": len(desk.pile.papers),
         "pending": len(desk.pending),
+        "unready": len(desk.unready),
         "colleagues": desk.pile.colleagues(asked.marker),
     }
     if version == asked.rubric:
@@ -151,6 +164,7 @@ def _answer(desk: Desk, opened: Opened, shows_names: bool) -> Json:
             person = read_people(db).get(opened.student)
         name = f"{person.name} ({person.id})" if person and person.name else opened.student
     given = opened.given
+    is_to_run = bool(opened.work.text) and is_run_for_markers(desk.assignment, desk.question)
     # An earlier answer's mark is described, but not filled in, so that Enter alone cannot give it again.
     start = opened.precedent or (Given(given.id, None, None, given.comment) if given.is_reopened else given)
     ticks = start.ticks or Ticks()
@@ -162,10 +176,13 @@ def _answer(desk: Desk, opened: Opened, shows_names: bool) -> Json:
         "is_pending": given.is_pending,
         "is_marked": given.score is not None,
         "copies": opened.copies,
+        "is_to_run": is_to_run,
         "form": {
             "shares": ticks.shares,
             "score": f"{start.score:g}" if is_typed else "",
             "comment": start.comment,
         },
-        "html": render_template("marking/answer.html", desk=desk, opened=opened, name=name),
+        "html": render_template(
+            "marking/answer.html", desk=desk, opened=opened, name=name, is_to_run=is_to_run
+        ),
     }

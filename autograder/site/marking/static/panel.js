@@ -62,6 +62,8 @@ function showSum() {
   const { score, note } = reckon();
   $("sum").textContent = score ?? "–";
   $("sum-note").textContent = note ?? "";
+  const ticked = items().flatMap((item, at) => (item.querySelector(":checked") ? at + 1 : []));
+  $("ticked").textContent = ticked.length ? `, with item ${ticked.join(", ")}` : "";
 }
 
 function update() {
@@ -76,6 +78,7 @@ $("mark").addEventListener("input", ({ target }) => {
     $("score").value = "";
   } else if (target === $("score") || target.matches(".whole, .half")) {
     $("zero").checked = false;
+    if (target !== $("score")) $("score").value = "";
     for (const other of target.closest(".item")?.querySelectorAll("input") ?? []) other.checked &&= other === target;
   }
   update();

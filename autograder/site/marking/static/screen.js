@@ -16,6 +16,7 @@ let skipped = [];
 let rubric = "";
 let state = {};
 let lastActive = Date.now();
+let runs = Promise.resolve();
 let turns = Promise.resolve();
 
 // Requests about the pile go one at a time, so that each names the answers that are really being held.
@@ -26,6 +27,7 @@ function inTurn(work) {
   ));
 }
 
+const linked = () => location.hash.match(/^#(\w{32})$/)?.[1];
 const unsaved = () => drafts.all().filter((draft) => draft.page === page).map((draft) => draft.answer);
 
 async function call(action, more) {
@@ -40,22 +42,23 @@ async function call(action, more) {
 }
 
 function showProgress(news) {
-  const { total, pending, colleagues = [] } = Object.assign(state, news);
+  const { total, pending, unready, colleagues = [] } = Object.assign(state, news);
   const company = colleagues.length ? ` · with ${colleagues.join(", ")}` : "";
   $("count").textContent = `${total - pending} of ${total} marked${company}`;
   Object.assign($("progress"), { max: total || 1, value: total - pending });
-  let words = ["Nothing is left for you", `${pending} still to be saved, by you or a colleague.`];
+  let words = ["Nothing is left for you", `Colleagues have the other ${pending}. Any that they leave will come here.`];
+  if (unsaved().length) words = ["That was the last", "The question is finished once your marks are saved."];
   if (!total) words = ["No answers yet", "They appear here as submissions are graded."];
-  else if (!pending) words = ["All marked", `This question is finished: ${total} of ${total}.`];
+  else if (!pending && !unsaved().length) words = ["All marked", `${total} of ${total}, and every mark is saved.`];
+  if (unready) words[1] += ` ${unready} more cannot be marked while held or being graded.`;
   [...$("finished").children].slice(0, 2).forEach((line, at) => tell(line, words[at]));
-  $("finished").classList.toggle("all", total > 0 && !pending);
+  $("finished").classList.toggle("all", words[0] === "All marked");
 }
 
 function show(answer, taken) {
   current = answer;
   const draft = answer && drafts.get(answer.id);
   $("answer").innerHTML = answer?.html ?? "";
-  $("paper").ariaLabel = answer ? nameOf(answer.id) : "The answer";
   $("finished").hidden = true;
   $("fields").disabled = !answer;
   $("withdraw").hidden = !answer?.is_marked;
@@ -69,10 +72,21 @@ function show(answer, taken) {
   $("clash").hidden = !clash;
   $("clash").firstChild.textContent = `${clash} Yours is filled in, and is not saved. Saving replaces what is shown here.`;
   showTaken(taken);
+  run(answer);
   listUnsaved(answer?.id ?? null);
   history.replaceState(null, "", answer ? `#${answer.id}` : page);
-  $("paper").focus({ preventScroll: true });
+  ($("answer").firstElementChild ?? $("paper")).focus({ preventScroll: true });
   if ($("paper").getBoundingClientRect().top < 0) scrollTo(0, 0);
+}
+
+// Code is run for one answer at a time, and apart from other requests, so that it delays no mark.
+function run(answer) {
+  if (!answer?.is_to_run) return;
+  runs = runs.then(async () => {
+    if (answer !== current && answer !== ready) return;
+    answer.run ??= await ask("run", { answer: answer.id }).catch(() => null);
+    if (answer === current) $("run").innerHTML = answer.run?.html ?? "<p>The code was not run. Reload to try again.</p>";
+  });
 }
 
 function showTaken(taken) {
@@ -86,7 +100,7 @@ function topUp() {
     while (!ready) {
       const like = current?.id ?? visited.at(-1) ?? "";
       const { answer } = await call("next", { answer: like });
-      if (answer) current ? (ready = answer) : show(answer);
+      if (answer) current ? run((ready = answer)) : show(answer);
       else if (!current && skipped.length) skipped = [];
       else break;
     }
@@ -173,6 +187,8 @@ $("editor").addEventListener("saved", ({ detail: changed }) => {
   reload();
 });
 
+$("editor").addEventListener("close", () => $("paper").focus({ preventScroll: true }));
+
 outbox.addEventListener("saved", ({ detail: { draft, reply } }) => {
   if (draft.page !== page) return;
   $("saved").textContent = `✓ ${nameOf(draft.answer)} saved${reply.saved > 1 ? `, for ${reply.saved} students` : ""}`;
@@ -214,7 +230,7 @@ addEventListener("keydown", (event) => {
   if (!event.repeat) action();
 });
 addEventListener("pointermove", () => (lastActive = Date.now()));
-addEventListener("hashchange", () => location.hash && open(location.hash.slice(1)));
+addEventListener("hashchange", () => linked() && open(linked()));
 addEventListener("pagehide", () => {
   const form = { tab, holding: unsaved() };
   ask("hold", form, { keepalive: true }).catch(() => {});
@@ -234,5 +250,5 @@ setInterval(renew, RENEW_MS);
 addEventListener("online", renew);
 $("retry").addEventListener("click", renew);
 send();
-location.hash ? open(location.hash.slice(1)) : topUp();
+linked() ? open(linked()) : topUp();
 loadComments();
