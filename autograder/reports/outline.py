@@ -28,6 +28,10 @@ class Task:
     kind: QuestionKind = "checked"
 
 
+# By assignment: the version that was last asked about, and its tasks.
+_tasks: dict[str, tuple[tuple[str, ...], dict[str, Task]]] = {}
+
+
 def title_of(assignment: Assignment) -> Markup:
     found = [heading for cell in assignment.of_kind("text")[:1] for heading, _ in headings(cell.source)]
     return title_html(found[0]) if found else Markup.escape(assignment.id)
@@ -35,10 +39,11 @@ def title_of(assignment: Assignment) -> Markup:
 
 def tasks_of(assignment: Assignment) -> dict[str, Task]:
     """Each question, under the last heading of the text just above it. Equal titles are numbered."""
-    # It is wanted for each student, and is kept on the assignment as a cached property would be.
-    if "tasks" not in vars(assignment):
-        vars(assignment)["tasks"] = _read_tasks(assignment)
-    return vars(assignment)["tasks"]
+    # A page for each student asks for the same ones.
+    version, tasks = _tasks.get(assignment.id, (None, {}))
+    if version != (current := (assignment.fingerprint, *assignment.notebooks)):
+        _tasks[assignment.id] = current, (tasks := _read_tasks(assignment))
+    return tasks
 
 
 def _read_tasks(assignment: Assignment) -> dict[str, Task]:
