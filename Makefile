@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: .venv demo test test-hub lint audit bench
+.PHONY: .venv demo test test-lowest test-system lint audit bench
 
 .venv: .venv/installed
 
@@ -18,10 +18,16 @@ demo: .venv
 test: .venv
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
-# Needs root, and the system packages that .ci/hub-setup installs.
-test-hub: .venv
+test-lowest: .venv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[hub,cluster,postgres]'
+	$(BIN)/uv pip install --quiet --python .venv/lowest hypothesis pytest-xdist tqdm
+	OPENBLAS_NUM_THREADS=1 .venv/lowest/bin/pytest -q -n 2
+
+# Needs root, and the programs that .ci/system-setup installs.
+test-system: .venv
 	$(INSTALL) --editable '.[browser]'
-	$(BIN)/pytest -q -m hub tests/hub
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
 
 lint: .venv
 	$(BIN)/ruff check .
@@ -36,4 +42,6 @@ audit: .venv
 bench: .venv
 	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python benchmarks/grading.py
+	$(BIN)/python benchmarks/ordinary.py
+	$(BIN)/python benchmarks/site.py
 	$(BIN)/python benchmarks/library.py
