@@ -16,10 +16,12 @@ from tiny import ID, Work, edit, run
 from autograder.course.extending import extend
 from autograder.course.grading import grade
 from autograder.course.marking import set_mark
+from autograder.course.marking_desk import Desk, progress
+from autograder.course.pile import Marker, Pile
 from autograder.course.standing import standings
 from autograder.errors import CourseError
 from autograder.gradebook import backups
-from autograder.gradebook.connection import GradebookLost, open_gradebook, writing
+from autograder.gradebook.connection import GradebookLost, connect, open_gradebook, writing
 from autograder.store.course import Course
 
 
@@ -97,3 +99,27 @@ def test_a_wrong_database_is_named_without_the_password(course, server):
     with pytest.raises(CourseError, match="does not exist.*db_url") as error:
         standings(on(course, f"{server}_absent"), ID)
     assert "hush" not in str(error.value)
+
+
+def test_marking_with_a_rubric(course, engine, server):
+    with connect(on_server := on(course, server)) as db:
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+        db.commit()
+    course, pile = on_server, Pile()
+    for student, answer in (("s1", "Same."), ("s2", "Same."), ("s3", "Other.")):
+        Work(course, why=answer).submit(student)
+    grade(course, ID, engine)
+
+    def desk():
+        return Desk(course, course.assignment(ID), "why", pile)
+
+    (item,) = desk().rubric.items
+    while opened := desk().take(Marker("al", ""), [], [], ""):
+        seen = {"work": opened.work.version, "replaces": opened.given.version}
+        desk().save(opened.given.id, {item.id: 1}, comment="Good.", by="al", **seen)
+    lower = item.model_copy(update={"points": 1.5})
+    assert desk().change_rubric([lower], by="bo", replaces=desk().rubric.version) == 3
+    Work(course, why="New.").submit("s3")
+    grade(course, ID, engine)
+    assert [each.marks["why"].score for each in standings(course, ID).values()] == [1.5, 1.5, None]
+    assert (progress(course, course.assignment(ID)), desk().comments()) == ({"why": (3, 1)}, ["Good."])

@@ -16,6 +16,8 @@ from autograder.course.extending import extend
 from autograder.course.feedback import write_feedback
 from autograder.course.grading import from_older_graders, grade
 from autograder.course.marking import set_mark
+from autograder.course.marking_desk import Desk
+from autograder.course.pile import Marker, Pile
 from autograder.course.standing import standings
 from autograder.files import read_folder, write_files
 from autograder.gradebook.connection import open_gradebook
@@ -155,3 +157,12 @@ def test_nbgrader_makes_its_exporter_once_before_it_converts_anything(course):
     shutil.rmtree(course.root / "autograded")
     Autograde(CourseDirectory(root=str(course.root), assignment_id="ps"), exporter_class=Exporter).start()
     assert made == [2] and not (course.root / "autograded").exists()
+
+
+def test_marking_carries_on_where_formgrader_left_off(course):
+    desk = Desk(course, course.assignment("ps"), "why", Pile())
+    assert desk.marks()["al"].score == 1.5
+    opened = desk.take(Marker("ta", ""), [], [], "")
+    assert opened.work.text == "The view of bo."
+    desk.save(opened.given.id, {}, 2, by="ta", work=opened.work.version, replaces=opened.given.version)
+    assert totals(course)["bo"] == ("pending", 4.5)
