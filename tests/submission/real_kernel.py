@@ -102,7 +102,7 @@ def serve():
             ready = os.dup(1)
             for descriptor in (0, 1, 2):
                 os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-            kernel = IPKernelApp.instance()
+            kernel = IPKernelApp.instance(parent_handle=os.getppid())
             # Neither the history nor a long traceback bears on what code does, and both are slow.
             kernel.initialize(
                 ["-f", connection, "--HistoryManager.enabled=False", "--InteractiveShell.xmode=Minimal"]
