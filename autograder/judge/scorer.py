@@ -11,6 +11,7 @@ from autograder.judge.hints import add_hint
 from autograder.judge.suite import Suite
 from autograder.model.program import Program
 from autograder.model.results import Outcome
+from autograder.sandbox.obstacles import OVER_A_LIMIT
 from autograder.sandbox.session import Host, Session, Unloadable
 from autograder.sandbox.top_down_session import TopDownSession
 from autograder.submission import code
@@ -134,6 +135,9 @@ class Scorer(contextlib.ExitStack):
         self._top_down.turn_to(name, cells, stand_ins)
         scored = self._attempt(name, self._top_down)
         scored.after_cells, scored.obstacle = cells, self._top_down.obstacle
+        # An answer that never ends is itself why the statements that call it were stopped.
+        if scored.verdict.outcome == "stopped" and scored.obstacle == OVER_A_LIMIT:
+            scored.obstacle = None
         return scored
 
     def _attempt(self, name: str, session: Session) -> Scored:

@@ -1,11 +1,13 @@
 """Inside the fork: notices when running code meets an obstacle of ours, even if it catches the error."""
 
 import contextlib
+import importlib.util
 import os
 import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -13,14 +15,12 @@ from typing import Any
 from IPython.core.error import UsageError
 
 from autograder.sandbox.notebook import CELL
-from autograder.sandbox.obstacles import obstacle_in
-
-OVER_A_LIMIT = "a statement that it depends on could not be run within the limits on time and memory"
+from autograder.sandbox.obstacles import OVER_A_LIMIT, obstacle_in
 
 
 class Lookout:
     def __init__(self, shell: Any, too_new: dict[int | str, str], catches_errors: bool) -> None:
-        """`catches_errors` says whether the code has an `except`. Only then is it traced, which is slow."""
+        """`catches_errors` says whether the code can hide an error. Only then is it traced, which is slow."""
         self._too_new, self._catches_errors = too_new, catches_errors
         self._own_code = (str(Path.cwd()), CELL, "<timed", "<ipython", "<string>")
         # The first obstacle of the statement or call that is watched, and whether IPython showed an error.
@@ -35,6 +35,7 @@ class Lookout:
         # These raise nothing when they are refused.
         shell.system = os.system = self._refuse
         shell.getoutput = self._refuse_to_capture
+        self._find_spec_as_python_does, importlib.util.find_spec = importlib.util.find_spec, self._find_spec
 
     @contextlib.contextmanager
     def watching(self, report: Callable[[str], None] | None = None) -> Iterator[None]:
@@ -82,6 +83,13 @@ class Lookout:
     def _refuse_to_capture(self, command: str, **_: Any) -> list[str]:
         self._refuse(command)
         return []
+
+    def _find_spec(self, name: str, package: str | None = None) -> ModuleSpec | None:
+        """Code may ask whether a library is there, and do something else if it is not."""
+        spec = self._find_spec_as_python_does(name, package)
+        if spec is None and sys._getframe(1).f_code.co_filename.startswith(self._own_code):
+            self._notice(ModuleNotFoundError(name=name))
+        return spec
 
     def _notice(self, error: BaseException) -> None:
         cause = obstacle_in(error)

@@ -18,6 +18,7 @@ from typing import Any
 
 from autograder.syntax.names import Names, reached
 
+OVER_A_LIMIT = "a statement that it depends on could not be run within the limits on time and memory"
 # A missing module within one keystroke of these is a typo. Not any will do: xarray is no typo of array.
 _WELL_KNOWN = "numpy scipy sklearn pandas matplotlib bvhelper math random itertools functools collections"
 # Students lack the kit too, and the rest are what libraries are called and not their names.
@@ -83,8 +84,8 @@ class Spoiled:
             if replaces:
                 self._causes.pop(name, None)
         if cause:
-            # It may have been meant to change in place whatever data it mentions.
-            values = ((name, self._namespace.get(name)) for name in names.reads)
+            # It may have been meant to change in place whatever data it mentions, or that its functions do.
+            values = ((name, self._namespace.get(name)) for name in self._through_functions(names.reads))
             data = {
                 name for name, value in values if not (callable(value) or isinstance(value, _UNCHANGEABLE))
             }
@@ -94,6 +95,11 @@ class Spoiled:
         """Note code that could not be run, or not to its end, and that may not even parse."""
         bound = {defined or assigned for defined, assigned in _LOOKS_BOUND.findall(text)}
         self._causes |= dict.fromkeys(bound | set(filter(self._is_unbound, re.findall(r"\w+", text))), cause)
+
+    def _through_functions(self, names: Iterable[str]) -> set[str]:
+        return reached(
+            names, {name: reads for name, reads in self._reads.items() if callable(self._namespace.get(name))}
+        )
 
     def _is_unbound(self, name: str) -> bool:
         return name not in self._namespace and not hasattr(builtins, name)

@@ -19,9 +19,9 @@ import matplotlib.pyplot as plt
 
 from autograder.model.forms import Form
 from autograder.sandbox.channel import Channel
-from autograder.sandbox.lookout import OVER_A_LIMIT, Lookout
+from autograder.sandbox.lookout import Lookout
 from autograder.sandbox.notebook import Notebook, Shell, label_cell
-from autograder.sandbox.obstacles import Spoiled
+from autograder.sandbox.obstacles import OVER_A_LIMIT, Spoiled
 from autograder.sandbox.quick import ReasonToSkip, is_definition
 from autograder.syntax.magics import is_inert, one_import_each
 from autograder.syntax.names import Names, names_in

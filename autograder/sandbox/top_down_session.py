@@ -1,5 +1,6 @@
 """The judge's handle on a notebook that is run from the top, and paused at each answer's self-check."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,6 +9,8 @@ from autograder.sandbox.channel import Channel, Cut
 from autograder.sandbox.session import Host, Session
 
 MAX_CAUSE = 300
+# Code without any of these shows every error that it meets.
+_MAY_CATCH = re.compile(r"except|suppress|finally|[Tt]hread|Pool|asyncio")
 
 
 class TopDownSession(Session):
@@ -45,7 +48,7 @@ class TopDownSession(Session):
     def _start(self, channel: Channel) -> None:
         program = self.program
         channel.offered["obstacle"] = self._meet
-        catches_errors = any("except" in text or "suppress" in text for text in program.code)
+        catches_errors = any(map(_MAY_CATCH.search, program.code))
         channel.call("open_top_down", program.forms, program.folder, self._too_new, catches_errors)
 
     def _load(self, channel: Channel) -> dict[str, tuple[bool, Any]]:

@@ -122,6 +122,17 @@ RESCUED = "except Exception:\n        return x"
         ("!unzip data.zip\nK = np.loadtxt('k.txt')", scale_that("return x * factor * K"), "unzip data.zip"),
         ("K = np.loadtxt('/home/me/k.txt')", scale_that("return x * factor * K"), "/home/me/k.txt"),
         ("!cp a.txt got.py\n%run got.py", scale_that("return times(x, factor)"), "cp a.txt"),
+        (
+            "from importlib.util import find_spec\nK = bool(find_spec('absent'))",
+            scale_that("return x * factor * K"),
+            "`absent`",
+        ),
+        (
+            "import threading\nK = [0]\ndef fill():\n    import absent\n    K[0] = 1\n"
+            "if True:\n    (t := threading.Thread(target=fill)).start()\n    t.join()",
+            scale_that("return x * factor * K[0]"),
+            "`absent`",
+        ),
         ("%load_ext absent", f"%%absent\n{RIGHT['scale']}", "`absent`"),
         ("%%bash\necho 1 > k.txt", scale_that("return x * factor * np.loadtxt('k.txt')"), "another process"),
         ("K = np.ones(1 << 30)[0]", scale_that("return x * factor * K"), "within the limits"),
@@ -156,6 +167,7 @@ def test_a_limit_of_ours_holds_the_work_with_its_cause_and_verdicts(
         ("", f"%%time\nimport absent\n{WRONG_SCALE}"),
         ('print(f"{dict(v=1)["v"]}")', WRONG_SCALE),
         ("while True: pass", WRONG_SCALE),
+        ("", scale_that("while GRID.any(): pass") + "\nscale(GRID, 2)"),
         ("import nunpy as n", scale_that("return n.multiply(x, factor)")),
         ("from scipy.linalgg import norm", scale_that("return norm(x)")),
         ("from numpy import multipy", scale_that("return multipy(x, factor)")),
