@@ -1,3 +1,5 @@
+"""`bvkit doctor`: checks the installation."""
+
 import click
 
 from autograder.commands import current_course
@@ -8,13 +10,13 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAULT": "red"}
 
 @click.command()
 @click.option(
-    "--url", metavar="ADDRESS", help="The running Hub's public address, to check its headers there."
+    "--url", metavar="ADDRESS", help="The public address of the running Hub or site, to ask it too."
 )
 def command(url: str | None) -> None:
     """Check the installation, and say how to mend it.
 
-    It checks confinement, the releases, that every way to grade agrees, what students can read, the
-    exchange and formgrader's frame. It changes nothing, and exits with 1 if it finds a fault. On a
+    It checks confinement, the releases, that every way to grade agrees, and what students and staff
+    can reach. It changes nothing, and exits with 1 if it finds a fault. On a
     Hub, run it with sudo.
     """
     course = current_course()
@@ -22,17 +24,17 @@ def command(url: str | None) -> None:
     from functools import partial
 
     from autograder.hub.doctor.findings import Finding
-    from autograder.hub.doctor.frames import check_frames
     from autograder.hub.doctor.grading import check_confinement, check_releases, check_routes
     from autograder.hub.doctor.permissions import check_permissions
-    from autograder.hub.site import Site
+    from autograder.hub.doctor.reach import check_site
+    from autograder.hub.folder import HubFolder
 
-    site, faults = Site(course), 0
+    hub, faults = HubFolder(course), 0
     click.echo(f"Checking {course.settings.id}.")
-    frames = partial(check_frames, url=url)
-    for check in (check_confinement, check_releases, check_permissions, frames, check_routes):
+    site = partial(check_site, url=url)
+    for check in (check_confinement, check_releases, check_permissions, site, check_routes):
         try:
-            findings = list(check(site))
+            findings = list(check(hub))
         except (CourseError, Held, OSError) as error:
             findings = [Finding("FAULT", str(error))]
         for finding in findings:

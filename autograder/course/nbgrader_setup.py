@@ -3,10 +3,9 @@
 import logging
 from pathlib import Path
 
-from traitlets import import_item
 from traitlets.config import Config
 
-from autograder.course import nbgrader_dates
+from autograder.course import nbgrader_dates, nbgrader_exchange
 from autograder.errors import CourseError
 from autograder.store.config import is_being_read
 from autograder.store.course import Course
@@ -18,7 +17,6 @@ ROUTES = {
     "GenerateFeedback": "autograder.course.nbgrader_routes.Feedback",
 }
 _EXPORT = "autograder.lms.plugin.ExportPlugin"
-_EXCHANGE = "autograder.hub.exchange.configure"
 
 
 def configure(c: Config, root: Path) -> None:
@@ -36,7 +34,7 @@ def configure(c: Config, root: Path) -> None:
     try:
         c.CourseDirectory.update(db_url=course.config.db_url, course_id=course.id)
         nbgrader_dates.configure(c, course)
-        import_item(_EXCHANGE)(c, course)
+        nbgrader_exchange.configure(c, course)
         _back_up(course)
     except (CourseError, OSError) as error:
         # nbgrader would answer an exception by going on without any of this. The routes raise it again.

@@ -1,18 +1,18 @@
 """Who can read and write what. Default ACLs keep a file usable by all the staff, whoever wrote it."""
 
 import json
-import os
-import pwd
+from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
-from autograder.hub.accounts import grader_account, members_group
-from autograder.hub.site import Site
+from autograder.hub.accounts import existing_groups, members_group, staff_group
+from autograder.hub.folder import HubFolder
 from autograder.hub.system import closed_parent, run
 from autograder.model.versions import installed_at
 
 KIT_PACKAGES = ("autograder", "bvcore")
+_THROUGHOUT = ("--recursive", "--physical")
 
 
 def kit_folders() -> list[Path]:
@@ -24,61 +24,48 @@ def kit_folders() -> list[Path]:
     return [folder for folder in folders if not closed_parent(folder)]
 
 
-def share_with_staff(site: Site) -> None:
-    """Open the course and the exchange to the grader's account, and close the answers to everyone else."""
-    root = site.course.root
-    run("setfacl", "--modify", f"g::---,o::---,{_staff_may_write(site)}", root)
-    site.outbound.mkdir(parents=True, exist_ok=True)
-    throughout = ("--recursive", "--physical", "--modify")
-    run("setfacl", *throughout, _staff_may_write(site), *course_contents(site))
-    run("setfacl", *throughout, f"g::rX,o::rX,d:g::rx,d:o::rx,{_staff_may_write(site)}", site.exchange)
+def share_with_staff(hub: HubFolder) -> None:
+    """Open the course to the staff and the site, and close the answers to everyone else."""
+    may_write = f"{_staff(hub, 'rwX')},{_staff(hub, 'rwx', 'd:')}"
+    run("setfacl", "--modify", f"g::---,o::---,{may_write}", hub.course.root)
+    run("setfacl", *_THROUGHOUT, "--modify", may_write, *course_contents(hub))
     for folder in kit_folders():
-        run("setfacl", "--modify", f"g:{members_group(site)}:---", folder)
+        # Of a person's groups, one that allows is enough, so staff still reach a course that is in here.
+        run("setfacl", "--modify", f"g:{members_group(hub)}:---,g:{staff_group(hub)}:rX", folder)
 
 
-def unshare(site: Site) -> None:
-    """Give the course back to its owner, so that no later account inherits the grader's rights."""
-    grader, root = grader_account(site), site.course.root
+def give_back(hub: HubFolder, names: Iterable[str]) -> None:
+    """Give these accounts' files to the course's owner, so that no later account inherits their rights."""
+    root = hub.course.root
     owner = f"{root.stat().st_uid}:{root.stat().st_gid}"
-    run("chown", "--recursive", "--no-dereference", f"--from={grader}", owner, root)
-    run("setfacl", "--recursive", "--physical", "--remove", f"u:{grader},d:u:{grader}", root)
-    for folder in kit_folders():
-        run("setfacl", "--remove", f"g:{members_group(site)}", folder)
+    writers = set(run("find", root, "-printf", "%u\\n").split())
+    for name in writers.intersection(names):
+        run("chown", "--recursive", "--no-dereference", f"--from={name}", owner, root)
 
 
-def keep_for_staff(site: Site, folder: Path) -> None:
+def withdraw(hub: HubFolder, entry: str) -> None:
+    """Take an ACL entry, such as u:NAME, off the whole course."""
+    run("setfacl", *_THROUGHOUT, "--remove", f"{entry},d:{entry}", hub.course.root)
+
+
+def unshare(hub: HubFolder) -> None:
+    for group in existing_groups(hub):
+        withdraw(hub, f"g:{group}")
+        for folder in kit_folders():
+            run("setfacl", "--remove", f"g:{group}", folder)
+
+
+def keep_for_staff(hub: HubFolder, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    run("setfacl", "--set", f"u::rwx,g::---,o::---,{_staff(site, 'r-x')}", folder)
+    run("setfacl", "--set", f"u::rwx,g::---,o::---,{_staff(hub, 'r-x')}", folder)
 
 
-def make_mailbox(site: Site, login: str, account: str) -> None:
-    """The student owns only `inbound`, so they cannot put a link in place of a folder that staff write to."""
-    mailbox, inbound, feedback = site.mailboxes / login, site.inbound(login), site.feedback(login)
-    entry = pwd.getpwnam(account)
-    mailbox.mkdir(mode=0o700, exist_ok=True)
-    run("setfacl", "--set", f"u::rwx,g::---,o::---,u:{entry.pw_uid}:r-x,{_staff(site, 'r-x')}", mailbox)
-    inbound.mkdir(parents=True, exist_ok=True)
-    os.chown(inbound, entry.pw_uid, entry.pw_gid)
-    for folder in (inbound.parent, inbound):
-        folder.chmod(0o755)
-    feedback.mkdir(exist_ok=True)
-    run("setfacl", "--set", f"u::rwx,g::r-x,o::r-x,{_staff_may_write(site)}", feedback)
-    if not (outbound := inbound.with_name("outbound")).is_symlink():
-        outbound.symlink_to(site.outbound)
-
-
-def _staff(site: Site, rights: str, kind: str = "u") -> str:
-    """ACL entries for the grader's account and the course's owner."""
-    return ",".join(
-        f"{kind}:{who}:{rights}" for who in (grader_account(site), site.course.root.stat().st_uid)
-    )
-
-
-def _staff_may_write(site: Site) -> str:
-    return f"{_staff(site, 'rwX')},{_staff(site, 'rwx', 'd:u')}"
-
-
-def course_contents(site: Site) -> list[Path]:
+def course_contents(hub: HubFolder) -> list[Path]:
     """Not .git or .venv, nor what a link leads to."""
-    paths = site.course.root.iterdir()
+    paths = hub.course.root.iterdir()
     return [path for path in paths if not path.is_symlink() and path.name not in (".git", ".venv")]
+
+
+def _staff(hub: HubFolder, rights: str, prefix: str = "") -> str:
+    """ACL entries for the staff's group and the course's owner."""
+    return f"{prefix}g:{staff_group(hub)}:{rights},{prefix}u:{hub.course.root.stat().st_uid}:{rights}"

@@ -15,8 +15,8 @@ from uv import find_uv_bin
 
 from autograder.errors import CourseError
 from autograder.files import write_whole
-from autograder.hub.site import Site
-from autograder.hub.system import closed_parent, find_tool, require_tools, run
+from autograder.hub.folder import HubFolder
+from autograder.hub.system import closed_parent, require_tools, run
 
 PROXY, PROXY_VERSION = "configurable-http-proxy", "5.3.0"
 SYSTEM_PYTHON = Path("/usr/bin/python3")
@@ -32,9 +32,9 @@ _UV_VARIABLES = {
 }
 
 
-def shared_python(site: Site) -> Path:
+def shared_python(hub: HubFolder) -> Path:
     """A Python that every account can run."""
-    chosen = site.course.settings.hub.python
+    chosen = hub.course.settings.hub.python
     for python in [chosen] if chosen else [Path(sys.executable).resolve(), SYSTEM_PYTHON]:
         is_shared = python.exists() and not closed_parent(python)
         if is_shared and run(python, "-c", "import sys; print(sys.version_info >= (3, 11))") == "True\n":
@@ -45,9 +45,11 @@ def shared_python(site: Site) -> Path:
     )
 
 
-def build_environment(site: Site, env: Path, requirements: Sequence[str], say: Callable[[str], None]) -> None:
+def build_environment(
+    hub: HubFolder, env: Path, requirements: Sequence[str], say: Callable[[str], None]
+) -> None:
     """Install the requirements at the versions that are running here. A finished environment is kept."""
-    python = shared_python(site)
+    python = shared_python(hub)
     pinned = sorted({*requirements, *_running_versions(requirements)})
     wanted = json.dumps([str(python.resolve()), *pinned])
     if (env / _STAMP).exists() and (env / _STAMP).read_text() == wanted:
@@ -58,7 +60,7 @@ def build_environment(site: Site, env: Path, requirements: Sequence[str], say: C
     variables = {
         **uv_variables(run(sys.executable, "-m", "pip", "config", "list")),
         # On the same disk, so that both environments share its files.
-        "UV_CACHE_DIR": str(site.private / "cache"),
+        "UV_CACHE_DIR": str(hub.private / "cache"),
         "UV_PYTHON_DOWNLOADS": "never",
     }
     run(find_uv_bin(), "venv", "--allow-existing", "--python", python, env, env=variables)
@@ -72,6 +74,12 @@ def build_environment(site: Site, env: Path, requirements: Sequence[str], say: C
             f"If {python} is too old, name a newer one there as `python`."
         ) from None
     write_whole(env / _STAMP, wanted)
+
+
+def install_wheel(env: Path, wheel: Path) -> None:
+    """Always afresh, since its content can change while its version does not."""
+    options = ("--python", env / "bin/python", "--no-deps", "--no-index", "--no-cache", "--reinstall")
+    run(find_uv_bin(), "pip", "install", *options, wheel)
 
 
 def _running_versions(requirements: Sequence[str]) -> Iterator[str]:
@@ -97,15 +105,14 @@ def uv_variables(pip_config: str) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name not in os.environ}
 
 
-def install_proxy(site: Site, say: Callable[[str], None]) -> list[str]:
-    """The command of JupyterHub's own proxy: the machine's if it has one, else a private copy."""
+def install_proxy(hub: HubFolder, say: Callable[[str], None]) -> Path:
+    """JupyterHub's own proxy. It is a private copy, since gate.mjs is written for this version."""
     require_tools({"node": "nodejs"})
-    folder = site.private / f"proxy-{PROXY_VERSION}"
-    script = Path(find_tool(PROXY) or folder / "node_modules/.bin" / PROXY)
-    if not script.exists():
+    folder = hub.private / f"proxy-{PROXY_VERSION}"
+    if not (folder / "node_modules/.bin" / PROXY).exists():
         require_tools({"npm": "npm"})
         say(f"Installing {PROXY}.")
         run(
             "npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", f"{PROXY}@{PROXY_VERSION}"
         )
-    return [str(script)]
+    return folder

@@ -4,16 +4,19 @@ from collections import Counter
 from dataclasses import dataclass
 
 from autograder.errors import CourseError
-from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_people
 from autograder.model.person import is_valid_id
 from autograder.store.course import Course
+from autograder.store.settings import FILE_NAME, read_settings
 
 
 @dataclass(frozen=True)
 class Members:
     staff: tuple[str, ...]
     students: tuple[str, ...]
+    # A sentence about each login that cannot be let in.
+    left_out: tuple[str, ...] = ()
 
     @property
     def everyone(self) -> tuple[str, ...]:
@@ -24,19 +27,24 @@ TRIAL = Members(("trial-instructor",), ("trial-student1", "trial-student2"))
 
 
 def read_members(course: Course) -> Members:
-    staff = tuple(dict.fromkeys(course.settings.hub.staff))
+    """As they are now, however long ago `course` was opened."""
+    staff = dict.fromkeys(read_settings(course.root / FILE_NAME).hub.staff)
     if not staff:
         raise CourseError(
             'The Hub has no staff. Put staff = ["your-login"] under [hub] in course.toml, '
             "or look around first with `bvkit hub --trial`."
         )
-    with open_gradebook(course) as gradebook:
-        roster = set(read_people(gradebook.db))
-    members = Members(staff, tuple(sorted(roster - {*staff, *TRIAL.everyone})))
+    with reading(course) as db:
+        students = sorted(set(read_people(db)) - {*staff, *TRIAL.everyone})
     # JupyterHub puts logins in lower case, so two such people would share a server.
-    spellings = Counter(login.lower() for login in members.everyone)
-    if alike := [login for login in members.everyone if spellings[login.lower()] > 1]:
-        raise CourseError(f"The logins {' and '.join(alike)} differ only in capitals. Respell or remove one.")
-    if unusable := [login for login in members.everyone if not is_valid_id(login)]:
-        raise CourseError(f"{unusable[0]!r} cannot be a login. Use only letters, digits and . @ ' - _")
-    return members
+    spellings, faults = Counter(login.lower() for login in (*staff, *students)), {}
+    for login in (*staff, *students):
+        if not is_valid_id(login):
+            faults[login] = "A login has only letters, digits and . @ ' - _"
+        elif spellings[login.lower()] > 1:
+            faults[login] = "Another login differs from it only in capitals."
+    return Members(
+        tuple(login for login in staff if login not in faults),
+        tuple(login for login in students if login not in faults),
+        tuple(f"{login!r} cannot sign in until it is respelled. {why}" for login, why in faults.items()),
+    )

@@ -1,26 +1,22 @@
 """What `bvkit hub` tells the instructor once all is ready."""
 
-from autograder.hub.accounts import read_passwords
+from autograder.hub.accounts import account_name
+from autograder.hub.folder import HubFolder
 from autograder.hub.members import TRIAL, Members
-from autograder.hub.site import Site
+from autograder.hub.passwords import first_passwords
 
 
-def welcome(site: Site, members: Members, url: str) -> str:
+def welcome(hub: HubFolder, members: Members, url: str) -> str:
     if members == TRIAL:
-        passwords = read_passwords(site)
-        lines = [f"  {login:18}{passwords[login]}" for login in members.everyone]
-        lines = ["Logins and passwords:", *lines, "Afterwards, `bvkit hub --remove-trial` removes them."]
+        passwords = first_passwords(hub.passwords)
+        lines = [
+            "Logins and first passwords. Each is changed when it is first used:",
+            *(f"  {login:18}{passwords[account_name(hub, login)]}" for login in members.everyone),
+            "Afterwards, `bvkit hub --remove-trial` removes them.",
+        ]
     else:
         lines = [
             f"Staff: {len(members.staff)}. Students: {len(members.students)}.",
-            f"Their first passwords are in {site.passwords}",
+            f"Their first passwords are in {hub.passwords}",
         ]
-    return "\n".join([*lines, f"The log is {site.log}", f"The Hub is ready at {url} (Ctrl-C stops it)"])
-
-
-def campus_lines(site: Site) -> str:
-    return (
-        "The course is ready. End your jupyterhub_config.py with these lines, and restart your Hub:\n\n"
-        "import runpy\n"
-        f'runpy.run_path({str(site.hub_file)!r})["add_course"](c)'
-    )
+    return "\n".join([*lines, f"The log is {hub.log}", f"The Hub is ready at {url} (Ctrl-C stops it)"])

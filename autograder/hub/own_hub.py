@@ -1,79 +1,70 @@
 """The configuration of the JupyterHub that `bvkit hub` runs. A campus's Hub has its own."""
 
-import pwd
-import runpy
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from jupyterhub.auth import PAMAuthenticator
-from jupyterhub.spawner import LocalProcessSpawner, SpawnException
 from jupyterhub.utils import random_port
-from traitlets import Dict
 from traitlets.config import Config
 
-from autograder.hub.system import ENDS_WITH_PARENT
+from autograder.hub.accounts import site_account
+from autograder.hub.authenticator import MemberAuthenticator
+from autograder.hub.campus import roles_for
+from autograder.hub.folder import SERVICE, HubFolder
+from autograder.hub.gate import GatedProxy
+from autograder.hub.members import TRIAL
+from autograder.hub.spawner import MemberSpawner
+from autograder.hub.system import ENDS_WITH_PARENT, TEMPLATES, variables_for
+from autograder.store.course import Course
 
 
-class MemberAuthenticator(PAMAuthenticator):
-    """Checks a member's password against their Unix account, whose name is not their login."""
-
-    accounts = Dict(config=True)
-
-    async def authenticate(self, handler: Any, data: dict[str, str]) -> str | None:
-        login = self.normalize_username(data["username"].strip())
-        if login not in self.accounts:
-            return None
-        attempt = {"username": self.accounts[login], "password": data["password"]}
-        return login if await super().authenticate(handler, attempt) else None
-
-    def system_user_exists(self, user: Any) -> bool:
-        # Former members stay in the Hub's database, and are refused above and below.
-        return True
-
-
-class MemberSpawner(LocalProcessSpawner):
-    @property
-    def account(self) -> pwd.struct_passwd:
-        # A login cookie can outlast a place on the roster.
-        if self.user.name not in self.authenticator.accounts:
-            raise SpawnException("You are not on this course's roster.", reason="roster", status_code=403)
-        return pwd.getpwnam(self.authenticator.accounts[self.user.name])
-
-    def make_preexec_fn(self, name: str) -> Callable[[], None]:
-        return super().make_preexec_fn(self.account.pw_name)
-
-    def user_env(self, env: dict[str, str]) -> dict[str, str]:
-        return {
-            **env,
-            "USER": self.account.pw_name,
-            "HOME": self.account.pw_dir,
-            "SHELL": self.account.pw_shell,
-        }
-
-
-def configure(c: Config, hub_file: str, proxy: list[str]) -> None:
-    course = runpy.run_path(hub_file)
-    plan = course["PLAN"]
+def configure(c: Config, course: str, proxy: str, site_port: int, is_trial: bool) -> None:
+    hub = HubFolder(Course(Path(course)))
     c.JupyterHub.authenticator_class = MemberAuthenticator
-    c.MemberAuthenticator.accounts = {login: member["account"] for login, member in plan["members"].items()}
-    c.Authenticator.allowed_users = set(plan["members"])
-    c.Authenticator.allow_existing_users = False
+    c.MemberAuthenticator.update(logins_file=hub.logins, passwords_file=hub.passwords)
+    # The authenticator itself admits only members.
+    c.Authenticator.update(allow_all=True, auth_refresh_age=30)
+    c.JupyterHub.template_paths = [str(TEMPLATES)]
 
-    c.JupyterHub.spawner_class = MemberSpawner
-    c.LocalProcessSpawner.shell_cmd = [*ENDS_WITH_PARENT, "bash", "-c"]
-    c.Spawner.disable_user_config = True
-    # A whole class may log in at once.
-    c.Spawner.http_timeout = 180
-
-    c.ConfigurableHTTPProxy.command = [*ENDS_WITH_PARENT, *proxy]
+    c.JupyterHub.proxy_class = GatedProxy
+    c.ConfigurableHTTPProxy.command = [*ENDS_WITH_PARENT, "node", proxy]
     c.ConfigurableHTTPProxy.api_url = f"http://127.0.0.1:{random_port()}"
     c.JupyterHub.hub_bind_url = f"http://127.0.0.1:{random_port()}"
 
-    def landing_page(handler: Any) -> str:
-        if not handler.current_user:
-            return f"{handler.base_url}hub/login"
-        is_staff = handler.current_user.name in plan["role"]["users"]
-        return handler.base_url + (f"services/{plan['services'][0]['name']}/" if is_staff else "hub/spawn")
+    _add_servers(c, hub, site_port)
+    _add_site(c, hub, site_port, is_trial)
 
-    c.JupyterHub.default_url = landing_page
-    course["add_course"](c)
+
+def _add_servers(c: Config, hub: HubFolder, site_port: int) -> None:
+    settings = hub.course.settings.hub
+    c.JupyterHub.spawner_class = MemberSpawner
+    c.MemberSpawner.update(course=hub.course.root, student_env=hub.student_env, staff_env=hub.staff_env)
+    c.MemberSpawner.update(memory_mb=settings.memory_mb, processes=settings.processes)
+    c.LocalProcessSpawner.shell_cmd = [*ENDS_WITH_PARENT, "bash", "-c"]
+    c.Spawner.environment = {"BVKIT_SITE": f"http://127.0.0.1:{site_port}/services/{SERVICE}/"}
+    c.Spawner.disable_user_config = True
+    # A whole class may sign in at once.
+    c.Spawner.start_timeout = c.Spawner.http_timeout = 180
+    # The port of a server that has died is free for any account to take, so its route must go soon.
+    c.Spawner.poll_interval = 1
+    # Opening an assignment starts the server with no second click.
+    c.JupyterHub.implicit_spawn_seconds = 0.1
+
+
+def _add_site(c: Config, hub: HubFolder, port: int, is_trial: bool) -> None:
+    variables = {**variables_for(hub.staff_env), "BVKIT_HUB_GUARDED": "1"}
+    if is_trial:
+        variables["BVKIT_TRIAL_STAFF"] = TRIAL.staff[0]
+    site: dict[str, Any] = {
+        "name": SERVICE,
+        "command": [*ENDS_WITH_PARENT, f"{hub.staff_env}/bin/bvkit", "serve"],
+        "url": f"http://127.0.0.1:{port}",
+        "user": site_account(hub),
+        "cwd": str(hub.course.root),
+        "environment": variables,
+        "oauth_no_confirm": True,
+        # JupyterHub gives up altogether if a busy machine takes longer than this to start it.
+        "timeout": 180,
+    }
+    c.JupyterHub.services = [site]
+    c.JupyterHub.load_roles = roles_for(SERVICE)
+    c.JupyterHub.default_url = f"/services/{SERVICE}/"

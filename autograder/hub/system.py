@@ -10,6 +10,7 @@ from pathlib import Path
 
 from autograder.errors import CourseError
 
+TEMPLATES = Path(__file__).with_name("templates")
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 # The Debian package of each tool that every Hub needs.
 TOOLS = {"setfacl": "acl", "useradd": "passwd", "setpriv": "util-linux"}
@@ -67,3 +68,9 @@ def closed_parent(path: Path) -> Path | None:
     """The first folder on the way to `path` that other accounts cannot pass through."""
     parents = (parent for parent in reversed(path.resolve().parents) if parent.exists())
     return next((parent for parent in parents if not parent.stat().st_mode & stat.S_IXOTH), None)
+
+
+def variables_for(env: Path) -> dict[str, str]:
+    """For a server or the site, running in one of the Hub's Python environments."""
+    # A class shares the machine's cores, and small problems run faster on one thread.
+    return {"PATH": f"{env}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8", "OMP_NUM_THREADS": "1"}

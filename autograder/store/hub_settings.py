@@ -1,5 +1,6 @@
 """The [hub] table of course.toml."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -9,19 +10,28 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 class HubSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    # The logins of those who share the formgrader.
-    staff: list[str] = []
+    # The logins of those who see the site as staff.
+    staff: list[str] = Field(default=[], validate_default=True)
     grade_on_submit: bool = False
     # How many of a student's submissions of each assignment get their feedback at once.
     feedback_attempts: int = Field(default=0, ge=0)
-    # True where the machine already has a Hub, and a Unix account for each login.
+    # True to join a Hub that is already there, in place of running one.
     campus: bool = False
-    # Holds the environments, homes and exchange. By default /srv/bvkit/ID.
+    # Holds the environments, homes and passwords. By default /srv/bvkit/ID.
     folder: Path | None = None
     # What the environments are built on. By default this Python if everyone can run it, else the system's.
     python: Path | None = None
     # The names of more packages for students' notebooks.
     packages: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$")]] = []
+    # What all of one student's processes may use together. A thread counts as a process.
+    memory_mb: int = Field(default=2048, ge=512)
+    processes: int = Field(default=256, ge=64)
+
+    @field_validator("staff")
+    @classmethod
+    def _with_the_trial(cls, staff: list[str]) -> list[str]:
+        """`bvkit hub --trial` names its instructor to the site this way, and leaves course.toml alone."""
+        return [*staff, *os.environ.get("BVKIT_TRIAL_STAFF", "").split()]
 
     @field_validator("folder", "python")
     @classmethod

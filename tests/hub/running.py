@@ -4,33 +4,30 @@ import contextlib
 import json
 import secrets
 import signal
-import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
+from visitors import free_port
 
-from autograder.hub.accounts import account_name, read_passwords
-from autograder.hub.site import Site
+from autograder.hub.accounts import account_name
+from autograder.hub.folder import HubFolder
+from autograder.hub.installers import PROXY, install_proxy
+from autograder.hub.passwords import first_passwords
 from autograder.hub.system import run_as
 from autograder.store.course import Course
 
 SCRIPTS = Path(sys.executable).parent
 
 
-def wait_for(condition, seconds=300):
+def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.1)
     return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def is_alive(process):
@@ -54,11 +51,11 @@ class Hub:
         self.url = f"http://127.0.0.1:{self.port}"
 
     @property
-    def site(self):
-        return Site(Course(self.root))
+    def folder(self):
+        return HubFolder(Course(self.root))
 
     def configure(self, **settings):
-        set_hub(self.root, folder=str(self.root.with_name("site")), **settings)
+        set_hub(self.root, folder=str(self.root.with_name("hub")), **settings)
 
     def bvkit(self, *args, command="bvkit"):
         return subprocess.run([SCRIPTS / command, *args], cwd=self.root, capture_output=True, text=True)
@@ -79,52 +76,66 @@ class Hub:
             self.process.communicate(timeout=300)
         self.process = None
 
-    def password(self, login):
-        return read_passwords(self.site)[login]
+    def first_password(self, login):
+        return first_passwords(self.folder.passwords).get(self.account(login))
 
     def account(self, login):
-        return account_name(self.site, login)
+        return account_name(self.folder, login)
 
     def home(self, login):
-        return self.site.homes / self.account(login)
+        return self.folder.homes / self.account(login)
 
-    def as_student(self, login, *command):
-        """Run a command as the student's own terminal would."""
-        variables = (f"BVKIT_LOGIN={login}", f"PATH={self.site.student_env}/bin:/usr/bin:/bin")
-        return run_as(self.account(login), "env", *variables, *command, cwd=self.home(login))
+    def run_as(self, login, *command):
+        return run_as(self.account(login), *command, cwd=self.home(login))
 
 
+# It signs in anyone, and runs every server as one account that cannot enter the course.
 CAMPUS_CONFIG = """
+from jupyterhub.spawner import SimpleLocalProcessSpawner, set_user_setuid
+
+class Spawner(SimpleLocalProcessSpawner):
+    def make_preexec_fn(self, name):
+        return set_user_setuid({account!r})
+
+    def user_env(self, env):
+        return {{**env, "HOME": {home!r}, "PATH": "{env}/bin:/usr/bin:/bin"}}
+
+c.JupyterHub.spawner_class = Spawner
+c.JupyterHub.authenticator_class = "dummy"
 c.JupyterHub.bind_url = {url!r}
 c.JupyterHub.hub_bind_url = "http://127.0.0.1:{hub_port}"
 c.ConfigurableHTTPProxy.api_url = "http://127.0.0.1:{proxy_port}"
-c.ConfigurableHTTPProxy.command = {proxy!r}
+c.ConfigurableHTTPProxy.command = [{proxy!r}]
 c.Authenticator.allow_all = True
+c.Spawner.cmd = ["{env}/bin/jupyterhub-singleuser"]
 c.Spawner.http_timeout = 180
+c.Spawner.environment = {{"CAMPUS": "its-own-variable"}}
 c.JupyterHub.services = [{{"name": "its-own-service", "api_token": "{token}"}}]
-c.Spawner.pre_spawn_hook = lambda spawner: spawner.environment.update(CAMPUS="its-own-hook")
 """
 
 
-@contextlib.contextmanager
-def campus_hub(hub, lines, folder):
-    """A stock JupyterHub, with its default authenticator and spawner, and `lines` added."""
-    from autograder.hub.installers import install_proxy
-
-    ports = {"hub_port": free_port(), "proxy_port": free_port()}
-    own = CAMPUS_CONFIG.format(
-        url=hub.url, proxy=install_proxy(hub.site, print), token=secrets.token_hex(), **ports
+def campus_config(hub, login):
+    """A stock JupyterHub. It borrows the proxy, an environment and the account of `login` from ours."""
+    return CAMPUS_CONFIG.format(
+        url=hub.url,
+        proxy=str(install_proxy(hub.folder, print) / "node_modules/.bin" / PROXY),
+        env=hub.folder.student_env,
+        account=hub.account(login),
+        home=str(hub.home(login)),
+        token=secrets.token_hex(),
+        hub_port=free_port(),
+        proxy_port=free_port(),
     )
-    (folder / "jupyterhub_config.py").write_text(own + lines)
-    log = folder / "campus.log"
+
+
+@contextlib.contextmanager
+def running(command, folder, log, ready):
+    """Until the block ends. `ready` is what it says once it has started."""
     with log.open("w") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "jupyterhub"], cwd=folder, stdout=output, stderr=output
-        )
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
     try:
-        wait_for(lambda: process.poll() is not None or "is now running" in log.read_text())
+        wait_for(lambda: process.poll() is not None or ready in log.read_text())
         assert process.poll() is None, log.read_text()
-        assert "its-own-service" in log.read_text()
         yield
     finally:
         process.terminate()

@@ -1,5 +1,7 @@
+import contextlib
 import re
 import socket
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -10,12 +12,13 @@ from hypothesis import strategies as st
 from autograder.cli import main
 from autograder.errors import CourseError
 from autograder.gradebook.connection import open_gradebook
-from autograder.hub import accounts, setup
+from autograder.hub import accounts, enrolment, passwords, setup
+from autograder.hub.address import Address
+from autograder.hub.folder import HubFolder
 from autograder.hub.installers import uv_variables
 from autograder.hub.members import Members, read_members
 from autograder.hub.removal import check_removable
-from autograder.hub.serving import Address
-from autograder.hub.site import Site
+from autograder.hub.staff_kernels import holds_students_files
 from autograder.hub.system import closed_parent
 from autograder.store.course import Course
 
@@ -32,57 +35,81 @@ def test_members_are_the_staff_and_the_roster_without_the_trial(course):
     assert members(course, ["s2", "ta", "s1", "trial-student1"], ["ta"]) == Members(("ta",), ("s1", "s2"))
 
 
+def test_a_hub_needs_staff(course):
+    with pytest.raises(CourseError, match="no staff"):
+        members(course, ["s1"], [])
+
+
+def test_odd_logins_are_named_and_stop_nobody_else(course):
+    found = members(course, ["s1", "has space", "TA", "Twin", "twin"], ["ta", "lecturer", "../x"])
+    assert found.everyone == ("lecturer", "s1")
+    named = {line.split("'")[1] for line in found.left_out}
+    assert named == {"has space", "TA", "ta", "Twin", "twin", "../x"}
+
+
+def test_the_roster_is_followed_and_a_fault_is_said_once(hub_folder, monkeypatch):
+    enrolled, said, course = [], [], hub_folder.course
+    monkeypatch.setattr(enrolment, "enrol", lambda hub, members: enrolled.append(members.everyone))
+    follower = enrolment.Enrolment(hub_folder, lambda: read_members(course), said.append)
+    for roster, staff in (([], ["ta"]), ([], ["ta"]), (["s1"], ["ta"]), ([], []), ([], [])):
+        with contextlib.suppress(CourseError):
+            members(course, roster, staff)
+        follower.follow()
+    assert enrolled == [("ta",), ("ta", "s1")]
+    assert len(said) == 1 and "stay as they were" in said[0]
+
+
 @pytest.mark.parametrize(
-    "roster, staff, cause",
+    "chosen, again, cause",
     [
-        (["s1"], [], "no staff"),
-        (["TA"], ["ta"], "differ only in capitals"),
-        ([], ["../x"], "cannot be a login"),
+        ("long enough", "long enough!", "differ"),
+        ("short", "short", "10 to 200"),
+        ("two lines\nof text", "two lines\nof text", "ordinary characters"),
+        ("the first one", "the first one", "must differ"),
     ],
 )
-def test_members_that_would_not_be_safe_are_refused(course, roster, staff, cause):
-    with pytest.raises(CourseError, match=cause):
-        members(course, roster, staff)
+def test_new_passwords_that_are_refused(chosen, again, cause):
+    assert cause in passwords.fault_in(chosen, again, ["the first one"])
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text(min_size=1, max_size=64), min_size=2, max_size=2, unique_by=str.lower))
-def test_every_login_gets_its_own_valid_account_name(site, logins):
-    names = {accounts.account_name(site, login) for login in logins}
+def test_every_login_gets_its_own_valid_account_name(hub_folder, logins):
+    names = {accounts.account_name(hub_folder, login) for login in logins}
     assert len(names) == 2 and all(re.fullmatch("bv-[a-z0-9-]{1,29}", name) for name in names)
 
 
-def test_an_account_that_the_hub_did_not_make_is_never_taken_or_removed(site, monkeypatch):
+def test_an_account_that_the_hub_did_not_make_is_never_taken_or_removed(hub_folder, monkeypatch):
     calls = []
     monkeypatch.setattr(accounts, "run", lambda *command, **_: calls.append(command))
     monkeypatch.setattr(accounts.psutil, "process_iter", lambda _: [])
-    monkeypatch.setattr(accounts, "account_name", lambda site, login: login)
+    monkeypatch.setattr(accounts, "account_name", lambda hub, login: login)
     with pytest.raises(CourseError, match="is not this Hub's"):
-        accounts.make_accounts(site, ["nobody"])
-    accounts.remove_accounts(site, ["nobody"])
+        accounts.make_accounts(hub_folder, ["nobody"])
+    accounts.remove_accounts(hub_folder, ["nobody"])
     assert calls == []
 
 
-def test_a_course_that_the_formgrader_could_not_reach_is_refused(site, tmp_path):
+def test_a_course_that_staff_could_not_reach_is_refused(hub_folder, tmp_path):
     tmp_path.chmod(0o700)
-    assert closed_parent(site.course.root) in (tmp_path, *tmp_path.parents)
+    assert closed_parent(hub_folder.course.root) in (tmp_path, *tmp_path.parents)
     with pytest.raises(CourseError, match="Move the course"):
-        setup.check_place(site)
+        setup.check_place(hub_folder)
 
 
-def test_a_site_is_never_taken_from_another_course_or_other_files(site, tmp_path, monkeypatch):
+def test_a_folder_is_never_taken_from_another_course_or_other_files(hub_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(setup, "closed_parent", lambda path: None)
-    setup.check_place(site)
-    moved = Site(Course(site.course.root.rename(tmp_path / "moved")))
+    setup.check_place(hub_folder)
+    moved = HubFolder(Course(hub_folder.course.root.rename(tmp_path / "moved")))
     setup.check_place(moved)
 
     moved.received.rmdir()
     with pytest.raises(CourseError, match="another course"):
         setup.check_place(moved)
-    site.course.root.mkdir()
+    hub_folder.course.root.mkdir()
     with pytest.raises(CourseError, match="Remove it from there"):
         check_removable(moved)
-    site.course_link.unlink()
+    hub_folder.course_link.unlink()
     with pytest.raises(CourseError, match="holds other files"):
         setup.check_place(moved)
     with pytest.raises(CourseError, match="nothing to remove"):
@@ -93,6 +120,36 @@ def test_passwords_never_cross_a_network_as_plain_text():
     Address("127.0.0.1", 8000).check()
     with pytest.raises(CourseError, match="--certificate"):
         Address("0.0.0.0", 8000).check()
+    with pytest.raises(CourseError, match="Use https"):
+        Address("127.0.0.1", 8000, given_url="http://hub.example.edu").check()
+
+
+def test_the_public_name_comes_from_the_certificate(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=old -addext"
+    names = "subjectAltName=DNS:*.example.edu,DNS:hub.example.edu"
+    subprocess.run(
+        [*request.split(), names, "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    assert Address("0.0.0.0", 443, certificate, key).url == "https://hub.example.edu"
+    assert Address("127.0.0.1", 8000, certificate, key).url == "https://127.0.0.1:8000"
+
+
+def test_joining_another_hub_needs_no_root_and_keeps_its_secret(course, monkeypatch):
+    monkeypatch.chdir(course.root)
+    monkeypatch.setattr(setup.os, "geteuid", lambda: 1000)
+    set_hub(course.root, campus=True)
+    first, second = (CliRunner().invoke(main, ["hub"]) for _ in range(2))
+    assert first.exit_code == 0 and "c.JupyterHub.services.append" in first.output
+    assert first.output == second.output
+    shared = CliRunner().invoke(main, ["hub", "--url", "https://x.edu:8443", "--hub-url", "https://x.edu"])
+    assert "host name of its own" in shared.output
+
+
+def test_no_kernel_of_the_staff_starts_among_students_files(course):
+    own = [course.root, course.source("tiny") / "data", course.release("tiny"), course.root.parent]
+    theirs = [course.submitted("s1", "tiny"), course.autograded("s1", "tiny"), course.root / "received/s1/x"]
+    assert [holds_students_files(course, folder) for folder in own + theirs] == [False] * 4 + [True] * 3
 
 
 def test_a_port_in_use_is_named():

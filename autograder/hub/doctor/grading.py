@@ -10,15 +10,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from autograder.course.handing_out import FOLDER, handed_out_ids, is_as_built
 from autograder.course.release import is_stale
 from autograder.course.simulate import submission_with
 from autograder.course.standing import standings
 from autograder.engine import Engine
 from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
-from autograder.hub.accounts import grader_account
+from autograder.hub.accounts import own_accounts, site_account
 from autograder.hub.doctor.findings import SET_UP_AGAIN, Finding
-from autograder.hub.site import Site
+from autograder.hub.folder import HubFolder
 from autograder.hub.system import run, run_as
 from autograder.store.course import Course
 from autograder.store.settings import FILE_NAME
@@ -42,22 +43,22 @@ _RESTORE_CONFIG = (
 Route = Callable[[Path], subprocess.CompletedProcess[str]]
 
 
-def check_confinement(site: Site) -> Iterator[Finding]:
-    with Engine(site.course.root, workers=1) as engine:
+def check_confinement(hub: HubFolder) -> Iterator[Finding]:
+    with Engine(hub.course.root, workers=1) as engine:
         engine.jobs.ready()
     yield Finding("ok", "Students' code can be confined.")
 
 
-def check_releases(site: Site) -> Iterator[Finding]:
-    course = site.course
+def check_releases(hub: HubFolder) -> Iterator[Finding]:
+    course = hub.course
     built = [name for name in course.assignment_ids() if course.release(name).exists()]
     stale = [name for name in built if is_stale(course, name)]
     for name in stale:
         yield Finding("FAULT", f"release/{name} does not match its source.", f"Run `bvkit release {name}`.")
-    handed_out = [path.name for path in site.outbound.glob("[!.]*")] if site.is_set_up else []
+    handed_out = handed_out_ids(course)
     for name in sorted(set(handed_out) - set(stale)):
-        if read_folder(site.outbound / name) != read_folder(course.release(name)):
-            remedy = f"Run `bvkit release {name}`, or withdraw it by deleting {site.outbound / name}."
+        if not is_as_built(course, name):
+            remedy = f"Run `bvkit release {name}`, or withdraw it by deleting {FOLDER}/{name}."
             yield Finding("FAULT", f"What students fetch as {name} is not release/{name}.", remedy)
             stale.append(name)
     if not built:
@@ -68,27 +69,30 @@ def check_releases(site: Site) -> Iterator[Finding]:
         )
 
 
-def check_routes(site: Site) -> Iterator[Finding]:
+def check_routes(hub: HubFolder) -> Iterator[Finding]:
     """Each route grades one simulated submission in its own copy of the course."""
-    if not (ids := site.course.assignment_ids()):
+    if not (ids := hub.course.assignment_ids()):
         return
-    name = ids[0]
+    name, course = ids[0], hub.course
+    places = (course.source(name), course.submitted(_STUDENT, name), course.autograded(_STUDENT, name))
+    has_whole_paths = any(str(value).startswith("/") for value in course.config.directory.values())
+    if has_whole_paths or not all(place.resolve().is_relative_to(course.root) for place in places):
+        yield Finding(
+            "note", "The course's folders are not all inside it, so grading was not tried on a copy."
+        )
+        return
     routes: dict[str, tuple[Route, str]] = {
         "`bvkit grade`": (
             partial(_run_here, _BVKIT, ["grade", name]),
             "Run `bvkit release` to find the cause.",
         ),
         "`nbgrader autograde`": (partial(_run_here, _NBGRADER, ["autograde", name]), _RESTORE_CONFIG),
-        "formgrader's button": (
-            (partial(_run_as_formgrader, site, name), SET_UP_AGAIN)
-            if site.is_set_up and not os.geteuid()
-            else (partial(_run_here, _BUTTON, [name, _STUDENT]), _RESTORE_CONFIG)
-        ),
+        "formgrader's button": (partial(_run_here, _BUTTON, [name, _STUDENT]), _RESTORE_CONFIG),
     }
+    if hub.is_set_up and not os.geteuid() and site_account(hub) in own_accounts(hub):
+        routes["the site's account"] = partial(_run_as_site, hub, name), SET_UP_AGAIN
     with ThreadPoolExecutor() as threads:
-        tried = {
-            label: threads.submit(_try, site.course, name, route) for label, (route, _) in routes.items()
-        }
+        tried = {label: threads.submit(_try, hub.course, name, route) for label, (route, _) in routes.items()}
     agreed, faults = None, []
     for label, (_, remedy) in routes.items():
         try:
@@ -102,16 +106,21 @@ def check_routes(site: Site) -> Iterator[Finding]:
 
 def _try(course: Course, assignment_id: str, route: Route) -> object:
     assignment = course.assignment(assignment_id)
-    # Formgrader's account could not reach a private TMPDIR.
+    # The site's account could not reach a private TMPDIR.
     with tempfile.TemporaryDirectory(prefix="bvkit-doctor-", dir="/tmp") as scratch:
         copy = Course(Path(scratch).resolve())
-        for folder in ("source", course.checks(assignment_id).relative_to(course.root)):
-            write_files(copy.root / folder, read_folder(course.root / folder))
+        # course.toml may name any assignment.
+        for folder in (*map(course.source, course.assignment_ids()), course.checks(assignment_id)):
+            write_files(copy.root / folder.relative_to(course.root), read_folder(folder))
         for file in (FILE_NAME, "nbgrader_config.py"):
             if (course.root / file).exists():
                 shutil.copyfile(course.root / file, copy.root / file)
+        if (config := copy.root / "nbgrader_config.py").exists():
+            # It may give whole paths, and the course's own files must not be touched.
+            own = {"root": str(copy.root), "db_url": f"sqlite:///{copy.root}/gradebook.db"}
+            config.write_text(f"{config.read_text()}\nget_config().CourseDirectory.update({own!r})\n")
         one_blank = dict.fromkeys(list(assignment.solutions)[-1:], "")
-        write_files(copy.submitted(_STUDENT, assignment_id), submission_with(assignment, one_blank).notebooks)
+        write_files(copy.submitted(_STUDENT, assignment_id), submission_with(assignment, one_blank).files)
         done = route(copy.root)
         result = copy.result(_STUDENT, assignment_id)
         if not result:
@@ -127,9 +136,6 @@ def _run_here(code: str, arguments: list[str], root: Path) -> subprocess.Complet
     )
 
 
-def _run_as_formgrader(site: Site, assignment_id: str, root: Path) -> subprocess.CompletedProcess[str]:
-    account, python = grader_account(site), site.staff_env / "bin/python"
-    run("chown", "--recursive", account, root)
-    return run_as(
-        account, "env", f"BVKIT_COURSE={root}", python, "-P", "-c", _BUTTON, assignment_id, _STUDENT
-    )
+def _run_as_site(hub: HubFolder, assignment_id: str, root: Path) -> subprocess.CompletedProcess[str]:
+    run("chown", "--recursive", site_account(hub), root)
+    return run_as(site_account(hub), hub.staff_env / "bin/bvkit", "grade", assignment_id, cwd=root)

@@ -1,26 +1,29 @@
 """Asks the kernel what real accounts can reach, since modes and ACLs are easy to misread."""
 
 import os
-import pwd
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from autograder.hub.access import KIT_PACKAGES, course_contents, kit_folders
-from autograder.hub.accounts import grader_account
+from autograder.hub.accounts import own_accounts, site_account
+from autograder.hub.carry.work import has_mailboxes
 from autograder.hub.doctor.findings import SET_UP_AGAIN, Finding, some
-from autograder.hub.receipts import names_in
-from autograder.hub.site import Site
+from autograder.hub.enrolment import read_logins
+from autograder.hub.folder import HubFolder
 from autograder.hub.system import closed_parent, run_as
 
 _OPEN = ("(", "-readable", "-o", "-executable", "-o", "-writable", ")")
 _ITSELF = ("-maxdepth", "0")
 
 
-def check_permissions(site: Site) -> Iterator[Finding]:
-    root = site.course.root
-    if not site.is_set_up:
-        yield Finding("note", "This course has no Hub, so no exchange or frame headers were checked.")
+def check_permissions(hub: HubFolder) -> Iterator[Finding]:
+    root = hub.course.root
+    if has_mailboxes(hub):
+        remedy = "Stop the Hub and run `sudo bvkit hub`, which carries its work across."
+        yield Finding("FAULT", "An earlier bvkit made this Hub, and its mailboxes are not read.", remedy)
+    elif not hub.is_set_up or hub.course.settings.hub.campus:
+        yield Finding("note", "This course has no Hub of its own, so no accounts were tried.")
         if root.stat().st_mode & stat.S_IXOTH and not closed_parent(root):
             yield Finding(
                 "note",
@@ -29,72 +32,54 @@ def check_permissions(site: Site) -> Iterator[Finding]:
             )
     elif os.geteuid():
         yield Finding("note", "Only root can try what students' accounts reach.", "Run `sudo bvkit doctor`.")
-    elif not (students := _two_students(site)):
-        yield Finding("note", "The Hub has no students' accounts to try.")
     else:
-        yield from _check_answers(site, students) or [Finding("ok", "Students cannot read the answers.")]
-        yield from _check_exchange(site, students) or [Finding("ok", "The exchange's permissions are right.")]
+        existing = own_accounts(hub)
+        logins = [login for login in read_logins(hub.logins).values() if login.account in existing]
+        staff = [site_account(hub), *(login.account for login in logins if login.is_staff)][:2]
+        yield from _check_staff(hub, staff) or [Finding("ok", "The site and the staff can use the course.")]
+        # Two, so that each one's home is tried by another.
+        if students := [login.account for login in logins if not login.is_staff][-2:]:
+            sound = Finding("ok", "Students cannot read the answers, or each other's work.")
+            yield from [*_check_answers(hub, students[0]), *_check_homes(hub, students)] or [sound]
+        else:
+            yield Finding("note", "The Hub has no students' accounts to try.")
 
 
-def _two_students(site: Site) -> dict[str, str]:
-    """Two logins with their accounts, so that each one's mailbox is tried by another."""
-    logins = sorted(set(names_in(site.mailboxes)) - set(site.course.settings.hub.staff))
-    return {login: pwd.getpwuid(site.inbound(login).stat().st_uid).pw_name for login in logins[-2:]}
-
-
-def _check_answers(site: Site, students: dict[str, str]) -> list[Finding]:
-    account, faults = next(iter(students.values())), []
-    if found := _find(account, [site.course.root, site.staff_env, site.private], *_ITSELF, *_OPEN):
-        faults.append(Finding("FAULT", f"Students can enter {some(found)}.", SET_UP_AGAIN))
+def _check_answers(hub: HubFolder, account: str) -> Iterator[Finding]:
+    if found := _find(account, [hub.course.root, hub.staff_env, hub.private], *_ITSELF, *_OPEN):
+        yield Finding("FAULT", f"Students can enter {some(found)}.", SET_UP_AGAIN)
     if found := _find(account, kit_folders(), *_ITSELF, *_OPEN):
         remedy = f"Run: chmod o-rwx {' '.join(found)}"
-        faults.append(
-            Finding("FAULT", f"Students can read bvkit, and so the answers, in {some(found)}.", remedy)
-        )
+        yield Finding("FAULT", f"Students can read bvkit, and so the answers, in {some(found)}.", remedy)
     for package in KIT_PACKAGES:
-        if not run_as(account, site.student_env / "bin/python", "-c", f"import {package}").returncode:
-            remedy = f"Stop the Hub, delete {site.student_env}, and run `sudo bvkit hub` again."
-            faults.append(Finding("FAULT", f"Students can import {package}.", remedy))
-    return faults
+        if not run_as(account, hub.student_env / "bin/python", "-c", f"import {package}").returncode:
+            remedy = f"Stop the Hub, delete {hub.student_env}, and run `sudo bvkit hub` again."
+            yield Finding("FAULT", f"Students can import {package}.", remedy)
 
 
-def _check_exchange(site: Site, students: dict[str, str]) -> list[Finding]:
-    logins, grader = names_in(site.mailboxes), grader_account(site)
-    found: dict[str, list[str]] = {
-        "A student can enter": [],
-        "A student can change": [],
-        "A student cannot use": [],
-    }
-    for login, account in students.items():
-        mailbox, inbound, feedback = site.mailboxes / login, site.inbound(login), site.feedback(login)
-        others = [site.mailboxes / other for other in logins if other != login]
-        others += [home for home in site.homes.iterdir() if home.name != account]
-        fixed = [site.root, site.homes, site.mailboxes, site.student_env, mailbox, inbound.parent, feedback]
-        found["A student can enter"] += _find(account, others, *_ITSELF, *_OPEN)
-        found["A student can change"] += _find(account, fixed, *_ITSELF, "-writable")
-        found["A student can change"] += _find(account, [site.exchange], "-writable")
-        found["A student cannot use"] += _lacking(account, [inbound], "-writable")
-        found["A student cannot use"] += _lacking(account, [site.outbound, feedback], "-readable")
+def _check_homes(hub: HubFolder, students: list[str]) -> Iterator[Finding]:
+    entered = set()
+    for account in students:
+        others = [home for home in hub.homes.iterdir() if home.name != account]
+        entered.update(_find(account, others, *_ITSELF, *_OPEN))
+    if entered:
+        yield Finding("FAULT", f"A student can enter {some(sorted(entered))}.", SET_UP_AGAIN)
+    if found := _find(students[0], [hub.root, hub.homes, hub.student_env], *_ITSELF, "-writable"):
+        yield Finding("FAULT", f"A student can change {some(found)}.", SET_UP_AGAIN)
+
+
+def _check_staff(hub: HubFolder, staff: list[str]) -> list[Finding]:
     # Other files are replaced whole, so only their folder must be writable.
     in_place = ("(", "-type", "d", "-o", "-name", "gradebook.db", "-o", "-name", "*.lock", ")")
     unusable = ("!", "-type", "l", "(", "!", "-readable", "-o", *in_place, "!", "-writable", ")")
-    found["Formgrader cannot use"] = [
-        *_lacking(grader, [site.course.root, site.outbound, *map(site.feedback, logins)], "-writable"),
-        *_lacking(grader, map(site.inbound, logins), "-readable"),
-        *_find(grader, course_contents(site), *unusable),
-    ]
-    return [
-        Finding("FAULT", f"{fault} {some(sorted(set(paths)))}.", SET_UP_AGAIN)
-        for fault, paths in found.items()
-        if paths
-    ]
+    found = set()
+    for account in staff:
+        found.update(_find(account, course_contents(hub), *unusable))
+        if not _find(account, [hub.course.root], *_ITSELF, "-writable"):
+            found.add(str(hub.course.root))
+    return [Finding("FAULT", f"Staff cannot use {some(sorted(found))}.", SET_UP_AGAIN)] if found else []
 
 
 def _find(account: str, paths: Iterable[Path], *tests: str) -> list[str]:
     starts = list(paths)
     return run_as(account, "find", "-H", *starts, *tests).stdout.splitlines() if starts else []
-
-
-def _lacking(account: str, paths: Iterable[Path], right: str) -> set[str]:
-    wanted = list(paths)
-    return set(map(str, wanted)) - set(_find(account, wanted, *_ITSELF, right))

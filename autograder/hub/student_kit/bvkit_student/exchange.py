@@ -95,7 +95,7 @@ class List(Exchange, abc.ExchangeList):
 
     def run(self) -> list[dict[str, Any]]:
         if self.remove:
-            raise Refused("Nothing is removed from here. Staff withdraw an assignment on the course's site.")
+            return self._withdraw()
         if not (self.inbound or self.cached):
             self.log.info("Released assignments:")
             return [self._released(each) for each in self.handed_out()]
@@ -108,6 +108,13 @@ class List(Exchange, abc.ExchangeList):
             elif each["receipts"]:
                 groups.append(self._submitted(each, self.overview["user"], each["receipts"]))
         return groups
+
+    def _withdraw(self) -> list[dict[str, Any]]:
+        if self.inbound or self.cached:
+            raise Refused("The site keeps everything that is handed in.")
+        for each in self.handed_out():
+            self.log.info(" ".join(self.site.withdraw(each["id"])))
+        return []
 
     def _released(self, assignment: dict[str, Any]) -> dict[str, Any]:
         course, folder = self.overview["course"], self.folder(assignment["id"])

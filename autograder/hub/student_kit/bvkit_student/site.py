@@ -43,6 +43,9 @@ class Site:
     def hand_out(self, assignment_id: str) -> list[str]:
         return self._json("POST", assignment_id, "hand-out")["lines"]
 
+    def withdraw(self, assignment_id: str) -> list[str]:
+        return self._json("POST", assignment_id, "withdraw")["lines"]
+
     def submissions(self, assignment_id: str) -> list[dict[str, str]]:
         return self._json("GET", assignment_id, "submissions")["submissions"]
 

@@ -1,0 +1,65 @@
+"""Starts each member's server under their own account: a student's within limits, staff's with the course."""
+
+import asyncio
+import pwd
+from collections.abc import Callable
+from pathlib import Path
+
+from jupyterhub.spawner import LocalProcessSpawner, SpawnException
+from traitlets import Instance, Integer
+
+from autograder.hub.enrolment import Login
+from autograder.hub.limits import limit_this_process
+from autograder.hub.system import variables_for
+
+
+class MemberSpawner(LocalProcessSpawner):
+    course = Instance(Path, config=True)
+    student_env = Instance(Path, config=True)
+    staff_env = Instance(Path, config=True)
+    memory_mb = Integer(config=True)
+    processes = Integer(config=True)
+
+    @property
+    def member(self) -> Login:
+        if not (member := self.authenticator.member(self.user.name)):
+            raise SpawnException("You are not on this course's roster.", reason="roster", status_code=403)
+        return member
+
+    @property
+    def python_env(self) -> Path:
+        return self.staff_env if self.member.is_staff else self.student_env
+
+    async def start(self) -> tuple[str, int]:
+        self.cmd = [str(self.python_env / "bin/jupyterhub-singleuser")]
+        uid, (ip, port) = pwd.getpwnam(self.member.account).pw_uid, await super().start()
+        # Another account could take the port first, and would then be sent this person's requests.
+        while _listeners(port) != {uid}:
+            if await self.poll() is not None:
+                raise SpawnException("Your server did not start. Try again.", reason="start", status_code=503)
+            await asyncio.sleep(0.2)
+        return ip, port
+
+    def make_preexec_fn(self, name: str) -> Callable[[], None]:
+        member = self.member
+        become_member = super().make_preexec_fn(member.account)
+
+        def prepare() -> None:
+            if not member.is_staff:
+                limit_this_process(self.memory_mb, self.processes)
+            become_member()
+
+        return prepare
+
+    def user_env(self, env: dict[str, str]) -> dict[str, str]:
+        entry = pwd.getpwnam(self.member.account)
+        own = {"USER": entry.pw_name, "HOME": entry.pw_dir, "SHELL": entry.pw_shell}
+        if self.member.is_staff:
+            own |= {"BVKIT_COURSE": str(self.course), "JUPYTERHUB_DEFAULT_URL": "/lab/tree/course"}
+        return {**env, **variables_for(self.python_env), **own}
+
+
+def _listeners(port: int) -> set[int]:
+    """The accounts that are listening on a port."""
+    sockets = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
+    return {int(row[7]) for row in sockets if row[1].endswith(f":{port:04X}") and row[3] == "0A"}

@@ -1,0 +1,26 @@
+"""Keeps a member of staff who only opens a student's notebook from running that student's code."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+
+from autograder.store.course import Course
+
+
+class StaffKernels(AsyncMappingKernelManager):
+    """Python imports from the folder that it starts in, so no kernel starts among students' files."""
+
+    def cwd_for_path(self, path: str, **options: Any) -> str:
+        folder = super().cwd_for_path(path, **options)
+        course = Course(Path(os.environ["BVKIT_COURSE"]))
+        return self.root_dir if holds_students_files(course, Path(folder).resolve()) else folder
+
+
+def holds_students_files(course: Course, folder: Path) -> bool:
+    """True anywhere in the course but its top and the folders that staff write."""
+    if folder == course.root or not folder.is_relative_to(course.root):
+        return False
+    own = (course.source, course.release, course.solutions, course.checks)
+    return not any(folder.is_relative_to(place(name)) for place in own for name in course.assignment_ids())

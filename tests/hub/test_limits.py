@@ -1,0 +1,65 @@
+"""The limits, on a few small processes of this test's own."""
+
+import os
+import subprocess
+import sys
+from functools import partial
+
+import psutil
+import pytest
+from hub.running import wait_for
+
+from autograder.hub import limits
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Starts Python code. The limits see no process but these."""
+    started = []
+
+    def start(code, then="input()"):
+        command = [sys.executable, "-S", "-c", f"{code}\nprint(flush=True)\n{then}"]
+        # A session of its own, since the limits slow a whole session.
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        started.append(process := psutil.Popen(command, **pipes, start_new_session=True))
+        process.stdout.readline()
+        return process
+
+    def only_ours(attributes):
+        for process in started:
+            process.info = process.as_dict(attributes)
+            yield process
+
+    monkeypatch.setattr(limits.psutil, "process_iter", only_ours)
+    yield start
+    for process in started:
+        if process.poll() is None:
+            process.kill()
+        process.communicate()
+
+
+def test_the_largest_process_goes_first_and_the_server_last(start):
+    server, large, small = (start(f"held = b'x' * {mb} * 2**20") for mb in (70, 50, 20))
+    assert limits.Limits(memory_mb=1000).enforce([os.getuid()]) == []
+    assert limits.Limits(memory_mb=140).enforce([os.getuid() + 1]) == []
+    assert limits.Limits(memory_mb=140).enforce([os.getuid()]) == [os.getuid()]
+    assert large.wait() == -9 and server.poll() is None and small.poll() is None
+
+
+def test_many_busy_processes_get_only_spare_time(start):
+    server, busy = start(""), [start("", then="while True: pass") for _ in range(2)]
+    (watching := limits.Limits(memory_mb=1000)).enforce([os.getuid()])
+    assert {os.sched_getscheduler(each.pid) for each in busy} == {os.SCHED_OTHER}
+    busy.append(start("", then="while True: pass"))
+    watching.enforce([os.getuid()])
+    assert {os.sched_getscheduler(each.pid) for each in busy} == {os.SCHED_IDLE}
+    wait_for(lambda: server.status() == psutil.STATUS_SLEEPING)
+    assert os.sched_getscheduler(server.pid) == os.SCHED_OTHER
+
+
+def test_one_huge_array_is_a_memory_error():
+    limited = partial(limits.limit_this_process, memory_mb=100, processes=64)
+    done = subprocess.run(
+        [sys.executable, "-c", "b'x' * 200 * 2**20"], preexec_fn=limited, capture_output=True
+    )
+    assert b"MemoryError" in done.stderr
