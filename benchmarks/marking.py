@@ -105,6 +105,6 @@ def _listens(port: int) -> bool:
 
 
 if __name__ == "__main__":
-    size, pause = int(sys.argv[1]) if sys.argv[1:] else 3000, float(sys.argv[2]) if sys.argv[2:] else 1.0
+    size, pause = int(sys.argv[1]) if sys.argv[1:] else 3000, float(sys.argv[2]) if sys.argv[2:] else 1.5
     with tempfile.TemporaryDirectory() as scratch:
         measure(make_class(Path(scratch) / "course", size), pause)

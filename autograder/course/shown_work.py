@@ -68,8 +68,9 @@ def work_of(
     outputs, are_saved = (
         ([], False) if is_prose else _outputs(course, assignment, question, student, answer.text)
     )
-    # The work on a task may be anywhere, so no two are taken for the same.
-    is_whole = answer.text is None or question.kind == "task"
+    # The work on a task may be anywhere, and a mark for a blank answer is an exception for one student.
+    # So no two of these are taken for the same.
+    is_whole = not answer.text or question.kind == "task"
     beyond = f"{student} {sorted(recorded.pieces)}" if is_whole else answer.enclosed
     if are_saved and not outputs:
         # Nothing shows that the same code would draw the same with this student's functions.

@@ -147,13 +147,14 @@ def test_markers_never_get_the_same_answer(ta1, ta2, monkeypatch):
 
 
 def test_identical_answers_are_marked_once_and_similar_ones_in_a_row(ta1, ta2, course, engine):
-    hand_in(course, engine, s4="Signs would cancel.  \n", s5="The signs would all cancel.", s6="")
+    hand_in(course, engine, s4="Signs would cancel.  \n", s5="The signs would all cancel.", s6="", s8="")
+    assert not ta1.open("s8")["copies"]
     tiny.Work(course, why="Signs would cancel.").add("Also, see this.", "title", "markdown").submit("s3")
     grade(course, "tiny", engine)
     answer = ta1.open("s1")
     assert list(ta2.ask("hold", holding=[ta2.open("s4")["id"]])["taken"].values()) == ["ta1"]
     assert ta1.save(answer, 1)["saved"] == 2
-    assert scores(course) == {"s1": 1.5, "s2": None, "s3": None, "s4": 1.5, "s5": None, "s6": 0}
+    assert scores(course) == {"s1": 1.5, "s2": None, "s3": None, "s4": 1.5, "s5": None, "s6": 0, "s8": 0}
     ta2.ask("hold")
     closest = ta1.next(answer=answer["id"])
     assert "Also, see this." in closest["html"]
