@@ -113,6 +113,8 @@ def form_fault(
         return _nothing(subject)
     if array is None:
         kind = "text" if isinstance(got, str) else "not made of real numbers in a regular shape"
+        if isinstance(got, tuple) and len(got) > 1:
+            kind = "several values at once"
         return f"{subject} should be {_form(shape)}, but it is {kind}."
     if array.shape == shape:
         return None

@@ -17,6 +17,7 @@ SOLUTIONS = {
     "nearest": "def nearest(x, y, k):\n    return y[np.argsort(abs(x))[:k]].mean()",
     "applied": "def applied(rule, x, rows):\n    return rule(x[rows])",
     "majority": "def majority(votes):\n    return (votes.mean(axis=0) > 0.5).astype(int)",
+    "gaps": "def gaps(x, centres):\n    return abs(x[:, None] - centres)",
     "choice": "def choice():\n    return 2.75",
 }
 CHECKS = """
@@ -46,6 +47,11 @@ def test_applied(student, rng):
 def test_majority(student):
     student.agrees_with(majority, np.array([[1, 1, 0, 0], [1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 1]]))
 
+@exercise("gaps", points=1)
+def test_gaps(student, rng):
+    for n, k in (7, 4), (1, 5), (6, 6), (3, 8):
+        student.agrees_with(gaps, rng.normal(size=n), rng.normal(size=k))
+
 @exercise("choice", points=1)
 def test_choice(student):
     student.answers(2.75)
@@ -57,6 +63,11 @@ from autograder.judge import mistake
 @mistake("majority", "A tie gives 1.")
 def tie_gives_one(votes):
     return (votes.mean(axis=0) >= 0.5).astype(int)
+
+@mistake("ridge", "The data were centred.")
+def centred(X, y, lam):
+    X, y = X - X.mean(axis=0), y - y.mean()
+    return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)
 
 @mistake("spread", "It divides by one too few.")
 def one_too_few(table):
@@ -108,6 +119,11 @@ SOLVE = "return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"
         ("spread", "return np.mean((table - table.mean(axis=0)) ** 2, axis=1)", "wrong axis"),
         ("spread", "return np.ptp(table, axis=1)", "as many entries as the number of rows of `table`"),
         ("ridge", "return np.ones(X.shape[1] + 1) * lam * X.sum() / y.std()", "one entry too many"),
+        ("spread", "return np.clip(table.var(axis=0), 0, 1)", "between 0 and 1"),
+        ("ridge", f"X = (X - X.min(axis=0)) / np.ptp(X, axis=0); {SOLVE}", "runs from 0 to 1"),
+        ("ridge", f"lam *= len(y); {SOLVE}, 0.5", "rows of `X`. Once that is mended: It returns the right"),
+        ("gaps", "return abs(float(x) - centres)", "right for a single entry of `x`"),
+        ("gaps", "return (x - centres) ** 2", "runs only when the length of `x` equals"),
         ("nearest", "return y[np.argsort(abs(x))[: k + 1]].mean()", "`k` were larger by one"),
         ("applied", "return rule(x[np.random.randint(len(x), size=len(rows))])", "values in `rows`"),
     ],
@@ -128,6 +144,22 @@ def test_a_known_mistake_that_fits_only_by_chance_is_not_named(told):
     first_wins = told("majority", "return [max(each, key=each.count) for each in votes.T.tolist()]")
     assert first_wins.mistake is None and "tie gives" not in first_wins.message
     assert first_wins.diagnosis == "example"
+
+
+def test_a_known_mistake_that_explains_only_some_entries_is_not_named(told):
+    free_intercept = "np.linalg.solve(A.T @ A + np.diag([lam] * X.shape[1] + [0]), A.T @ y)"
+    verdict = told("ridge", f"A = np.c_[X, np.ones(len(y))]; return {free_intercept}")
+    assert "centred" not in verdict.message and "one entry too many" in verdict.message
+
+
+def test_a_result_that_is_only_rounded_is_not_said_to_ignore_an_order(told):
+    message = told("applied", "return rule(x[rows]) > -100").message
+    assert "only whole numbers" in message and "reordered" not in message
+
+
+def test_the_example_fails_as_the_checks_did(told):
+    body = "return np.argsort(np.diff(x, 3))[0] + y.max() + k"
+    assert "` gives `" in told("nearest", body).message
 
 
 def test_the_example_is_small_and_true(told):

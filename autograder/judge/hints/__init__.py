@@ -27,9 +27,12 @@ _WAYS = (
     pairs.one_upon_another,
     pairs.mistake_and_slip,
     behaviour.other_layout,
+    behaviour.one_at_a_time,
     parts.one_by_one,
+    pairs.change_and_slip,
     behaviour.equal_sizes,
     shapes.wrong_size,
+    results.whole_numbers,
     behaviour.ignored_order,
 )
 

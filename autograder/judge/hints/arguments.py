@@ -43,6 +43,14 @@ _OF_TABLES: dict[str, Callable[[np.ndarray], Any]] = {
     "cut down to the first column": lambda X: X[..., :1],
 }
 
+# Of a table, with the statistics of the first one, as for training and test data.
+_SCALINGS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
+    "standardised by the columns of {}": lambda X, first: (X - first.mean(axis=0)) / first.std(axis=0),
+    "rescaled so that each column of {} runs from 0 to 1": lambda X, first: (
+        (X - first.min(axis=0)) / np.ptp(first, axis=0)
+    ),
+}
+
 
 class Change(NamedTuple):
     # Follows "as if".
@@ -130,6 +138,13 @@ def changes(evidence: Evidence) -> Iterator[Change]:
     def scaled(place: int, words: str, form: Callable[[Any], Any], of: Callable[[Call], Any]) -> Change:
         return Change(f"{names[place]} were {words}", lambda call: {place: call.args[place] * form(of(call))})
 
+    def alike(words: str, scale: Callable[[Any, Any], Any]) -> Change:
+        who = " and ".join(names[place] for place in tables)
+        return Change(
+            f"{who} were {words.format(names[tables[0]])}",
+            lambda call: {at: scale(call.args[at], call.args[tables[0]]) for at in tables},
+        )
+
     def swapped(one: int, other: int) -> Change:
         words = f"{names[one]} and {names[other]} were swapped"
         return Change(words, lambda call: {one: call.args[other], other: call.args[one]})
@@ -140,6 +155,7 @@ def changes(evidence: Evidence) -> Iterator[Change]:
         yield from (each(places, *pair) for pair in _OF_TABLES.items())
     for places in [[place] for place in arrays] + [arrays] * (len(arrays) > 1):
         yield from (each(places, *pair) for pair in _OF_ARRAYS.items())
+    yield from (alike(*pair) for pair in _SCALINGS.items() if tables)
     for one, other in itertools.combinations(numbers + arrays, 2):
         if np.ndim(args[one]) == np.ndim(args[other]):
             yield swapped(one, other)

@@ -76,6 +76,31 @@ def other_layout(evidence: Evidence) -> Hint | None:
     return None
 
 
+def one_at_a_time(evidence: Evidence) -> Hint | None:
+    """The answer is right for a single row or entry of an argument, and should handle them all."""
+
+    def is_right_singly(call: Call, place: int) -> bool:
+        rows, right = call.args[place], call.expected
+        if not (isinstance(rows, np.ndarray) and rows.ndim and np.shape(right)[:1] == rows.shape[:1]):
+            return False
+        for row, wanted in zip(rows, right, strict=True):
+            again = evidence.ask(replace(call, args=(*call.args[:place], row, *call.args[place + 1 :])))
+            if not (again and again.returned and same(parts_of(again.got, call), parts_of(wanted, call))):
+                return False
+        return True
+
+    wrong = [call for call in evidence.wrong_probes if isinstance(call.expected, np.ndarray)]
+    wrong = [call for call in wrong if call.raised or _shapes(call.got, call) != [call.expected.shape]][-4:]
+    for place, name in enumerate(evidence.names if len(wrong) == 4 else ()):
+        if all(place < len(call.args) and is_right_singly(call, place) for call in wrong):
+            unit = "row" if wrong[0].args[place].ndim > 1 else "entry"
+            return Hint(
+                f"handles only one {unit} of `{name}`",
+                f"Your function is right for a single {unit} of `{name}`, but it is given them all at once.",
+            )
+    return None
+
+
 def equal_sizes(evidence: Evidence) -> Hint | None:
     """The answer raises exactly when two sizes differ."""
     calls = evidence.hidden + evidence.probes
@@ -83,7 +108,10 @@ def equal_sizes(evidence: Evidence) -> Hint | None:
     if min(raised, len(calls) - raised) < 3 or not any(call.raised for call in evidence.hidden):
         return None
     for one, other in itertools.combinations(sizes(evidence), 2):
-        if all((attempt(one.of, call) != attempt(other.of, call)) == bool(call.raised) for call in calls):
+        seen = [({attempt(one.of, call), attempt(other.of, call)}, bool(call.raised)) for call in calls]
+        # A size of one broadcasts against any other.
+        seen = [(both, raises) for both, raises in seen if len(both) == 1 or 1 not in both]
+        if {(len(both), raises) for both, raises in seen} == {(1, False), (2, True)}:
             words = f"runs only when {one.words} equals {other.words}"
             return Hint(words, f"Your function {words}, but the two may differ.")
     return None
@@ -91,7 +119,8 @@ def equal_sizes(evidence: Evidence) -> Hint | None:
 
 def ignored_order(evidence: Evidence) -> Hint | None:
     """Labels or indices of which the answer uses only which values there are."""
-    for place, name in enumerate(evidence.names):
+    # Rounded results stay the same under most changes.
+    for place, name in enumerate(() if may_be_chance(evidence.trials) else evidence.names):
         if all(_has_type(call.args[place], "i") for call in evidence.hidden if place < len(call.args)):
             calls = [*evidence.to_repeat(), *evidence.hidden_to_repeat()]
             pairs = list(_variations(calls, place, lambda value: [np.roll(value, 1), np.sort(value)]))
@@ -170,6 +199,10 @@ def _others(value: Any) -> list[Any]:
 def _differ(one: Any, other: Any, call: Call) -> bool:
     first, second = parts_of(one, call), parts_of(other, call)
     return same(first, first) and same(second, second) and not same(first, second)
+
+
+def _shapes(value: Any, call: Call) -> list[tuple[int, ...]]:
+    return [part.shape for part in parts_of(value, call) or ()]
 
 
 def _has_type(value: Any, kind: str) -> bool:

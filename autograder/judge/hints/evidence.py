@@ -88,7 +88,8 @@ class Evidence:
                 probes.append(probe)
             elif self._is_beyond_doubt(probe):
                 probes.append(probe)
-                wrong += 1
+                # The very smallest inputs may raise, or broadcast, where those of the checks did not.
+                wrong += bool(probe.raised) == bool(self.failed[0].raised)
             if wrong >= ENOUGH_WRONG and len(probes) >= ENOUGH_TRIES and not self.is_thorough:
                 break
         return probes

@@ -1,4 +1,4 @@
-"""An answer with two mistakes at once, of which the bank knows both or one."""
+"""An answer with two mistakes at once, of which the bank may know both, one or neither."""
 
 import ast
 import copy
@@ -57,16 +57,33 @@ def mistake_and_slip(evidence: Evidence) -> Hint | None:
     """A known mistake, in a result that also has another layout, a constant factor or values to spare."""
     found = {}
     for entry in _visible(evidence):
-        predict, call = partial(result_of, evidence.suite.function_of(entry)), evidence.observed[0][0]
-        its, right = ([part.shape for part in parts_of(f(call), call) or ()] for f in (predict, _right))
-        ways = (results.relaid, results.rescaled, results.regrouped) if its == right else ()
-        if hint := next(filter(None, (way(evidence, predict) for way in ways)), None):
+        if hint := _slip_after(evidence, partial(result_of, evidence.suite.function_of(entry))):
             found[entry.hint] = entry, hint
     if len(found) != 1:
         return None
     entry, hint = found.popitem()[1]
     sentence = f"There are two mistakes. First: {entry.hint} Once that is mended: {hint.sentence}"
     return Hint(f"{entry.name} + {hint.pattern}", sentence, is_known=True)
+
+
+def change_and_slip(evidence: Evidence) -> Hint | None:
+    """The same, with a changed argument in place of the known mistake."""
+    for change in arguments.changes(evidence) if evidence.observed else ():
+        if hint := _slip_after(evidence, change.on_reference):
+            sentence = (
+                f"There are two mistakes. First: your function works as if {change.words}. "
+                f"Once that is mended: {hint.sentence}"
+            )
+            return Hint(f"as if {change.words} + {hint.pattern}", sentence)
+    return None
+
+
+def _slip_after(evidence: Evidence, predict: Predict) -> Hint | None:
+    """How the answer's results follow from the predicted ones, if those have the right shape."""
+    call = evidence.observed[0][0]
+    its, right = ([part.shape for part in parts_of(f(call), call) or ()] for f in (predict, _right))
+    ways = (results.relaid, results.rescaled, results.regrouped) if its == right else ()
+    return next(filter(None, (way(evidence, predict) for way in ways)), None)
 
 
 def _only_pair(evidence: Evidence, ways: Callable[[Entry, Entry], Iterator[Predict]]) -> Hint | None:

@@ -51,6 +51,7 @@ VALUE_MAPS: dict[str, Callable[[np.ndarray], Any]] = {
     "is the right one with its fraction cut off": np.trunc,
     "is the right one rounded up": np.ceil,
     "is the right one with negative values set to zero": lambda right: np.maximum(right, 0),
+    "is the right one clipped to lie between 0 and 1": lambda right: np.clip(right, 0, 1),
     **{f"is the right one rounded to {n} decimals": lambda right, n=n: right.round(n) for n in range(4)},
 }
 _LAYOUTS: dict[str, Callable[[np.ndarray], Any]] = {
@@ -124,14 +125,30 @@ def regrouped(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
 
 def relaid(evidence: Evidence, base: Callable[[Call], Any]) -> Hint | None:
     """What `base` gives, in another layout of as many axes or more."""
-    return _by_part(
-        evidence, lambda seen: _layout_of(seen) if seen[0][1].ndim >= seen[0][2].ndim else None, base
-    )
+
+    def explain(seen: Seen) -> str | None:
+        _, got, its = seen[0]
+        # Entries that `base` does not account for show that the answer does something else.
+        return _layout_of(seen) if got.ndim >= its.ndim and got.size <= its.size else None
+
+    return _by_part(evidence, explain, base)
 
 
 def recomputed(evidence: Evidence) -> Hint | None:
     """Each wrong part is a simple function of the right one."""
     return _by_part(evidence, partial(relation_of, evidence))
+
+
+def whole_numbers(evidence: Evidence) -> Hint | None:
+    """Every result is made of whole numbers, where the right ones have fractions."""
+    fractions = 0
+    for call in evidence.hidden + evidence.probes:
+        got, right = compare.numbers(call.got) if call.returned else None, compare.numbers(call.expected)
+        if got is None or right is None or got.shape != right.shape or (got % 1).any():
+            return None
+        fractions += int(np.count_nonzero(abs(right - right.round()) > 0.01))
+    words = "holds only whole numbers, but the right one has fractions"
+    return Hint(f"the result {words}", f"Your result {words}.") if fractions >= 6 else None
 
 
 def relation_of(evidence: Evidence, seen: Seen) -> str | None:
