@@ -90,6 +90,36 @@ def test_a_copied_essay_is_found_and_the_question_is_no_evidence():
     assert page.count("steadier behaviour") == 2 and "<script" not in page
 
 
+def invented_class(exercises, size):
+    """Each answer has lines from a small common stock, and some of the student's own."""
+    rng = random.Random(0)
+
+    def line():
+        calls = (f"np.f{rng.randrange(10**6)}(x)" for _ in range(2))
+        return f"x = {' + '.join(calls)}"
+
+    stock = [line() for _ in range(12)]
+    return {
+        f"s{n}": {e: "\n".join([*rng.sample(stock, 4), line(), line()]) for e in exercises}
+        for n in range(size)
+    }
+
+
+def test_a_copy_of_some_answers_is_found():
+    exercises = list(CHECKOUT.assignment(name := "02-knn").solutions)
+    answers = invented_class(exercises, 60)
+    answers["s9"] |= {exercise: renamed(answers["s4"][exercise]) for exercise in exercises[:3]}
+    assert found(name, answers) == [(["s4", "s9"], False)]
+
+
+def test_common_code_does_not_hide_a_copied_essay():
+    assignment = CHECKOUT.assignment(name := "02-knn")
+    answers = invented_class(assignment.solutions, 60)
+    for student in ("s40", "s50"):
+        answers[student][assignment.of_kind("written")[0].name] = ESSAY
+    assert found(name, answers) == [(["s40", "s50"], False)]
+
+
 @given(st.from_regex(r"[a-z]{1,5}_", fullmatch=True))
 def test_renaming_changes_no_phrase(prefix):
     source = "def f(a, b):\n    total = sum(x * b for x in a)\n    return np.sqrt(total / len(a))"

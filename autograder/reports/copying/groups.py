@@ -2,18 +2,18 @@
 
 import heapq
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from autograder.model.assignment import Assignment
-from autograder.reports.copying.evidence import Scales, length_bits
+from autograder.reports.copying.evidence import BITS_FOR_CODE, BITS_FOR_PROSE, Scales, length_bits
 from autograder.reports.copying.work import Part, Work, WorkReader
 
 # Beyond the bits that chance alone would reach once in a class of this size.
 MARGIN_BITS = 5
-# Matching code counts only if it is this share of a student's code, or one answer is proof enough.
-MOST_OF_THE_CODE = 0.7
+# Code that is less than this share of a student's could match in many ways, so it needs more bits.
+MOST_OF_THE_CODE, PARTIAL_FACTOR = 0.7, 1.5
 # Each student is compared with the few who share most of their rarest phrases.
 RARE_PHRASES, HOLDERS_TRIED, NEIGHBOURS = 30, 8, 4
 
@@ -89,9 +89,9 @@ def _matching_solutions(works: list[Work], reader: WorkReader) -> dict[int, dict
 
 
 def _is_telling(match: Mapping[Part, float], one: Work, other: Work, needed: float) -> bool:
-    is_most = _is_most(match, one) and _is_most(match, other)
-    counting = (bits for part, bits in match.items() if is_most or not part.is_code or bits >= 2 * needed)
-    return sum(counting) >= needed
+    if _is_most(match, one) and _is_most(match, other):
+        return sum(match.values()) >= needed
+    return sum(bits / PARTIAL_FACTOR if part.is_code else bits for part, bits in match.items()) >= needed
 
 
 def _is_most(match: Mapping[Part, float], work: Work) -> bool:
@@ -107,12 +107,18 @@ def _likely_pairs(works: list[Work], scales: Scales) -> Iterator[tuple[int, int]
                 if scales.holders[part][phrase] > 1 and len(first := holders[part, phrase]) < HOLDERS_TRIED:
                     first.append(at)
     for at, work in enumerate(works):
-        votes = Counter[int]()
+        votes: dict[int, float] = defaultdict(float)
         for part, phrases in work.items():
             counts = scales.holders[part]
             rare = heapq.nsmallest(RARE_PHRASES, ((counts[p], p) for p in phrases if counts[p] > 1))
-            votes.update(other for _, phrase in rare for other in holders[part, phrase] if other != at)
-        yield from ((min(at, other), max(at, other)) for other, _ in votes.most_common(NEIGHBOURS))
+            # Unweighted, the usual idioms of many answers would outvote one copied paragraph.
+            worth = BITS_FOR_CODE if part.is_code else BITS_FOR_PROSE
+            for count, phrase in rare:
+                for other in holders[part, phrase]:
+                    votes[other] += worth / (count - 1)
+        votes.pop(at, None)
+        nearest = heapq.nlargest(NEIGHBOURS, votes, key=votes.__getitem__)
+        yield from ((min(at, other), max(at, other)) for other in nearest)
 
 
 def _connected(
