@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-# One for the server and one for a kernel.
-MOST_BUSY_THREADS = 2
+# The server, a kernel, and a check with its own kernel.
+MOST_BUSY_THREADS = 4
 _MB = 2**20
 _GONE = (psutil.NoSuchProcess, ProcessLookupError, FileNotFoundError)
 

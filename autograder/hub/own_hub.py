@@ -17,8 +17,9 @@ from autograder.hub.system import ENDS_WITH_PARENT, TEMPLATES, variables_for
 from autograder.store.course import Course
 
 
-def configure(c: Config, course: str, proxy: str, site_port: int, is_trial: bool) -> None:
+def configure(c: Config, course: str, url: str, proxy: str, site_port: int, is_trial: bool) -> None:
     hub = HubFolder(Course(Path(course)))
+    c.JupyterHub.public_url = url
     c.JupyterHub.authenticator_class = MemberAuthenticator
     c.MemberAuthenticator.update(logins_file=hub.logins, passwords_file=hub.passwords)
     # The authenticator itself admits only members.
@@ -61,6 +62,7 @@ def _add_site(c: Config, hub: HubFolder, port: int, is_trial: bool) -> None:
         "user": site_account(hub),
         "cwd": str(hub.course.root),
         "environment": variables,
+        "oauth_redirect_uri": f"{c.JupyterHub.public_url}/services/{SERVICE}/oauth_callback",
         "oauth_no_confirm": True,
         # JupyterHub gives up altogether if a busy machine takes longer than this to start it.
         "timeout": 180,

@@ -33,9 +33,8 @@ def write_config(
     lines = [
         "# Written at each start. Put your own settings in a file for `bvkit hub --config`.",
         "from autograder.hub.own_hub import configure",
-        f"configure(c, {str(hub.course.root)!r}, {str(proxy)!r}, {random_port()}, {is_trial})",
+        f"configure(c, {str(hub.course.root)!r}, {address.url!r}, {str(proxy)!r}, {random_port()}, {is_trial})",
         f"c.JupyterHub.bind_url = {address.bind_url!r}",
-        f"c.JupyterHub.public_url = {address.url!r}",
         f"c.JupyterHub.ssl_cert = {str(address.certificate or '')!r}",
         f"c.JupyterHub.ssl_key = {str(address.key or '')!r}",
         extra.read_text() if extra else "",

@@ -8,7 +8,7 @@ from urllib.parse import urlparse
 from playwright.sync_api import expect
 
 # Every wait is for something on the page, so a long limit costs nothing unless a test fails.
-PATIENCE_MS = 90_000
+PATIENCE_MS = 75_000
 
 
 class Visitor:

@@ -46,7 +46,8 @@ def test_the_largest_process_goes_first_and_the_server_last(start):
     assert large.wait() == -9 and server.poll() is None and small.poll() is None
 
 
-def test_many_busy_processes_get_only_spare_time(start):
+def test_many_busy_processes_get_only_spare_time(start, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_BUSY_THREADS", 2)
     server, busy = start(""), [start("", then="while True: pass") for _ in range(2)]
     (watching := limits.Limits(memory_mb=1000)).enforce([os.getuid()])
     assert {os.sched_getscheduler(each.pid) for each in busy} == {os.SCHED_OTHER}
