@@ -30,10 +30,11 @@ def write_config(
 ) -> None:
     """`extra` is the instructor's own JupyterHub configuration."""
     write_whole(proxy := install_proxy(hub, say) / "gate.mjs", (TEMPLATES / "gate.mjs").read_bytes())
+    arguments = str(hub.course.root), address.url, str(proxy), random_port(), is_trial
     lines = [
         "# Written at each start. Put your own settings in a file for `bvkit hub --config`.",
         "from autograder.hub.own_hub import configure",
-        f"configure(c, {str(hub.course.root)!r}, {address.url!r}, {str(proxy)!r}, {random_port()}, {is_trial})",
+        f"configure(c, *{arguments!r})",
         f"c.JupyterHub.bind_url = {address.bind_url!r}",
         f"c.JupyterHub.ssl_cert = {str(address.certificate or '')!r}",
         f"c.JupyterHub.ssl_key = {str(address.key or '')!r}",
