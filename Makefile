@@ -44,4 +44,5 @@ bench: .venv
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/ordinary.py
 	$(BIN)/python benchmarks/site.py
+	$(BIN)/python benchmarks/marking.py
 	$(BIN)/python benchmarks/library.py

@@ -1,3 +1,5 @@
+"""`bvkit audit`: proves the checks."""
+
 import click
 
 from autograder.commands import current_course, open_engine, optional_assignment, unconfined_option

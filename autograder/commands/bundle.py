@@ -1,3 +1,5 @@
+"""`bvkit bundle`: an assignment as a Gradescope autograder."""
+
 from pathlib import Path
 from typing import BinaryIO
 

@@ -1,3 +1,5 @@
+"""`bvkit demo`: a simulated class, from release to report."""
+
 from pathlib import Path
 
 import click

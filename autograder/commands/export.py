@@ -1,3 +1,5 @@
+"""`bvkit export`: grades as CSV."""
+
 from pathlib import Path
 
 import click

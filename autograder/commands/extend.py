@@ -1,4 +1,4 @@
-"""bvkit extend"""
+"""`bvkit extend`: later due dates."""
 
 from datetime import timedelta
 

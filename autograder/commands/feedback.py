@@ -1,4 +1,4 @@
-"""bvkit feedback"""
+"""`bvkit feedback`: a page for each student."""
 
 from pathlib import Path
 from typing import Literal

@@ -1,4 +1,4 @@
-"""bvkit grade"""
+"""`bvkit grade`: scores for what is new or changed."""
 
 import json
 

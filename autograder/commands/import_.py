@@ -1,3 +1,5 @@
+"""`bvkit import`: takes in an LMS's bulk download."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""`bvkit new`: a small assignment to edit."""
+
 import click
 
 from autograder.commands import current_course

@@ -1,3 +1,5 @@
+"""`bvkit replay`: one answer's inputs and outputs."""
+
 import click
 
 from autograder.commands import current_course, open_engine, unconfined_option

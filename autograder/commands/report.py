@@ -1,4 +1,4 @@
-"""bvkit report"""
+"""`bvkit report`: the class report."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""bvkit restore"""
+"""`bvkit restore`: brings back a copy of the gradebook."""
 
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""`bvkit roster`: adds students."""
+
 from pathlib import Path
 
 import click

@@ -1,4 +1,4 @@
-"""bvkit settle"""
+"""`bvkit settle`: decides a held submission."""
 
 import getpass
 

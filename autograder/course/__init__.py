@@ -1,1 +1,1 @@
-"""The course folder, and nbgrader: release, gradebook, deadlines."""
+"""Workflows: what the commands, the site and nbgrader's own commands call."""
