@@ -1,11 +1,14 @@
 """Ways to visit the site in a test."""
 
+import contextlib
 import io
 import re
 import socket
 import threading
 from urllib.parse import urlsplit
 
+import requests
+import tiny
 from bs4 import BeautifulSoup
 from waitress import wasyncore
 
@@ -60,6 +63,25 @@ def press(client, path, **form):
 
 def words(answer):
     return " ".join(BeautifulSoup(answer.text, "html.parser").get_text().split())
+
+
+@contextlib.contextmanager
+def started(course, port, *options):
+    """`bvkit serve`, and the staff's link that it prints."""
+    with tiny.start(course.root, "bvkit", "serve", "--port", str(port), *options) as process:
+        try:
+            link = next((line.strip() for line in process.stdout if "/link/" in line), None)
+            assert link, process.stderr.read()
+            yield process, link
+        finally:
+            process.terminate()
+
+
+def session_at(link):
+    session = requests.Session()
+    home = session.post(link, data={"csrf_token": csrf_token(session.get(link).text)})
+    session.headers["X-CSRFToken"] = csrf_token(home.text)
+    return session
 
 
 class Served:

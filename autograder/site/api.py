@@ -40,6 +40,12 @@ def assignment(assignment_id: str) -> Json:
     return _assignment(own_work.overview(assignment_id))
 
 
+@blueprint.get("/assignments/<assignment_id>/progress")
+@for_members
+def progress(assignment_id: str) -> Json:
+    return {"busy": own_work.overview(assignment_id).is_being_graded}
+
+
 @blueprint.get("/assignments/<assignment_id>/files")
 @for_members
 def files(assignment_id: str) -> Response:

@@ -15,7 +15,7 @@ SECRET = "only s1 wrote this"
 # A route is opened beyond staff by listing it here too.
 FOR_ANYONE = {"sign_in.by_link", "sign_in.from_hub", "sign_in.sign_out", "api.health"}
 FOR_MEMBERS = {
-    *(f"api.{name}" for name in ("assignments", "assignment", "files", "hand_in", "feedback")),
+    *(f"api.{name}" for name in ("assignments", "assignment", "progress", "files", "hand_in", "feedback")),
     *(f"students.{name}" for name in ("home", "assignment", "progress", "files", "hand_in", "handed_in")),
     *("students.feedback", "students.feedback_page"),
 }
