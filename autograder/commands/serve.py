@@ -16,6 +16,7 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
     import logging
     import os
     import signal
+    import sys
 
     from autograder.engine import Engine
     from autograder.site.address import find_address
@@ -27,6 +28,8 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     # It warns of every request that waits for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # A request gives way at each read from the disk, and would then wait 5 ms for a busy thread every time.
+    sys.setswitchinterval(0.0002)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with only_site_of(course), Engine(course.root) as engine:
         server = listen(app := create_app(course, engine, address), address)

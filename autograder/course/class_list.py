@@ -1,6 +1,8 @@
 """Where everyone in the class stands on one assignment, for a list."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from autograder.course.returning import grant_on
 from autograder.course.standing import standings
@@ -18,7 +20,7 @@ class Row:
     standing: Standing
     granted: Grant | None
 
-    @property
+    @cached_property
     def groups(self) -> list[str]:
         """Its status, and whichever of the others apply."""
         standing, granted = self.standing, self.granted
@@ -32,10 +34,10 @@ class Row:
         return [standing.status, *(group for group, does in applies.items() if does)]
 
 
-def class_list(course: Course, assignment_id: str) -> list[Row]:
+def class_list(course: Course, assignment_id: str, students: Iterable[str] | None = None) -> list[Row]:
     with reading(course) as db:
         people = read_people(db)
     return [
         Row(people.get(student) or Person(student), standing, grant_on(course, assignment_id, standing))
-        for student, standing in standings(course, assignment_id).items()
+        for student, standing in standings(course, assignment_id, students).items()
     ]

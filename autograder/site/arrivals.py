@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from autograder.course.on_submit import deal_with_arrivals, unfinished
@@ -13,6 +14,8 @@ log = logging.getLogger(__name__)
 SECONDS_BEFORE_RETRY = 15
 # After a restart, the first students need not wait for the last.
 BATCH = 25
+# In a rush, fewer and larger batches leave more time for answering requests.
+SECONDS_FOR_A_BATCH = 0.75
 
 
 class Arrivals:
@@ -46,7 +49,10 @@ class Arrivals:
 
     def _work(self, assignment_id: str) -> None:
         while students := self._take(assignment_id):
+            next_turn = time.monotonic() + SECONDS_FOR_A_BATCH
             if self._try(assignment_id, students):
+                if self._waiting[assignment_id]:
+                    time.sleep(max(0, next_turn - time.monotonic()))
                 continue
             # One at a time, so that one bad hand-in cannot hold up the rest.
             failed = [each for each in students if len(students) == 1 or not self._try(assignment_id, [each])]

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Callable
 from zoneinfo import available_timezones
 
 from flask import Blueprint, redirect, render_template, request, url_for
@@ -45,11 +46,13 @@ def assignment(assignment_id: str) -> str:
         site.jobs.running(known_assignment(assignment_id)),
         site.jobs.take_finished(assignment_id),
     )
-    handout, everyone = handing_out.read_handout(course, assignment_id), class_list(course, assignment_id)
+    handout = handing_out.read_handout(course, assignment_id)
+    everyone, seconds_old = site.lists.of(course, assignment_id)
     with reading(course) as db:
         deadlines = read_deadlines(course, db, assignment_id)
     wanted = request.args.get("show", "")
     listed = [row for row in everyone if (not wanted or wanted in row.groups) and forms.is_sought(row.person)]
+    page = forms.Page(listed)
     return render_template(
         "staff/assignment.html",
         id=assignment_id,
@@ -64,7 +67,12 @@ def assignment(assignment_id: str) -> str:
         else sorted(name for name in available_timezones() if "/" in name),
         everyone=everyone,
         counts=Counter(group for row in everyone for group in row.groups),
-        page=forms.Page(listed),
+        page=page,
+        # Only the counts may be old.
+        rows=class_list(course, assignment_id, [row.person.id for row in page.items])
+        if seconds_old
+        else page.items,
+        seconds_old=seconds_old,
         running=running,
         finished=finished,
     )
@@ -84,7 +92,7 @@ def hand_out(assignment_id: str) -> ResponseReturnValue:
         handing_out.hand_out(course, assignment_id)
         return [f"Students can now fetch {assignment_id}.", *account]
 
-    site.jobs.start(known_assignment(assignment_id), "Handing out", step)
+    _start(known_assignment(assignment_id), "Handing out", step)
     return _back(assignment_id)
 
 
@@ -118,7 +126,7 @@ def grade_all(assignment_id: str) -> ResponseReturnValue:
         statuses = Counter(result.status for result in grade(course, assignment_id, engine).values())
         return [f"Graded: {statuses['graded']}. Held: {statuses['held']}."]
 
-    site.jobs.start(known_assignment(assignment_id), "Grading", step)
+    _start(known_assignment(assignment_id), "Grading", step)
     return _back(assignment_id)
 
 
@@ -135,8 +143,19 @@ def give_back(assignment_id: str, what: str) -> ResponseReturnValue:
         threading.Thread(target=prepare_pages, args=ahead, daemon=True).start()
         return returned.in_words()
 
-    site.jobs.start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
+    _start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
     return _back(assignment_id)
+
+
+def _start(assignment_id: str, doing: str, step: Callable[[], list[str]]) -> None:
+    course, lists = site.course, site.lists
+
+    def then_count() -> list[str]:
+        lines = step()
+        lists.read(course, assignment_id)
+        return lines
+
+    site.jobs.start(assignment_id, doing, then_count)
 
 
 def _back(assignment_id: str) -> ResponseReturnValue:

@@ -10,6 +10,7 @@ from autograder.engine import Runner
 from autograder.site.address import Address
 from autograder.site.arrivals import Arrivals
 from autograder.site.jobs import Jobs
+from autograder.site.recent_lists import RecentLists
 from autograder.store.course import Course
 from autograder.store.links import Links
 from autograder.store.settings import FILE_NAME
@@ -27,6 +28,7 @@ class Site:
     def __init__(self, course: Course, engine: Runner, address: Address) -> None:
         self.engine, self.address, self.links = engine, address, Links(course)
         self.arrivals, self.jobs = Arrivals(lambda: self.course, engine), Jobs()
+        self.lists = RecentLists()
         self._root = course.root
         self._latest: tuple[list[bytes], Course] = ([], course)
 

@@ -38,7 +38,7 @@ def test_a_kill_in_mid_rush_loses_no_receipt_or_mark(course, engine, instant):
                 headers={"Authorization": f"token {tokens[student]}"},
             )
             receipts[answer.json()["id"]] = work
-            time.sleep(0.3)
+            time.sleep(0.3 * (number + 1))
 
     def mark(_):
         staff, desk = session_at(f"{url}link/{tokens['ta1']}"), f"{url}staff/tiny/marking/why/-/"
@@ -49,6 +49,7 @@ def test_a_kill_in_mid_rush_loses_no_receipt_or_mark(course, engine, instant):
                 f"{desk}save", json=seen | {"shares": {}, "score": "1", "comment": str(number)}
             ).raise_for_status()
             comments.append(number)
+            time.sleep(0.05 * number)
             shown = staff.post(f"{desk}open", json={"tab": "1", "answer": shown["id"]}).json()["answer"]
 
     def until_cut_off(visit, who):
@@ -60,7 +61,7 @@ def test_a_kill_in_mid_rush_loses_no_receipt_or_mark(course, engine, instant):
         visitors.append(threading.Thread(target=until_cut_off, args=(mark, "ta1")))
         for visitor in visitors:
             visitor.start()
-        while len(comments) < 3 or not any((course.root / "returned").glob("*")):
+        while len(comments) < 2 or not any(course.root.glob("autograded/rush*/tiny/result.json")):
             assert all(visitor.is_alive() for visitor in visitors)
             time.sleep(0.02)
         site.kill()

@@ -15,6 +15,7 @@ from visitors import free_port, started
 from autograder.course.simulate import answered
 
 pytestmark = pytest.mark.browser
+ENTER = "\ue007"
 MANUAL = Path(__file__).parents[2] / "docs" / "site.md"
 
 
@@ -126,7 +127,7 @@ def test_from_release_to_feedback(course, tmp_path):
         browser.press("Mark by question")
         browser.find("main a[href*='/why/']").click()
         browser.sees("Signs cancel.")
-        browser.find("#score").send_keys("1,5\n")
+        browser.find("#score").send_keys("1,5", ENTER)
         browser.driver.find_element("xpath", '//*[@id="saved"][contains(., "✓")]')
         browser.driver.get(f"https://localhost:{port}/staff/tiny/")
         browser.press("Return feedback", sure=True)

@@ -160,3 +160,14 @@ def test_an_ordinary_assignment_goes_from_release_to_feedback(course, staff, stu
     pages = student.get("/api/assignments/ps/feedback").json["pages"]
     assert list(pages) == ["p1.html", "p2.html"] and "double(77)" not in pages["p1.html"]
     assert "2 / 4" in words(student.get("/"))
+
+
+@pytest.mark.usefixtures("graded")
+def test_a_large_classs_rows_are_never_old(course, staff, monkeypatch):
+    monkeypatch.setattr("autograder.site.recent_lists.SMALL", 1)
+    monkeypatch.setattr("autograder.site.forms.PAGE_SIZE", 1)
+    set_mark(course, "tiny", "s1", "why", 2, by="ta1")
+    first = words(staff.get("/staff/tiny/"))
+    assert "12 / 12" in first and "Page 1 of 3" in first and "Student 2" not in first
+    assert "Student 3" in words(staff.get("/staff/tiny/?page=99"))
+    assert "Student 2" in words(staff.get("/staff/tiny/?q=S2"))
