@@ -30,6 +30,8 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     # A request gives way at each read from the disk, and would then wait 5 ms for a busy thread every time.
     sys.setswitchinterval(0.0002)
+    # Progress bars from several threads would garble the terminal.
+    os.environ["TTY_COMPATIBLE"] = "0"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with only_site_of(course), Engine(course.root) as engine:
         server = listen(app := create_app(course, engine, address), address)

@@ -21,6 +21,7 @@ def set_due(course: Course, assignment_id: str, written: str, zone: str = "") ->
 
     set_due(course, "02-knn", "2027-01-15 23:59")
     """
+    course = replace(course)
     assignment, path = course.assignment(assignment_id), course.root / FILE_NAME
     try:
         zone_name = course.settings.timezone or (read_zone(zone).key if zone else None)

@@ -109,6 +109,8 @@ class Overview:
         return lines
 
     def _sequel(self, receipt: Receipt) -> str:
+        if receipt.outcome == "returned" and self.feedback is None:
+            return "Staff are grading this assignment again. Your feedback will be back when they have."
         if self.attempts_left is None or receipt.outcome == "returned":
             return ""
         if receipt.outcome == "replaced":

@@ -12,7 +12,6 @@ from autograder.course import handing_out
 from autograder.course.class_list import class_list
 from autograder.course.dating import set_due
 from autograder.course.grading import grade
-from autograder.course.release import is_stale, release
 from autograder.course.returning import prepare_pages, return_feedback
 from autograder.errors import CourseError
 from autograder.gradebook.book import roster
@@ -41,6 +40,9 @@ def assignments() -> str:
 
 @blueprint.get("/")
 def assignment(assignment_id: str) -> str:
+    # It loads nbgrader, which takes seconds. After a restart, students must not wait for that.
+    from autograder.course.release import is_stale
+
     course = site.course
     running, finished = (
         site.jobs.running(known_assignment(assignment_id)),
@@ -85,6 +87,8 @@ def progress(assignment_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/hand-out")
 def hand_out(assignment_id: str) -> ResponseReturnValue:
+    from autograder.course.release import is_stale, release
+
     course, engine = site.course, site.engine
 
     def step() -> list[str]:

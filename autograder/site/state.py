@@ -7,6 +7,7 @@ from flask import abort, current_app, g
 from werkzeug.local import LocalProxy
 
 from autograder.engine import Runner
+from autograder.errors import CourseError
 from autograder.site.address import Address
 from autograder.site.arrivals import Arrivals
 from autograder.site.jobs import Jobs
@@ -29,7 +30,10 @@ class Site:
         self.engine, self.address, self.links = engine, address, Links(course)
         self.arrivals, self.jobs = Arrivals(lambda: self.course, engine), Jobs()
         self.lists = RecentLists()
+        # Why the settings on disk are not the ones in use. Staff are shown this.
+        self.fault = ""
         self._root = course.root
+        _ = course.settings
         self._latest: tuple[list[bytes], Course] = ([], course)
 
     @property
@@ -37,8 +41,14 @@ class Site:
         """With today's settings, so that a change needs no restart."""
         paths = self._root / FILE_NAME, self._root / "nbgrader_config.py"
         written, (seen, course) = [path.read_bytes() for path in paths if path.exists()], self._latest
+        self.fault = ""
         if written != seen:
-            self._latest = written, (course := Course(self._root))
+            try:
+                _ = (changed := Course(self._root)).settings
+                self._latest = written, (course := changed)
+            except CourseError as error:
+                # A slip in the file must not stop students from handing in.
+                self.fault = str(error)
         return course
 
 

@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 
+import pytest
 import requests
 import tiny
 from tiny import Work
@@ -18,6 +19,7 @@ from autograder.model.person import Person
 from autograder.store.links import Links
 from autograder.store.receipts import receipts_of
 
+pytestmark = pytest.mark.slow
 RUSHING = [f"rush{number}" for number in range(6)]
 
 
@@ -86,7 +88,8 @@ def test_a_kill_in_mid_rush_loses_no_receipt_or_mark(course, engine, instant):
     assert saved in ([str(comments[-1])], [str(comments[-1] + 1)])
 
 
-def test_the_commands(app, course):
+@pytest.mark.usefixtures("app")
+def test_the_commands(course):
     assert "has no site yet" in tiny.run(course.root, "bvkit", "link", "s1", succeeds=False)
     with started(course, free_port()) as (_, own_link):
         assert session_at(own_link).get(own_link.partition("link/")[0] + "people/").ok

@@ -170,3 +170,11 @@ def test_lateness_and_its_cost_are_said_before_and_after(course, staff, student)
     assert "late, which costs 20% of the points" in words(student.get("/assignments/tiny/"))
     receipt = hand_in(student, Work(course)).json
     assert receipt["is_late"] and "costs 20%" in receipt["lines"][1]
+
+
+def test_a_slip_in_the_settings_stops_no_hand_in(course, staff, student):
+    work = Work(course)
+    tiny.edit(course.root / "course.toml", "[late]", "[late")
+    assert hand_in(student, work).status_code == 201
+    assert "last settings that worked" in words(staff.get("/"))
+    assert "not valid TOML" in press(staff, "/staff/tiny/due", due="2099-07-01T17:00")
