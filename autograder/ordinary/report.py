@@ -20,6 +20,8 @@ class Error(BaseModel):
     # The file that the sandbox refused, or "" if it refused something else.
     denied: str | None = None
     not_found: str = ""
+    # A file that was not found, and why the student's computer may have found it.
+    elsewhere: tuple[str, str] | None = None
     out_of_files: bool = False
 
     @property
@@ -30,12 +32,11 @@ class Error(BaseModel):
 
     @property
     def lack(self) -> str | None:
-        """In words, the library or newer Python that the student may have had. A typo is no lack."""
+        """In words, the library or other version that the student may have had. A typo is no lack."""
         if self.missing:
             return obstacle_in(ModuleNotFoundError(name=self.missing))
-        return (
-            obstacle_in(ImportError(self.text)) if {"ImportError", "AttributeError"} & {*self.kinds} else None
-        )
+        may_be_a_version = {"ImportError", "AttributeError", "TypeError"} & {*self.kinds}
+        return obstacle_in(ImportError(self.text)) if may_be_a_version else None
 
 
 class Report(BaseModel):
@@ -55,6 +56,8 @@ class Report(BaseModel):
     # Whether it tried to start a program, or to reach the network.
     programs: bool = False
     network: bool = False
+    # The modules that it could not import, even if it caught the error.
+    absent: list[str] = []
     # Why it had to be stopped: "time", "crashed" and so on.
     stopped: str = ""
     # Errors that were no fault of the student's, after which the rest of the cell ran.

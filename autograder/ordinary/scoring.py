@@ -10,7 +10,9 @@ from autograder.model.results import Outcome, Verdict
 from autograder.ordinary.layout import Step
 from autograder.ordinary.master import Master
 from autograder.ordinary.messages import explain
-from autograder.ordinary.report import Report
+from autograder.ordinary.report import Error, Report
+from autograder.submission import code
+from autograder.syntax.names import reached
 from autograder.syntax.newer import newer_syntax
 
 _DOWNLOADS = re.compile(r"(?m)^\s*!.*\b(?:wget|curl|gdown|git clone)\b")
@@ -60,6 +62,8 @@ class Run:
                 return f"{newer}. Grade with that Python"
             if error.refused is not None and not self._is_trespass(error.refused):
                 return f"the sandbox refused it ({error.text}). Code can use only its own folder"
+            if error.elsewhere and self._is_needed(error.elsewhere[0]):
+                return "it uses the file {}, which {}".format(*error.elsewhere)
         return ""
 
     def limit_met(self, at: int) -> str:
@@ -69,6 +73,11 @@ class Run:
             for above in range(at + 1)
         )
         return next(filter(None, found), "")
+
+    def _is_needed(self, path: str) -> bool:
+        """A test may ask for a file that is nowhere, to see how the answer copes."""
+        tests = (self.steps[at].source for at in self.tests.values())
+        return not self._is_trespass(path) and not any(path in source for source in tests)
 
     def _is_trespass(self, path: str) -> bool:
         folder = self.master.options.course_folder
@@ -152,11 +161,20 @@ class Scorer:
                     f"The test {test.name} failed, but the notebook could not run as written: {obstacle}."
                 )
         solution = self._solution()
+        if lack := self._caught_lack(test, at, solution):
+            raise Held(f"The test {test.name} caught an error: {lack}. Install it, and grade again.")
         if not solution.has_failed(solution.tests[test.key]):
             return
         if run.limit_met(at) and (limit := solution.limit_met(solution.tests[test.key])):
             raise Held(f"Even the solution fails the test {test.name}: {limit}.")
         self.flags.append(f"the master's own answer fails this test too: {test.name}")
+
+    def _caught_lack(self, test: Cell, at: int, solution: Run) -> str | None:
+        """A missing library that this test met, unless the solution meets it too and earns its marks."""
+        ours = solution.reports[solution.tests[test.key]]
+        is_short = ours.failed or (ours.number and 0 <= float(ours.number) < test.points)
+        absent = (name for name in self._run.reports[at].absent if is_short or name not in ours.absent)
+        return next(filter(None, (Error(kinds=[], missing=name).lack for name in absent)), None)
 
     def _may_have_cost(self, above: int, at: int) -> bool:
         """An import, or a cell that the solution has too, did no harm if no later line missed its names."""
@@ -169,6 +187,13 @@ class Scorer:
         missed = {
             name for e in later if "NameError" in e.kinds for name in re.findall(r"^name '(\w+)'", e.text)
         }
+        if re.search(r"\bexcept\b", run.steps[at].source):
+            # A test that catches errors hides which names it missed, so all that it leads to count.
+            sources = [step.source for step in run.steps[: at + 1] if step.role != "text"]
+            used = reached(re.findall(r"\w+", run.steps[at].source), *map(code.reads_of, sources))
+            imports = code.imports_in(run.steps[above].source).split("\n")
+            lost = (line for line in imports if any(e.missing and e.missing in line for e in errors))
+            missed |= used & code.assigned(lost)
         return bool(missed & words or (missed and "import *" in run.steps[above].source))
 
     def _on_solution(self, test: Cell) -> Report:

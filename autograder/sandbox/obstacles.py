@@ -1,7 +1,7 @@
 """Inside the fork: tells an obstacle of ours from a student's own error, and follows what it spoils.
 
 An obstacle is whatever stops code here that could have run on the student's computer: a missing library,
-a newer Python's feature, or something that the sandbox forbids.
+another version's feature, or something that the sandbox forbids.
 """
 
 import builtins
@@ -16,6 +16,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from autograder.sandbox.referee import file_elsewhere
 from autograder.syntax.names import Names, reached
 
 OVER_A_LIMIT = "a statement that it depends on could not be run within the limits on time and memory"
@@ -28,6 +29,12 @@ _ADDED_SINCE_3_11 = """
     copy.replace typing.override typing.TypeIs typing.ReadOnly warnings.deprecated functools.Placeholder
     heapq.heapify_max heapq.heappush_max heapq.heappop_max heapq.heapreplace_max heapq.heappushpop_max
 """
+# What tutorials still teach, and what works for a student whose library is older than the grader's.
+_REMOVED = re.compile(
+    r"`(np\.\w+)` was removed in the NumPy 2"
+    r"|module 'numpy' has no attribute '(product|cumproduct|alltrue|sometrue|trapz|in1d|row_stack)'"
+    r"|unexpected keyword argument '(squared|multi_class|base_estimator)'"
+)
 _REFUSALS = {errno.EPERM, errno.EACCES, errno.EROFS, errno.ENOSYS, errno.EMFILE, errno.ENETUNREACH}
 _LOOKS_BOUND = re.compile(r"(?m)\b(?:def|class)\s+(\w+)|^(\w+)\s*(?::[^=\n]+)?=(?!=)")
 _UNCHANGEABLE = (ModuleType, type, str, bytes, int, float, complex, range, frozenset, type(None))
@@ -42,13 +49,17 @@ def obstacle_in(error: BaseException) -> str | None:
             quoted = set(re.findall(r"'(\w+)'", str(each)))
             if added := [name for name in _ADDED_SINCE_3_11.split() if quoted.issuperset(name.split("."))]:
                 return f"it uses `{added[0]}`, which needs a newer Python than the grader's"
+        if isinstance(each, ImportError | AttributeError | TypeError) and (old := _REMOVED.search(str(each))):
+            return (
+                f"it uses `{old[old.lastindex or 0]}`, which the grader's version of that library has dropped"
+            )
         if isinstance(each, socket.gaierror):
             return "it uses the network, which the sandbox forbids"
         if isinstance(each, OSError) and each.errno in _REFUSALS:
             return f"it {_refused(each)}, which the sandbox forbids"
         # Some ways of confinement refuse such a file, and others hide it. The score must be the same.
-        if isinstance(each, FileNotFoundError) and _is_outside(path := str(each.filename or each)):
-            return f"it uses the file {path.removesuffix(' not found.')}, which is outside its folder"
+        if elsewhere := file_elsewhere(each, Path(tempfile.gettempdir())):
+            return "it uses the file {}, which {}".format(*elsewhere)
         if isinstance(each, ImportError | OSError) and "failed to map segment" in str(each):
             return "it imports a library that needs more than the memory limit"
         if isinstance(each, RuntimeError) and "start new thread" in str(each):
@@ -132,11 +143,6 @@ def _refused(error: OSError) -> str:
     if "socket" in modules:
         return "uses the network"
     return f"uses the file {error.filename}" if error.filename else f"makes a system call ({error.strerror})"
-
-
-def _is_outside(path: str) -> bool:
-    is_absolute = re.match(r"/|[A-Za-z]:[\\/]", path)
-    return bool(is_absolute) and not path.startswith((tempfile.gettempdir(), str(Path.cwd())))
 
 
 def _is_typo(name: str) -> bool:

@@ -33,6 +33,8 @@ _WANTS = {
     **dict.fromkeys(("socket.connect", "socket.getaddrinfo", "socket.gethostbyname"), "network"),
 }
 _MISSING = object()
+# A sandbox's home is its scratch folder, so only these tell that a path was meant for the student's own.
+_HOME_FOLDERS = re.compile(r"(?:Desktop|Documents|Downloads|Dropbox|OneDrive[^/]*)/")
 
 
 class Referee:
@@ -124,9 +126,21 @@ class Referee:
         shell.ast_transformers.append(self)
         self._hooks["ast_transformers"].append(self)
         sys.addaudithook(audit)
+        sys.meta_path.append(SimpleNamespace(find_spec=self._note_absent))
         # These end the cell, where a kernel's own would take the later tests with them.
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         vars(builtins)["__referee__"] = self
+
+    def _note_absent(self, name: str, *_: Any) -> None:
+        """Python asks this last, so the module is nowhere. The notebook may yet catch the error."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_globals.get("__name__", "").startswith(("importlib", "_frozen_importlib")):
+            frame = frame.f_back
+        # Libraries try optional imports of their own all the time.
+        file = frame.f_code.co_filename if frame else ""
+        is_notebooks = file in self._cells or file.startswith(str(self._folder))
+        if is_notebooks and "." not in name and len(self._report["absent"]) < 20:
+            self._report["absent"].append(_storable(name))
 
     def _run_command(self, command: str) -> None:
         """`!command`, through a pipe, since the sandbox has no terminals."""
@@ -158,6 +172,7 @@ class Referee:
             "missing": next((name for name in missing if "." not in name), ""),
             "denied": _path_in(denials[0]) if denials else None,
             "not_found": next((_path_in(each) for each in failures if each.errno == errno.ENOENT), ""),
+            "elsewhere": next(filter(None, (file_elsewhere(each, self._folder) for each in causes)), None),
             "out_of_files": any(each.errno == errno.EMFILE for each in failures),
         }
 
@@ -318,6 +333,29 @@ def _causes(error: Any) -> Iterator[BaseException]:
             error = error.__cause__ or error.__context__
 
 
+def file_elsewhere(error: BaseException, folder: Path) -> tuple[str, str] | None:
+    """A file that code in `folder` did not find, and why its author's computer may have found it."""
+    # numpy and `%run` give the path only in their text.
+    told = re.fullmatch(r"File `'(.*)'` not found.*|(.*) not found\.", str(error), re.DOTALL)
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, Path)):
+        written = str(error.filename)
+    elif told and type(error) in (FileNotFoundError, OSError, Exception):
+        written = told[1] or told[2] or ""
+    else:
+        return None
+    path = Path(os.path.normpath(Path.cwd() / written.replace("\\", "/")))
+    parts = path.relative_to(folder).parts if path.is_relative_to(folder) else None
+    is_in_home = written.startswith(("/", "~")) and _HOME_FOLDERS.match("/".join(parts or ()))
+    if parts is None or is_in_home or re.match(r"~|[A-Za-z]:[\\/]", written):
+        return _storable(written), "is outside its folder"
+    with contextlib.suppress(OSError, KeyError):
+        for part in parts:
+            folder = {each.name.casefold(): each for each in folder.iterdir()}[part.casefold()]
+        if folder != Path.cwd() / written:
+            return _storable(written), "is there, but under a spelling that only Windows or macOS accepts"
+    return None
+
+
 def _path_in(error: OSError) -> str:
     return _storable(os.path.realpath(error.filename)) if isinstance(error.filename, str) else ""
 
@@ -327,4 +365,5 @@ def _storable(text: str) -> str:
 
 
 def _new_report() -> dict[str, Any]:
-    return {"error": None, "stderr": "", "restored": [], "cheat": "", "programs": False, "network": False}
+    unmet = {"programs": False, "network": False, "absent": []}
+    return {"error": None, "stderr": "", "restored": [], "cheat": "", **unmet}

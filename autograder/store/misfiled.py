@@ -55,6 +55,12 @@ def _by_student(course: Course, top: Path, expected: set[str], ids: list[str]) -
     for student in _listed(top):
         if not (folder := top / student).is_dir():
             yield Stray(folder, "", _suggested(student, ids))
+        elif student in ids:
+            # The two levels are the wrong way round.
+            yield from (
+                Stray(folder / name, name if (folder / name).is_dir() else "", student)
+                for name in _listed(folder, expected)
+            )
         elif (names := _listed(folder, expected)) and not folder.is_symlink():
             for name in names:
                 # A folder that has been graded belongs to an assignment that is no longer in the course.

@@ -1,18 +1,24 @@
 """Chooses the notebooks to grade, and holds a submission whose work may be somewhere else."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from autograder.errors import Held
 from autograder.model.assignment import Assignment
+from autograder.submission import code
 from autograder.submission.archive import is_archive
 from autograder.submission.documents import text_of
 from autograder.submission.files import Submission, is_named_as_notebook
 from autograder.submission.handout import handout_of
+from autograder.submission.pdf import pdf_text
 from autograder.submission.rebuild import Rebuilt, rebuild
 from autograder.submission.scripts import defined_in
 from autograder.submission.sorting import Candidate, SortedFiles, answer_names, answers_in, sort_files
+
+MAX_PDFS = 3
+_STUB = re.compile(r"NotImplementedError|^\s*(?:pass|\.\.\.)\s*$", re.MULTILINE)
 
 
 def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str, list[Candidate]]:
@@ -94,6 +100,7 @@ def unread_work(assignment: Assignment, submission: Submission) -> str | None:
             for path, content in found.others.items()
             if _has_other_answers(assignment, found, path, content)
         ),
+        *_printed_answers(assignment, found),
     ]
     if not doubts:
         return None
@@ -115,6 +122,27 @@ def _has_other_answers(assignment: Assignment, found: SortedFiles, path: str, co
     cells = (cell for notebook in notebooks for cell in notebook.cells)
     same = (cell.source for cell in cells if "".join(cell.source.split()) in squeezed)
     return bool(names - {name for source in same for name in defined_in(source)})
+
+
+def _printed_answers(assignment: Assignment, found: SortedFiles) -> Iterator[str]:
+    """The PDFs that fill in an answer which the notebook leaves blank.
+
+    Printing cuts and wraps lines, so a PDF's code cannot be compared more closely than that.
+    """
+    if not (paths := list(filter(_is_pdf, found.others))):
+        return
+    cells = (cell for copies in found.candidates.values() for copy in copies for cell in copy.cells)
+    written = {name for cell in cells for name, is_done in code.functions(cell.source).items() if is_done}
+    blank = {name for cell in assignment.of_kind("answer") for name in defined_in(cell.source)} - written
+    for path in paths[:MAX_PDFS] if blank else ():
+        if (text := pdf_text(found.others[path])) is None:
+            yield f"{path} could not be read"
+            continue
+        # Spaces are often lost from a PDF's text.
+        _, *pieces = re.split(r"(?:def|class)\s*(\w+)\s*[(:]", text)
+        for name, body in zip(pieces[::2], pieces[1::2], strict=True):
+            if name in blank and not _STUB.search(body):
+                yield f"{path} has an answer to {name}, which is blank in the notebook"
 
 
 def _is_used(path: str, notebooks: list[Candidate]) -> bool:

@@ -1,5 +1,6 @@
 """Finds the answers that a person marks. A blank one gets zero unseen, so any doubt sends it to a marker."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -20,6 +21,7 @@ MAX_FILES_LISTED = 50
 # Of one answer's pasted pictures, in base64.
 MAX_PICTURE_CHARACTERS = 4_000_000
 _DATA = (".csv", ".tsv", ".json")
+_SECOND_PART = re.compile(r"(?i)(?:^|[\s(*])(?:[2-9b][.):](?!\d)|(?:q|question |part )[1-9ab]\b|second\b)")
 
 
 @dataclass
@@ -82,6 +84,13 @@ def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
                 if question.kind != "code"
                 and passage.text not in claimed
                 and (passage.path in paths or (passage.cell and passage.path in notebooks))
+            ]
+        elif question.kind == "written":
+            strays = strays + [
+                _Passage(f"(In the answer to {other.name}:)\n\n{passage.text}", passage.path, passage.cell)
+                for other in questions
+                for passage in placed[other.name]
+                if other.kind == "written" and _may_also_answer(question, other, passage.text)
             ]
         if passages := placed[name]:
             marked.answers[name] = _joined(passages, home)
@@ -196,6 +205,16 @@ class _Copy:
                 near.append(index)
             added, before = [], origin
         return near + added if before <= place else near
+
+
+def _may_also_answer(question: Question, other: Question, text: str) -> bool:
+    """Whether an answer to `other` has several parts, or uses words that belong to `question`."""
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w{5,}", text.casefold()))
+
+    telling = words(question.cell.source) - words(other.cell.source)
+    return "\n" in text or bool(_SECOND_PART.search(text)) or len(telling & words(text)) >= 2
 
 
 def _text_in_files(found: SortedFiles, handout: Handout) -> list[_Passage]:

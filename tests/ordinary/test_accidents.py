@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plain import THREE, assignment, cell, copy_of, handed_in, place_of
+from plain import THREE, answer, assignment, cell, copy_of, graded, handed_in, place_of, solution
 
 from autograder.model.ordinary import NbgraderOptions
 from autograder.ordinary.layout import lay_out
@@ -185,5 +185,43 @@ def test_however_cells_are_shuffled_each_test_runs_once_and_after_its_answers(or
     steps = lay_out(masters, [cell.source for cell in masters], cells, origins).steps
     names = [step.cell.name if step.cell else "" for step in steps]
     assert [name for name in names if name in ("imports", "t1", "t2", "t3")] == ["imports", "t1", "t2", "t3"]
-    for answer, test in (("squares", "t1"), ("mean", "t2"), ("centre", "t3")):
-        assert answer not in names[names.index(test) :] + names[: names.index("imports")]
+    for name, test in (("squares", "t1"), ("mean", "t2"), ("centre", "t3")):
+        assert name not in names[names.index(test) :] + names[: names.index("imports")]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("np.loadtxt('/Users/me/k.txt')", "outside its folder"),
+        (r"open(r'C:\Users\me\k.txt')", "outside its folder"),
+        ("open('K.txt')", "only Windows or macOS"),
+        ("np.Inf", "`np.Inf`"),
+    ],
+)
+def test_what_works_only_on_the_students_computer_is_held(line, cause, engine):
+    work = handed_in(copy_of(MASTER, squares=f"{line}\n{SQUARES}"), **{"k.txt": b"1"})
+    assert cause in engine.jobs.grade(MASTER, work).reason
+
+
+@pytest.mark.parametrize(
+    ("source", "score"),
+    [
+        ("def one():\n    import not_here\n    return 1", None),
+        ("import not_here as nh\ndef one():\n    return nh.one()", None),
+        ("import not_here\ndef one():\n    return 2", 0),
+        ("def one():\n    return 2", 0),
+    ],
+)
+def test_a_test_that_catches_errors_does_not_hide_a_missing_library(source, score, engine):
+    optional = "try:\n    import not_needed\nexcept ImportError:\n    pass"
+    test = f"{optional}\ntry:\n    score = int(one() == 1)\nexcept Exception:\n    score = 0\nscore"
+    master = assignment(answer("one", "def one():\n" + solution("return 1")), graded("t", test))
+    result = engine.jobs.grade(master, handed_in(copy_of(master, one=source)))
+    assert "not_here" in result.reason if score is None else (result.status, result.score) == ("graded", 0)
+
+
+def test_a_file_that_a_test_knows_to_be_missing_holds_nobody(engine):
+    read = answer("read", "def read(path):\n" + solution("return None"))
+    master = assignment(read, graded("t", "assert read('/no/such/file') is None"))
+    result = engine.jobs.grade(master, handed_in(copy_of(master, read="read = open")))
+    assert (result.status, result.score) == ("graded", 0)

@@ -67,7 +67,9 @@ def test_a_total_is_shared_out_exactly(worths, percent):
     assert all(0 <= shares[at] <= worth + 1e-9 for at, worth in enumerate(worths))
 
 
-@pytest.mark.parametrize("place", ["s1/tiny.ipynb", "s1/Tiny/tiny.ipynb", "s1/tiny (1)/tiny.ipynb"])
+@pytest.mark.parametrize(
+    "place", ["s1/tiny.ipynb", "s1/Tiny/tiny.ipynb", "s1/tiny (1)/tiny.ipynb", "tiny/s1/tiny.ipynb"]
+)
 def test_misfiled_work_is_held_with_its_place(place, course, bvkit):
     path = course.root / "submitted" / place
     path.parent.mkdir(parents=True)

@@ -121,6 +121,15 @@ RESCUED = "except Exception:\n        return x"
         ("", scale_that("import socket", "try:\n        socket.socket()", RESCUED), "the network"),
         ("!unzip data.zip\nK = np.loadtxt('k.txt')", scale_that("return x * factor * K"), "unzip data.zip"),
         ("K = np.loadtxt('/home/me/k.txt')", scale_that("return x * factor * K"), "/home/me/k.txt"),
+        ("%run ../../mine.py", scale_that("return times(x, factor)"), "outside its folder"),
+        (
+            "import os\nK = open(os.path.expanduser('~/Downloads/k.txt'))",
+            scale_that("return x * factor * int(K.read())"),
+            "outside its folder",
+        ),
+        ("", scale_that("open('Newer.PY')", "return x * factor"), "only Windows or macOS"),
+        ("", scale_that(r"open('.\\newer.py')", "return x * factor"), "only Windows or macOS"),
+        ("", scale_that("return np.minimum(x * factor, np.Inf)"), "`np.Inf`"),
         ("!cp a.txt got.py\n%run got.py", scale_that("return times(x, factor)"), "cp a.txt"),
         (
             "from importlib.util import find_spec\nK = bool(find_spec('absent'))",

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from nbformat import v4
 from tiny import FILE, ID, RIGHT, Work
 
@@ -103,6 +104,25 @@ def test_data_and_an_export_of_the_same_work_raise_no_doubt(work, assignment):
     page = "".join(f"<pre>{''.join(cell['source'])}</pre>" for cell in work.cells).encode()
     files = {FILE: bytes(work), "tiny.html": page, "data.zip": zipped({"a.csv": "1,2"}), "a.png": b"\x89\0"}
     assert unread_work(assignment, Submission(files)) is None
+
+
+def printed(text):
+    (page := Figure()).text(0, 0, text)
+    page.savefig(file := io.BytesIO(), format="pdf")
+    return file.getvalue()
+
+
+def test_a_pdf_raises_a_doubt_only_if_it_fills_in_a_blank(work, draft, assignment):
+    def doubt(notebook, pdf):
+        return unread_work(assignment, Submission({FILE: notebook, "a.pdf": pdf}))
+
+    finished = printed(RIGHT["scale"])
+    assert "a.pdf has an answer to scale" in doubt(draft, finished)
+    assert "could not be read" in doubt(draft, finished[:200])
+    assert doubt(bytes(work), finished) is None
+    cells = json.loads(draft)["cells"]
+    stubs = "\n".join("".join(cell["source"]) for cell in cells if cell["id"] in RIGHT)
+    assert "def scale" in stubs and doubt(draft, printed(stubs)) is None
 
 
 def test_a_notebook_finds_the_files_beside_it():
@@ -209,6 +229,28 @@ def test_an_earlier_release_is_never_the_answer(answer, reworded, course, assign
 def asked(cell, name, **marks):
     cell.metadata.nbgrader = {"grade_id": name, "points": 1, **marks}
     return cell
+
+
+@pytest.mark.parametrize(
+    ("text", "is_shown"),
+    [
+        ("Signs cancel.\n\nThey agree.", True),
+        ("1) Signs cancel. 2) They agree.", True),
+        ("Signs cancel, and larger samples agree.", True),
+        ("Signs cancel, as in 2.5 - 2.5.", False),
+    ],
+)
+def test_two_answers_in_one_cell_leave_neither_at_zero(text, is_shown, assignment):
+    def notebook(**answers):
+        cells = [
+            asked(v4.new_markdown_cell(s, id=n), n, solution=True, grade=True) for n, s in answers.items()
+        ]
+        return v4.new_notebook(cells=cells)
+
+    master = replace(assignment, notebooks={ID: notebook(a="Signs matter.", b="Larger samples vary less.")})
+    work = json.dumps(notebook(a=text, b="YOUR ANSWER HERE")).encode()
+    answers = hand_marked(master, Submission({FILE: work})).answers
+    assert answers == {"a": text, "b": f"(In the answer to a:)\n\n{text}" * is_shown}
 
 
 @pytest.fixture
