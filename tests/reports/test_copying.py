@@ -112,6 +112,15 @@ def test_a_copy_of_some_answers_is_found():
     assert found(name, answers) == [(["s4", "s9"], False)]
 
 
+def test_a_long_answer_that_three_share_is_found():
+    exercises = list(CHECKOUT.assignment(name := "02-knn").solutions)
+    answers = invented_class(exercises, 60)
+    long = "\n".join(f"y = np.g{n}(x) * np.h{n}(y)" for n in range(20))
+    for student in ("s1", "s2", "s3"):
+        answers[student][exercises[0]] = long
+    assert found(name, answers) == [(["s1", "s2", "s3"], False)]
+
+
 def test_common_code_does_not_hide_a_copied_essay():
     assignment = CHECKOUT.assignment(name := "02-knn")
     answers = invented_class(assignment.solutions, 60)

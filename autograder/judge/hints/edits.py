@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
+
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.trusted import result_of
 from autograder.judge.mutants import Mutant, mutants
@@ -93,7 +95,9 @@ def _slips(code: str, function: Any) -> list[Slip]:
     # Who takes rows for columns does so everywhere.
     flipped = re.sub(r"axis=([01])\b", lambda found: f"axis={1 - int(found[1])}", code)
     described += [(_AXIS, flipped)] * (code.count("axis=") > 1)
-    return [(words, defined_by(edited, function)) for words, edited in described if words]
+    made = [(words, defined_by(edited, function)) for words, edited in described if words]
+    # A slip may divide by zero, and LAPACK must not be given the result.
+    return [(words, np.errstate(divide="raise", invalid="raise")(slip)) for words, slip in made]
 
 
 def _describe(mutant: Mutant) -> str | None:
