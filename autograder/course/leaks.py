@@ -9,6 +9,7 @@ from autograder.course.file_text import Unreadable, letters, texts_in
 from autograder.errors import CourseError
 from autograder.model.assignment import Assignment
 from autograder.model.cells import without_markers
+from autograder.model.regions import lines_inside
 
 # A secret is looked for in runs of this many letters. A file holds it if it has this share of the runs.
 RUN, SHARE = 24, 0.6
@@ -16,6 +17,10 @@ _MARKERS = (letters("BEGIN SOLUTION"), letters("BEGIN HIDDEN TESTS"), letters("B
 _TELLING_NAME = re.compile(r"(?i)(?<![a-z])(solutions?|solns?|solved|answers?|rubrics?|master)(?![a-z])")
 # What a picture or a scan says cannot be read, so its name is all that there is to go by.
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".svg", ".pdf")
+# So it is for a list of letters and numbers, which are too short to look for.
+_KEY_NAME = re.compile(r"(?i)solutions?|answers|(answer[ _-]?)?key")
+# By question or file, the sets of runs of which any one gives it away.
+Secrets = dict[str, list[list[bytes]]]
 
 
 def refuse_leaks(assignment: Assignment, released: Mapping[str, bytes]) -> None:
@@ -24,22 +29,27 @@ def refuse_leaks(assignment: Assignment, released: Mapping[str, bytes]) -> None:
     shown = "\n".join("".join(cell["source"]) for notebook in notebooks for cell in notebook["cells"])
     secrets = _secrets(assignment, letters(shown))
     for name in assignment.files.keys() & released.keys():
-        if fault := _fault(PurePosixPath(name), released[name], secrets, shown):
+        if fault := _fault(assignment, PurePosixPath(name), released[name], secrets, shown):
             raise CourseError(
                 f"{assignment.id} was not released: {name} {fault}, and every file beside the master goes to "
                 "students. Move it out of that folder."
             )
 
 
-def _fault(path: PurePosixPath, content: bytes, secrets: dict[str, list[bytes]], shown: str) -> str | None:
+def _fault(
+    assignment: Assignment, path: PurePosixPath, content: bytes, secrets: Secrets, shown: str
+) -> str | None:
     # The instructor meant students to have a file that the notebook names or imports.
     is_used = path.name in shown or bool(re.search(rf"(import|from) [\w.]*\b{re.escape(path.stem)}\b", shown))
-    if not is_used and path.suffix.lower() in _PICTURES and _TELLING_NAME.search(str(path)):
+    is_telling = path.suffix.lower() in _PICTURES and _TELLING_NAME.search(str(path))
+    # An ordinary assignment's hidden tests may read such a file, and nbgrader has always released it.
+    is_key = _KEY_NAME.fullmatch(path.stem) and not assignment.is_ordinary
+    if not is_used and (is_telling or is_key):
         return "is named like a solution and the notebook does not use it"
     held: set[str] = set()
     try:
         for text in texts_in(content):
-            held |= {name for name, runs in secrets.items() if _holds(text, runs)}
+            held |= {name for name, forms in secrets.items() if any(_holds(text, runs) for runs in forms)}
             if any(marker in text for marker in _MARKERS) and (held or not is_used):
                 return "holds a solution"
     except Unreadable as cause:
@@ -55,17 +65,25 @@ def _holds(text: bytes, runs: list[bytes]) -> bool:
     return all((spare := spare - (run not in text)) >= 0 for run in runs)
 
 
-def _secrets(assignment: Assignment, shown: bytes) -> dict[str, list[bytes]]:
+def _secrets(assignment: Assignment, shown: bytes) -> Secrets:
     """For each answer, test and file of checks, the runs of its letters that students do not get anyway."""
     texts = {cell.name: without_markers(cell.source) for cell in assignment.cells if cell.name}
     texts |= {
         name: code.decode(errors="replace") for name, code in assignment.checks.items() if ".py" in name
     }
-    secrets = {}
+    secrets: Secrets = {}
     for name, text in texts.items():
         whole = letters(text)
         # Counted from the end, where even the shortest answer differs from its stub.
         runs = (whole[end - RUN : end] for end in range(len(whole), RUN - 1, -RUN // 2))
         if hidden := [run for run in runs if run not in shown]:
-            secrets[name] = hidden
+            secrets[name] = [hidden]
+    # A short answer copied without its docstring has few of those runs, but has its name and solved lines.
+    for cell in assignment.of_kind("answer"):
+        inside = lines_inside(cell.source, assignment.options.solution)
+        lines = [line for at, line in enumerate(cell.source.split("\n"), 1) if at in inside]
+        solved = [letters(line) for line in lines if not line.lstrip().startswith("#")]
+        solved = [line for line in solved if len(line) >= RUN // 2 and line not in shown]
+        if solved and (head := re.search(r"(?:def|class) \w+", cell.source)):
+            secrets.setdefault(cell.name, []).append([letters(head[0]), *solved])
     return secrets

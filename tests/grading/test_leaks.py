@@ -59,6 +59,8 @@ LEAKS = {
     "notebook.json": lambda: SOLVED,
     "knn.py": lambda: ONE_ANSWER.encode(),
     "knn.txt": lambda: ONE_ANSWER.replace("\n", "\r\n").encode("utf-16"),
+    "short.py": lambda: b"def best_k(ks, errors):\n    return ks[np.argmin(errors)]",
+    "answer key.txt": lambda: b"1. c\n2. 14",
     "print.pdf": lambda: printed(ONE_ANSWER),
     "marking.docx": lambda: zipped(
         "word/document.xml", "".join(f"<w:t>{w} </w:t>" for w in MODEL_ANSWER.split())
