@@ -7,6 +7,7 @@ from bvcore.course.classification import (
     main_prediction,
     zero_one_terms,
 )
+from bvcore.course.diagnosis import bootstrap_variance, error_curves
 from bvcore.course.double_descent import (
     best_prediction,
     descent_curve,
@@ -35,6 +36,13 @@ from bvcore.course.knn import (
     rmse_curve,
     simulate,
 )
+from bvcore.course.networks import (
+    averaged_variance,
+    gd_path,
+    relu_features,
+    stopping_terms,
+    variance_sources,
+)
 from bvcore.course.regularization import (
     corrected_bias2,
     cv_error,
@@ -57,11 +65,13 @@ from bvcore.course.sample_mean import (
 
 __all__ = [
     "average_mse",
+    "averaged_variance",
     "bagged_predict",
     "best_k",
     "best_prediction",
     "best_shrinkage",
     "bias",
+    "bootstrap_variance",
     "break_even_n",
     "constant_terms",
     "corrected_bias2",
@@ -72,9 +82,11 @@ __all__ = [
     "draw_linear",
     "draw_noisy_copies",
     "ensemble_variance",
+    "error_curves",
     "expected_loss",
     "expected_zero_one",
     "gaussian_basis",
+    "gd_path",
     "irreducible_error",
     "knn_predict",
     "lasso_fit",
@@ -87,6 +99,7 @@ __all__ = [
     "ols_weights",
     "penalty_curve",
     "pointwise_terms",
+    "relu_features",
     "ridge_fit",
     "ridge_sweep",
     "ridge_terms",
@@ -94,8 +107,10 @@ __all__ = [
     "rule_mse",
     "sample_means",
     "simulate",
+    "stopping_terms",
     "subset_bias",
     "unbiased_rival",
     "variance",
+    "variance_sources",
     "zero_one_terms",
 ]

@@ -1,4 +1,4 @@
-"""The six assignments that come with the kit, read without the engine."""
+"""The assignments that come with the kit, read without the engine."""
 
 import ast
 import hashlib
@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from autograder.judge.bank import load_bank
+from autograder.judge.student import Student
+from autograder.sandbox.uses import Uses
 from autograder.store.course import Course
 
 COURSE = Course(Path(__file__).parents[2])
@@ -34,6 +36,13 @@ FUNCTIONS = {
     "06-classification": """main_prediction(predictions); zero_one_terms(predictions, p_one);
         expected_zero_one(noise, bias, variance); bagged_predict(X, y, X_new, learner, samples);
         ensemble_variance(variance, rho, size)""",
+    "07-networks": """relu_features(X, W, b); variance_sources(predictions);
+        averaged_variance(data, seed, both, size); gd_path(X, y, rate, steps);
+        stopping_terms(X, truth, noise_var, rate, steps)""",
+    "08-diagnosis": """error_curves(learner, X, y, sizes, orders);
+        plot_curves(sizes, training, validation, baseline, title);
+        bootstrap_variance(learner, X, y, X_new, samples); honest_error(X, y, players, keep);
+        choose_remedy(evidence); remedy_gains(trials)""",
 }
 each_assignment = pytest.mark.parametrize("name", FUNCTIONS)
 master = cache(COURSE.assignment)
@@ -44,8 +53,15 @@ def definitions(name):
 
 
 def functions(name):
-    """The exercises that are not concept questions."""
-    return [exercise for exercise, node in definitions(name).items() if node.args.args]
+    """The exercises that are functions, and not concept questions."""
+    nodes = definitions(name).items()
+    return [exercise for exercise, node in nodes if isinstance(node, ast.FunctionDef) and node.args.args]
+
+
+def student_with(answer):
+    """A check's handle on a function or class of this process."""
+    uses = Uses()
+    return Student(lambda *args, **kwargs: uses.apply(answer, args, kwargs))
 
 
 @cache

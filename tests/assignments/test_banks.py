@@ -9,7 +9,16 @@ import types
 import bvhelper
 import numpy as np
 import pytest
-from assignments.shipped import COURSE, bank, checks, each_assignment, functions, generator, master
+from assignments.shipped import (
+    COURSE,
+    bank,
+    checks,
+    each_assignment,
+    functions,
+    generator,
+    master,
+    student_with,
+)
 
 import bvcore
 from autograder.judge.student import Student, Wrong
@@ -51,7 +60,7 @@ def test_self_checks_accept_every_valid_alternative(name, monkeypatch):
     refused = []
     for exercise, solution in assignment.solutions.items():
         # The solution goes last, so that later answers call it.
-        for code in [*(entry.code for entry in bank(name).alternatives(exercise)), solution]:
+        for code in [*(entry.in_place_of(solution) for entry in bank(name).alternatives(exercise)), solution]:
             try:
                 exec(f"{code}\n{cells[f'check_{exercise}']}", vars(notebook))
             except bvhelper.NotYet as complaint:
@@ -71,13 +80,14 @@ def as_received(function):
 
 
 @each_assignment
-def test_valid_answers_stay_valid_when_they_call_one_another(name):
+def test_valid_answers_stay_valid_when_they_call_one_another(name, monkeypatch):
     """The simulated class mixes them freely, and the audit tries each only among the solutions."""
     assignment, refused = master(name), []
+    monkeypatch.chdir(COURSE.release(name))
     setup = next(cell.source for cell in assignment.cells if cell.name == "setup")
     valid = {
         exercise: {"the solution": solution}
-        | {each.name: each.code for each in bank(name).alternatives(exercise)}
+        | {each.name: each.in_place_of(solution) for each in bank(name).alternatives(exercise)}
         for exercise, solution in assignment.solutions.items()
     }
     for callee, caller in itertools.combinations(valid, 2):
@@ -88,7 +98,11 @@ def test_valid_answers_stay_valid_when_they_call_one_another(name):
                 exec(f"{valid[callee][inner]}\n{valid[caller][outer]}", names)
                 try:
                     for _, test in checks(name, caller):
-                        test(Student(as_received(names[caller])), generator(name))
+                        answer = names[caller]
+                        if callable(answer):
+                            test(Student(as_received(answer)), generator(name))
+                        else:
+                            test(student_with(answer))
                 except Exception as error:
                     refused.append(f"{caller} ({outer}) with {inner}: {error!r}")
     assert not refused

@@ -2,13 +2,14 @@ import ast
 import re
 
 import numpy as np
+import pytest
 from assignments.shipped import COURSE, FUNCTIONS, checks, definitions, each_assignment, functions, master
 
 from autograder.submission.code import assigned
 
 
-def test_there_are_42_functions():
-    assert sum(len(functions(name)) for name in FUNCTIONS) == 42
+def test_every_assignment_is_listed():
+    assert sorted(folder.name for folder in (COURSE.root / "source").iterdir()) == list(FUNCTIONS)
 
 
 @each_assignment
@@ -36,7 +37,7 @@ def test_the_opening_states_the_points_and_the_time(name):
     opening, written = assignment.cells[0].source, sum(cell.points for cell in assignment.of_kind("written"))
     total = sum(cell.points for cell in assignment.cells)
     assert f"**Points:** {total:g}, of which {written:g} are for written answers" in opening
-    assert written <= 0.15 * total
+    assert written <= (0.2 if name == "08-diagnosis" else 0.15) * total
     assert 60 <= int(re.search(r"about (\d+) minutes", opening)[1]) <= 150
 
 
@@ -88,9 +89,10 @@ def test_the_guide_lists_a_third_of_the_points_as_needing_more_than_is_printed(n
     assert 3 * int(stated) >= sum(points.values())
 
 
-def test_the_salaries_come_with_their_credit():
-    folder = COURSE.release("04-regularization")
+@pytest.mark.parametrize("name", ["04-regularization", "08-diagnosis"])
+def test_the_salaries_come_with_their_credit(name):
+    folder = COURSE.release(name)
     assert np.loadtxt(folder / "salaries.csv", delimiter=",", skiprows=1).shape == (353, 24)
-    for file in ("salaries-licence.txt", "04-regularization.ipynb"):
+    for file in ("salaries-licence.txt", f"{name}.ipynb"):
         text = (folder / file).read_text(encoding="utf-8")
         assert "Sean Lahman" in text and "CC BY-SA 3.0" in text

@@ -1,4 +1,4 @@
-"""Nothing that students get, in any of the six folders, holds an answer to any of them."""
+"""Nothing that students get, in any assignment's folder, holds an answer to any of them."""
 
 import ast
 import json
@@ -29,7 +29,9 @@ def all_released_text():
 
 
 def telling_expressions(definition):
-    nodes = (node for statement in definition.body[1:] for node in ast.walk(statement))
+    owners = (node for node in ast.walk(definition) if isinstance(node, ast.FunctionDef | ast.ClassDef))
+    docstrings = {owner.body[0].value for owner in owners}
+    nodes = (node for node in ast.walk(definition) if node not in docstrings)
     texts = {squeezed(ast.unparse(node)) for node in nodes if isinstance(node, ast.expr)}
     return {text for text in texts if len(text) >= TELLING_LENGTH}
 

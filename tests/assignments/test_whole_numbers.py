@@ -16,6 +16,7 @@ from assignments.shipped import (
     functions,
     generator,
     master,
+    student_with,
 )
 
 from autograder.judge.student import Student, Wrong
@@ -62,7 +63,7 @@ def test_hidden_checks_give_integers_to_every_array_argument(name, solved):
     for exercise in functions(name):
         watched = Watched(name, exercise, solved[exercise])
         for _, test in checks(name, exercise):
-            test(Student(watched), generator(name))
+            test(student_with(watched), generator(name))
         assert not watched.never_whole(), exercise
 
 

@@ -1,5 +1,7 @@
-"""The 42 reference functions, against hand-worked values, closed forms and scikit-learn."""
+"""The 49 reference functions, against hand-worked values, closed forms and scikit-learn."""
 
+import doctest
+import itertools
 import subprocess
 import sys
 from fractions import Fraction
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pytest import approx
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import PredefinedSplit, cross_val_predict, learning_curve
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -44,7 +46,7 @@ def test_import_loads_only_numpy():
 
 def test_every_exported_name_exists():
     modules = [getattr(getattr(bvcore, name), "__module__", "") for name in bvcore.__all__]
-    assert sum(module.startswith("bvcore.course.") for module in modules) == 42
+    assert sum(module.startswith("bvcore.course.") for module in modules) == 49
 
 
 def test_sample_means_draw_with_replacement(rng):
@@ -213,3 +215,45 @@ def test_ties_and_bagging_by_hand():
     bagged = bvcore.bagged_predict([[1], [2]], [4, 8], [[0]], lambda X, y, _: [y.mean()], [[0, 0], [0, 1]])
     assert bagged.tolist() == [5]
     assert bvcore.ensemble_variance(8, 0.25, 3) == 4
+
+
+@pytest.mark.parametrize("module", [bvcore.course.networks, bvcore.course.diagnosis])
+def test_hand_worked_examples(module):
+    outcome = doctest.testmod(module)
+    assert outcome.attempted and not outcome.failed
+
+
+@given(seeds)
+def test_averaged_variance_is_that_of_every_possible_pair_of_seeds(seed):
+    table = np.random.default_rng(seed).exponential(size=(5, 4, 3))
+    pairs = (table[:, :, None] + table[:, None, :]) / 2
+    sources = bvcore.variance_sources(table)
+    assert sum(sources) == approx(table.var(axis=(0, 1)).mean())
+    assert bvcore.averaged_variance(*sources, 2) == approx(pairs.var(axis=(0, 1, 2)).mean())
+
+
+def test_descent_from_zero_ends_at_the_minimum_norm_fit(rng):
+    X, y = rng.normal(size=(4, 9)), rng.normal(size=4)
+    assert_allclose(bvcore.gd_path(X, y, 0.1, 2000)[-1], bvcore.min_norm_fit(X, y), atol=1e-8)
+
+
+@given(seeds, st.integers(1, 7), st.integers(0, 9))
+def test_stopping_terms_are_those_of_descent_on_every_pattern_of_noise(seed, p, steps):
+    rng = np.random.default_rng(seed)
+    X, truth = rng.normal(size=(4, p)), rng.normal(size=4)
+    noises = itertools.product([-1.5, 1.5], repeat=4)
+    fits = [X @ bvcore.gd_path(X, truth + noise, 0.1, steps)[-1] for noise in noises]
+    assert bvcore.stopping_terms(X, truth, 1.5**2, 0.1, steps) == approx(bvcore.decompose(fits, truth, 0)[1:])
+
+
+def test_error_curves_match_scikit_learn(data, rng):
+    X, y, _, _ = data
+    orders = np.array([rng.permutation(37) for _ in range(3)])
+    splits = [(order[:25], order[25:]) for order in orders]
+    _, *scores = learning_curve(
+        Ridge(), X, y, train_sizes=[9, 25], cv=splits, scoring="neg_mean_squared_error"
+    )
+    curves = bvcore.error_curves(lambda X, y, X_new: Ridge().fit(X, y).predict(X_new), X, y, [9, 25], orders)
+    assert_allclose(curves, -np.mean(scores, axis=2))
+    with pytest.raises(ValueError, match="from 1 to 36"):
+        bvcore.error_curves(None, X, y, [37], orders)

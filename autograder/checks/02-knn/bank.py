@@ -228,6 +228,21 @@ def ignores_k(X, y, X_new, k):
     return y[np.argmin(np.linalg.norm(X_new[:, None] - X, axis=2), axis=1)]
 
 
+@mistake("knn_predict", "You take the commonest outcome, as a classifier would. Regression takes the mean.")
+def majority_vote(X, y, X_new, k):
+    from collections import Counter
+
+    nearest = np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, :k]
+    return np.array([Counter(y[rows].tolist()).most_common(1)[0][0] for rows in nearest])
+
+
+@mistake("knn_predict", "You take the commonest outcome, as a classifier would. Regression takes the mean.")
+def majority_vote_with_ties_to_the_least(X, y, X_new, k):
+    nearest = np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, :k]
+    tallies = [np.unique(y[rows], return_counts=True) for rows in nearest]
+    return np.array([values[counts.argmax()] for values, counts in tallies])
+
+
 @mistake("knn_predict", "This is the median of the neighbours' outcomes. Squared error calls for their mean.")
 def median_of_neighbours(X, y, X_new, k):
     return np.median(y[np.argsort(np.linalg.norm(X_new[:, None] - X, axis=2))[:, :k]], axis=1)

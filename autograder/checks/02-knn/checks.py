@@ -94,6 +94,8 @@ def queries_to_round(rng, X, ks, count):
 )
 def test_knn_with_several_features(student, rng):
     X, y = training_set(rng, 37, [1.0, 3.0, 0.6, 2.0])
+    # Outcomes repeat, since a vote among outcomes that all differ looks like taking the nearest.
+    y = rng.permutation(np.resize(y[:9], len(y)))
     student.agrees_with(bvcore.knn_predict, X, y, queries(rng, X, [6], 19), 6, **CLOSE)
     X, y = training_set(rng, 31, [2.0, 3.0, 1.5])
     for args in with_whole_numbers(X, y, queries_to_round(rng, X, [7], 24), 7):
