@@ -146,7 +146,7 @@ def rush(size: int) -> None:
         right = {name for name, verdict in result.exercises.items() if verdict.outcome == "right"}
         group.require_agreement("The site", student, right, follows_through=True)
     row(f"Receipt, as {size} hand in at five a second", list(receipts), "1,000 ms")
-    row("From handing in to scores, hints and figures", list(scores), "5,000 ms")
+    row("From handing in to scores and hints", list(scores), "5,000 ms")
     row("Meanwhile, six markers: fetching an answer", nexts, "100 ms")
     row("Meanwhile, six markers: saving a mark", saves, "")
 

@@ -49,16 +49,33 @@ def pages_of(
     return (feedback_pages if assignment.is_ordinary else _checked_pages)(course, assignment, engine, marked)
 
 
+def plain_pages(assignment: Assignment, standing: Standing) -> dict[str, bytes]:
+    """With scores, hints and comments but no figures, so that nothing has to run."""
+    if not assignment.is_ordinary:
+        return {_page_name(assignment): feedback_page(assignment, standing, {}, {}).encode()}
+    from autograder.reports import ordinary_feedback
+
+    return {
+        f"{name}.html": ordinary_feedback.feedback_page(assignment, name, standing, []).encode()
+        for name in assignment.notebooks
+    }
+
+
+def _page_name(assignment: Assignment) -> str:
+    """One page covers every notebook. nbgrader's exchange returns it only under a notebook's name."""
+    return (
+        f"{assignment.id if assignment.id in assignment.notebooks else next(iter(assignment.notebooks))}.html"
+    )
+
+
 def _checked_pages(
     course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
 ) -> Iterator[tuple[str, dict[str, bytes]]]:
-    # One page covers every notebook. nbgrader's exchange returns it only under a notebook's name.
-    name = assignment.id if assignment.id in assignment.notebooks else next(iter(assignment.notebooks))
     expected = engine.submit(engine.jobs.draw_expected, assignment)
     results = {student: each.result for student, each in marked.items() if each.result}
     for student, drawn in draw_figures(course, assignment, engine, results):
         page = feedback_page(assignment, marked[student], drawn, expected.result())
-        yield student, {f"{name}.html": page.encode()}
+        yield student, {_page_name(assignment): page.encode()}
 
 
 def draw_figures(

@@ -6,14 +6,16 @@ restart interrupts is finished afterwards, and uses one attempt.
 
 from collections.abc import Collection
 
+from autograder.course.feedback import plain_pages
 from autograder.course.grading import grade
 from autograder.course.receiving import collect
-from autograder.course.returning import grant, make_pages, without_hand_marks
+from autograder.course.returning import grant_on, keep_returned, without_hand_marks
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import CourseError
 from autograder.store.course import Course
 from autograder.store.receipts import Receipt, attempts_left, receipts_of, senders
+from autograder.store.returned import Grant
 
 
 def unfinished(course: Course) -> set[tuple[str, str]]:
@@ -42,7 +44,6 @@ def _grade(
 ) -> None:
     results = grade(course, assignment_id, engine, {receipt.student for receipt in waiting})
     assignment, now = course.assignment(assignment_id), standings(course, assignment_id, results)
-    owed, shown = [], {}
     for receipt in waiting:
         standing = now.get(receipt.student)
         if standing is None or standing.status == "held":
@@ -54,9 +55,10 @@ def _grade(
         elif receipt.student not in entitled:
             receipt.settle(course, "graded")
         else:
-            owed.append(receipt)
-            shown[receipt.student] = without_hand_marks(assignment, standing)
-    make_pages(course, assignment, engine, shown)
-    for receipt in owed:
-        grant(course, assignment_id, now[receipt.student], autograded_only=True)
-        receipt.settle(course, "returned")
+            # Figures cost far more than grading, so they are drawn when the page is opened.
+            pages = plain_pages(assignment, without_hand_marks(assignment, standing))
+            granted = grant_on(course, assignment_id, standing) or Grant(
+                timestamp=receipt.time, autograded_only=True
+            )
+            keep_returned(course, assignment_id, receipt.student, granted, pages)
+            receipt.settle(course, "returned")

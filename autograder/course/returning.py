@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -76,7 +76,7 @@ def grant(course: Course, assignment_id: str, standing: Standing, autograded_onl
 def keep_returned(
     course: Course, assignment_id: str, student: str, granted: Grant, pages: dict[str, bytes]
 ) -> None:
-    """Record feedback that was returned some other way. Its pages stand until they can be made afresh."""
+    """Return these very pages. They stand until they can be made afresh."""
     save_pages(course, student, assignment_id, _about(granted.timestamp), pages)
     save_grant(course, student, assignment_id, granted)
 
@@ -111,7 +111,11 @@ def update_pages(course: Course, assignment_id: str, engine: Runner, students: I
             for student, standing in standings(course, assignment_id, students).items()
             if (granted := grant_on(course, assignment_id, standing))
         }
-        make_pages(course, assignment, engine, shown)
+        stale = {
+            s: each for s, each in shown.items() if saved_version(course, s, assignment.id) != _version(each)
+        }
+        for student, pages in pages_of(course, assignment, engine, stale) if stale else ():
+            save_pages(course, student, assignment.id, _version(stale[student]), pages)
 
 
 def prepare_pages(course: Course, assignment_id: str, engine: Runner, students: list[str]) -> None:
@@ -120,15 +124,6 @@ def prepare_pages(course: Course, assignment_id: str, engine: Runner, students: 
         for start in range(0, len(students), _AT_A_TIME):
             update_pages(course, assignment_id, engine, students[start : start + _AT_A_TIME])
             time.sleep(_SECONDS_FOR_OTHERS)
-
-
-def make_pages(course: Course, assignment: Assignment, engine: Runner, shown: Mapping[str, Standing]) -> None:
-    """The caller holds the course's lock."""
-    stale = {
-        s: each for s, each in shown.items() if saved_version(course, s, assignment.id) != _version(each)
-    }
-    for student, pages in pages_of(course, assignment, engine, stale) if stale else ():
-        save_pages(course, student, assignment.id, _version(stale[student]), pages)
 
 
 def without_hand_marks(assignment: Assignment, standing: Standing) -> Standing:

@@ -63,9 +63,11 @@ def hand_in(assignment_id: str) -> ResponseReturnValue:
 @blueprint.get("/assignments/<assignment_id>/feedback")
 @for_members
 def feedback(assignment_id: str) -> Json:
-    found, pages = own_work.feedback_pages(assignment_id)
+    found, pages, has_figures = own_work.feedback_pages(assignment_id)
     texts = {name: page.decode() for name, page in pages.items()}
-    return {"timestamp": _time(found.timestamp), "version": found.version, "pages": texts}
+    # A client that compares versions then asks again later.
+    version = found.version if has_figures else f"{found.version}-plain"
+    return {"timestamp": _time(found.timestamp), "version": version, "pages": texts}
 
 
 @blueprint.post("/assignments/<assignment_id>/hand-out")

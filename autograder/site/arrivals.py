@@ -38,6 +38,10 @@ class Arrivals:
                 self._threads[assignment_id].start()
             self._waiting[assignment_id].update(dict.fromkeys(students))
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._waiting)
+
     def resume(self) -> None:
         """Take up whatever the last run left."""
         for assignment_id, student in unfinished(self._course()):

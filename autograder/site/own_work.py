@@ -3,9 +3,11 @@
 import contextlib
 import threading
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from flask import abort, request
 
+from autograder.course.feedback import plain_pages
 from autograder.course.handing_out import handed_out_ids, read_handout
 from autograder.course.overview import Overview
 from autograder.course.receiving import Received, Refused, receive
@@ -47,22 +49,32 @@ def hand_in(assignment_id: str) -> Received:
     return received
 
 
-def feedback_pages(assignment_id: str) -> tuple[Feedback, dict[str, bytes]]:
-    """Made again first, if a mark has changed."""
+class Pages(NamedTuple):
+    feedback: Feedback
+    # By file name.
+    files: dict[str, bytes]
+    has_figures: bool = True
+
+
+def feedback_pages(assignment_id: str) -> Pages:
+    """Made again if a mark has changed. While others wait to be graded, that is without the figures."""
     course, feedback = site.course, overview(assignment_id).feedback
-    if feedback and feedback.version != saved_version(course, user.id, assignment_id):
-        if _MAKING_PAGES.acquire(blocking=False):
-            try:
-                update_pages(course, assignment_id, site.engine, [user.id])
-            finally:
-                _MAKING_PAGES.release()
+    is_stale = feedback and feedback.version != saved_version(course, user.id, assignment_id)
+    is_quiet = not (site.arrivals.is_busy or site.jobs.running(assignment_id))
+    if is_stale and is_quiet and _MAKING_PAGES.acquire(blocking=False):
+        try:
+            update_pages(course, assignment_id, site.engine, [user.id])
+        finally:
+            _MAKING_PAGES.release()
         feedback = overview(assignment_id).feedback
     if feedback is None:
         abort(404, "There is no feedback for you on this assignment yet.")
-    version, pages = read_pages(course, user.id, assignment_id)
-    if version != feedback.version:
-        abort(503, "Your feedback is being prepared. Try again in a few seconds.")
-    return feedback, pages
+    version, files = read_pages(course, user.id, assignment_id)
+    if version != feedback.version and feedback.standing:
+        return Pages(
+            feedback, plain_pages(course.assignment(assignment_id), feedback.standing), has_figures=False
+        )
+    return Pages(feedback, files)
 
 
 @contextlib.contextmanager

@@ -76,12 +76,13 @@ def handed_in(assignment_id: str, number: int) -> Response:
 @blueprint.get("/assignments/<assignment_id>/feedback")
 @for_members
 def feedback(assignment_id: str) -> str:
-    found, pages = own_work.feedback_pages(assignment_id)
+    found, pages, has_figures = own_work.feedback_pages(assignment_id)
     shown = request.args.get("page", "")
     return render_template(
         "students/feedback.html",
         assignment_id=assignment_id,
         feedback=found,
+        has_figures=has_figures,
         pages=list(pages),
         shown=shown if shown in pages else next(iter(pages)),
     )
@@ -90,7 +91,7 @@ def feedback(assignment_id: str) -> str:
 @blueprint.get("/assignments/<assignment_id>/feedback/<page>")
 @for_members
 def feedback_page(assignment_id: str, page: str) -> Response:
-    _, pages = own_work.feedback_pages(assignment_id)
+    pages = own_work.feedback_pages(assignment_id).files
     if page not in pages:
         abort(404, "Your feedback has no such page.")
     return download(page, pages[page]) if "download" in request.args else untrusted(pages[page])

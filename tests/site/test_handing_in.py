@@ -178,3 +178,14 @@ def test_a_slip_in_the_settings_stops_no_hand_in(course, staff, student):
     assert hand_in(student, work).status_code == 201
     assert "last settings that worked" in words(staff.get("/"))
     assert "not valid TOML" in press(staff, "/staff/tiny/due", due="2099-07-01T17:00")
+
+
+@pytest.mark.usefixtures("instant")
+def test_in_a_rush_feedback_comes_first_and_figures_later(app, course, student, monkeypatch):
+    hand_in(student, Work(course, centre=MEDIAN))
+    with monkeypatch.context() as rush:
+        rush.setattr(type(app.extensions["bvkit"].arrivals), "is_busy", True)
+        assert "figures are left out" in words(student.get("/assignments/tiny/feedback"))
+        page = student.get("/assignments/tiny/feedback/tiny.html").text
+        assert "That is the median" in page and "<img" not in page
+    assert "<img" in student.get("/assignments/tiny/feedback/tiny.html").text
