@@ -333,7 +333,7 @@ def _causes(error: Any) -> Iterator[BaseException]:
             error = error.__cause__ or error.__context__
 
 
-def file_elsewhere(error: BaseException, folder: Path) -> tuple[str, str] | None:
+def file_elsewhere(error: BaseException, folder: Path) -> "tuple[str, str] | None":
     """A file that code in `folder` did not find, and why its author's computer may have found it."""
     # numpy and `%run` give the path only in their text.
     told = re.fullmatch(r"File `'(.*)'` not found.*|(.*) not found\.", str(error), re.DOTALL)
@@ -345,8 +345,9 @@ def file_elsewhere(error: BaseException, folder: Path) -> tuple[str, str] | None
         return None
     path = Path(os.path.normpath(Path.cwd() / written.replace("\\", "/")))
     parts = path.relative_to(folder).parts if path.is_relative_to(folder) else None
-    is_in_home = written.startswith(("/", "~")) and _HOME_FOLDERS.match("/".join(parts or ()))
-    if parts is None or is_in_home or re.match(r"~|[A-Za-z]:[\\/]", written):
+    if written.startswith("/") and _HOME_FOLDERS.match(inside := "/".join(parts or ())):
+        written = f"~/{inside}"
+    if parts is None or re.match(r"~|[A-Za-z]:[\\/]", written):
         return _storable(written), "is outside its folder"
     with contextlib.suppress(OSError, KeyError):
         for part in parts:

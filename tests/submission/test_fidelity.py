@@ -125,7 +125,7 @@ RESCUED = "except Exception:\n        return x"
         (
             "import os\nK = open(os.path.expanduser('~/Downloads/k.txt'))",
             scale_that("return x * factor * int(K.read())"),
-            "outside its folder",
+            "file ~/Downloads/k.txt, which is outside",
         ),
         ("", scale_that("open('Newer.PY')", "return x * factor"), "only Windows or macOS"),
         ("", scale_that(r"open('.\\newer.py')", "return x * factor"), "only Windows or macOS"),
