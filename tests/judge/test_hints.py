@@ -18,6 +18,7 @@ SOLUTIONS = {
     "applied": "def applied(rule, x, rows):\n    return rule(x[rows])",
     "majority": "def majority(votes):\n    return (votes.mean(axis=0) > 0.5).astype(int)",
     "gaps": "def gaps(x, centres):\n    return abs(x[:, None] - centres)",
+    "ends": "def ends(x):\n    return x.mean() - x.min(), x.max() - x.mean()",
     "choice": "def choice():\n    return 2.75",
 }
 CHECKS = """
@@ -51,6 +52,10 @@ def test_majority(student):
 def test_gaps(student, rng):
     for n, k in (7, 4), (1, 5), (6, 6), (3, 8):
         student.agrees_with(gaps, rng.normal(size=n), rng.normal(size=k))
+
+@exercise("ends", points=1)
+def test_ends(student, rng):
+    student.agrees_with(ends, rng.normal(size=11))
 
 @exercise("choice", points=1)
 def test_choice(student):
@@ -124,6 +129,8 @@ SOLVE = "return np.linalg.solve(X.T @ X + lam * np.eye(X.shape[1]), X.T @ y)"
         ("ridge", f"lam *= len(y); {SOLVE}, 0.5", "rows of `X`. Once that is mended: It returns the right"),
         ("gaps", "return abs(float(x) - centres)", "right for a single entry of `x`"),
         ("gaps", "return (x - centres) ** 2", "runs only when the length of `x` equals"),
+        ("gaps", "return abs(x - centres)", "given `x` as a column"),
+        ("ends", "return np.ptp(x) ** 2, x.mean() - x.min()", "second value is what the first value should"),
         ("nearest", "return y[np.argsort(abs(x))[: k + 1]].mean()", "`k` were larger by one"),
         ("applied", "return rule(x[np.random.randint(len(x), size=len(rows))])", "values in `rows`"),
     ],
@@ -155,6 +162,10 @@ def test_a_known_mistake_that_explains_only_some_entries_is_not_named(told):
 def test_a_result_that_is_only_rounded_is_not_said_to_ignore_an_order(told):
     message = told("applied", "return rule(x[rows]) > -100").message
     assert "only whole numbers" in message and "reordered" not in message
+
+
+def test_a_layout_that_mends_only_small_inputs_is_not_called_right(told):
+    assert "would be right" not in told("gaps", "return abs(x - centres) * (len(x) < 7)").message
 
 
 def test_the_example_fails_as_the_checks_did(told):

@@ -4,6 +4,7 @@ import ast
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ def other_layout(evidence: Evidence) -> Hint | None:
             if isinstance(value, np.ndarray) and value.ndim == axes
         ]
         for places in [[place] for place in arrays] + [arrays] * (len(arrays) > 1):
-            if all(_is_right_with(evidence, call, places, change) for call in wrong):
+            if _is_confirmed(evidence, wrong, partial(_is_right_with, evidence, places, change)):
                 names = " and ".join(f"`{evidence.names[place]}`" for place in places)
                 return Hint(
                     f"expects {names} {words}",
@@ -79,11 +80,11 @@ def other_layout(evidence: Evidence) -> Hint | None:
 def one_at_a_time(evidence: Evidence) -> Hint | None:
     """The answer is right for a single row or entry of an argument, and should handle them all."""
 
-    def is_right_singly(call: Call, place: int) -> bool:
-        rows, right = call.args[place], call.expected
+    def is_right_singly(place: int, call: Call) -> bool:
+        rows, right = call.args[place] if place < len(call.args) else None, call.expected
         if not (isinstance(rows, np.ndarray) and rows.ndim and np.shape(right)[:1] == rows.shape[:1]):
             return False
-        for row, wanted in zip(rows, right, strict=True):
+        for row, wanted in zip(rows[:4], right[:4], strict=True):
             again = evidence.ask(replace(call, args=(*call.args[:place], row, *call.args[place + 1 :])))
             if not (again and again.returned and same(parts_of(again.got, call), parts_of(wanted, call))):
                 return False
@@ -92,7 +93,7 @@ def one_at_a_time(evidence: Evidence) -> Hint | None:
     wrong = [call for call in evidence.wrong_probes if isinstance(call.expected, np.ndarray)]
     wrong = [call for call in wrong if call.raised or _shapes(call.got, call) != [call.expected.shape]][-4:]
     for place, name in enumerate(evidence.names if len(wrong) == 4 else ()):
-        if all(place < len(call.args) and is_right_singly(call, place) for call in wrong):
+        if _is_confirmed(evidence, wrong, partial(is_right_singly, place)):
             unit = "row" if wrong[0].args[place].ndim > 1 else "entry"
             return Hint(
                 f"handles only one {unit} of `{name}`",
@@ -159,12 +160,17 @@ def ignored_argument(evidence: Evidence) -> Hint | None:
     )
 
 
+def _is_confirmed(evidence: Evidence, probes: list[Call], holds: Callable[[Call], bool]) -> bool:
+    """Small inputs can hide a second mistake, so the failed checks must agree."""
+    return all(map(holds, probes)) and all(map(holds, evidence.hidden_to_confirm()))
+
+
 def _is_unmoved(evidence: Evidence, call: Call, other: Call) -> bool:
     again = evidence.ask(other)
     return bool(again and again.returned and same(parts_of(call.got, call), parts_of(again.got, call)))
 
 
-def _is_right_with(evidence: Evidence, call: Call, places: list[int], change: Callable[[Any], Any]) -> bool:
+def _is_right_with(evidence: Evidence, places: list[int], change: Callable[[Any], Any], call: Call) -> bool:
     args = tuple(
         attempt(change, value) if place in places else value for place, value in enumerate(call.args)
     )

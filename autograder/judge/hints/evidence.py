@@ -119,10 +119,13 @@ class Evidence:
         return sorted((call for call in calls if call.returned), key=lambda call: not call.is_wrong)
 
     def hidden_to_repeat(self) -> list[Call]:
+        return [call for call in self.hidden_to_confirm() if call.returned]
+
+    def hidden_to_confirm(self) -> list[Call]:
         """Once the fork has been given these, it answers only yes-or-no questions, and is then ended."""
         assert "probes" in vars(self), "the made-up inputs go first"
         self._is_tainted = True
-        return [call for call in self.failed if call.returned and self.is_function]
+        return self.failed if self.is_function else []
 
     @cached_property
     def observed(self) -> list[tuple[Call, Parts]]:

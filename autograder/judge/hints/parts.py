@@ -47,6 +47,11 @@ def _explain(evidence: Evidence, index: int, seen: results.Seen) -> Hint | None:
     if len(known) == 1:
         hint, entry = known.popitem()
         return Hint(entry.name, f"{subject}: {hint}")
+    rights = [parts_of(call.expected, call) or () for call, _, _ in seen]
+    for other in range(len(rights[0])):
+        if all(same((row[1],), right[other : other + 1]) for row, right in zip(seen, rights, strict=True)):
+            text = f"{subject} is what {compare.part(other).lower()} should be"
+            return Hint(text, f"{text}.")
     words = results.relation_of(evidence, seen)
     words = words or next(
         (f"is as if {slip}" for slip, function in edits.slips(evidence) if fits(function)), None
