@@ -13,8 +13,9 @@ FREE_PROSE, BITS_FOR_PROSE = 10, 1.0
 # Two answers match when they share this much of the shorter.
 MATCHING_CODE, MATCHING_PROSE = 0.8, 0.5
 USUAL_FORM_BITS = 2.0
-# About three lines of code, and a share of the class.
-BITS_FOR_A_CHOICE, FEW = 8, 0.05
+# About three lines of code.
+BITS_FOR_A_CHOICE = 8
+FEW_STUDENTS = 2
 # A small class says little about what is rare, so it counts as one of this size.
 SMALLEST_CLASS = 30
 # Text that this share of the class has must have come from a lecture or a book.
@@ -50,7 +51,7 @@ class Scales:
         if shared <= self._usual_code:
             bits = min(bits, USUAL_FORM_BITS)
         # A long answer is several choices, so a few more students who have it do not make it usual.
-        choices = max(1.0, bits / BITS_FOR_A_CHOICE) if also <= FEW * self.size else 1.0
+        choices = max(1.0, bits / BITS_FOR_A_CHOICE) if also <= FEW_STUDENTS else 1.0
         return min(bits, choices * math.log2(self.size / also)) if also > 0 else bits
 
 

@@ -37,7 +37,7 @@ class WorkReader:
                 self.usual_code |= code_phrases(ast.unparse(node))[0]
 
     def read(self, answers: Mapping[str, str]) -> Work:
-        parts = {}
+        parts: Work = {}
         for name, cell in self.cells.items():
             if not (text := answers.get(name)):
                 continue
