@@ -154,7 +154,7 @@ def test_checking_lists_what_is_left_and_an_endless_loop_holds_nothing_up(hub, s
     expect(student.page.locator(".jp-Cell.jp-mod-active")).to_contain_text('check("centre"')
 
     student.type_into("def centre(", "while True: pass")
-    expect(student.use("Check").locator("progress[value='1']")).to_be_visible()
+    expect(student.use("Check").locator("progress[value='2']")).to_be_visible()
     assert student.visit(f"{hub.url}/user/{FIRST}/api")[0] == 200
     assert len(looping := checkers()) == 2
     student.press("Close")

@@ -6,6 +6,7 @@ so that nothing in a notebook can hold up the student's server.
 
 import json
 import re
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -131,4 +132,6 @@ def _say(**news: Any) -> None:
 
 
 if __name__ == "__main__":
+    # Leaving this way ends the kernel too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     _say(problems=check(Path(sys.argv[1]).absolute(), lambda done, total: _say(done=done, total=total)))
