@@ -61,12 +61,8 @@ def make_accounts(hub: HubFolder, logins: Iterable[str]) -> list[str]:
 
 
 def set_staff(hub: HubFolder, logins: Iterable[str]) -> None:
-    """Each finds the course in their home."""
     names = [account_name(hub, login) for login in logins]
     run("gpasswd", "--members", ",".join([site_account(hub), *names]), staff_group(hub))
-    for name in names:
-        with contextlib.suppress(FileExistsError):
-            (hub.homes / name / "course").symlink_to(hub.course.root)
 
 
 def end_processes(hub: HubFolder, names: Iterable[str]) -> None:

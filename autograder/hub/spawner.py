@@ -1,6 +1,7 @@
-"""Starts each member's server under their own account: a student's within limits, staff's with the course."""
+"""Starts each member's server under their own account: a student's within limits, staff's in the course."""
 
 import asyncio
+import os
 import pwd
 from collections.abc import Callable
 from pathlib import Path
@@ -48,6 +49,8 @@ class MemberSpawner(LocalProcessSpawner):
             if not member.is_staff:
                 limit_this_process(self.memory_mb, self.processes)
             become_member()
+            if member.is_staff:
+                os.chdir(self.course)
 
         return prepare
 
@@ -55,7 +58,7 @@ class MemberSpawner(LocalProcessSpawner):
         entry = pwd.getpwnam(self.member.account)
         own = {"USER": entry.pw_name, "HOME": entry.pw_dir, "SHELL": entry.pw_shell}
         if self.member.is_staff:
-            own |= {"BVKIT_COURSE": str(self.course), "JUPYTERHUB_DEFAULT_URL": "/lab/tree/course"}
+            own["JUPYTERHUB_ROOT_DIR"] = str(self.course)
         return {**env, **variables_for(self.python_env), **own}
 
 

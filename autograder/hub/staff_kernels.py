@@ -1,6 +1,5 @@
 """Keeps a member of staff who only opens a student's notebook from running that student's code."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ class StaffKernels(AsyncMappingKernelManager):
 
     def cwd_for_path(self, path: str, **options: Any) -> str:
         folder = super().cwd_for_path(path, **options)
-        course = Course(Path(os.environ["BVKIT_COURSE"]))
+        course = Course(Path(self.root_dir).resolve())
         return self.root_dir if holds_students_files(course, Path(folder).resolve()) else folder
 
 

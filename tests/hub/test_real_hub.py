@@ -217,7 +217,7 @@ def test_nobody_is_shown_anything_that_another_person_serves(hub, instructor, st
         "<script>document.write(origin)</script>"
     )
     page = instructor.context.new_page()
-    address = f"{hub.url}/user/{INSTRUCTOR}/files/course/submitted/{FIRST}/tiny/page.html"
+    address = f"{hub.url}/user/{INSTRUCTOR}/files/submitted/{FIRST}/tiny/page.html"
     assert "sandbox" in page.goto(address).headers["content-security-policy"]
     assert page.inner_text("body") == "null"
 

@@ -93,9 +93,13 @@ class Open(_Handler):
     async def get(self, assignment_id: str) -> None:
         def fetched() -> Path:
             site, folder = Site(), self.home / assignment_id
-            known = {each["id"]: each for each in site.overview()["assignments"]}
+            overview = site.overview()
+            known = {each["id"]: each for each in overview["assignments"]}
             if assignment_id not in known:
                 raise Refused(f"{assignment_id} has not been handed out.")
+            # Staff whose server is in the course's folder get the master.
+            if overview["is_staff"] and (self.home / "source" / assignment_id).is_dir():
+                folder = self.home / "source" / assignment_id
             if not folder.exists():
                 unpack(site.files(assignment_id), folder)
             notebooks = (folder / f"{name}.ipynb" for name in known[assignment_id]["notebooks"])
