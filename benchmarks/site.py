@@ -106,8 +106,9 @@ def rush(size: int) -> None:
         session.headers["Authorization"] = f"token {tokens[student]}"
         work = (group.course.submitted(student, ID) / f"{ID}.ipynb").read_bytes()
         receipt, _ = timed(session.post, f"{address}/hand-ins", files={"files": (f"{ID}.ipynb", work)})
-        while time.perf_counter() - start < 120:
-            time.sleep(SECONDS_BETWEEN_LOOKS)
+        while (waited := time.perf_counter() - start) < 120:
+            # Less and less often, as the student's page does.
+            time.sleep(max(SECONDS_BETWEEN_LOOKS, waited / 5))
             if not session.get(f"{address}/progress").json()["busy"]:
                 break
         if not session.get(address).json()["feedback"]:

@@ -33,6 +33,10 @@ class Assignment:
     # Every text that each cell has been released with, by "NOTEBOOK/CELL ID".
     released_text: dict[str, list[str]] = field(default_factory=dict)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, since another thread may fill in a cached property while this one sends it to a worker."""
+        return vars(self).copy()
+
     @property
     def is_ordinary(self) -> bool:
         """Whether its tests are cells of the notebook, as nbgrader has them, and not hidden checks."""

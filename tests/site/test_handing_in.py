@@ -1,6 +1,8 @@
 import io
 import json
+import pickle
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -189,3 +191,12 @@ def test_in_a_rush_feedback_comes_first_and_figures_later(app, course, student, 
         page = student.get("/assignments/tiny/feedback/tiny.html").text
         assert "That is the median" in page and "<img" not in page
     assert "<img" in student.get("/assignments/tiny/feedback/tiny.html").text
+
+
+def test_an_assignment_can_be_sent_to_a_worker_while_it_is_being_read(course):
+    class Reader:
+        def __reduce__(self):
+            return list, (list(assignment.questions),)
+
+    assignment = replace(course.assignment("tiny"), released_text=Reader())
+    assert pickle.loads(pickle.dumps(assignment)).released_text == ["centre", "spread", "scale", "why"]
