@@ -21,6 +21,8 @@ from autograder.submission.files import Submission
 from autograder.submission.programs import Programs
 
 MAX_STOPS = 2
+# Errors that the quick rebuild may have caused. Any other is most likely the faulty answer's own.
+_OF_THE_REBUILD = ("NameError", "ModuleNotFoundError", "ImportError", "FileNotFoundError")
 
 
 def draw_student(prepared: Prepared, submission: Submission, verdicts: Mapping[str, Verdict]) -> Drawn:
@@ -86,7 +88,7 @@ def _draw_notebook(prepared: Prepared, programs: Programs, faulty: set[str], sto
     right = programs.assignment.solutions.keys() - faulty
     if (
         stopped
-        or not any(output.error for output in drawn.values())
+        or not any(output.error.startswith(_OF_THE_REBUILD) for output in drawn.values())
         or all(map(programs.independence.holds_for, right))
     ):
         return drawn

@@ -1,6 +1,7 @@
 """Cuts a Python script, such as a notebook's export, back into cells."""
 
 import re
+from functools import lru_cache
 
 from autograder.model.assignment import Assignment
 from autograder.model.unpacking import without_unpacking
@@ -20,9 +21,11 @@ def script_cells(assignment: Assignment, script: str) -> list[SubmittedCell]:
     ]
 
 
-def defined_in(text: str) -> set[str]:
+# Most cells are the same for the whole class.
+@lru_cache(maxsize=256)
+def defined_in(text: str) -> frozenset[str]:
     """The functions and classes whose definitions a text has, whether or not all of it is Python."""
     found = re.findall(
         r"\b(?:def|class)[ \xa0]+(\w+) ?[(:]|^([\w.]+) *(?:<-|=) *function\b", text, re.MULTILINE
     )
-    return {python or r for python, r in found}
+    return frozenset(python or r for python, r in found)

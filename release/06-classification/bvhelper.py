@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import datetime
 import dis
 import hashlib
+import html
 import inspect
 import io
 import json
@@ -80,11 +82,11 @@ def check_plot(name: str, /, *args: Any, **kwargs: Any) -> None:
         for kind in ("lines", "points", "bars")
         if panel[kind]
     }
-    _compare(name, example, drawn, needs_labels=False, extras_allowed=True)
+    _compare(name, example, drawn, needs_labels=False, is_plot=True)
 
 
 def _compare(
-    name: str, case: str, got: Any, needs_labels: bool, subject: str = "", extras_allowed: bool = False
+    name: str, case: str, got: Any, needs_labels: bool, subject: str = "", is_plot: bool = False
 ) -> None:
     key, name = name + ":" + hashlib.sha256(case.encode()).hexdigest()[:12], subject or name
     if recording is not None:
@@ -96,13 +98,17 @@ def _compare(
         print(f"{name} returned {_shown(got)}. {RECORDED_FILE} has no result to compare it with.")
         return
     expected = example["expected"]
-    if needs_labels and _has_labels(expected) and not _has_labels(got) and got is not None:
+    if needs_labels and _has_labels(expected) and isinstance(got, list):
         raise NotYet(f"{name} should give a pandas object, with its labels:\n{_shown(expected)}")
-    if _includes(got, expected) if extras_allowed else same(got, expected):
-        print(f"\u2713 {name} gives {_shown(expected)}, as it should.")
+    if _includes(got, expected) if is_plot else same(got, expected):
+        print(f"\u2713 {name} {'draws what' if is_plot else f'gives {_shown(expected)}, as'} it should.")
     else:
         hints = [known["hint"] for known in example["mistakes"] if same(got, known["value"])]
-        hint = hints[0] if hints and got is not None else _general_hint(got, expected)
+        general = "Compare the scales first, then the points." if is_plot else _general_hint(got, expected)
+        # One small example cannot always tell two mistakes apart.
+        listed = list(dict.fromkeys(hints))
+        likely = "\n  - ".join(["It may be one of these:", *listed]) if len(listed) > 1 else "".join(listed)
+        hint = likely if hints and got is not None else general
         raise NotYet(f"{name} gave {_shown(got)}, but should give {_shown(expected)}.\n  {hint}")
 
 
@@ -191,6 +197,7 @@ def figure(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Any, Any]:
         ax.spines[["top", "right"]].set_visible(False)
         ax.locator_params(nbins=6)
         ax.set_prop_cycle(color=[GREEN, PURPLE, AMBER, SKY])
+    _describe_figures()
     return fig, axes
 
 
@@ -208,20 +215,53 @@ def slider(draw: Callable[[Any], object], label: str, values: Sequence[Any], sta
         return
     import ipywidgets
 
-    def picture(value: Any) -> bytes:
+    def picture(value: Any) -> tuple[bytes, str]:
         draw(value)
-        png = io.BytesIO()
+        png, alt_text = io.BytesIO(), str(plt.gcf().get_label())
         plt.savefig(png, format="png")
         plt.close()
-        return png.getvalue()
+        return png.getvalue(), alt_text
 
-    still = picture(start)
-    image = ipywidgets.Image(value=still, layout={"max_width": "100%", "align_self": "flex-start"})
+    def move(change: dict[str, Any]) -> None:
+        image.value = _image_tag(*picture(change["new"]))
+
+    still, alt_text = picture(start)
+    # An Image widget has no alt text.
+    image = ipywidgets.HTML(_image_tag(still, alt_text))
     control = ipywidgets.SelectionSlider(options=list(values), value=start, description=label)
     control.continuous_update, control.style.description_width = False, "initial"
     control.layout.width = "420px"
-    control.observe(lambda change: setattr(image, "value", picture(change["new"])), "value")
-    display({**ipywidgets.VBox([control, image])._repr_mimebundle_(), "image/png": still}, raw=True)
+    control.observe(move, "value")
+    view = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.VBox([control, image]).model_id}
+    # Written out, since ipywidgets 7 has no call that gives it.
+    bundle = {"application/vnd.jupyter.widget-view+json": view, "text/plain": alt_text or label}
+    encoded = base64.b64encode(still).decode()
+    display({**bundle, "image/png": encoded}, metadata={"image/png": {"alt": alt_text}}, raw=True)
+
+
+def _image_tag(png: bytes, alt_text: str) -> str:
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return f'<img class="widget-image" src="{source}" alt="{html.escape(alt_text)}" style="max-width: 100%">'
+
+
+def _describe_figures() -> None:
+    """Have the notebook give each figure's label as its alt text."""
+    shell: Any = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if not hasattr(shell, "kernel"):
+        return
+    from matplotlib.figure import Figure
+
+    printers = shell.display_formatter.formatters["image/png"]
+    plain = printers.lookup_by_type(Figure) if Figure in printers else None
+    if plain is None or getattr(plain, "__name__", "") == "with_alt_text":
+        return
+
+    def with_alt_text(fig: Any) -> Any:
+        shown = plain(fig)
+        png, details = shown if isinstance(shown, tuple) else (shown, {})
+        return (png, {**details, "alt": str(fig.get_label())}) if png and fig.get_label() else shown
+
+    printers.for_type(Figure, with_alt_text)
 
 
 def describe_drawing(draw: Callable[[], Any]) -> list[dict[str, Any]]:
@@ -271,7 +311,8 @@ def _describe_axes(ax: Any) -> dict[str, Any]:
     found: dict[str, Any] = {"lines": [], "points": [], "bars": [], "hlines": [], "vlines": []}
 
     def add(kind: str, pairs: Any, artist: Any) -> None:
-        x, y = np.ma.filled(np.ma.asarray(pairs, dtype=float), np.nan).reshape(-1, 2).T
+        table: Any = np.ma.filled(np.ma.asarray(pairs, dtype=float), np.nan)
+        x, y = table.reshape(-1, 2).T
         label = str(artist.get_label() or "")
         if len(x):
             found[kind].append({"x": x, "y": y, "label": "" if label.startswith("_") else label})
@@ -350,7 +391,7 @@ def other_library(function: Any) -> str | None:
         module = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", None)
         if (library := str(module).partition(".")[0]) in NOT_NUMPY:
             return library
-        if inspect.isfunction(thing) and (module == home or Path(f"{module}.py").exists()):
+        if inspect.isfunction(thing) and (module == home or _is_own(module)):
             waiting += [*(thing.__defaults__ or ()), *inspect.getclosurevars(thing).nonlocals.values()]
             for step in _steps(thing.__code__):
                 loads_name = step.opname in ("IMPORT_NAME", "LOAD_CONST") and isinstance(step.argval, str)
@@ -358,14 +399,23 @@ def other_library(function: Any) -> str | None:
                     return library
                 if step.opname == "LOAD_GLOBAL":
                     waiting.append(thing.__globals__.get(step.argval))
-        elif inspect.ismodule(thing) and module != __name__ and Path(f"{module}.py").exists():
+        elif inspect.ismodule(thing) and module != __name__ and _is_own(module):
             waiting += vars(thing).values()
-        elif inspect.isclass(thing) and module == home:
+        elif inspect.isclass(thing) and (module == home or _is_own(module)):
             waiting += [*thing.__bases__, *vars(thing).values()]
         elif not inspect.ismodule(thing) and not inspect.isclass(thing):
             wrappers = ("func", "pyfunc", "__wrapped__", "__self__", "__class__")
             waiting += [getattr(thing, attribute, None) for attribute in wrappers]
     return None
+
+
+def _is_own(module: Any) -> bool:
+    """Whether a module is one of the student's files or packages, beside the notebook."""
+    first = str(module).partition(".")[0]
+    found = getattr(sys.modules.get(first), "__path__", None) or [
+        getattr(sys.modules.get(first), "__file__", "")
+    ]
+    return any(place and Path(place).resolve().parent == Path.cwd().resolve() for place in found)
 
 
 def _steps(code: types.CodeType) -> Iterator[dis.Instruction]:
@@ -424,7 +474,9 @@ def _shown(value: Any) -> str:
     if _has_labels(value):
         import pandas as pd
 
-        table = pd.DataFrame(value["values"], *(value[part] and map(_shown, value[part]) for part in _AXES))
+        table = pd.DataFrame(
+            value["values"], *(value[part] and [_shown(x).strip("'") for x in value[part]] for part in _AXES)
+        )
         return f"\n{table.to_string(header=value['columns'] is not None)}\n"
     return re.sub(r"(?<=\d)\.0(?=[],}]|$)", "", repr(value))
 

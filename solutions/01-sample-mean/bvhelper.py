@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import base64
+import datetime
 import dis
 import hashlib
+import html
 import inspect
 import io
 import json
@@ -16,7 +19,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 
 # One colour for each term, from the colour-blind-safe Okabe-Ito palette.
@@ -25,6 +27,7 @@ NOISE, BIAS, VARIANCE, TOTAL = "#999999", "#D55E00", "#0072B2", "#000000"
 GREEN, PURPLE, AMBER, SKY = "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 
 RECORDED_FILE = "selfchecks.json"
+_AXES = ("index", "columns")
 NOT_NUMPY = {"sklearn", "scipy", "statsmodels", "mlxtend", "torch", "jax"}
 
 # A list while `bvkit release` records what the examples return.
@@ -40,11 +43,52 @@ class NotYet(Exception):
 
 
 def check(name: str, /, *args: Any, **kwargs: Any) -> None:
-    """Call the function `name` on a small example, and compare with the recorded result."""
+    """Call the function `name` on a small example, and compare with the recorded result.
+
+    >>> check("bias", predictions=np.array([1.0, 2.0, 6.0]), mu=2.0)
+    """
     function = _find(name)
     given = [*args, *kwargs.values()]
-    key = name + ":" + hashlib.sha256(json.dumps(_plain(given)).encode()).hexdigest()[:12]
+    example = json.dumps(_plain(given))
     got = _plain(_attempt(name, lambda: function(*given)))
+    _compare(name, example, got, needs_labels=any(map(_is_table, given)))
+
+
+def check_result(name: str, what: str, example: Callable[[], Any]) -> None:
+    """Compare what `example()` gives with the recorded result. It suits a class. `what` names the example.
+
+    >>> check_result("Shrunk", "predict", lambda: Shrunk(0.5).fit(X, y).predict(X))
+    """
+    _find(name)
+    _compare(name, what, _plain(_attempt(name, example)), needs_labels=False, subject=f"{name} ({what})")
+
+
+def check_plot(name: str, /, *args: Any, **kwargs: Any) -> None:
+    """Show what the function `name` draws for a small example, and compare its data with the recorded data.
+
+    >>> check_plot("plot_errors", sizes=[10, 20], errors=[3.0, 2.0])
+    """
+    function = _find(name)
+    given = [*args, *kwargs.values()]
+    example = json.dumps(_plain(given))
+    panels = _attempt(name, lambda: describe_drawing(lambda: function(*given)))
+    if not panels:
+        raise NotYet(f"{name} drew nothing.")
+    drawn = {
+        f"{kind} ({panel['xscale']} x, {panel['yscale']} y) in plot {place + 1}": sorted(
+            _plain(sorted(zip(marks["x"], marks["y"], strict=True))) for marks in panel[kind]
+        )
+        for place, panel in enumerate(panels)
+        for kind in ("lines", "points", "bars")
+        if panel[kind]
+    }
+    _compare(name, example, drawn, needs_labels=False, is_plot=True)
+
+
+def _compare(
+    name: str, case: str, got: Any, needs_labels: bool, subject: str = "", is_plot: bool = False
+) -> None:
+    key, name = name + ":" + hashlib.sha256(case.encode()).hexdigest()[:12], subject or name
     if recording is not None:
         recording.append((key, got))
         return
@@ -52,17 +96,28 @@ def check(name: str, /, *args: Any, **kwargs: Any) -> None:
     example = json.loads(file.read_text(encoding="utf-8")).get(key) if file.exists() else None
     if example is None:
         print(f"{name} returned {_shown(got)}. {RECORDED_FILE} has no result to compare it with.")
-    elif same(got, expected := example["expected"]):
-        print(f"\u2713 {name} gives {_shown(expected)}, as it should.")
+        return
+    expected = example["expected"]
+    if needs_labels and _has_labels(expected) and isinstance(got, list):
+        raise NotYet(f"{name} should give a pandas object, with its labels:\n{_shown(expected)}")
+    if _includes(got, expected) if is_plot else same(got, expected):
+        print(f"\u2713 {name} {'draws what' if is_plot else f'gives {_shown(expected)}, as'} it should.")
     else:
         hints = [known["hint"] for known in example["mistakes"] if same(got, known["value"])]
-        hint = hints[0] if hints and got is not None else _general_hint(got, expected)
+        general = "Compare the scales first, then the points." if is_plot else _general_hint(got, expected)
+        # One small example cannot always tell two mistakes apart.
+        listed = list(dict.fromkeys(hints))
+        likely = "\n  - ".join(["It may be one of these:", *listed]) if len(listed) > 1 else "".join(listed)
+        hint = likely if hints and got is not None else general
         raise NotYet(f"{name} gave {_shown(got)}, but should give {_shown(expected)}.\n  {hint}")
 
 
 def check_that(name: str, facts: Callable[[], Iterable[tuple[Any, str]]]) -> None:
-    """Check a function with many right outputs. `facts` yields (is it so?, what to say if not)."""
-    _find(name)
+    """Check a function with many right outputs. `facts` yields (is it so?, what to say if not).
+
+    >>> check_that("roll", lambda: [(1 <= roll(rng) <= 6, "A die shows 1 to 6.")])
+    """
+    _find(name, is_value=True)
     hint = _attempt(name, lambda: next((hint for holds, hint in facts() if not holds), None))
     if hint:
         raise NotYet(f"{name}: {hint}")
@@ -70,35 +125,69 @@ def check_that(name: str, facts: Callable[[], Iterable[tuple[Any, str]]]) -> Non
 
 
 def check_choice(name: str, letters: str) -> None:
-    """Check that a multiple-choice answer is one of the letters. It is marked after you submit."""
-    answer = _attempt(name, _find(name))
+    """Check that a multiple-choice answer is one of the letters. It is marked after you submit.
+
+    >>> check_choice("first_cross_term", "abcd")
+    """
+    answer = _value(name)
     if not isinstance(answer, str) or letter(answer) not in list(letters):
-        raise NotYet(f'{name} should return one letter in quotes, from "{letters[0]}" to "{letters[-1]}".')
+        raise NotYet(f'{name} should give one letter in quotes, from "{letters[0]}" to "{letters[-1]}".')
     print(f'Your answer is "{letter(answer)}". It is marked after you submit.')
 
 
 def check_number(name: str) -> None:
-    """Check that an answer is a number. It is marked after you submit."""
-    answer = _plain(_attempt(name, _find(name)))
+    """Check that an answer is a number. It is marked after you submit.
+
+    >>> check_number("players_needed")
+    """
+    answer = _plain(_value(name))
     if not isinstance(answer, float):
-        raise NotYet(f"{name} should return one number, without quotes.")
+        raise NotYet(f"{name} should give one number, without quotes.")
     print(f"Your answer is {answer:g}. It is marked after you submit.")
 
 
+def check_value(name: str, shape: Sequence[int | None] | None = None, columns: Sequence[Any] = ()) -> None:
+    """Check a variable's shape, where None is any length, and its columns. It is marked after you submit.
+
+    >>> check_value("by_team", shape=(None, 2), columns=["mean", "count"])
+    """
+    value = _value(name)
+    if missing := [column for column in columns if column not in list(getattr(value, "columns", ()))]:
+        raise NotYet(f"{name} should be a data frame with the column {missing[0]!r}.")
+    if shape is not None:
+        has = np.asarray(value, dtype=object).shape
+        if len(has) != len(shape) or any(size not in (None, has[at]) for at, size in enumerate(shape)):
+            wanted = str(tuple(shape)).replace("None", "any")
+            raise NotYet(f"{name} has the shape {has}, but should have {wanted}.")
+    print(f"{name} has the right form. Its values are marked after you submit.")
+
+
 def check_defined(name: str) -> None:
-    """Check only that the function exists."""
-    _find(name)
+    """Check only that the answer exists.
+
+    >>> check_defined("bias")
+    """
+    _find(name, is_value=True)
     print(f"{name} is defined. It is marked after you submit.")
 
 
 def numpy_only(name: str) -> None:
-    """Check that the function, and any function of yours that it calls, leaves the work to numpy."""
+    """Check that the function, and any function of yours that it calls, leaves the work to numpy.
+
+    >>> numpy_only("knn_predict")
+    """
     if library := other_library(_find(name)):
         raise NotYet(f"{name} must be written with numpy only, but it uses or imports {library}.")
 
 
 def figure(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Any, Any]:
-    """Return a figure and its axes in the course's style."""
+    """Return a figure and its axes in the course's style.
+
+    >>> fig, (left, right) = figure(columns=2)
+    >>> fig.set_label("Bias rises with k, and variance falls.")  # its alt text
+    """
+    import matplotlib.pyplot as plt
+
     width, height = (6.4 if columns == 1 else 9.6), 0.6 + 3.1 * rows
     # Fixed margins: an automatic layout would draw each figure twice.
     margins = {"left": 0.8 / width, "right": 1 - 0.2 / width, "bottom": 0.55 / height}
@@ -108,11 +197,16 @@ def figure(columns: int = 1, rows: int = 1, **options: Any) -> tuple[Any, Any]:
         ax.spines[["top", "right"]].set_visible(False)
         ax.locator_params(nbins=6)
         ax.set_prop_cycle(color=[GREEN, PURPLE, AMBER, SKY])
+    _describe_figures()
     return fig, axes
 
 
 def slider(draw: Callable[[Any], object], label: str, values: Sequence[Any], start: Any) -> None:
-    """Show the figure that `draw(value)` makes, with a slider; or a still one where no widget can run."""
+    """Show the figure that `draw(value)` makes, with a slider; or a still one where no widget can run.
+
+    >>> slider(lambda k: figure()[1].plot(x, x**k), "k", [1, 2, 5], start=2)
+    """
+    import matplotlib.pyplot as plt
     from IPython import get_ipython
     from IPython.display import display
 
@@ -121,20 +215,144 @@ def slider(draw: Callable[[Any], object], label: str, values: Sequence[Any], sta
         return
     import ipywidgets
 
-    def picture(value: Any) -> bytes:
+    def picture(value: Any) -> tuple[bytes, str]:
         draw(value)
-        png = io.BytesIO()
+        png, alt_text = io.BytesIO(), str(plt.gcf().get_label())
         plt.savefig(png, format="png")
         plt.close()
-        return png.getvalue()
+        return png.getvalue(), alt_text
 
-    still = picture(start)
-    image = ipywidgets.Image(value=still, layout={"max_width": "100%", "align_self": "flex-start"})
+    def move(change: dict[str, Any]) -> None:
+        image.value = _image_tag(*picture(change["new"]))
+
+    still, alt_text = picture(start)
+    # An Image widget has no alt text.
+    image = ipywidgets.HTML(_image_tag(still, alt_text))
     control = ipywidgets.SelectionSlider(options=list(values), value=start, description=label)
     control.continuous_update, control.style.description_width = False, "initial"
     control.layout.width = "420px"
-    control.observe(lambda change: setattr(image, "value", picture(change["new"])), "value")
-    display({**ipywidgets.VBox([control, image])._repr_mimebundle_(), "image/png": still}, raw=True)
+    control.observe(move, "value")
+    view = {"version_major": 2, "version_minor": 0, "model_id": ipywidgets.VBox([control, image]).model_id}
+    # Written out, since ipywidgets 7 has no call that gives it.
+    bundle = {"application/vnd.jupyter.widget-view+json": view, "text/plain": alt_text or label}
+    encoded = base64.b64encode(still).decode()
+    display({**bundle, "image/png": encoded}, metadata={"image/png": {"alt": alt_text}}, raw=True)
+
+
+def _image_tag(png: bytes, alt_text: str) -> str:
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return f'<img class="widget-image" src="{source}" alt="{html.escape(alt_text)}" style="max-width: 100%">'
+
+
+def _describe_figures() -> None:
+    """Have the notebook give each figure's label as its alt text."""
+    shell: Any = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if not hasattr(shell, "kernel"):
+        return
+    from matplotlib.figure import Figure
+
+    printers = shell.display_formatter.formatters["image/png"]
+    plain = printers.lookup_by_type(Figure) if Figure in printers else None
+    if plain is None or getattr(plain, "__name__", "") == "with_alt_text":
+        return
+
+    def with_alt_text(fig: Any) -> Any:
+        shown = plain(fig)
+        png, details = shown if isinstance(shown, tuple) else (shown, {})
+        return (png, {**details, "alt": str(fig.get_label())}) if png and fig.get_label() else shown
+
+    printers.for_type(Figure, with_alt_text)
+
+
+def describe_drawing(draw: Callable[[], Any]) -> list[dict[str, Any]]:
+    """Each plot that `draw()` makes or returns, as plain data."""
+    import matplotlib.pyplot as plt
+
+    figures: list[Any] = []
+    show, close = plt.show, plt.close
+
+    def keep() -> None:
+        figures.extend(plt.figure(number) for number in plt.get_fignums())
+
+    def keep_and_close(*args: Any, **kwargs: Any) -> None:
+        current = plt.gcf() if plt.get_fignums() else None
+        keep()
+        if current is not None:
+            plt.figure(current.number)
+        close(*args, **kwargs)
+
+    def keep_and_show(*_args: Any, **_kwargs: Any) -> None:
+        keep()
+        if "inline" in plt.get_backend():
+            show()
+        close("all")
+
+    close("all")
+    # Showing a figure closes it, and pyplot then forgets it.
+    plt.show, plt.close = keep_and_show, keep_and_close
+    try:
+        returned = draw()
+    finally:
+        plt.show, plt.close = show, close
+    keep()
+    for item in (
+        np.ravel(returned) if isinstance(returned, (np.ndarray, tuple)) and not figures else [returned]
+    ):
+        if isinstance(owner := getattr(item, "figure", None), plt.Figure):
+            figures.append(owner)
+    every = [ax for fig in dict.fromkeys(figures) for ax in fig.axes]
+    return [_describe_axes(ax) for ax in every if ax.has_data() and ax.get_label() != "<colorbar>"]
+
+
+def _describe_axes(ax: Any) -> dict[str, Any]:
+    from matplotlib.collections import PathCollection
+    from matplotlib.container import BarContainer, ErrorbarContainer
+
+    found: dict[str, Any] = {"lines": [], "points": [], "bars": [], "hlines": [], "vlines": []}
+
+    def add(kind: str, pairs: Any, artist: Any) -> None:
+        table: Any = np.ma.filled(np.ma.asarray(pairs, dtype=float), np.nan)
+        x, y = table.reshape(-1, 2).T
+        label = str(artist.get_label() or "")
+        if len(x):
+            found[kind].append({"x": x, "y": y, "label": "" if label.startswith("_") else label})
+
+    errorbars = [each for each in ax.containers if isinstance(each, ErrorbarContainer)]
+    caps = [cap for each in errorbars for cap in each.lines[1]]
+    owners = {each.lines[0]: each for each in errorbars}
+    for line in ax.get_lines():
+        if line.get_transform() is ax.get_yaxis_transform():
+            found["hlines"].append(float(line.get_xydata()[0, 1]))
+        elif line.get_transform() is ax.get_xaxis_transform():
+            found["vlines"].append(float(line.get_xydata()[0, 0]))
+        elif line not in caps and line.get_visible():
+            add(
+                "points" if line.get_linestyle() == "None" else "lines",
+                line.get_xydata(),
+                owners.get(line, line),
+            )
+    for dots in ax.collections:
+        if isinstance(dots, PathCollection):
+            add("points", dots.get_offsets(), dots)
+    for bars in ax.containers:
+        if isinstance(bars, BarContainer) and bars.orientation == "horizontal":
+            add("bars", [(bar.get_y() + bar.get_height() / 2, bar.get_width()) for bar in bars], bars)
+        elif isinstance(bars, BarContainer):
+            add("bars", [(bar.get_x() + bar.get_width() / 2, bar.get_height()) for bar in bars], bars)
+    legends = [legend for legend in (ax.get_legend(), *ax.figure.legends) if legend]
+    return {
+        **found,
+        "title": "".join(map(ax.get_title, ("left", "center", "right"))) or ax.figure.get_suptitle(),
+        "xlabel": ax.get_xlabel() or ax.figure.get_supxlabel(),
+        "ylabel": ax.get_ylabel() or ax.figure.get_supylabel(),
+        "xscale": ax.get_xscale(),
+        "yscale": ax.get_yscale(),
+        "xlim": tuple(map(float, ax.get_xlim())),
+        "ylim": tuple(map(float, ax.get_ylim())),
+        "xticks": [text.get_text() for text in ax.get_xticklabels()],
+        "yticks": [text.get_text() for text in ax.get_yticklabels()],
+        "legend": [text.get_text() for legend in legends for text in legend.get_texts()],
+    }
 
 
 def letter(answer: str) -> str:
@@ -144,6 +362,8 @@ def letter(answer: str) -> str:
 
 def same(got: Any, expected: Any) -> bool:
     """Whether two recorded results have one shape and nearly equal values."""
+    if _has_labels(got) != _has_labels(expected):
+        got, expected = (side["values"] if _has_labels(side) else side for side in (got, expected))
     if isinstance(expected, list):
         return isinstance(got, list) and len(got) == len(expected) and all(map(same, got, expected))
     if isinstance(expected, dict) and isinstance(got, dict):
@@ -151,6 +371,13 @@ def same(got: Any, expected: Any) -> bool:
     if isinstance(expected, float) and isinstance(got, float):
         return bool(np.isclose(got, expected, rtol=1e-3, atol=1e-4, equal_nan=True))
     return bool(got == expected)
+
+
+def _includes(got: dict[str, list], expected: dict[str, list]) -> bool:
+    """Whether a plot has all that it should. It may have more."""
+    return all(
+        any(same(each, marks) for each in got.get(key, ())) for key in expected for marks in expected[key]
+    )
 
 
 def other_library(function: Any) -> str | None:
@@ -164,7 +391,7 @@ def other_library(function: Any) -> str | None:
         module = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", None)
         if (library := str(module).partition(".")[0]) in NOT_NUMPY:
             return library
-        if inspect.isfunction(thing) and (module == home or Path(f"{module}.py").exists()):
+        if inspect.isfunction(thing) and (module == home or _is_own(module)):
             waiting += [*(thing.__defaults__ or ()), *inspect.getclosurevars(thing).nonlocals.values()]
             for step in _steps(thing.__code__):
                 loads_name = step.opname in ("IMPORT_NAME", "LOAD_CONST") and isinstance(step.argval, str)
@@ -172,14 +399,23 @@ def other_library(function: Any) -> str | None:
                     return library
                 if step.opname == "LOAD_GLOBAL":
                     waiting.append(thing.__globals__.get(step.argval))
-        elif inspect.ismodule(thing) and module != __name__ and Path(f"{module}.py").exists():
+        elif inspect.ismodule(thing) and module != __name__ and _is_own(module):
             waiting += vars(thing).values()
-        elif inspect.isclass(thing) and module == home:
+        elif inspect.isclass(thing) and (module == home or _is_own(module)):
             waiting += [*thing.__bases__, *vars(thing).values()]
         elif not inspect.ismodule(thing) and not inspect.isclass(thing):
             wrappers = ("func", "pyfunc", "__wrapped__", "__self__", "__class__")
             waiting += [getattr(thing, attribute, None) for attribute in wrappers]
     return None
+
+
+def _is_own(module: Any) -> bool:
+    """Whether a module is one of the student's files or packages, beside the notebook."""
+    first = str(module).partition(".")[0]
+    found = getattr(sys.modules.get(first), "__path__", None) or [
+        getattr(sys.modules.get(first), "__file__", "")
+    ]
+    return any(place and Path(place).resolve().parent == Path.cwd().resolve() for place in found)
 
 
 def _steps(code: types.CodeType) -> Iterator[dis.Instruction]:
@@ -189,15 +425,23 @@ def _steps(code: types.CodeType) -> Iterator[dis.Instruction]:
             yield from _steps(constant)
 
 
-def _find(name: str) -> Any:
+def _find(name: str, is_value: bool = False) -> Any:
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
         raise NotYet("A self-check earns no marks. The course's nbgrader_config.py was not loaded.")
     found = vars(sys.modules["__main__"]).get(name)
-    if found is None:
+    if found is None or found is Ellipsis:
         raise NotYet(f"{name} is not defined yet. Run the cell that defines it, then this one.")
-    if not callable(found):
+    if not callable(found) and not is_value:
+        if recording is not None:
+            raise NotYet(f"{name} is a variable, so a recorded result would give it away. Use check_value.")
         raise NotYet(f"The name {name} now holds a value and not your function. Run its cell again.")
     return found
+
+
+def _value(name: str) -> Any:
+    """A variable, or what a function without parameters returns."""
+    found = _find(name, is_value=True)
+    return _attempt(name, found) if callable(found) else found
 
 
 def _attempt(name: str, call: Callable[[], Any]) -> Any:
@@ -216,17 +460,49 @@ def _general_hint(got: Any, expected: Any) -> str:
 
     if got is None:
         return "Is the `return` missing?"
+    if _has_labels(got) and _has_labels(expected):
+        for part, words in (("columns", "The columns"), ("index", "The row labels")):
+            if not same(got[part], expected[part]):
+                return f"{words} differ, or are in another order."
+    got, expected = (side["values"] if _has_labels(side) else side for side in (got, expected))
     if layout(got) != layout(expected):
         return "The shape or type differs. Compare yours with what the docstring asks for."
     return "The shape is right. Work the example by hand, and print each step to see where they part."
 
 
 def _shown(value: Any) -> str:
+    if _has_labels(value):
+        import pandas as pd
+
+        table = pd.DataFrame(
+            value["values"], *(value[part] and [_shown(x).strip("'") for x in value[part]] for part in _AXES)
+        )
+        return f"\n{table.to_string(header=value['columns'] is not None)}\n"
     return re.sub(r"(?<=\d)\.0(?=[],}]|$)", "", repr(value))
+
+
+def _is_table(value: Any) -> bool:
+    return hasattr(value, "iloc")
+
+
+def _has_labels(recorded: Any) -> bool:
+    return isinstance(recorded, dict) and recorded.keys() == {"values", *_AXES}
 
 
 def _plain(value: Any) -> Any:
     """Nested lists of rounded floats, which print well and can be stored."""
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return float("nan")
+    if _is_table(value):
+        labels = {
+            part: _plain(list(getattr(value, part))) if hasattr(value, part) else None for part in _AXES
+        }
+        return {"values": _plain(value.astype(object).to_numpy().tolist()), **labels}
+    if isinstance(value, datetime.date | datetime.timedelta) or type(value).__name__ in (
+        "Interval",
+        "Period",
+    ):
+        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, numbers.Real | np.bool_):
         return round(float(f"{float(value):.5g}"), 8) + 0.0
     if value is None or isinstance(value, str):
