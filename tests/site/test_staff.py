@@ -143,6 +143,7 @@ def test_a_standing_extension_reaches_every_assignment(staff, student, handed_ou
     assert "3 Jul 2099, 17:00 EDT, with your extension" in words(student.get("/"))
 
 
+@pytest.mark.usefixtures("instant")
 def test_an_ordinary_assignment_goes_from_release_to_feedback(course, staff, student):
     solution = "def double(x):\n    ### BEGIN SOLUTION\n    return 2 * x\n    ### END SOLUTION"
     tests = "assert double(1) == 2\n### BEGIN HIDDEN TESTS\nassert double(77) == 154\n### END HIDDEN TESTS"
@@ -154,7 +155,7 @@ def test_an_ordinary_assignment_goes_from_release_to_feedback(course, staff, stu
     work["cells"][0]["source"] = "def double(x):\n    return x + x"
     receipt = hand_in(student, files={"p1.ipynb": json.dumps(work).encode()}, assignment="ps").json
     assert "Not included: p2.ipynb." in receipt["lines"] and not receipt["blank"]
-    press(staff, "/staff/ps/grade")
+    assert student.get("/api/assignments/ps").json["attempts_left"] == 1
     assert "Preview p2" in words(staff.get("/staff/ps/students/s1/"))
     assert staff.post("/api/assignments/ps/return").json["returned"] == ["s1"]
     pages = student.get("/api/assignments/ps/feedback").json["pages"]
