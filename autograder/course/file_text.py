@@ -1,6 +1,7 @@
 """The text inside a file of any common format, for telling whether it holds answers."""
 
 import bz2
+import email
 import gzip
 import html
 import io
@@ -70,6 +71,10 @@ def _members(content: bytes) -> list[bytes] | None:
         with zipfile.ZipFile(file) as archive:
             _require_room(sum(entry.file_size for entry in archive.infolist()))
             return [archive.read(entry) for entry in archive.infolist()]
+    if re.search(rb"(?im)^MIME-Version:", content[:10_000]):
+        # A saved email, or a web page saved as one file.
+        parts = (part.get_payload(decode=True) for part in email.message_from_bytes(content).walk())
+        return [part for part in parts if isinstance(part, bytes) and part != content] or None
     if content[257:262] == b"ustar":
         with tarfile.open(fileobj=file) as tar:
             return [opened.read() for entry in tar if entry.isfile() and (opened := tar.extractfile(entry))]

@@ -6,6 +6,7 @@ import json
 import tarfile
 import zipfile
 from dataclasses import replace
+from email.mime.application import MIMEApplication
 from pathlib import Path
 
 import matplotlib
@@ -67,6 +68,7 @@ LEAKS = {
     ),
     "tests.py": lambda: ASSIGNMENT.checks["checks.py"],
     "knn solutions.png": lambda: b"\x89PNG",
+    "sent.eml": lambda: MIMEApplication(SOLVED).as_bytes(),
     "closed.7z": lambda: b"7z\xbc\xaf\x27\x1c",
 }
 HARMLESS = {
