@@ -318,7 +318,7 @@ def test_another_hub_needs_only_the_printed_lines(hub, visitor, expect, tmp_path
 
         student = visitor(site).sign_in("learner", "any")
         hand_in_unsaved(student, expect)
-        said = student.in_terminal("cd; echo campus=$CAMPUS; echo x > tiny/notes.txt; nbgrader submit tiny")
+        said = student.in_terminal("cd; echo campus=$CAMPUS; echo x=1 > tiny/mine.py; nbgrader submit tiny")
         assert "campus=its-own-variable" in said and len(receipts_of(course, "learner", tiny.ID)) == 2
         grade_and_return(staff)
         read_feedback(student, expect)
