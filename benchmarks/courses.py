@@ -12,8 +12,8 @@ from pathlib import Path
 
 from timing import Run, run
 
-from autograder.course.create import create_course
 from autograder.course.simulate import simulate_class
+from autograder.course.starting.create import create_course
 from autograder.store.course import Course
 from autograder.submission.code import reached_from
 

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import requests
 
-from autograder.course.create import create_course
-from autograder.course.recording import amend, update_cells
+from autograder.course.scoring.recording import amend, update_cells
+from autograder.course.starting.create import create_course
 from autograder.files import write_whole
 from autograder.gradebook.book import Book
 from autograder.gradebook.edits import Edits

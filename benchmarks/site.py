@@ -23,9 +23,9 @@ import requests
 from courses import Class, graded, simulated
 from timing import level_the_field, run, script
 
-from autograder.course.grading import grade
-from autograder.course.handing_out import hand_out, open_for_handing_out
-from autograder.course.returning import return_feedback
+from autograder.course.exchange.handing_out import hand_out, open_for_handing_out
+from autograder.course.exchange.returning import return_feedback
+from autograder.course.scoring.grading import grade
 from autograder.engine import Runner
 from autograder.files import write_whole
 from autograder.gradebook.connection import writing

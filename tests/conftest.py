@@ -4,8 +4,8 @@ import pytest
 import tiny
 from hypothesis import settings
 
-from autograder.course.create import create_course
-from autograder.course.release import release
+from autograder.course.releasing.release import release
+from autograder.course.starting.create import create_course
 from autograder.engine import Engine
 from autograder.store.course import Course
 

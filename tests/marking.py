@@ -5,7 +5,7 @@ import re
 
 import tiny
 
-from autograder.course.grading import grade
+from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people

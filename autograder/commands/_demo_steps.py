@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 
 from autograder.commands._terminal import print_results
+from autograder.course.exchange.handing_out import hand_out, open_for_handing_out
 from autograder.course.feedback import write_feedback
-from autograder.course.grading import grade
-from autograder.course.handing_out import hand_out, open_for_handing_out
-from autograder.course.release import release
+from autograder.course.releasing.release import release
 from autograder.course.report import class_report
+from autograder.course.scoring.grading import grade
 from autograder.course.simulate import simulate_class
 from autograder.engine import Engine
 from autograder.files import write_whole

@@ -17,7 +17,7 @@ def command(folder: Path | None) -> None:
     """
     import tempfile
 
-    from autograder.course.create import create_course
+    from autograder.course.starting.create import create_course
     from autograder.engine import Engine
 
     course = create_course(folder or Path(tempfile.mkdtemp(prefix="bvkit-demo-")))

@@ -62,7 +62,7 @@ def command(
     )
     with engine:
         # Loaded while the engine warms up.
-        from autograder.course.grading import from_older_graders, grade, preview
+        from autograder.course.scoring.grading import from_older_graders, grade, preview
 
         for name in ids:
             if dry_run:

@@ -24,9 +24,9 @@ def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None) 
     """
     import shlex
 
-    from autograder.course.create import create_course
-    from autograder.course.joining import is_nbgrader_course, join_course
-    from autograder.course.new_term import start_term
+    from autograder.course.starting.create import create_course
+    from autograder.course.starting.joining import is_nbgrader_course, join_course
+    from autograder.course.starting.new_term import start_term
 
     if old and (only or empty):
         raise click.UsageError(

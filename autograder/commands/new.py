@@ -12,7 +12,7 @@ def command(assignment_id: str) -> None:
 
     It has one exercise, two checks and two known mistakes.
     """
-    from autograder.course.create import create_assignment
+    from autograder.course.starting.create import create_assignment
 
     course = current_course()
     for path in create_assignment(course, assignment_id):

@@ -24,8 +24,8 @@ def command(assignment_id: str | None, check: bool, unconfined: bool) -> None:
     with Engine(course.root, confined=not unconfined, trusted=True) as engine:
         if not check and any(course.checks(name).is_dir() for name in ids):
             engine.warm_up()
-        from autograder.course.handing_out import hand_out
-        from autograder.course.release import is_stale, release
+        from autograder.course.exchange.handing_out import hand_out
+        from autograder.course.releasing.release import is_stale, release
 
         if check:
             if stale := [name for name in ids if is_stale(course, name)]:

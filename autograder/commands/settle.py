@@ -42,8 +42,8 @@ def command(
       bvkit settle 02-knn ang1 --score predict=3
     """
     from autograder.commands._terminal import print_hold, print_results
-    from autograder.course.grading import grade
-    from autograder.course.settling import notebooks_in, settle
+    from autograder.course.scoring.grading import grade
+    from autograder.course.scoring.settling import notebooks_in, settle
     from autograder.store.misfiled import submitted_ids
 
     if undo and (accept or notebook or scores):

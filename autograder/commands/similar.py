@@ -17,7 +17,7 @@ def command(assignment_id: str, as_json: bool, unconfined: bool) -> None:
     It lists the groups, and writes report-similar.html with their answers side by side. A match is a reason
     to look, not proof. It changes no score, and students never see it.
     """
-    from autograder.course.grading import preview
+    from autograder.course.scoring.grading import preview
     from autograder.files import write_whole
     from autograder.reports.copying.groups import similar_groups
     from autograder.reports.copying.page import similar_page

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import tomlkit
 
-from autograder.course.recording import amend, keeping_deadlines
+from autograder.course.scoring.recording import amend, keeping_deadlines
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.gradebook.book import Book

@@ -3,7 +3,7 @@
 import difflib
 from datetime import datetime, timedelta
 
-from autograder.course.recording import amend, keeping_deadlines
+from autograder.course.scoring.recording import amend, keeping_deadlines
 from autograder.course.standing import standings
 from autograder.errors import CourseError
 from autograder.gradebook.book import Book, assignment_names, roster

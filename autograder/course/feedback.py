@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from autograder.course.graded_folder import write_notebooks
-from autograder.course.grading import as_chosen, grade
 from autograder.course.ordinary import feedback_pages
-from autograder.course.recording import look
+from autograder.course.scoring.graded_folder import write_notebooks
+from autograder.course.scoring.grading import as_chosen, grade
+from autograder.course.scoring.recording import look
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import Held

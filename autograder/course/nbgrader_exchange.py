@@ -20,7 +20,7 @@ _PLUGINS = {
 
 def configure(c: Config, course: Course) -> None:
     # Every bvkit command imports this file, and most can do without the gradebook that this loads.
-    from autograder.course.handing_out import FOLDER
+    from autograder.course.exchange.handing_out import FOLDER
 
     if (course.root / FOLDER).is_dir() and not _has_own_exchange(c, course):
         for step, name in _PLUGINS.items():

@@ -4,10 +4,10 @@ import fnmatch
 
 from nbgrader.exchange import abc
 
-from autograder.course.handing_out import hand_out
+from autograder.course.exchange.handing_out import hand_out
+from autograder.course.exchange.receiving import collect
+from autograder.course.exchange.returning import return_feedback
 from autograder.course.nbgrader_routes import course_of, selected
-from autograder.course.receiving import collect
-from autograder.course.returning import return_feedback
 from autograder.errors import CourseError
 from autograder.store.course import Course
 from autograder.store.receipts import senders

@@ -15,9 +15,9 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import NbGraderException
 
 from autograder.course.feedback import draw_figures, write_feedback
-from autograder.course.grading import from_older_graders, grade
 from autograder.course.nbgrader_setup import ROUTES
-from autograder.course.release import release
+from autograder.course.releasing.release import release
+from autograder.course.scoring.grading import from_older_graders, grade
 from autograder.engine import Engine
 from autograder.errors import CourseError
 from autograder.store.config import DEFAULTS

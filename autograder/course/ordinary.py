@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from autograder.course.grading import as_chosen
-from autograder.course.recording import look
+from autograder.course.scoring.grading import as_chosen
+from autograder.course.scoring.recording import look
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held
 from autograder.files import write_whole

@@ -5,8 +5,8 @@ Nothing here writes.
 
 from collections.abc import Iterable, Mapping
 
-from autograder.course.stored import StoredResults
-from autograder.course.unplaced import unplaced
+from autograder.course.scoring.stored import StoredResults
+from autograder.course.scoring.unplaced import unplaced
 from autograder.errors import CourseError
 from autograder.gradebook.book import Book, Entry, assignment_names, read_book
 from autograder.gradebook.connection import reading

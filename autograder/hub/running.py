@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from autograder.course.handing_out import open_for_handing_out
+from autograder.course.exchange.handing_out import open_for_handing_out
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people
 from autograder.hub import campus, removal, setup

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from filelock import FileLock, Timeout
 
-from autograder.course.handing_out import open_for_handing_out
+from autograder.course.exchange.handing_out import open_for_handing_out
 from autograder.errors import CourseError
 from autograder.gradebook.connection import writing
 from autograder.hub import access, accounts

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 
-from autograder.course.handing_out import files_for, hand_out, take_back
-from autograder.course.overview import Overview
-from autograder.course.returning import return_feedback
+from autograder.course.exchange.handing_out import files_for, hand_out, take_back
+from autograder.course.exchange.overview import Overview
+from autograder.course.exchange.returning import return_feedback
 from autograder.site import own_work
 from autograder.site.access import for_anyone, for_members
 from autograder.site.downloads import zip_download

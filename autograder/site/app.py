@@ -7,8 +7,8 @@ from flask_wtf import CSRFProtect
 from werkzeug.exceptions import NotFound
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from autograder.course.handing_out import open_for_handing_out
-from autograder.course.receiving import MAX_FILES
+from autograder.course.exchange.handing_out import open_for_handing_out
+from autograder.course.exchange.receiving import MAX_FILES
 from autograder.engine import Runner
 from autograder.site import (
     access,

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from autograder.course.on_submit import deal_with_arrivals, unfinished
+from autograder.course.exchange.on_submit import deal_with_arrivals, unfinished
 from autograder.engine import Runner
 from autograder.store.course import Course
 

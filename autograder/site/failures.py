@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
-from autograder.course.receiving import TOO_LARGE
+from autograder.course.exchange.receiving import TOO_LARGE
 from autograder.errors import CourseError
 from autograder.site import hub_sign_in
 from autograder.site.access import is_api

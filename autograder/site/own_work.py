@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from flask import abort, request
 
+from autograder.course.exchange.handing_out import handed_out_ids, read_handout
+from autograder.course.exchange.overview import Overview
+from autograder.course.exchange.receiving import Received, Refused, receive
+from autograder.course.exchange.returning import Feedback, update_pages
 from autograder.course.feedback import plain_pages
-from autograder.course.handing_out import handed_out_ids, read_handout
-from autograder.course.overview import Overview
-from autograder.course.receiving import Received, Refused, receive
-from autograder.course.returning import Feedback, update_pages
 from autograder.site.state import site, user
 from autograder.store.returned import read_pages, saved_version
 

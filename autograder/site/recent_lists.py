@@ -4,7 +4,7 @@ import threading
 import time
 from typing import NamedTuple
 
-from autograder.course.class_list import Row, class_list
+from autograder.course.exchange.class_list import Row, class_list
 from autograder.store.course import Course
 
 # A class of this size or less is read afresh every time.

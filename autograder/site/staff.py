@@ -8,11 +8,11 @@ from zoneinfo import available_timezones
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from autograder.course import handing_out
-from autograder.course.class_list import class_list
 from autograder.course.dating import set_due
-from autograder.course.grading import grade
-from autograder.course.returning import prepare_pages, return_feedback
+from autograder.course.exchange import handing_out
+from autograder.course.exchange.class_list import class_list
+from autograder.course.exchange.returning import prepare_pages, return_feedback
+from autograder.course.scoring.grading import grade
 from autograder.errors import CourseError
 from autograder.gradebook.book import roster
 from autograder.gradebook.connection import reading
@@ -41,7 +41,7 @@ def assignments() -> str:
 @blueprint.get("/")
 def assignment(assignment_id: str) -> str:
     # It loads nbgrader, which takes seconds. After a restart, students must not wait for that.
-    from autograder.course.release import is_stale
+    from autograder.course.releasing.release import is_stale
 
     course = site.course
     running, finished = (
@@ -87,7 +87,7 @@ def progress(assignment_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/hand-out")
 def hand_out(assignment_id: str) -> ResponseReturnValue:
-    from autograder.course.release import is_stale, release
+    from autograder.course.releasing.release import is_stale, release
 
     course, engine = site.course, site.engine
 

@@ -4,8 +4,8 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import TooManyRequests, UnprocessableEntity
 
-from autograder.course.handing_out import files_for
-from autograder.course.receiving import MAX_FILES, TOO_LARGE
+from autograder.course.exchange.handing_out import files_for
+from autograder.course.exchange.receiving import MAX_FILES, TOO_LARGE
 from autograder.site import own_work, staff
 from autograder.site.access import for_members
 from autograder.site.defences import untrusted

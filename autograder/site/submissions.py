@@ -5,12 +5,12 @@ from dataclasses import replace
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from autograder.course.by_hand.marking import Outdated, set_mark
+from autograder.course.exchange.returning import grant_on, return_feedback
 from autograder.course.extending import extend
 from autograder.course.feedback import pages_of
-from autograder.course.grading import grade
-from autograder.course.marking import Outdated, set_mark
-from autograder.course.returning import grant_on, return_feedback
-from autograder.course.settling import notebooks_in, settle
+from autograder.course.scoring.grading import grade
+from autograder.course.scoring.settling import notebooks_in, settle
 from autograder.course.standing import standings
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading

@@ -14,7 +14,7 @@ from machines import BVKIT_WITHOUT_CONFINEMENT
 from tiny import FILE, ID, Work, run, start
 
 from autograder.cli import main
-from autograder.course.grading import grade
+from autograder.course.scoring.grading import grade
 from autograder.files import read_folder
 from autograder.gradebook.connection import open_gradebook
 

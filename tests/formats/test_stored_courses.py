@@ -17,7 +17,7 @@ from click.testing import CliRunner
 from tiny import ID, edit
 
 from autograder.cli import main
-from autograder.course.grading import from_older_graders, grade
+from autograder.course.scoring.grading import from_older_graders, grade
 from autograder.course.standing import standings
 from autograder.files import read_folder
 from autograder.store.course import Course
@@ -66,7 +66,7 @@ def test_it_exports_the_same_and_export_changes_no_file(course, stored):
 
 
 def test_grading_leaves_every_score_and_says_how_many_are_older(course, stored, engine, monkeypatch):
-    monkeypatch.setattr("autograder.course.grading.this_grader", lambda: "a newer bvkit")
+    monkeypatch.setattr("autograder.course.scoring.grading.this_grader", lambda: "a newer bvkit")
     before = read_folder(course.root / "autograded" / "sim2")
     assert from_older_graders(grade(course, ID, engine)) == ["sim1", "sim2", "sim3"]
     assert "2 came from an older grader" in bvkit("grade", SHIPPED)

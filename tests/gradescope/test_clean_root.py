@@ -20,9 +20,9 @@ import pytest
 from machines import MACHINES
 from nbformat import v4
 
-from autograder.course.create import create_course
-from autograder.course.release import release
+from autograder.course.releasing.release import release
 from autograder.course.simulate import simulate_class
+from autograder.course.starting.create import create_course
 from autograder.files import read_folder, replace_folder, write_whole
 from autograder.gradescope.bundle import bundle
 from autograder.submission.files import Submission

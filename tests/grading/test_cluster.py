@@ -45,6 +45,7 @@ def scheduler(folder, *options, **environment):
         yield json.loads(file.read_text())["address"]
 
 
+@pytest.mark.slow
 def test_scores_equal_a_local_runs_though_a_worker_is_killed(course, tmp_path):
     spy = f"def scale(x, factor):\n    open({str(course.master(ID))!r})\n    return x * factor"
     Work(course, scale=spy).submit("a-spy")
@@ -99,6 +100,7 @@ def test_workers_with_different_libraries_are_refused(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+@pytest.mark.slow
 def test_tls_as_the_docs_set_it_up(course, tmp_path, monkeypatch):
     Work(course).submit()
     make = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=bvkit -keyout key.pem -out cert.pem"

@@ -11,9 +11,9 @@ import pytest
 from nbgrader.api import MissingEntry
 from tiny import ID, Work, edit
 
-from autograder.course.batches import in_batches
 from autograder.course.feedback import write_feedback
-from autograder.course.grading import grade, preview
+from autograder.course.scoring.batches import in_batches
+from autograder.course.scoring.grading import grade, preview
 from autograder.course.standing import standings
 from autograder.errors import CourseError
 from autograder.gradebook import connection as gradebook_module

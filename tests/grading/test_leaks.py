@@ -15,7 +15,7 @@ import nbformat
 import pytest
 from matplotlib.figure import Figure
 
-from autograder.course.leaks import refuse_leaks
+from autograder.course.releasing.leaks import refuse_leaks
 from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.store.course import Course

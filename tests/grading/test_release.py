@@ -9,12 +9,12 @@ import pytest
 from nbformat import v4
 from tiny import FILE, ID, RIGHT, Work, edit
 
-from autograder.course.create import create_assignment, create_course
-from autograder.course.grading import grade
-from autograder.course.notebooks import student_notebook
-from autograder.course.release import is_stale, release
+from autograder.course.releasing.notebooks import student_notebook
+from autograder.course.releasing.release import is_stale, release
+from autograder.course.scoring.grading import grade
 from autograder.course.simulate import simulate_class
 from autograder.course.standing import standings
+from autograder.course.starting.create import create_assignment, create_course
 from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
 from autograder.store.course import Course

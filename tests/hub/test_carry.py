@@ -14,8 +14,8 @@ import pytest
 import tiny
 from hub.running import set_hub
 
-from autograder.course.handing_out import handed_out_ids
-from autograder.course.returning import feedback_of
+from autograder.course.exchange.handing_out import handed_out_ids
+from autograder.course.exchange.returning import feedback_of
 from autograder.files import read_folder
 from autograder.hub import accounts, passwords, running
 from autograder.hub.carry import mailbox, work

@@ -1,7 +1,7 @@
 import pytest
 import tiny
 
-from autograder.course.handing_out import FOLDER, hand_out, open_for_handing_out
+from autograder.course.exchange.handing_out import FOLDER, hand_out, open_for_handing_out
 from autograder.hub.doctor.grading import check_releases, check_routes
 from autograder.hub.doctor.permissions import check_permissions
 from autograder.hub.folder import HubFolder

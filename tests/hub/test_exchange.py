@@ -9,10 +9,10 @@ from traitlets.config import Config
 from visitors import Served, free_port
 
 from autograder.course import nbgrader_setup
-from autograder.course.grading import grade
-from autograder.course.handing_out import handed_out_ids, open_for_handing_out
-from autograder.course.marking import set_mark
-from autograder.course.returning import feedback_of
+from autograder.course.by_hand.marking import set_mark
+from autograder.course.exchange.handing_out import handed_out_ids, open_for_handing_out
+from autograder.course.exchange.returning import feedback_of
+from autograder.course.scoring.grading import grade
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people
 from autograder.hub.doctor.reach import check_site

@@ -18,7 +18,7 @@ import tiny
 from hub.running import SCRIPTS, Hub, campus_config, is_alive, running, wait_for
 from visitors import free_port
 
-from autograder.course.create import create_course
+from autograder.course.starting.create import create_course
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people
 from autograder.hub.accounts import own_accounts

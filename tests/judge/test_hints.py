@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from nbformat import v4
 
-from autograder.course.create import create_course
 from autograder.course.simulate import submission_with
+from autograder.course.starting.create import create_course
 from autograder.files import write_files
 
 SOLUTIONS = {

@@ -6,10 +6,10 @@ import pytest
 from nbformat import v4
 
 from autograder.course.audit.trial import audit
-from autograder.course.create import create_course
-from autograder.course.release import release
-from autograder.course.selfchecks import record_self_checks
+from autograder.course.releasing.release import release
+from autograder.course.releasing.selfchecks import record_self_checks
 from autograder.course.simulate import submission_with
+from autograder.course.starting.create import create_course
 from autograder.errors import Held
 from autograder.files import write_files
 

@@ -7,8 +7,8 @@ from nbgrader.api import Base
 from sqlalchemy import create_engine
 from tiny import ID, Work, run
 
-from autograder.course.grading import grade
-from autograder.course.marking import set_mark
+from autograder.course.by_hand.marking import set_mark
+from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.gradebook import backups
 from autograder.gradebook.connection import open_gradebook

@@ -2,7 +2,7 @@
 
 from tiny import ID
 
-from autograder.course.handing_out import handed_out_ids, open_for_handing_out
+from autograder.course.exchange.handing_out import handed_out_ids, open_for_handing_out
 
 
 def test_only_an_assignment_that_is_named_is_handed_out(course, bvkit):

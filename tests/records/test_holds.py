@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import ID, Work, edit
 
-from autograder.course.grading import grade
-from autograder.course.settling import _scores
+from autograder.course.scoring.grading import grade
+from autograder.course.scoring.settling import _scores
 from autograder.course.standing import standings
 from autograder.files import read_folder
 from autograder.gradebook.connection import open_gradebook

@@ -15,7 +15,7 @@ from sqlalchemy.schema import CreateTable
 from tiny import ID, Work, edit, master
 
 from autograder.course.feedback import write_feedback
-from autograder.course.grading import grade
+from autograder.course.scoring.grading import grade
 from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
 from autograder.gradebook import tables

@@ -13,11 +13,11 @@ import pytest
 from sqlalchemy import text
 from tiny import ID, Work, edit, run
 
+from autograder.course.by_hand.marking import set_mark
+from autograder.course.by_hand.marking_desk import Desk, progress
+from autograder.course.by_hand.pile import Marker, Pile
 from autograder.course.extending import extend
-from autograder.course.grading import grade
-from autograder.course.marking import set_mark
-from autograder.course.marking_desk import Desk, progress
-from autograder.course.pile import Marker, Pile
+from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.errors import CourseError
 from autograder.gradebook import backups

@@ -12,12 +12,12 @@ from nbgrader.converters import Autograde
 from nbgrader.coursedir import CourseDirectory
 from tiny import edit, run
 
+from autograder.course.by_hand.marking import set_mark
+from autograder.course.by_hand.marking_desk import Desk
+from autograder.course.by_hand.pile import Marker, Pile
 from autograder.course.extending import extend
 from autograder.course.feedback import write_feedback
-from autograder.course.grading import from_older_graders, grade
-from autograder.course.marking import set_mark
-from autograder.course.marking_desk import Desk
-from autograder.course.pile import Marker, Pile
+from autograder.course.scoring.grading import from_older_graders, grade
 from autograder.course.standing import standings
 from autograder.files import read_folder, write_files
 from autograder.gradebook.connection import open_gradebook

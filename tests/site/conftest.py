@@ -5,7 +5,7 @@ import pytest
 import tiny
 from visitors import Served, free_port, signed_in
 
-from autograder.course.handing_out import hand_out
+from autograder.course.exchange.handing_out import hand_out
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people
 from autograder.model.person import Person

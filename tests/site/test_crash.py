@@ -11,7 +11,7 @@ import tiny
 from tiny import Work
 from visitors import free_port, session_at, started
 
-from autograder.course.grading import grade
+from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people

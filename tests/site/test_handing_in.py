@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tiny import Work
 from visitors import hand_in, press, words
 
-from autograder.course import receiving
+from autograder.course.exchange import receiving
 from autograder.files import read_folder
 from autograder.store.receipts import receipts_of
 

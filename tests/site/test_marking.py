@@ -12,10 +12,10 @@ import tiny
 from marking import RUBRIC, WHY, Marker, hand_in, scores, set_rubric
 from matplotlib.figure import Figure
 
-from autograder.course import pile
+from autograder.course.by_hand import pile
 from autograder.course.feedback import write_feedback
-from autograder.course.grading import grade
-from autograder.course.release import release
+from autograder.course.releasing.release import release
+from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.files import write_whole
 from autograder.gradebook.connection import open_gradebook

@@ -9,7 +9,7 @@ import tiny
 from tiny import Work
 from visitors import hand_in, press, words
 
-from autograder.course.marking import set_mark
+from autograder.course.by_hand.marking import set_mark
 from autograder.course.standing import standings
 from autograder.files import write_whole
 from autograder.store.course import Course

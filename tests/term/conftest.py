@@ -13,7 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sqlalchemy.exc import SAWarning
 
 from autograder.cli import main
-from autograder.course.recording import adopt
+from autograder.course.scoring.recording import adopt
 from autograder.files import write_files
 from autograder.gradebook.connection import open_gradebook
 from autograder.model.results import Result, Verdict

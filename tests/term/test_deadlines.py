@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.recording import adopt
+from autograder.course.scoring.recording import adopt
 from autograder.gradebook.deadlines import due_notice
 from autograder.store.lateness import lateness
 from autograder.store.settings import LatePolicy

@@ -1,6 +1,6 @@
 import tiny
 
-from autograder.course.grading import grade
+from autograder.course.scoring.grading import grade
 
 
 def test_from_roster_to_upload_with_real_notebooks(term, course, engine, canvas, monkeypatch):

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.shipped import shipped_files, shipped_ids
+from autograder.course.starting.shipped import shipped_files, shipped_ids
 from autograder.course.upgrade.merge import merge
 from autograder.course.upgrade.origin import origin_of
 from autograder.course.upgrade.pieces import joined, pieces_of

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 from tiny import ID, Work, edit
 
 from autograder.cli import main
-from autograder.course import shipped
-from autograder.course.create import create_course
-from autograder.course.grading import grade
-from autograder.course.release import release
+from autograder.course.releasing.release import release
+from autograder.course.scoring.grading import grade
+from autograder.course.starting import shipped
+from autograder.course.starting.create import create_course
 from autograder.files import read_folder, write_files
 from autograder.store import journal
 from autograder.store.course import Course

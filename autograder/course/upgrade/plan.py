@@ -5,9 +5,9 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.course.build import build
-from autograder.course.recording import adopt
-from autograder.course.shipped import course_files, place_in, shipped_files, shipped_ids
+from autograder.course.releasing.build import build
+from autograder.course.scoring.recording import adopt
+from autograder.course.starting.shipped import course_files, place_in, shipped_files, shipped_ids
 from autograder.course.upgrade import origin
 from autograder.course.upgrade.merge import Step, merge
 from autograder.engine import Runner

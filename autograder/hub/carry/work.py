@@ -7,9 +7,9 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
-from autograder.course.handing_out import FOLDER, handed_out_ids, open_for_handing_out
-from autograder.course.receiving import collect
-from autograder.course.returning import keep_returned
+from autograder.course.exchange.handing_out import FOLDER, handed_out_ids, open_for_handing_out
+from autograder.course.exchange.receiving import collect
+from autograder.course.exchange.returning import keep_returned
 from autograder.files import read_folder, replace_folder, write_whole
 from autograder.hub import access, accounts
 from autograder.hub.carry.mailbox import Parcel, read_parcel

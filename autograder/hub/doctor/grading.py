@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from autograder.course.handing_out import FOLDER, handed_out_ids, is_as_built
-from autograder.course.release import is_stale
+from autograder.course.exchange.handing_out import FOLDER, handed_out_ids, is_as_built
+from autograder.course.releasing.release import is_stale
 from autograder.course.simulate import submission_with
 from autograder.course.standing import standings
 from autograder.engine import Engine

@@ -5,9 +5,9 @@ from typing import Annotated, Any, TypeVar
 from flask import abort, render_template, request
 from pydantic import BaseModel, Field, ValidationError
 
-from autograder.course.marking_desk import Desk, Opened
-from autograder.course.pile import Marker
-from autograder.course.shown_work import is_run_for_markers, run_answer
+from autograder.course.by_hand.marking_desk import Desk, Opened
+from autograder.course.by_hand.pile import Marker
+from autograder.course.by_hand.shown_work import is_run_for_markers, run_answer
 from autograder.gradebook.connection import reading
 from autograder.gradebook.marksheet import Given
 from autograder.gradebook.people import read_people

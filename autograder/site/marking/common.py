@@ -2,8 +2,8 @@
 
 from flask import Blueprint, abort, current_app
 
-from autograder.course.marking_desk import Desk
-from autograder.course.pile import Pile
+from autograder.course.by_hand.marking_desk import Desk
+from autograder.course.by_hand.pile import Pile
 from autograder.reports.code import code_html
 from autograder.reports.markup import answer_html, master_html, title_html
 from autograder.reports.outputs import safe_output

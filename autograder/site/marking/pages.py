@@ -4,8 +4,8 @@ from pathlib import PurePosixPath
 
 from flask import Response, abort, render_template, request
 
-from autograder.course.marking_desk import progress
-from autograder.course.shown_work import submitted_files
+from autograder.course.by_hand.marking_desk import progress
+from autograder.course.by_hand.shown_work import submitted_files
 from autograder.gradebook.marksheet import Given
 from autograder.reports.outline import images_of, tasks_of
 from autograder.site.defences import untrusted

@@ -6,7 +6,7 @@ from pathlib import Path
 from autograder.files import read_folder
 from autograder.store.course import Course
 
-_KIT = Path(__file__).parents[1]
+_KIT = Path(__file__).parents[2]
 STARTER = _KIT / "starter"
 # A wheel carries the masters inside the package, and a checkout has them beside it.
 _MASTERS = _KIT / "masters" if (_KIT / "masters").is_dir() else _KIT.parent / "source"

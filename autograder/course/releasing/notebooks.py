@@ -11,7 +11,7 @@ from nbformat import NotebookNode, v4
 from nbgrader import preprocessors
 from nbgrader.nbgraderformat import ValidationError
 
-from autograder.course.stated_points import restated
+from autograder.course.releasing.stated_points import restated
 from autograder.errors import CourseError
 from autograder.model.assignment import Assignment
 from autograder.model.cells import without_markers

@@ -6,10 +6,10 @@ restart interrupts is finished afterwards, and uses one attempt.
 
 from collections.abc import Collection
 
+from autograder.course.exchange.receiving import collect
+from autograder.course.exchange.returning import grant_on, keep_returned, without_hand_marks
 from autograder.course.feedback import plain_pages
-from autograder.course.grading import grade
-from autograder.course.receiving import collect
-from autograder.course.returning import grant_on, keep_returned, without_hand_marks
+from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import CourseError

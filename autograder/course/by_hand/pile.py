@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from autograder.course.shown_work import Work
+from autograder.course.by_hand.shown_work import Work
 from autograder.gradebook.marksheet import FIELD, RECORD
 
 # A page renews its claims while its marker is at work. Those of a closed one lapse.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
-from autograder.course.file_text import Unreadable, letters, texts_in
+from autograder.course.releasing.file_text import Unreadable, letters, texts_in
 from autograder.errors import CourseError
 from autograder.model.assignment import Assignment
 from autograder.model.cells import without_markers

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from autograder.course.marking import Outdated
-from autograder.course.pile import Marker, Pile
-from autograder.course.recording import adopt, amend, keeping_deadlines
-from autograder.course.shown_work import Work, work_of
+from autograder.course.by_hand.marking import Outdated
+from autograder.course.by_hand.pile import Marker, Pile
+from autograder.course.by_hand.shown_work import Work, work_of
+from autograder.course.scoring.recording import adopt, amend, keeping_deadlines
 from autograder.errors import CourseError
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.connection import reading, writing

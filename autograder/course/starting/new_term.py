@@ -4,8 +4,8 @@ from pathlib import Path
 
 import tomlkit
 
-from autograder.course.create import id_for, new_seed, require_empty
-from autograder.course.shipped import course_files, place_in
+from autograder.course.starting.create import id_for, new_seed, require_empty
+from autograder.course.starting.shipped import course_files, place_in
 from autograder.course.upgrade import origin
 from autograder.errors import CourseError
 from autograder.files import write_files, write_whole

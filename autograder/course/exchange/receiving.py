@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.course.handing_out import read_handout
+from autograder.course.exchange.handing_out import read_handout
 from autograder.errors import Held
 from autograder.store.attempts import HandIn, store
 from autograder.store.course import Course

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from autograder.course.grading import automatic_points, grade
-from autograder.course.recording import amend, look
-from autograder.course.unplaced import unplaced
+from autograder.course.scoring.grading import automatic_points, grade
+from autograder.course.scoring.recording import amend, look
+from autograder.course.scoring.unplaced import unplaced
 from autograder.engine import Runner
 from autograder.errors import CourseError
 from autograder.gradebook.settlements import save_settlement

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from autograder.course.handing_out import Handout
-from autograder.course.returning import Feedback, feedback_of
+from autograder.course.exchange.handing_out import Handout
+from autograder.course.exchange.returning import Feedback, feedback_of
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import Deadlines, read_deadlines
 from autograder.reports.pages import counted, duration

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from autograder.course.returning import grant_on
+from autograder.course.exchange.returning import grant_on
 from autograder.course.standing import standings
 from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_people

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.course.build import Built, build
-from autograder.course.leaks import refuse_leaks
 from autograder.course.ordinary import after_release, build_ordinary
-from autograder.course.recording import register
+from autograder.course.releasing.build import Built, build
+from autograder.course.releasing.leaks import refuse_leaks
+from autograder.course.scoring.recording import register
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held
 from autograder.files import read_folder, replace_folder, write_whole

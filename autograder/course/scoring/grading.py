@@ -11,13 +11,20 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from autograder.course.batches import in_batches
-from autograder.course.graded_folder import store_result
-from autograder.course.recording import amend, answers_in, catch_up, keeping_deadlines, look, update_cells
-from autograder.course.renaming import follow_rename
+from autograder.course.scoring.batches import in_batches
+from autograder.course.scoring.graded_folder import store_result
+from autograder.course.scoring.recording import (
+    amend,
+    answers_in,
+    catch_up,
+    keeping_deadlines,
+    look,
+    update_cells,
+)
+from autograder.course.scoring.renaming import follow_rename
+from autograder.course.scoring.stored import StoredResults
+from autograder.course.scoring.unplaced import unplaced
 from autograder.course.standing import with_reopened
-from autograder.course.stored import StoredResults
-from autograder.course.unplaced import unplaced
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up

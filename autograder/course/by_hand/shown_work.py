@@ -3,8 +3,8 @@
 import contextlib
 from dataclasses import dataclass, field
 
-from autograder.course.grading import as_chosen
-from autograder.course.recording import look
+from autograder.course.scoring.grading import as_chosen
+from autograder.course.scoring.recording import look
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.model.answers import Answer, Answers

@@ -3,8 +3,8 @@
 import math
 from types import EllipsisType
 
-from autograder.course.recording import amend, catch_up, keeping_deadlines, look
-from autograder.course.stored import StoredResults
+from autograder.course.scoring.recording import amend, catch_up, keeping_deadlines, look
+from autograder.course.scoring.stored import StoredResults
 from autograder.errors import CourseError
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.book import Book

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.course.shipped import STARTER, course_files, place_in, shipped_files, shipped_ids
+from autograder.course.starting.shipped import STARTER, course_files, place_in, shipped_files, shipped_ids
 from autograder.course.upgrade import origin
 from autograder.errors import CourseError
 from autograder.files import write_files, write_whole

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from autograder.course.create import add_shipped, chosen, id_for, new_seed
-from autograder.course.shipped import STARTER
+from autograder.course.starting.create import add_shipped, chosen, id_for, new_seed
+from autograder.course.starting.shipped import STARTER
 from autograder.errors import CourseError
 from autograder.store import config, settings
 from autograder.store.course import Course

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 
-from autograder.course.stored import StoredResults
+from autograder.course.scoring.stored import StoredResults
 from autograder.gradebook.backups import back_up
 from autograder.gradebook.book import Book, read_book
 from autograder.gradebook.cells import set_cells

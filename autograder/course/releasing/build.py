@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from autograder.course.notebooks import solved_notebook, student_notebook
-from autograder.course.selfchecks import record_self_checks
+from autograder.course.releasing.notebooks import solved_notebook, student_notebook
+from autograder.course.releasing.selfchecks import record_self_checks
 from autograder.course.simulate import submission_with
 from autograder.engine import Runner
 from autograder.errors import Held

@@ -1,0 +1,1 @@
+"""Marking by a person."""

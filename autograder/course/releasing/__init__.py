@@ -1,0 +1,1 @@
+"""Builds what students get from a master, and proves it sound."""

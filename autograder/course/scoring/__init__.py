@@ -1,0 +1,1 @@
+"""Grades submissions, and keeps the stored results and the gradebook in step."""

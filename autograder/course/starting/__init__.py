@@ -1,0 +1,1 @@
+"""Makes a course: a new one, one inside an nbgrader course, or a new term."""
