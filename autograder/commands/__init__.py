@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from autograder.engine import Runner
     from autograder.store.course import Course
 
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 optional_assignment = click.argument("assignment_id", metavar="[ID]", required=False)
 unconfined_option = click.option(
     "--unconfined", is_flag=True, help="Run notebooks with your own rights. Only for notebooks you trust."

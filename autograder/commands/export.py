@@ -4,19 +4,22 @@ from pathlib import Path
 
 import click
 
-from autograder.commands import current_course, optional_assignment
+from autograder.commands import EXISTING_FILE, current_course, optional_assignment
 from autograder.errors import CourseError
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
 @optional_assignment
 @click.option("--by-exercise", is_flag=True, help="One row for each exercise, before any late penalty.")
-@click.option("--canvas", "gradebook", type=FILE, help="Fill in this gradebook, exported from Canvas.")
+@click.option(
+    "--canvas", "gradebook", type=EXISTING_FILE, help="Fill in this gradebook, exported from Canvas."
+)
 @click.option("--column", metavar="TITLE", help="The Canvas assignment to fill in, if its title is not ID.")
 @click.option(
-    "--moodle", "worksheet", type=FILE, help="Fill in this grading worksheet, downloaded from Moodle."
+    "--moodle",
+    "worksheet",
+    type=EXISTING_FILE,
+    help="Fill in this grading worksheet, downloaded from Moodle.",
 )
 def command(
     assignment_id: str | None,

@@ -6,6 +6,7 @@ from typing import Literal
 import click
 
 from autograder.commands import (
+    EXISTING_FILE,
     current_course,
     open_engine,
     optional_assignment,
@@ -14,7 +15,6 @@ from autograder.commands import (
     unconfined_option,
 )
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 DOWNLOAD = "ZIP is the download that you imported."
 
 
@@ -22,10 +22,17 @@ DOWNLOAD = "ZIP is the download that you imported."
 @optional_assignment
 @students_option
 @click.option(
-    "--canvas", metavar="ZIP", type=FILE, help=f"Also write the zip to re-upload to Canvas. {DOWNLOAD}"
+    "--canvas",
+    metavar="ZIP",
+    type=EXISTING_FILE,
+    help=f"Also write the zip to re-upload to Canvas. {DOWNLOAD}",
 )
-@click.option("--moodle", metavar="ZIP", type=FILE, help=f"Also write Moodle's feedback files. {DOWNLOAD}")
-@click.option("--worksheet", type=FILE, help="Moodle's grading worksheet, which tells namesakes apart.")
+@click.option(
+    "--moodle", metavar="ZIP", type=EXISTING_FILE, help=f"Also write Moodle's feedback files. {DOWNLOAD}"
+)
+@click.option(
+    "--worksheet", type=EXISTING_FILE, help="Moodle's grading worksheet, which tells namesakes apart."
+)
 @scheduler_option
 @unconfined_option
 def command(

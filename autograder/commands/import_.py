@@ -4,21 +4,21 @@ from pathlib import Path
 
 import click
 
-from autograder.commands import current_course
-
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from autograder.commands import EXISTING_FILE, current_course
 
 
 @click.command()
 @click.argument("assignment_id", metavar="ID")
-@click.argument("download", metavar="ZIP", type=FILE)
+@click.argument("download", metavar="ZIP", type=EXISTING_FILE)
 @click.option(
     "--worksheet",
-    type=FILE,
+    type=EXISTING_FILE,
     help="Moodle's grading worksheet for this assignment. It gives the times, and tells namesakes apart.",
 )
 @click.option(
-    "--times", type=FILE, help="A CSV with the columns student and time, since Canvas gives no times."
+    "--times",
+    type=EXISTING_FILE,
+    help="A CSV with the columns student and time, since Canvas gives no times.",
 )
 def command(assignment_id: str, download: Path, worksheet: Path | None, times: Path | None) -> None:
     """Import a Canvas or Moodle bulk download.

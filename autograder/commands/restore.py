@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from autograder.commands import current_course
+from autograder.commands import EXISTING_FILE, current_course
 from autograder.errors import CourseError
 
 
 @click.command()
-@click.argument("backup", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("backup", required=False, type=EXISTING_FILE)
 @click.option("--list", "only_list", is_flag=True, help="Show the backups, and change nothing.")
 @click.option("--empty", is_flag=True, help="Start an empty gradebook, with no roster or manual marks.")
 @click.option("--yes", is_flag=True, help="Do not ask before replacing a gradebook that still works.")

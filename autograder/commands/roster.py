@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from autograder.commands import current_course
+from autograder.commands import EXISTING_FILE, current_course
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=EXISTING_FILE)
 def command(file: Path) -> None:
     """Add students from a list, Canvas or Moodle.
 

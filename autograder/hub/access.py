@@ -9,9 +9,8 @@ from urllib.parse import unquote, urlparse
 from autograder.hub.accounts import existing_groups, members_group, staff_group
 from autograder.hub.folder import HubFolder
 from autograder.hub.system import closed_parent, run
-from autograder.model.versions import installed_at
+from autograder.model.versions import KIT_PACKAGES, installed_at
 
-KIT_PACKAGES = ("autograder", "bvcore")
 _THROUGHOUT = ("--recursive", "--physical")
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from autograder.files import read_folder, replace_folder, write_whole
-from autograder.hub.access import KIT_PACKAGES, keep_for_staff
+from autograder.hub.access import keep_for_staff
 from autograder.hub.folder import HubFolder
 from autograder.hub.installers import build_environment, install_wheel, site_packages
 from autograder.hub.student_package import write_wheel
 from autograder.hub.system import run
 from autograder.model.assignment import HELPER_FILE
-from autograder.model.versions import installed_at
+from autograder.model.versions import KIT_PACKAGES, installed_at
 
 _JUPYTER = (
     "jupyterhub",

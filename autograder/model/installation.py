@@ -8,7 +8,7 @@ from importlib.metadata import distribution, distributions
 
 from autograder.files import read_folder
 from autograder.model.assignment import HELPER_FILE
-from autograder.model.versions import installed_at
+from autograder.model.versions import KIT_PACKAGES, installed_at
 
 PYTHON_VERSION = "{}.{}".format(*sys.version_info)
 _NOT_LIBRARIES = {"bvkit", "pip", "setuptools", "uv", "wheel"}
@@ -41,7 +41,7 @@ def kit_files() -> dict[str, bytes]:
     """The running bvkit, however it was installed, by path within a site-packages folder."""
     files = {
         f"{package}/{path}": content
-        for package in ("autograder", "bvcore")
+        for package in KIT_PACKAGES
         for path, content in read_folder(installed_at(package).parent).items()
     }
     files[HELPER_FILE] = installed_at("bvhelper").read_bytes()

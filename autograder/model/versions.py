@@ -8,6 +8,8 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+KIT_PACKAGES = ("autograder", "bvcore")
+
 
 def digest(*folders: Mapping[str, bytes]) -> str:
     total = hashlib.sha256()

@@ -3,11 +3,11 @@
 import io
 import json
 import tarfile
-import zipfile
 from dataclasses import replace
 
 import nbformat
 import pytest
+from archives import zipped
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -37,13 +37,6 @@ def work(released_course):
 @pytest.fixture
 def draft(released_course):
     return bytes(Work(released_course, blank=True, centre=RIGHT["centre"]))
-
-
-def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, inner in files.items():
-            archive.writestr(name, inner)
-    return content.getvalue()
 
 
 def tarred(name, inner):

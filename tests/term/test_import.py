@@ -1,9 +1,9 @@
-import io
 import stat
 import zipfile
 from dataclasses import replace
 
 import pytest
+from archives import zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,14 +24,6 @@ def kept(term):
 
 def bring(term, files, *options):
     return term.run("import", "ps1", term.zip(files), *options).output
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as inner:
-        for name, text in files.items():
-            inner.writestr(name, text)
-    return content.getvalue()
 
 
 def test_canvas_files_reach_their_students_and_the_rest_are_listed(term, canvas):

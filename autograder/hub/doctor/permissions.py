@@ -5,13 +5,14 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from autograder.hub.access import KIT_PACKAGES, course_contents, kit_folders
+from autograder.hub.access import course_contents, kit_folders
 from autograder.hub.accounts import own_accounts, site_account
 from autograder.hub.carry.work import has_mailboxes
 from autograder.hub.doctor.findings import SET_UP_AGAIN, Finding, some
 from autograder.hub.enrolment import read_logins
 from autograder.hub.folder import HubFolder
 from autograder.hub.system import closed_parent, run_as
+from autograder.model.versions import KIT_PACKAGES
 
 _OPEN = ("(", "-readable", "-o", "-executable", "-o", "-writable", ")")
 _ITSELF = ("-maxdepth", "0")
