@@ -1,3 +1,5 @@
+"""Fixtures for every test: a warm engine, and a released course."""
+
 import shutil
 
 import pytest

@@ -1,3 +1,5 @@
+"""`bvkit link`: prints, renews or revokes a personal link to the site."""
+
 import click
 
 from autograder.commands import current_course

@@ -1,3 +1,5 @@
+"""`bvkit serve`: runs the course's web site."""
+
 import click
 
 from autograder.commands import current_course
@@ -26,9 +28,9 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
 
     course, address = current_course(), find_address(os.environ, url, host, port)
     logging.basicConfig(format="%(asctime)s %(message)s")
-    # It warns of every request that waits for a thread.
+    # waitress warns of every request that waits for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    # A request gives way at each read from the disk, and would then wait 5 ms for a busy thread every time.
+    # A request lets go of the GIL at each read from the disk, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0002)
     # Progress bars from several threads would garble the terminal.
     os.environ["TTY_COMPATIBLE"] = "0"

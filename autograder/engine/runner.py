@@ -18,7 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 # Enough jobs wait their turn to keep the workers busy while the caller loads or writes the gradebook.
 _JOBS_AHEAD = 200
-# Of this thread: whether `map` would rather have its submission postponed than wait for it.
+# For each thread, `hurry` says whether its submission should be put off if it proves slow.
 _turn = threading.local()
 
 
@@ -58,7 +58,7 @@ class Runner(ABC):
         total, slow = len(items) if isinstance(items, Sized) else 0, list[int]()
 
         def first_try(number: int, item: T) -> R:
-            # Nothing is gained if none is behind it, or if so many are slow that the assignment must be.
+            # Putting one off gains nothing if no others are waiting, or if a third of them are slow.
             _turn.hurry = number + self.workers < total and len(slow) < total / 3
             try:
                 return function(item)

@@ -154,7 +154,7 @@ deadlines = Table(
 graded = Table(
     f"{OURS}graded",
     metadata,
-    # That of the submitted assignment.
+    # The id of its row in submitted_assignment.
     _id(),
     Column("fingerprint", String, nullable=False),
     Column("grader", String, nullable=False),

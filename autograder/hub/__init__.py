@@ -1,1 +1,1 @@
-"""The course on JupyterHub: accounts, environments, the exchange and grading on submit."""
+"""The course on JupyterHub: accounts, environments, sign-in, limits and the students' package."""

@@ -57,7 +57,7 @@ def mutants(solution: str) -> list[Mutant]:
     }
     for node in _working_parts(tree.body):
         for replacement in _replacements(node):
-            # Copying with the node already "copied" puts the replacement in its place.
+            # deepcopy's memo gives the replacement as the node's copy, which swaps it in.
             code = ast.unparse(copy.deepcopy(tree, {id(node): replacement}))
             changed = [new for new, old in zip(code.split("\n"), original, strict=False) if new != old]
             if changed:

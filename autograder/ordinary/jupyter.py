@@ -132,7 +132,7 @@ class RealKernel:
         }
         if reply.get("status") == "error":
             text = str(reply.get("evalue"))
-            # R's words.
+            # This is how R reports a missing library.
             missing = text.partition("there is no package called ")[2].strip("‘’'\" \n")
             details["error"] = {"kinds": [], "text": text[:1000], "missing": missing[:100]}
         return details

@@ -30,7 +30,7 @@ class Master:
         self._host = replace(host, limits=self.limits)
         self.language = language_of(notebook)
         self.is_python = self.language.lower() == "python"
-        # Until the solution is seen to do better in a real kernel.
+        # Turned off if the solution does better in a real kernel than in a fork.
         self.may_fork = True
         self._kernel_name = notebook["metadata"].get("kernelspec", {}).get("name", "")
         self.cells = [cell for cell in assignment.cells if cell.notebook == name]

@@ -17,7 +17,7 @@ from pathlib import Path
 from autograder.sandbox.scratch import LINKED, MAX_TASKS
 from autograder.sandbox.visible import Visible, lay_way, under
 
-# First and number of user ids that no account has. Some containers have only the ids below 65,536.
+# Ranges of user ids that no account has, as (first, count). Some containers have only ids below 65,536.
 _SPARE_USERS = ((0x7000_0000, 1 << 22), (61_184, 4_000))
 
 # Tens of thousands of files that no code reads.

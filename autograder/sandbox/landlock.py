@@ -33,7 +33,7 @@ class Landlock:
 
     def enter(self, scratch: Path) -> None:
         _restrict(self._shared)
-        # scikit-learn reads there which libraries its own process has loaded.
+        # scikit-learn reads /proc/self/maps to learn which libraries are loaded.
         _restrict(self._ruleset([*self._outline, ("/proc/self/maps", _READ), (scratch, _SCRATCH)]))
 
     def before_program(self, visible: Visible) -> None:

@@ -20,9 +20,9 @@ from autograder.sandbox.referee import file_elsewhere
 from autograder.syntax.names import Names, reached
 
 OVER_A_LIMIT = "a statement that it depends on could not be run within the limits on time and memory"
-# A missing module within one keystroke of these is a typo. Not any will do: xarray is no typo of array.
+# A missing module within one keystroke of these is a typo. The list is short: xarray is no typo of array.
 _WELL_KNOWN = "numpy scipy sklearn pandas matplotlib bvhelper math random itertools functools collections"
-# Students lack the kit too, and the rest are what libraries are called and not their names.
+# No student can import these either: bvkit itself, and nicknames of libraries.
 _NEVER_THERE = {"autograder", "bvcore", "np", "pd", "plt", "pyplot", "scikit", "scikit_learn", "scikitlearn"}
 _ADDED_SINCE_3_11 = """
     math.sumprod math.fma itertools.batched random.binomialvariate statistics.kde statistics.kde_random

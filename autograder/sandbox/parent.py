@@ -97,7 +97,7 @@ class _Parent:
                 serve(connection)
             finally:
                 os._exit(0)
-        # The kernel uses its ids again.
+        # Linux reuses process ids, so forget how an earlier process with this one ended.
         self.exit_codes.pop(pid, None)
 
 

@@ -9,7 +9,7 @@ from autograder.sandbox.channel import Channel, Cut
 from autograder.sandbox.session import Host, Session
 
 MAX_CAUSE = 300
-# Code without any of these shows every error that it meets.
+# Code with none of these words cannot catch an error and hide it.
 _MAY_CATCH = re.compile(r"except|suppress|finally|[Tt]hread|Pool|asyncio")
 
 

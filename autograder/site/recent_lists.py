@@ -9,7 +9,7 @@ from autograder.store.course import Course
 
 # A class of this size or less is read afresh every time.
 SMALL = 300
-# After the first it is read again in the background. After the second it is too old to show meanwhile.
+# A list that is no longer fresh is shown while it is read again. One that is no longer usable is not.
 SECONDS_FRESH, SECONDS_USABLE = 15, 600
 
 

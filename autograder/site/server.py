@@ -28,7 +28,7 @@ def listen(app: Flask, address: Address) -> BaseWSGIServer | MultiSocketServer:
             port=address.listen_port,
             threads=THREADS,
             connection_limit=CONNECTIONS,
-            # Below this, the refusal is in the site's own words.
+            # Above the site's own limit, so that the site, not waitress, explains most refusals.
             max_request_body_size=2 * MAX_REQUEST_BYTES,
             asyncore_use_poll=True,
             # `defences` reads X-Forwarded-Proto. Nothing else is taken from such headers.

@@ -102,7 +102,7 @@ def read_hand_in(course: Course, folder: Path) -> HandIn:
 def _update_records(folder: Path, work: HandIn, current: HandIn) -> Placement:
     """Leaves the student's files, and so any repair, alone."""
     if work.timestamp is None:
-        # This source knows less than the last did.
+        # This import has no time, so keep what an earlier one recorded.
         work = replace(work, timestamp=current.timestamp, draft=current.draft)
     # A late mark counts only where there is no time.
     same_time = work.timestamp == current.timestamp and (work.timestamp or work.late == current.late)

@@ -63,7 +63,7 @@ class CourseConfig:
     def get(self, section: str, name: str, default: Any = None) -> Any:
         """One option, as in `config.get("Execute", "timeout", 30)`."""
         value = self.traitlets.get(section, {}).get(name, default)
-        # As left by `c.Section.name.append(...)`.
+        # `c.Section.name.append(...)` leaves a lazy value, which has yet to be applied to the default.
         return value.get_value(default) if isinstance(value, LazyConfigValue) else value
 
     @cached_property

@@ -65,5 +65,5 @@ def with_header_and_footer(notebook: dict[str, Any], config: Config, root: Path)
 
 def _setting(config: Config, section: str, name: str, default: Any) -> Any:
     value = config[section].get(name, default)
-    # As left by `c.Section.name.update(...)`.
+    # `c.Section.name.update(...)` leaves a lazy value, which has yet to be applied to the default.
     return value.get_value(default) if hasattr(value, "get_value") else value

@@ -1,3 +1,5 @@
+"""The shipped assignments have their published names, state their points, and share one form."""
+
 import ast
 import re
 

@@ -1,3 +1,5 @@
+"""Keeps the library's tests to one thread."""
+
 import pytest
 from threadpoolctl import threadpool_limits
 

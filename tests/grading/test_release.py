@@ -1,3 +1,5 @@
+"""Building a release: what students get, and when it is refused or stale."""
+
 import json
 import os
 import subprocess

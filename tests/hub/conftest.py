@@ -1,3 +1,5 @@
+"""Fixtures for the Hub's tests."""
+
 import pytest
 from hub.running import set_hub
 

@@ -1,3 +1,5 @@
+"""`bvkit doctor` passes a sound course, and names each fault."""
+
 import pytest
 import tiny
 

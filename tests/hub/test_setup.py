@@ -1,3 +1,5 @@
+"""Setting up a Hub: its members, accounts and passwords."""
+
 import contextlib
 import re
 import socket

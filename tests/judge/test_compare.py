@@ -1,3 +1,5 @@
+"""Which results count as equal, and the sentence that says how they differ."""
+
 import re
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""A fixture that runs the `bvkit` command."""
+
 import pytest
 from click.testing import CliRunner
 

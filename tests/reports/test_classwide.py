@@ -1,3 +1,5 @@
+"""The class report: its counts and its page."""
+
 import shlex
 from datetime import UTC, datetime
 

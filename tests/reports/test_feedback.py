@@ -1,3 +1,5 @@
+"""What a student's feedback page shows, and what it keeps back."""
+
 from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 

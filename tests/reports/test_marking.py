@@ -1,3 +1,5 @@
+"""The notebook that formgrader shows a marker."""
+
 import json
 import subprocess
 import sys

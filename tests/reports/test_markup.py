@@ -1,3 +1,5 @@
+"""Students' Markdown, maths and code are shown whole, and run nothing."""
+
 import json
 from pathlib import Path
 

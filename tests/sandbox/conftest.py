@@ -1,3 +1,5 @@
+"""Fixtures for running code under each way of confining it."""
+
 import wsgiref
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""Values cross the sandbox's socket unchanged, and only as plain data."""
+
 import contextlib
 import datetime
 import json

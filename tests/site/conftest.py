@@ -1,3 +1,5 @@
+"""Fixtures for the site: the app, and clients signed in as staff and as students."""
+
 import shutil
 import subprocess
 

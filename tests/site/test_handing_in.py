@@ -1,3 +1,5 @@
+"""Handing in on the site: receipts, refusals and limits."""
+
 import io
 import json
 import pickle

@@ -1,3 +1,5 @@
+"""What staff do on the site, and what students then see."""
+
 import csv
 import io
 import json

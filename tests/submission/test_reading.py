@@ -1,3 +1,5 @@
+"""Reading a submitted folder, however damaged."""
+
 import json
 import os
 from datetime import datetime

@@ -1,3 +1,5 @@
+"""Fixtures for a term: a course, and files from Canvas and Moodle."""
+
 import csv
 import io
 import shutil

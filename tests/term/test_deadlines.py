@@ -1,3 +1,5 @@
+"""Due dates, extensions and late penalties."""
+
 import subprocess
 import sys
 from datetime import datetime, timedelta

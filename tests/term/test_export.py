@@ -1,3 +1,5 @@
+"""Exported grades, and the status of each."""
+
 import csv
 import io
 

@@ -1,3 +1,5 @@
+"""Feedback zips for Canvas and Moodle reach the right student."""
+
 import json
 import zipfile
 

@@ -1,3 +1,5 @@
+"""Importing Canvas's and Moodle's bulk downloads."""
+
 import stat
 import zipfile
 from dataclasses import replace

@@ -1,3 +1,5 @@
+"""Loading a roster, however it was saved."""
+
 import pytest
 
 from autograder.gradebook.people import read_people

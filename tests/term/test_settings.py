@@ -1,3 +1,5 @@
+"""Reading course.toml, and naming its slips."""
+
 from datetime import datetime
 
 import pytest

@@ -1,3 +1,5 @@
+"""One term, from the roster to the upload."""
+
 import tiny
 
 from autograder.course.scoring.grading import grade

@@ -87,7 +87,7 @@ class Desk:
         if not (work := student and self._work(sheet, student)):
             raise Outdated(_GONE)
         if (paper := self.pile.papers.get(answer_id)) and paper.version != work.version:
-            # It changed without new files, as when staff choose another of the student's notebooks.
+            # The answer changed without new files, as when staff choose another of the student's notebooks.
             self.pile.forget(answer_id)
         given = marks[student]
         marked = [each for each in marks.values() if each.score is not None and not each.is_pending]

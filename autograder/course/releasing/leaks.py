@@ -17,7 +17,7 @@ _MARKERS = (letters("BEGIN SOLUTION"), letters("BEGIN HIDDEN TESTS"), letters("B
 _TELLING_NAME = re.compile(r"(?i)(?<![a-z])(solutions?|solns?|solved|answers?|rubrics?|master)(?![a-z])")
 # What a picture or a scan says cannot be read, so its name is all that there is to go by.
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".tif", ".tiff", ".svg", ".pdf")
-# So it is for a list of letters and numbers, which are too short to look for.
+# An answer key is also known only by its name: its letters and numbers are too short to look for.
 _KEY_NAME = re.compile(r"(?i)solutions?|answers|(answer[ _-]?)?key")
 # By question or file, the sets of runs of which any one gives it away.
 Secrets = dict[str, list[list[bytes]]]

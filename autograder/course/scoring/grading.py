@@ -183,7 +183,7 @@ class _Run:
             return iter(())
         from autograder.progress import with_progress
 
-        # Asked for first, or it would wait behind the whole class.
+        # The points are asked for first, or that job would wait behind the whole class.
         points = self._engine.submit(lambda: self.points)
         graded = self._engine.map(self._grade_one, students)
         points.result()

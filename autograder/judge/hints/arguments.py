@@ -43,7 +43,7 @@ _OF_TABLES: dict[str, Callable[[np.ndarray], Any]] = {
     "cut down to the first column": lambda X: X[..., :1],
 }
 
-# Of a table, with the statistics of the first one, as for training and test data.
+# Ways to rescale a table by the first table's statistics, as test data is by the training data's.
 _SCALINGS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
     "standardised by the columns of {}": lambda X, first: (X - first.mean(axis=0)) / first.std(axis=0),
     "rescaled so that each column of {} runs from 0 to 1": lambda X, first: (
@@ -53,7 +53,7 @@ _SCALINGS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
 
 
 class Change(NamedTuple):
-    # Follows "as if".
+    # The words that follow "as if" in the hint.
     words: str
     arguments: Callable[[Call], dict[int, Any]]
 

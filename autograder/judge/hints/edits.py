@@ -92,7 +92,7 @@ def _slips_of_reference(function: Any, depth: int = 2) -> list[Slip]:
 @lru_cache(maxsize=256)
 def _slips(code: str, function: Any) -> list[Slip]:
     described = [(_describe(mutant), mutant.code) for mutant in mutants(code)]
-    # Who takes rows for columns does so everywhere.
+    # A student who mixes up rows and columns does so in every call, so also flip all axes at once.
     flipped = re.sub(r"axis=([01])\b", lambda found: f"axis={1 - int(found[1])}", code)
     described += [(_AXIS, flipped)] * (code.count("axis=") > 1)
     made = [(words, defined_by(edited, function)) for words, edited in described if words]

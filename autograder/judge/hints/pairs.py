@@ -48,7 +48,7 @@ def one_upon_another(evidence: Evidence) -> Hint | None:
         for inner, outer in ((first, second), (second, first)):
             yield from (partial(step, inner) for step in _as_steps(evidence, outer))
 
-    # Ways to round cancel each other, and so add up to one another.
+    # With whole-number results, two ways to round can look like a third, so no pair is named.
     has_fractions = any((part % 1).any() for _, got in evidence.observed for part in got)
     return _only_pair(evidence, ways) if has_fractions else None
 
@@ -168,7 +168,7 @@ def _mixes(one: str, other: str, beside: Any) -> list[tuple[Any, Any]]:
         return []
 
     def mixed(taken: tuple[bool, ...]) -> Any:
-        # Copying with a node already "copied" puts the other function's in its place.
+        # deepcopy takes these as the nodes' copies, which swaps in the other function's nodes.
         chosen = {id(ours): theirs for (ours, theirs), is_taken in zip(spots, taken, strict=True) if is_taken}
         return defined_by(ast.unparse(copy.deepcopy(tree, chosen)), beside)
 

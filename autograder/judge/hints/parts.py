@@ -35,7 +35,7 @@ def _explain(evidence: Evidence, index: int, seen: results.Seen) -> Hint | None:
         return True
 
     subject, suite = compare.part(index), evidence.suite
-    # A constant, such as zero, has too many causes.
+    # A result that hardly varies, such as zero, has too many possible causes to name one.
     if len({got.tobytes() for _, got, _ in seen}) < 3:
         return None
     mistakes = {e: suite.function_of(e) for e in suite.bank.mistakes(evidence.name) if evidence.is_function}

@@ -12,7 +12,7 @@ from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of, s
 
 
 class Relation(NamedTuple):
-    # Follows "The result".
+    # The rest of a sentence that begins "The result".
     words: str
     # From the right value and the call.
     predict: Callable[[np.ndarray, Call], Any]
@@ -234,7 +234,7 @@ def _layout_of(seen: Seen) -> str | None:
 
 def _formula_of(evidence: Evidence, seen: Seen) -> str | None:
     wrong = sum(got.size for _, got, right in seen if not same((got,), (right,)))
-    # Some factor fits any one number.
+    # One or two wrong numbers fit some formula by chance.
     if wrong < 3 or any(got.shape != right.shape for _, got, right in seen):
         return None
     return next((words for words, predict in _formulas(evidence, seen) if _holds(seen, predict)), None)

@@ -30,7 +30,7 @@ class Pairing:
 @dataclass(frozen=True)
 class Group:
     students: list[str]
-    # Otherwise they match each other.
+    # False where they match only each other.
     matches_solutions: bool
     # Of the strongest match in the group, which is the one shown. None stands for the solutions.
     bits: float
