@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import tiny
+from archives import zipped
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import Work
@@ -20,13 +21,6 @@ from autograder.store.receipts import receipts_of
 
 pytestmark = pytest.mark.usefixtures("handed_out")
 MEDIAN = "def centre(x):\n    return np.median(x)"
-
-
-def zipped(**files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 def listed(client):
@@ -121,7 +115,7 @@ def test_running_a_notebook_again_is_the_same_work(course, student):
 @pytest.mark.parametrize("name", ["week 1/tiny (1).ipynb", "work.zip"])
 def test_a_notebook_in_a_folder_or_a_zip_gets_its_feedback(course, student, name):
     work = bytes(Work(course))
-    hand_in(student, files={name: zipped(**{"a/tiny.ipynb": work}) if name == "work.zip" else work})
+    hand_in(student, files={name: zipped({"a/tiny.ipynb": work}) if name == "work.zip" else work})
     assert "10 of 12 points" in words(student.get("/assignments/tiny/feedback/tiny.html"))
 
 
