@@ -20,7 +20,7 @@ test: .venv
 
 test-lowest: .venv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
-	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[hub,cluster,postgres]'
+	$(BIN)/uv pip install --quiet --python .venv/lowest --compile-bytecode --resolution lowest-direct --editable '.[hub,cluster,postgres]'
 	$(BIN)/uv pip install --quiet --python .venv/lowest hypothesis pytest-xdist tqdm
 	OPENBLAS_NUM_THREADS=1 .venv/lowest/bin/pytest -q -n 2
 
