@@ -15,6 +15,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_seed():
+    """A new course draws its own seed, which would make the checks' inputs differ from run to run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("autograder.course.starting.create.new_seed", lambda: 20270101)
+        yield
+
+
 @pytest.fixture(scope="session")
 def engine():
     with Engine(None, workers=2) as engine:

@@ -153,6 +153,8 @@ class _Plugin:
             self.collected.set()
 
     def pytest_configure(self, config: pytest.Config) -> None:
+        # pytest 8 reads this when an import fails, though the plugin that defines it is switched off.
+        config.option.verbose = 0
         config.addinivalue_line("markers", "exercise: a hidden check")
         self.fault = ""
 

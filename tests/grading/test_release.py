@@ -16,7 +16,7 @@ from autograder.course.releasing.release import is_stale, release
 from autograder.course.scoring.grading import grade
 from autograder.course.simulate import simulate_class
 from autograder.course.standing import standings
-from autograder.course.starting.create import create_assignment, create_course
+from autograder.course.starting.create import create_assignment, create_course, new_seed
 from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
 from autograder.store.course import Course
@@ -154,7 +154,8 @@ def test_a_new_assignment_works_as_it_comes(course, engine):
         create_assignment(course, "07-new")
 
 
-def test_each_course_has_its_own_seed_and_overwrites_nothing(tmp_path):
+def test_each_course_has_its_own_seed_and_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("autograder.course.starting.create.new_seed", new_seed)
     first, second = (create_course(tmp_path / name) for name in ("Stats 101", "b"))
     assert first.settings.seed != second.settings.seed and first.assignment_ids() == CHECKOUT.assignment_ids()
     with pytest.raises(CourseError, match="not empty"):
