@@ -27,20 +27,13 @@ Uses = importlib.import_module("autograder.sandbox.uses").Uses
 del sys.modules["pytest"]
 
 
-def _without_pandas(value: Any) -> Any:
-    """The checks expect arrays, which is how pandas objects leave the sandbox."""
-    if type(value) in (tuple, list):
-        return type(value)(map(_without_pandas, value))
-    return value.to_numpy() if hasattr(value, "to_numpy") else value
-
-
 def require_right(name: str, function: Callable[..., Any]) -> None:
     """Raise at the first check that fails."""
 
     uses = Uses()
 
     def answer(*args: Any, **kwargs: Any) -> Any:
-        return _without_pandas(uses.apply(function, args, kwargs))
+        return uses.apply(function, args, kwargs)
 
     assert _checks[name]
     for check, numpy_only in _checks[name]:
