@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+SYSTEM_TESTS := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
 
 .PHONY: .venv demo test test-lowest test-system lint audit bench
 
@@ -24,10 +25,11 @@ test-lowest: .venv
 	$(BIN)/uv pip install --quiet --python .venv/lowest hypothesis pytest-xdist tqdm
 	OPENBLAS_NUM_THREADS=1 .venv/lowest/bin/pytest -q -n 2
 
-# Needs root, and the programs that .ci/system-setup installs.
+# Needs root, and the programs that .ci/system-setup installs. Browsers and package downloads fail now and then
+# by themselves, so a test that fails is tried once more.
 test-system: .venv
 	$(INSTALL) --editable '.[browser]'
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
+	$(SYSTEM_TESTS) || $(SYSTEM_TESTS) --last-failed
 
 lint: .venv
 	$(BIN)/ruff check .

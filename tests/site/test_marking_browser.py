@@ -75,8 +75,11 @@ def test_typing_scores_and_comments(page, course, expect):
 
 
 def test_a_mark_outlasts_a_cut_network_a_reload_and_an_expired_login(page, course, served, expect, axe):
+    is_cut = True
+    page.route("**/save", lambda route: route.abort() if is_cut else route.continue_())
+    # A page that is already open may send its next request before the route applies.
+    page.reload()
     first = author(page)
-    page.route("**/save", lambda route: route.abort())
     press(page, "1", "Enter")
     expect(page.locator("#unsaved")).to_contain_text("1 mark is not saved. The site cannot be reached.")
     assert axe(page) == []
@@ -84,7 +87,7 @@ def test_a_mark_outlasts_a_cut_network_a_reload_and_an_expired_login(page, cours
     expect(page.locator("#unsaved")).to_be_visible()
     assert (second := author(page)) != first
     page.context.clear_cookies()
-    page.unroute("**/save")
+    is_cut = False
     press(page, "2", "Enter")
     expect(page.locator("#unsaved")).to_contain_text("2 marks are not saved. You are signed out.")
     assert set(scores(course).values()) == {None}
