@@ -12,7 +12,7 @@ from autograder.cli import main
 from autograder.course.releasing.release import release
 from autograder.course.scoring.grading import grade
 from autograder.course.starting import shipped
-from autograder.course.starting.create import create_course
+from autograder.course.starting.create import create_course, new_seed
 from autograder.files import read_folder, write_files
 from autograder.store import journal
 from autograder.store.course import Course
@@ -110,7 +110,8 @@ def test_an_upgrade_that_is_cut_short_is_finished_by_the_next_command(kit, own, 
     assert texts(course)["end"] == "A better end." and b"3.5" in course.assignment(ID).checks["checks.py"]
 
 
-def test_a_new_term_has_the_edits_and_nothing_of_the_class(kit, own, engine, tmp_path):
+def test_a_new_term_has_the_edits_and_nothing_of_the_class(kit, own, engine, tmp_path, monkeypatch):
+    monkeypatch.setattr("autograder.course.starting.new_term.new_seed", new_seed)
     edit(own.master(ID), "# Tiny", "# Week 1")
     edit(own.root / "course.toml", "[due]", '[due]\ntiny = "2027-01-15 23:59 UTC"')
     edit(own.root / "course.toml", "percent_per_day = 0", "percent_per_day = 10")
