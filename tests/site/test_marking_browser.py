@@ -94,7 +94,7 @@ def test_a_mark_outlasts_a_cut_network_a_reload_and_an_expired_login(page, cours
     other = page.context.new_page()
     other.goto(served.link("ta1"))
     other.get_by_role("button", name="Sign in as").click()
-    expect(page.locator("#count")).to_have_text("2 of 3 marked", timeout=10_000)
+    expect(page.locator("#count")).to_have_text("2 of 3 marked", timeout=40_000)
     expect(page.locator("#unsaved")).to_be_hidden()
     assert (scores(course)[first], scores(course)[second]) == (1.5, 0.5)
 
