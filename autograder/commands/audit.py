@@ -26,7 +26,7 @@ def command(assignment_id: str | None, seeds: int | None, unconfined: bool) -> N
     with open_engine(course, unconfined, trusted=True) as engine:
         for name in course.assignment_ids(assignment_id):
             assignment = course.assignment(name)
-            if assignment.is_ordinary:
+            if not assignment.checks:
                 click.echo(f"{name} has test cells and no hidden checks, so there is nothing to audit.")
                 continue
             findings = audit_seeds(assignment, engine, seeds) if seeds else audit(assignment, engine)

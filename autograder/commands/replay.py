@@ -21,9 +21,9 @@ def command(student: str, assignment_id: str, exercise: str, unconfined: bool) -
     course = current_course()
     submitted_ids(course, assignment_id, (student,))
     assignment = course.assignment(assignment_id)
-    if assignment.is_ordinary:
+    if assignment.runs_whole and exercise not in assignment.solutions:
         raise CourseError(
-            f"{assignment.id} has test cells. The notebook as it ran, with every output, is in "
+            f"No hidden check judges {exercise}. The notebook as it ran, with every output, is in "
             f"{course.autograded(student, assignment.id)}."
         )
     if exercise not in assignment.solutions:

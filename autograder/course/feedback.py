@@ -46,12 +46,12 @@ def pages_of(
     course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
 ) -> Iterator[tuple[str, dict[str, bytes]]]:
     """Each of these graded students' pages, by file name."""
-    return (feedback_pages if assignment.is_ordinary else _checked_pages)(course, assignment, engine, marked)
+    return (feedback_pages if assignment.runs_whole else _checked_pages)(course, assignment, engine, marked)
 
 
 def plain_pages(assignment: Assignment, standing: Standing) -> dict[str, bytes]:
     """With scores, hints and comments but no figures, so that nothing has to run."""
-    if not assignment.is_ordinary:
+    if not assignment.runs_whole:
         return {_page_name(assignment): feedback_page(assignment, standing, {}, {}).encode()}
     from autograder.reports import ordinary_feedback
 
@@ -82,7 +82,7 @@ def draw_figures(
     course: Course, assignment: Assignment, engine: Runner, results: Mapping[str, Result]
 ) -> Iterator[tuple[str, Drawn]]:
     """Run the supplied cells on each student's answers, and put the figures in formgrader's notebook."""
-    if assignment.is_ordinary:
+    if assignment.runs_whole:
         # Its notebooks got their outputs when they were graded.
         return iter(())
     settlements = look(course, assignment, ()).settlements

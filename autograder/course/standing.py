@@ -47,7 +47,7 @@ def read_sheet(
     with reading(course) as db:
         book = read_book(db, assignment.id if assignment else assignment_id, assignment, chosen)
     deadlines, stored = deadlines_in(course, book), StoredResults(course, assignment, book)
-    penalties = Penalties(book, deadlines, assignment is None or assignment.is_ordinary)
+    penalties = Penalties(book, deadlines, assignment is None or not assignment.checks)
     submitters, (held, strangers) = set(course.submitters(book.name)), unplaced(course, book)
 
     def standing(student: str) -> Standing:
@@ -115,7 +115,7 @@ def _master(course: Course, assignment_id: str) -> Assignment | None:
 
 
 def _comments(assignment: Assignment | None, book: Book, entry: Entry) -> dict[str, str]:
-    if assignment is None or not assignment.is_ordinary:
+    if assignment is None:
         return {}
     written = {
         (cell.notebook_id, cell.name): row.manual_comment
@@ -125,6 +125,7 @@ def _comments(assignment: Assignment | None, book: Book, entry: Entry) -> dict[s
     return {
         cell.key: written[place]
         for cell in (assignment.of_kind("answer") if written else ())
-        if cell.notebook in book.notebooks
+        if cell.name not in assignment.checked
+        and cell.notebook in book.notebooks
         and (place := (book.notebooks[cell.notebook].id, cell.name)) in written
     }

@@ -29,7 +29,7 @@ class Jobs:
     def points(self, assignment: Assignment) -> dict[str, float]:
         """What each autograded question is worth."""
         questions = assignment.questions
-        if assignment.is_ordinary:
+        if assignment.runs_whole:
             return {name: q.points or 0.0 for name, q in questions.items() if q.kind == "tested"}
         suite = self._prepare(assignment).suite
         return {name: suite.points(name) for name, q in questions.items() if q.kind == "checked"}
@@ -45,7 +45,7 @@ class Jobs:
         hurry: bool = False,
     ) -> Result:
         """With `hurry`, work that turns out to be slow raises `Postponed`, so that others need not wait."""
-        if assignment.is_ordinary:
+        if assignment.runs_whole:
             return self._ordinary.grade(self._host(assignment), assignment, submission)
         # In a hurry every worker is busy, so no other core would be free.
         with keeping_to(self._core if hurry else None):

@@ -47,7 +47,7 @@ class Engine(Runner):
     def expect(self, assignment: Assignment) -> None:
         from autograder.submission.programs import solved
 
-        if assignment.is_ordinary:
+        if assignment.runs_whole:
             kind = requests.fork_for(cell.source for cell in assignment.cells if cell.is_code)
         else:
             lean = (solved(assignment.only(name)).lean for name in assignment.notebooks)

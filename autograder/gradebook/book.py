@@ -132,7 +132,7 @@ def read_cells(db: Connection, book: Book, master: Assignment | None) -> None:
             book.commented[name] = own
     # The master no longer has these.
     for (notebook_name, label), own in scored.items():
-        if master and not master.is_ordinary and own.cell_type == "code":
+        if master and master.checks and own.cell_type == "code":
             label = label.removeprefix(SELF_CHECK_PREFIX)
         name = label if uses[own.name] == 1 and label not in book.scored else f"{notebook_name}/{label}"
         book.scored[name] = own

@@ -76,7 +76,7 @@ def _set_notebooks(edits: Edits, book: Book, assignment: str, master: Assignment
     ids = {}
     for name, notebook in master.notebooks.items():
         own = notebook.get("metadata", {}).get("kernelspec", {})
-        kernel, row = own if master.is_ordinary else _NO_KERNELSPEC, rows.get(name)
+        kernel, row = _NO_KERNELSPEC if master.checks else own, rows.get(name)
         if row and json.loads(row.kernelspec or "{}") != kernel:
             edits.change(tables.notebook, row.id, kernelspec=json.dumps(kernel))
         values = {"name": name, "assignment_id": assignment, "kernelspec": json.dumps(kernel)}

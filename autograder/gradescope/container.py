@@ -69,7 +69,7 @@ def _illustrations(
     parcel: Parcel, engine: Engine, submission: Submission, result: Result
 ) -> list[results.Illustration]:
     assignment = parcel.assignment
-    if assignment.is_ordinary:
+    if assignment.runs_whole:
         return results.outputs_of(engine.jobs.rehearse(assignment, submission, parcel.withheld))
     drawn = engine.jobs.draw(assignment, submission, result.exercises)
     return results.experiments_of(assignment, result, drawn, engine.jobs.draw_expected(assignment))

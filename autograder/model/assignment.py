@@ -9,6 +9,7 @@ from typing import Any
 
 from autograder.errors import CourseError
 from autograder.model.cells import ANSWER_KINDS, SELF_CHECK_PREFIX, Cell, CellKind, read_cell
+from autograder.model.checked import checked_answers, self_checked
 from autograder.model.limits import Limits
 from autograder.model.ordinary import NbgraderOptions
 from autograder.model.question import Question, questions_in
@@ -37,10 +38,15 @@ class Assignment:
         """A copy, since another thread may fill in a cached property while this one sends it to a worker."""
         return vars(self).copy()
 
-    @property
-    def is_ordinary(self) -> bool:
-        """Whether its tests are cells of the notebook, as nbgrader has them, and not hidden checks."""
-        return not self.checks
+    @cached_property
+    def checked(self) -> frozenset[str]:
+        """The answers that hidden checks judge."""
+        return checked_answers(self.notebooks, self.checks)
+
+    @cached_property
+    def runs_whole(self) -> bool:
+        """Whether grading runs every cell, as nbgrader does. Hidden checks alone need only the answers."""
+        return not self.checks or bool(self.of_kind("test"))
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -49,18 +55,18 @@ class Assignment:
         for name, notebook in self.notebooks.items():
             prefix = "" if name == self.id else f"{name}/"
             own = [
-                read_cell(raw, place, name, prefix, not self.is_ordinary)
+                read_cell(raw, place, name, prefix, self.checked)
                 for place, raw in enumerate(notebook["cells"])
             ]
             self._require_distinct(cell.name for cell in own if cell.name)
             cells += own
-        if not self.is_ordinary:
+        if self.checks:
             self._require_checkable(cells)
         return cells
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        return questions_in(self.cells, not self.is_ordinary, self.options)
+        return questions_in(self.cells, self.checked, self.options)
 
     def of_kind(self, *kinds: CellKind) -> list[Cell]:
         return [cell for cell in self.cells if cell.kind in kinds]
@@ -70,13 +76,14 @@ class Assignment:
         if len(self.notebooks) == 1:
             return self
         part = replace(self, notebooks={notebook: self.notebooks[notebook]})
-        vars(part)["questions"] = {n: q for n, q in self.questions.items() if q.notebook == notebook}
+        questions = {name: each for name, each in self.questions.items() if each.notebook == notebook}
+        vars(part).update(questions=questions, checked=self.checked, runs_whole=self.runs_whole)
         return part
 
     @cached_property
     def solutions(self) -> dict[str, str]:
         """The master's code for each checked answer, in order. Later ones may call one that was dropped."""
-        return {} if self.is_ordinary else {cell.name: cell.source for cell in self.of_kind("answer")}
+        return {cell.name: cell.source for cell in self.of_kind("answer") if cell.name in self.checked}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -87,14 +94,14 @@ class Assignment:
         usual = vars(NbgraderOptions()) | {"course_folder": self.options.course_folder}
         chosen = {
             "id": self.id,
-            "seed": self.seed,
+            "seed": self.seed if self.checks else None,
             "limits": self.limits.model_dump(exclude_unset=True),
             "options": {name: value for name, value in vars(self.options).items() if value != usual[name]},
             "notebooks": {name: list(map(_as_written, nb["cells"])) for name, nb in self.notebooks.items()},
         }
-        if self.is_ordinary:
+        if self.runs_whole:
             kernels = (nb.get("metadata", {}).get("kernelspec", {}) for nb in self.notebooks.values())
-            chosen |= {"kernels": [kernel.get("name") for kernel in kernels], "seed": None}
+            chosen["kernels"] = [kernel.get("name") for kernel in kernels]
         files = {name: content for name, content in self.files.items() if name != SELF_CHECK_FILE}
         return digest({"": json.dumps(chosen, sort_keys=True, default=repr).encode(), **files}, self.checks)
 
@@ -104,28 +111,29 @@ class Assignment:
         names = {cell.name for cell in part.cells}
         cells = []
         for cell in part.cells:
-            cells.append({**cell.raw, "source": cell.source})
+            cells.append({**cell.raw, "id": cell.id, "source": cell.source})
             if cell.kind == "selfcheck":
                 marks = {**cell.raw["metadata"]["nbgrader"], "points": points.get(cell.checked_answer, 0.0)}
                 cells[-1]["metadata"] = {**cell.raw["metadata"], "nbgrader": marks}
             if cell.name in part.solutions and SELF_CHECK_PREFIX + cell.name not in names:
                 cells.append(_plain_self_check(cell.name, points.get(cell.name, 0.0)))
-        return {**self.notebooks[notebook], "cells": cells}
+        # Cells have had ids since version 4.5 of the format.
+        return {**self.notebooks[notebook], "cells": cells, "nbformat_minor": 5}
 
     def _require_checkable(self, cells: list[Cell]) -> None:
-        if any("id" not in cell.raw for cell in cells):
-            raise CourseError(f"{self.id}: the notebook's cells have no ids. Save it in JupyterLab 4.")
         self._require_distinct(cell.key for cell in cells)
         # Checks name their answer and not its notebook.
-        self._require_distinct(cell.name for cell in cells if cell.kind in (*ANSWER_KINDS, "task"))
-        expected = {SELF_CHECK_PREFIX + cell.name for cell in cells if cell.kind == "answer"}
-        for cell in cells:
-            if cell.kind == "selfcheck" and cell.name not in expected:
+        has_tests = any(cell.kind == "test" for cell in cells)
+        asked = [cell.name for cell in cells if cell.kind in (*ANSWER_KINDS, "task")]
+        self._require_distinct(name for name in asked if name in self.checked or not has_tests)
+        for name, cell in self_checked(cells).items():
+            if cell.kind == "test" and (name in self.checked or cell.name == SELF_CHECK_PREFIX + name):
                 raise CourseError(
-                    f"{self.id}: the test cell {cell.name} belongs to no answer. Its id must be "
+                    f"{self.id}: the self-check {cell.name} belongs to no answer. Its id must be "
                     f"{SELF_CHECK_PREFIX}NAME, where NAME is an answer cell's id."
                 )
-            if cell.kind == "answer" and not cell.is_code:
+        for cell in cells:
+            if cell.kind == "answer" and cell.name in self.checked and not cell.is_code:
                 raise CourseError(
                     f"{self.id}: the answer {cell.name} is not in a code cell, so no check can judge it. "
                     "Make it a code cell, or a 'Manually graded answer'."

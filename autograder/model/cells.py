@@ -1,5 +1,6 @@
 """The cells of a master notebook, and what each is for."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -43,7 +44,8 @@ class Cell:
         return self.name.removeprefix(SELF_CHECK_PREFIX)
 
 
-def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, has_checks: bool) -> Cell:
+def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, checked: Collection[str]) -> Cell:
+    """`checked` are the answers that hidden checks judge."""
     marks, is_code = raw["metadata"].get("nbgrader", {}), raw["cell_type"] == "code"
     kind: CellKind
     if marks.get("task"):
@@ -51,7 +53,9 @@ def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, has_c
     elif marks.get("solution"):
         kind = "answer" if not marks.get("grade") else "code" if is_code else "written"
     elif marks.get("grade") and is_code:
-        kind = "selfcheck" if has_checks else "test"
+        label = marks.get("grade_id", "")
+        is_self_check = label.startswith(SELF_CHECK_PREFIX) and label[len(SELF_CHECK_PREFIX) :] in checked
+        kind = "selfcheck" if is_self_check else "test"
     else:
         kind = "supplied" if is_code else "text"
     cell_id = raw.get("id", f"cell-{place}")
@@ -70,10 +74,7 @@ def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, has_c
 
 
 def without_markers(source: str, delimiters: tuple[str, str] = NbgraderOptions.solution) -> str:
-    """A solution or model answer, less the lines that begin and end it.
-
-    An assignment with hidden checks always has nbgrader's usual delimiters. An ordinary one may not.
-    """
+    """A solution or model answer, less the lines that begin and end it."""
     return "\n".join(line for line in source.split("\n") if not any(each in line for each in delimiters))
 
 

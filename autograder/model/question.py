@@ -1,7 +1,7 @@
 """A question: one thing in an assignment that earns points."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,16 +41,17 @@ class Question:
         return self.kind not in ("checked", "tested")
 
 
-def questions_in(cells: Sequence[Cell], has_checks: bool, options: NbgraderOptions) -> dict[str, Question]:
+def questions_in(
+    cells: Sequence[Cell], checked: Collection[str], options: NbgraderOptions
+) -> dict[str, Question]:
     """By name, in notebook order. A name that several notebooks use gets the notebook's in front."""
-    kinds = dict(_KIND_OF_CELL)
-    if has_checks:
-        kinds["answer"] = "checked"
-    asked = [cell for cell in cells if cell.kind in kinds and not (has_checks and cell.is_dropped)]
+    asked = [cell for cell in cells if cell.kind in _KIND_OF_CELL or cell.name in checked]
+    # To nbgrader, `dropped` is a tag like any other.
+    asked = [cell for cell in asked if not (checked and cell.is_dropped)]
     uses = Counter(cell.name for cell in asked)
     questions = {}
     for cell in asked:
-        kind = kinds[cell.kind]
+        kind = _KIND_OF_CELL.get(cell.kind, "checked")
         name = cell.name if uses[cell.name] == 1 else f"{cell.notebook}/{cell.name}"
         questions[name] = Question(
             name=name,

@@ -42,7 +42,7 @@ def work(assignment_id: str, student: str) -> str:
         person=person,
         standing=standing,
         questions=assignment.questions,
-        is_ordinary=assignment.is_ordinary,
+        has_page_per_notebook=assignment.runs_whole,
         seen={name: _as_seen(standing, mark) for name, mark in standing.marks.items()},
         deadlines=deadlines,
         has_work=has_work,

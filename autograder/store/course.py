@@ -5,7 +5,7 @@ import copy
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from traitlets.config import Config
 from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.model.assignment import SELF_CHECK_FILE, Assignment
-from autograder.model.ordinary import NbgraderOptions
 from autograder.model.results import Result
 from autograder.store.config import CourseConfig, read_config
 from autograder.store.journal import finish_changes
@@ -124,19 +123,24 @@ class Course:
     def assignment(self, assignment_id: str) -> Assignment:
         (assignment_id,) = self.assignment_ids(assignment_id)
         checks, source = self._read_checks(assignment_id), self._read_source(assignment_id)
-        notebooks, options = self._masters(assignment_id, source, bool(checks)).notebooks, NbgraderOptions()
+        notebooks = self._masters(assignment_id, source, bool(checks)).notebooks
         files = {path: content for path, content in source.items() if SUFFIX not in path.lower()}
-        if not checks:
-            # Its self-checks would be taken for its tests, and students can see those.
-            if any(b"bvhelper" in source[name + SUFFIX] for name in notebooks):
-                raise self._no_checks(assignment_id)
-            notebooks = {name: with_header_and_footer(nb, self.config) for name, nb in notebooks.items()}
-            options = read_options(self.config, self.source(assignment_id))
-        elif (recorded := self.release(assignment_id) / SELF_CHECK_FILE).is_file():
+        # Its self-checks would be taken for its tests, and students can see those.
+        if not checks and any(b"bvhelper" in source[name + SUFFIX] for name in notebooks):
+            raise self._no_checks(assignment_id)
+        if checks and (recorded := self.release(assignment_id) / SELF_CHECK_FILE).is_file():
             files[SELF_CHECK_FILE] = recorded.read_bytes()
         seed, limits = self.settings.seed, self.settings.limits
         released = released_text(self.root, self.release(assignment_id))
-        return Assignment(assignment_id, notebooks, files, checks, seed, limits, options, released)
+        assignment = Assignment(assignment_id, notebooks, files, checks, seed, limits, released_text=released)
+        if checks and not assignment.runs_whole:
+            return assignment
+        return replace(
+            assignment,
+            notebooks={name: with_header_and_footer(nb, self.config) for name, nb in notebooks.items()},
+            files=self._hidden_files(assignment_id) | files,
+            options=read_options(self.config, self.source(assignment_id)),
+        )
 
     def left_out(self, assignment_id: str) -> dict[str, str]:
         """Why each notebook in the assignment's folder that is no part of it was left out, by path."""
@@ -200,15 +204,19 @@ class Course:
         return CourseError(f"{assignment_id} has no checks. Write {self.checks(assignment_id)}/checks.py.")
 
     def _read_source(self, assignment_id: str) -> dict[str, bytes]:
-        folder = self.source(assignment_id)
-        files = read_folder(folder)
-        if not self.checks(assignment_id).exists():
-            # nbgrader's tests may use hidden files. These two belong to tools, and change on their own.
-            hidden = (path for path in folder.glob(".*") if path.name not in (".DS_Store", ".git"))
-            for path in hidden:
+        return self._without_ignored(read_folder(self.source(assignment_id)))
+
+    def _hidden_files(self, assignment_id: str) -> dict[str, bytes]:
+        """nbgrader's tests may use them."""
+        files = {}
+        for path in self.source(assignment_id).glob(".*"):
+            # These two belong to tools, and change on their own.
+            if path.name not in (".DS_Store", ".git"):
                 inside = read_folder(path).items() if path.is_dir() else [("", path.read_bytes())]
                 files |= {f"{path.name}/{name}".rstrip("/"): content for name, content in inside}
-        return self._without_ignored(files)
+        return {
+            path: data for path, data in self._without_ignored(files).items() if SUFFIX not in path.lower()
+        }
 
     def _without_ignored(self, files: dict[str, bytes]) -> dict[str, bytes]:
         return {path: content for path, content in files.items() if not self.config.ignores(path)}

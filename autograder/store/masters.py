@@ -95,7 +95,7 @@ def _read(path: Path, content: bytes, may_be_scrap: bool = False) -> Notebook:
         notebook: Notebook = json.loads(content)
         # Whatever is amiss in a cell shows here, where the file can be named.
         for place, cell in enumerate(notebook["cells"]):
-            read_cell(cell, place, path.stem, prefix="", has_checks=False)
+            read_cell(cell, place, path.stem, prefix="", checked=())
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         if may_be_scrap:
             return {"cells": []}

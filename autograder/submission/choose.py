@@ -158,7 +158,7 @@ def _is_used(path: str, notebooks: list[Candidate]) -> bool:
 
 def _is_asked_for(assignment: Assignment, path: str) -> bool:
     """Whether an ordinary assignment expects work in this file, so that its notebook may be untouched."""
-    if not assignment.is_ordinary:
+    if not assignment.runs_whole:
         return False
     named = re.compile(rf"\b{re.escape(PurePosixPath(path).stem)}\b")
     return (

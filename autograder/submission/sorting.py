@@ -93,7 +93,7 @@ def _likeness(name: str, part: Assignment, candidate: Candidate) -> float:
     file_name = PurePosixPath(candidate.path).name.casefold()
     # Notebooks of one assignment often share their cells' ids and names, and then the file's name decides.
     is_named_so = re.match(rf"{re.escape(name.casefold())}(?![^\W_])", file_name)
-    return score * 1.5 + len(name) / 1000 if is_named_so and (score or part.is_ordinary) else score
+    return score * 1.5 + len(name) / 1000 if is_named_so and (score or part.runs_whole) else score
 
 
 def answer_names(part: Assignment) -> set[str]:

@@ -75,7 +75,7 @@ def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
         # A module's comments are among the stray text already.
         paths = [path for path in files if question.kind != "written" or not path.endswith(".py")]
         strays = stray_text if question.kind == "written" else stray_code(question.notebook)
-        if assignment.is_ordinary and own and own[0].has_cell_for(question):
+        if assignment.runs_whole and own and own[0].has_cell_for(question):
             # nbgrader gives an untouched answer zero. Code, data and other answers are no reason to differ.
             paths = [path for path in paths if not path.lower().endswith((".py", *_DATA))]
             notebooks = {copy.path for copy in (*own, *foreign)}

@@ -91,7 +91,7 @@ def work_of(
 
 def is_run_for_markers(assignment: Assignment, question: Question) -> bool:
     """Grading runs an ordinary notebook whole, but of a checked one only what the checks need."""
-    return question.kind == "code" and not assignment.is_ordinary
+    return question.kind == "code" and not assignment.runs_whole
 
 
 def run_answer(
@@ -134,7 +134,7 @@ def _outputs(
 
     with contextlib.suppress(FileNotFoundError):
         graded = course.autograded(student, assignment.id) / f"{question.notebook}.ipynb"
-        if assignment.is_ordinary:
+        if assignment.runs_whole:
             return own(saved_cells(graded.read_bytes())), False
     files = submitted_files(course, assignment.id, student)
     # The notebook that has the expected name goes first.

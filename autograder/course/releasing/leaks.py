@@ -45,7 +45,7 @@ def _fault(
     is_used = path.name in shown or bool(re.search(rf"(import|from) [\w.]*\b{re.escape(path.stem)}\b", shown))
     is_telling = path.suffix.lower() in _PICTURES and _TELLING_NAME.search(str(path))
     # An ordinary assignment's hidden tests may read such a file, and nbgrader has always released it.
-    is_key = _KEY_NAME.fullmatch(path.stem) and not assignment.is_ordinary
+    is_key = _KEY_NAME.fullmatch(path.stem) and not assignment.runs_whole
     if not is_used and (is_telling or is_key):
         return "is named like a solution and the notebook does not use it"
     held: set[str] = set()

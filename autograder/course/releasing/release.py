@@ -21,7 +21,7 @@ MOST_LISTED = 30
 def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
     """Returns what staff should know: the points, and what students do and do not get."""
     assignment = course.assignment(assignment_id)
-    if assignment.is_ordinary:
+    if assignment.runs_whole:
         built = Built(build_ordinary(course, assignment), solved={}, points={}, unpacked=[])
     else:
         try:
@@ -33,7 +33,7 @@ def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
         register(course, assignment, built.points)
         remember_release(course.root, course.release(assignment.id))
         replace_folder(course.release(assignment.id), built.released)
-        if assignment.is_ordinary:
+        if assignment.runs_whole:
             after_release(course, assignment)
         else:
             replace_folder(course.solutions(assignment.id), built.solved)

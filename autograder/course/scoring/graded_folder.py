@@ -34,7 +34,7 @@ def write_notebooks(
 
 def prepare_notebooks(assignment: Assignment) -> None:
     """Load the pages' libraries and convert the master's text, while the first result is awaited."""
-    if not assignment.is_ordinary:
+    if not assignment.runs_whole:
         _notebooks(assignment, Result(status="graded"), {})
 
 
@@ -43,7 +43,7 @@ def _notebooks(assignment: Assignment, result: Result, drawn: Drawn) -> dict[str
     from autograder.reports.marking import marking_notebook
     from autograder.reports.ordinary_marking import marking_notebooks
 
-    if assignment.is_ordinary:
+    if assignment.runs_whole:
         return marking_notebooks(assignment, result)
     return {
         f"{name}.ipynb": marking_notebook(assignment.only(name), result, drawn)

@@ -120,10 +120,10 @@ def automatic_points(
 ) -> dict[str, float]:
     """Those of each autograded question. A current result among the `known` saves loading the checks."""
     questions = {name: q.points for name, q in assignment.questions.items() if not q.is_by_hand}
-    if not assignment.is_ordinary:
+    if assignment.checks:
         stated = (result.points for result in known if result.points.keys() == questions.keys())
         checked = next(stated, None) or engine.jobs.points(assignment)
-        return {name: checked.get(name, 0.0) for name in questions}
+        return {name: checked.get(name, points or 0.0) for name, points in questions.items()}
     return {name: points or 0.0 for name, points in questions.items()}
 
 

@@ -93,7 +93,7 @@ def keeping_deadlines(course: Course, assignment: Assignment) -> Step:
     def step(edits: Edits, book: Book) -> None:
         deadlines = deadlines_in(course, book)
         set_deadlines(edits, book, deadlines)
-        Penalties(book, deadlines, assignment.is_ordinary).set_all(edits)
+        Penalties(book, deadlines, not assignment.checks).set_all(edits)
 
     return step
 

@@ -91,7 +91,7 @@ class StoredResults:
             found = {name: text for name in self._book.scored if (text := shown.text(name))}
             is_current = self._is_for_today(student, result.fingerprint)
         else:
-            result.grader = STOCK if assignment is None or assignment.is_ordinary else format_1.GRADER
+            result.grader = STOCK if assignment is None or assignment.runs_whole else format_1.GRADER
             found = self._answers_that_stock_graded(student) if result.grader == STOCK else {}
             is_current = is_whole and self._is_unchanged_since(student, result, found)
         result.answers = found | texts
