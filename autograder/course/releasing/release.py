@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from autograder.course.ordinary import after_release, build_ordinary
 from autograder.course.releasing.build import Built, build
+from autograder.course.releasing.converter import after_release, build_ordinary
 from autograder.course.releasing.leaks import refuse_leaks
 from autograder.course.releasing.staleness import stamp_release
 from autograder.course.scoring.recording import register
