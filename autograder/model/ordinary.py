@@ -46,6 +46,11 @@ class Shown(BaseModel):
     # Base64, by media type: image/png or image/jpeg.
     images: dict[str, str] = {}
 
+    @property
+    def size(self) -> int:
+        """In characters."""
+        return len(self.text) + len(self.html) + sum(map(len, self.images.values()))
+
 
 class RanCell(BaseModel):
     """One cell of a repaired notebook."""
@@ -57,6 +62,8 @@ class RanCell(BaseModel):
     # Whether its text is the instructor's.
     is_supplied: bool = False
     outputs: list[Shown] = []
+    # Pasted pictures: by name, the base64 text of each media type.
+    attachments: dict[str, dict[str, str]] = {}
 
 
 # By the master notebook's name.
