@@ -9,6 +9,10 @@ class Held(Exception):
     """One submission cannot be given a trustworthy grade. The message says why."""
 
 
+class Unreadable(Held):
+    """The submitted files hold nothing that is safe to grade. Only other files can change that."""
+
+
 class CannotConfine(CourseError):
     """This machine cannot run students' code safely."""
 

@@ -1,10 +1,13 @@
 """Fixtures for every test: a warm engine, and a released course."""
 
+import logging
 import shutil
+from logging.handlers import BufferingHandler
 
 import pytest
 import tiny
 from hypothesis import settings
+from tiny import OWN_FAILURE
 
 from autograder.course.releasing.release import release
 from autograder.course.starting.create import create_course
@@ -21,6 +24,17 @@ def one_seed():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("autograder.course.starting.create.new_seed", lambda: 20270101)
         yield
+
+
+@pytest.fixture(autouse=True)
+def own_failures():
+    """bvkit carries on past a failure of its own, so each test looks. One that expects some clears them."""
+    handler = BufferingHandler(capacity=10_000)
+    handler.addFilter(lambda record: OWN_FAILURE in record.getMessage())
+    logging.getLogger().addHandler(handler)
+    yield handler.buffer
+    logging.getLogger().removeHandler(handler)
+    assert not handler.buffer, "\n".join(map(handler.format, handler.buffer))
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from dataclasses import replace
 
 from autograder.model.assignment import Assignment
 from autograder.model.limits import Limits
@@ -96,3 +97,28 @@ THREE = (
     answer("centre", "def centre(x):\n" + solution("return np.asarray(x) - np.mean(x)")),
     graded("t3", hidden("assert_array_equal(centre([1, 2, 6]), [-2, -1, 3])"), 4),
 )
+
+_CHECKS = {
+    "squares": ("lambda n: [i * i for i in range(1, n + 1)], 7", 3),
+    "mean": ("np.mean, rng.normal(9, 1, size=5)", 3),
+    "centre": ("lambda x: x - x.mean(), rng.normal(9, 1, size=5)", 4),
+}
+
+
+def hardened(*names):
+    """THREE and a written answer, with hidden checks in place of the tests of these answers."""
+    cells = copy.deepcopy([*THREE, text("Why?"), by_hand("why", "Because.", 1)])
+    checks = "import numpy as np\nfrom autograder.judge import exercise\n"
+    for name, test in zip(_CHECKS, (cells[4], cells[7], cells[10]), strict=True):
+        test["metadata"]["nbgrader"]["grade_id"] = f"check_{name}"
+        if name in names:
+            test["source"] = test["source"].partition("### BEGIN")[0]
+            arguments, points = _CHECKS[name]
+            checks += f"@exercise({name!r}, points={points})\ndef test_{name}(student, rng):\n"
+            checks += f"    student.agrees_with({arguments})\n"
+    made = replace(assignment(*cells), checks={"checks.py": checks.encode()} if names else {})
+    options = NbgraderOptions(seconds=0.6)
+    return replace(made, limits=Limits(seconds=0.5, disk_mb=4), options=options)
+
+
+KINDS = {"tested": hardened(), "checked": hardened(*_CHECKS), "mixed": hardened("mean")}

@@ -14,6 +14,7 @@ from autograder.submission.files import Submission
 
 ID = "tiny"
 FILE = "tiny.ipynb"
+OWN_FAILURE = "bvkit itself failed"
 RIGHT = {
     "centre": "def centre(x):\n    return np.mean(x)",
     "spread": "def spread(x):\n    return np.mean((x - centre(x)) ** 2)",
@@ -160,4 +161,5 @@ def run(folder, *command, succeeds=True):
     process = start(folder, *command)
     output, errors = process.communicate(timeout=600)
     assert (process.returncode == 0) == succeeds, output + errors
+    assert OWN_FAILURE not in errors, errors
     return output if succeeds else errors

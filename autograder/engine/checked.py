@@ -1,30 +1,49 @@
-"""Grades one submission with an assignment's hidden checks."""
+"""Judges the answers that have hidden checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 from autograder.engine.prepared import Prepared
 from autograder.errors import Held
 from autograder.judge import whole_numbers
 from autograder.judge.attempt import Scored
 from autograder.judge.replay import transcript
-from autograder.model.results import Result, Verdict
-from autograder.sandbox.session import Killed, Unloadable
-from autograder.submission.choose import readings_of, unread_work
+from autograder.model.judged import Judged, OtherVersion
+from autograder.model.results import Verdict
+from autograder.sandbox.obstacles import TOO_SLOW
+from autograder.sandbox.session import Unloadable
+from autograder.submission.choose import readings_of
 from autograder.submission.files import Submission
 from autograder.submission.programs import Programs
 from autograder.submission.rebuild import Rebuilt
-from autograder.submission.written import hand_marked
 
-MAX_VERSIONS = 8
+# An answer that passes within this many times the limit is only slow. By default that is nbgrader's 30 s.
+PATIENCE = 6
 
 
-def grade(prepared: Prepared, submission: Submission, only: list[str] | None, hurry: bool) -> Result:
-    """`only` names the exercises to score, for the audit, and spares the hints."""
-    try:
-        return _grade(prepared, submission, only, hurry)
-    except Killed:
-        # Memory is often short only for a moment. A second kill holds the work for the next run.
-        return _grade(prepared, submission, only, hurry)
+def judge(prepared: Prepared, submission: Submission, only: list[str] | None, hurry: bool) -> Judged:
+    """`only` names the exercises to score, for the audit. It spares the hints, and waits for nothing slow."""
+    judged = Judged()
+    for notebook, part in prepared.parts.items():
+        if prepared.assignment.runs_whole and not part.solutions:
+            continue
+        chosen, *others = readings_of(prepared.assignment, submission, notebook)
+        programs = Programs(part, submission, chosen)
+        judged.answers |= chosen.answers
+        judged.helpers += chosen.helpers
+        judged.flags += chosen.flags
+        try:
+            scored = _score(prepared, programs, only, hurry)
+        except Unloadable as held:
+            judged.doubts.append(str(held))
+            continue
+        _require_fair_checks(prepared, scored)
+        judged.verdicts |= {name: each.verdict for name, each in scored.items()}
+        judged.flags += _flags(programs, scored)
+        judged.obstacles |= {name: each.obstacle for name, each in scored.items() if each.obstacle}
+        judged.obstacles |= {} if only else _merely_slow(prepared, programs, scored)
+        judged.other_versions += _other_versions(prepared, submission, programs, others, scored)
+    return judged
 
 
 def grade_on_seeds(
@@ -51,43 +70,6 @@ def untried_arguments(prepared: Prepared, name: str) -> list[str]:
     return whole_numbers.untried_arguments(
         call for trial in prepared.on_solution(name).trials for call in trial.calls
     )
-
-
-def _grade(prepared: Prepared, submission: Submission, only: list[str] | None, hurry: bool) -> Result:
-    assignment = prepared.assignment
-    try:
-        copies = {name: readings_of(assignment, submission, name) for name in assignment.notebooks}
-    except Held as held:
-        return Result(status="held", reason=str(held))
-    by_hand = hand_marked(assignment, submission)
-    result = Result(
-        status="graded",
-        answers=by_hand.answers,
-        attachments=by_hand.attachments,
-        pictures=by_hand.pictures,
-        other_text=by_hand.other_text,
-    )
-    doubts: list[str] = []
-    for notebook, (chosen, *others) in copies.items():
-        programs = Programs(prepared.parts[notebook], submission, chosen)
-        result.answers = chosen.answers | result.answers
-        result.helpers += chosen.helpers
-        result.flags += chosen.flags
-        try:
-            scored = _score(prepared, programs, only, hurry)
-        except Unloadable as held:
-            doubts.append(str(held))
-            continue
-        result.exercises |= {name: each.verdict for name, each in scored.items()}
-        result.flags += _flags(programs, scored)
-        _require_fair_checks(prepared, scored)
-        doubts += _obstacles(scored) or _better_versions(prepared, submission, programs, others, scored)
-    if result.score < sum(result.points.values()) and (elsewhere := unread_work(assignment, submission)):
-        doubts.append(elsewhere)
-    result.flags = list(dict.fromkeys(result.flags + by_hand.flags))
-    if doubts:
-        result.status, result.reason = "held", " ".join(doubts)
-    return result
 
 
 def _score(prepared: Prepared, programs: Programs, only: list[str] | None, hurry: bool) -> dict[str, Scored]:
@@ -119,48 +101,40 @@ def _require_fair_checks(prepared: Prepared, scored: dict[str, Scored]) -> None:
                 raise Held(f"The solution of {name} fails {its.name}: {solution.message} Mend one of them.")
 
 
-def _obstacles(scored: dict[str, Scored]) -> list[str]:
-    """No student loses marks to a limit of ours."""
-    names_by_cause: dict[str, list[str]] = {}
+def _merely_slow(prepared: Prepared, programs: Programs, scored: dict[str, Scored]) -> dict[str, str]:
+    """The answers that ran out of time, and earn more when they are given longer."""
+    slow = {}
     for name, each in scored.items():
-        if each.obstacle and each.verdict.score < each.verdict.max:
-            names_by_cause.setdefault(each.obstacle, []).append(name)
-    return [
-        f"The code for {', '.join(names)} lost marks here, but may work on the student's side: {cause}."
-        for cause, names in names_by_cause.items()
-    ]
+        if each.ran_out_of_time and not each.obstacle:
+            with prepared.scorer(programs.afresh_for(name), patience=PATIENCE) as scorer:
+                if scorer.again(name, each).verdict.score > each.verdict.score:
+                    slow[name] = TOO_SLOW
+    return slow
 
 
-def _better_versions(
+def _other_versions(
     prepared: Prepared,
     submission: Submission,
     chosen: Programs,
     others: list[Rebuilt],
     scored: dict[str, Scored],
-) -> list[str]:
-    """A choice among a student's versions stands only if no other would have earned more."""
-    short = [name for name, each in scored.items() if each.verdict.score < each.verdict.max]
-    file_name = chosen.rebuilt.file_name
-    versions = [
-        (version, [name]) for name in short for version in chosen.rebuilt.with_each_other_version(name)
-    ]
-    for other in others:
-        if names := [name for name in short if name in other.attempted]:
-            versions.append((other, names))
-    if len(versions) > MAX_VERSIONS:
-        return [f"There are over {MAX_VERSIONS} versions of the answers that lost marks, too many to try."]
-    for version, names in versions:
+) -> Iterator[OtherVersion]:
+    """Those of the answers that lost marks."""
+    graded = chosen.rebuilt
+
+    def judge_version(version: Rebuilt, names: list[str]) -> dict[str, Verdict]:
         programs = Programs(chosen.assignment, submission, version)
         with prepared.scorer(programs) as scorer:
             theirs = scorer.score(_up_to(names[-1], programs))
-            scorer.confirm(theirs, names if version.file_name != file_name else [])
-        for name in names:
-            if (score := theirs[name].verdict.score) > (charged := scored[name].verdict.score):
-                return [
-                    f"{name} has several versions. The one in force in {file_name} earns {charged:g}, "
-                    f"and another in {version.file_name} earns {score:g}."
-                ]
-    return []
+            scorer.confirm(theirs, names if version.file_name != graded.file_name else [])
+        return {name: theirs[name].verdict for name in names}
+
+    short = [name for name, each in scored.items() if each.verdict.score < each.verdict.max]
+    versions = [(version, [name]) for name in short for version in graded.with_each_other_version(name)]
+    versions += [(other, [name for name in short if name in other.attempted]) for other in others]
+    for version, names in versions:
+        if names:
+            yield OtherVersion(graded.file_name, version.file_name, partial(judge_version, version, names))
 
 
 def _up_to(name: str, programs: Programs) -> list[str]:

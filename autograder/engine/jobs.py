@@ -2,17 +2,18 @@
 
 import socket
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from autograder.engine import checked, drawing
+from autograder.engine import checked, drawing, policy
 from autograder.engine.cores import keeping_to
 from autograder.engine.prepared import Prepared
 from autograder.judge.bank import Bank
 from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Output, Result, Verdict
-from autograder.ordinary.grading import Grader
+from autograder.ordinary.grading import CellGrader
 from autograder.sandbox.session import Host
 from autograder.submission.files import Submission
 
@@ -21,18 +22,18 @@ class Jobs:
     def __init__(self, control: socket.socket, base: Path, core: int | None = None) -> None:
         self._control, self._base, self._core = control, base, core
         self._prepared: dict[str, Prepared] = {}
-        self._ordinary = Grader()
+        self._cell_graders: dict[str, CellGrader] = {}
 
     def ready(self) -> None:
         """Does nothing. A reply shows that the worker has started."""
 
     def points(self, assignment: Assignment) -> dict[str, float]:
         """What each autograded question is worth."""
-        questions = assignment.questions
-        if assignment.runs_whole:
-            return {name: q.points or 0.0 for name, q in questions.items() if q.kind == "tested"}
-        suite = self._prepare(assignment).suite
-        return {name: suite.points(name) for name, q in questions.items() if q.kind == "checked"}
+        return {
+            name: self._prepare(assignment).suite.points(name) if question.points is None else question.points
+            for name, question in assignment.questions.items()
+            if not question.is_by_hand
+        }
 
     def bank(self, assignment: Assignment) -> Bank:
         return self._prepare(assignment).suite.bank
@@ -45,15 +46,18 @@ class Jobs:
         hurry: bool = False,
     ) -> Result:
         """With `hurry`, work that turns out to be slow raises `Postponed`, so that others need not wait."""
-        if assignment.runs_whole:
-            return self._ordinary.grade(self._host(assignment), assignment, submission)
-        # In a hurry every worker is busy, so no other core would be free.
-        with keeping_to(self._core if hurry else None):
-            return checked.grade(self._prepare(assignment), submission, only, hurry)
+        judges = []
+        if assignment.checks:
+            judges.append(partial(checked.judge, self._prepare(assignment), submission, only, hurry))
+        if assignment.runs_whole and not only:
+            judges.append(partial(self._cell_grader(assignment).judge, submission))
+        # In a hurry every worker is busy, so no other core would be free. A real kernel may need several.
+        with keeping_to(self._core if hurry and not assignment.runs_whole else None):
+            return policy.grade(assignment, submission, judges)
 
     def rehearse(self, assignment: Assignment, submission: Submission, withheld: list[str]) -> RanNotebooks:
-        """An ordinary assignment's cells and outputs, from a run that a student may see all of."""
-        return self._ordinary.rehearse(self._host(assignment), assignment, submission, withheld)
+        """The cells and their outputs, from a run that a student may see all of."""
+        return self._cell_grader(assignment).rehearse(submission, withheld)
 
     def grade_on_seeds(
         self, assignment: Assignment, submission: Submission, name: str, seeds: Iterable[int]
@@ -90,6 +94,11 @@ class Jobs:
 
     def _host(self, assignment: Assignment) -> Host:
         return Host(self._control, self._base, assignment.limits)
+
+    def _cell_grader(self, assignment: Assignment) -> CellGrader:
+        if (key := assignment.fingerprint) not in self._cell_graders:
+            self._cell_graders[key] = CellGrader(assignment, self._host(assignment))
+        return self._cell_graders[key]
 
     def _prepare(self, assignment: Assignment) -> Prepared:
         if (key := assignment.fingerprint) not in self._prepared:

@@ -1,5 +1,6 @@
 """The warm parent and the worker processes, started on first use."""
 
+import logging
 import queue
 import subprocess
 import threading
@@ -115,11 +116,13 @@ class _Worker:
             # Sent first, so that the worker collects the checks while the parent is still warming up.
             self._connection.send((job, args, kwargs))
             way = self._parent.wait_until_ready()
-            succeeded, value = self._connection.recv()
+            succeeded, value, logged = self._connection.recv()
         except (EOFError, ConnectionError):
             self.stop()
             self._parent.wait_until_ready()
             raise Held("The process that ran the checks ended unexpectedly. Grade again.") from None
+        for record in logged:
+            logging.getLogger(record.name).handle(record)
         if not succeeded:
             self._parent.wait_until_ready()
             raise value

@@ -44,10 +44,12 @@ class Prepared:
             self._solved[notebook] = solved(self.parts[notebook])
         return self._solved[notebook]
 
-    def scorer(self, programs: Programs, hurry: bool = False) -> Scorer:
+    def scorer(self, programs: Programs, hurry: bool = False, patience: float = 1) -> Scorer:
+        """It allows `patience` times the limit on time."""
+        limits = self.host.limits.model_copy(update={"seconds": patience * self.host.limits.seconds})
         solution = self.solved(next(iter(programs.assignment.notebooks)))
         seed = f"{self.assignment.seed}/{self.assignment.id}"
-        return Scorer(self.suite, replace(self.host, hurry=hurry), programs, solution, seed)
+        return Scorer(self.suite, replace(self.host, hurry=hurry, limits=limits), programs, solution, seed)
 
     def on_solution(self, name: str) -> Scored:
         if name not in self._on_solution:
@@ -67,6 +69,6 @@ def _suite(assignment: Assignment, base: Path) -> Suite:
     if strays := _suites[key].checks.keys() - assignment.solutions.keys():
         raise CourseError(
             f"{assignment.id}: checks.py checks {min(strays)}, but the notebook has no answer cell with "
-            "that id. Add the cell, or remove the check."
+            "that id. Give its 'Autograded answer' cell that id, and write the name out in @exercise."
         )
     return _suites[key]

@@ -8,6 +8,7 @@ from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
 from autograder.sandbox.channel import Raised
+from autograder.sandbox.obstacles import LIMITS
 from autograder.sandbox.session import Session, Stopped
 
 
@@ -26,10 +27,33 @@ class Scored:
     # In a run from the top: how many cells had run, and an obstacle of ours that may have cost marks.
     after_cells: int | None = None
     obstacle: str | None = None
+    # Why a call of the answer, or a statement in its cell, had to be stopped.
+    stops: list[str] = field(default_factory=list)
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        return "time" in self.stops and self.verdict.outcome == "stopped"
+
+    @property
+    def values(self) -> list[object]:
+        """What the answer gave, other than a stub's `None` or `...`."""
+        given = (call.got for trial in self.trials for call in trial.calls if call.returned)
+        return [got for got in given if got is not None and getattr(got, "type_name", "") != "ellipsis"]
 
 
 def attempt(suite: Suite, name: str, session: Session, seed: str, is_attempted: bool) -> Scored:
     """`is_attempted` says whether the notebook shows more of an answer than the stub."""
+    scored, program = _attempt(suite, name, session, seed, is_attempted), session.program
+    scored.stops = [trial.failure.cause for trial in scored.trials if isinstance(trial.failure, Stopped)]
+    if name in program.places and not scored.is_defined:
+        scored.stops += [
+            why for (cell, _), why in program.stopped.items() if cell == program.places[name].defined_in
+        ]
+    scored.obstacle = next(filter(None, map(LIMITS.get, scored.stops)), None)
+    return scored
+
+
+def _attempt(suite: Suite, name: str, session: Session, seed: str, is_attempted: bool) -> Scored:
     program = session.program
     if name not in program.places:
         return Scored(

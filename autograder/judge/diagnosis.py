@@ -25,9 +25,9 @@ _results = Memory()
 
 def verdict(suite: Suite, name: str, trials: list[Trial], outcome: Outcome, message: str) -> Verdict:
     """Only checks that ran and passed earn their points."""
-    passed = {trial.check.item.name for trial in trials if trial.failure is None}
+    passed = {trial.check.name for trial in trials if trial.failure is None}
     checks = [
-        CheckOutcome(name=check.item.name, on=check.on, points=check.points, passed=check.item.name in passed)
+        CheckOutcome(name=check.name, on=check.on, points=check.points, passed=check.name in passed)
         for check in suite.checks.get(name, ())
     ]
     score = sum(check.points for check in checks if check.passed)
@@ -49,7 +49,7 @@ def diagnose(suite: Suite, name: str, trials: list[Trial], session: Session) -> 
     found = verdict(suite, name, trials, outcome, message)
     if known:
         found.mistake, found.diagnosis = known.name, "mistake"
-    found.signature = hashlib.sha256(ascii((first.check.item.name, evidence)).encode()).hexdigest()[:12]
+    found.signature = hashlib.sha256(ascii((first.check.name, evidence)).encode()).hexdigest()[:12]
     return found
 
 
@@ -83,7 +83,7 @@ def known_mistake(suite: Suite, name: str, trials: list[Trial]) -> Entry | None:
         if isinstance(trial.failure, Wrong) and (named := trial.failure.mistake):
             if entry := next((entry for entry in mistakes if entry.name == named), None):
                 return entry
-            raise Held(f"The check {trial.check.item.name} names the mistake {named}, which bank.py lacks.")
+            raise Held(f"The check {trial.check.name} names the mistake {named}, which bank.py lacks.")
     return None
 
 

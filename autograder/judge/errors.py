@@ -110,4 +110,6 @@ def stop_sentence(cause: str, limits: Limits) -> str:
         "Look for a loop that never ends.",
         "disk": f"Your code was stopped for writing over {limits.disk_mb} MB, or too many files.",
         "threads": "Your code was stopped for starting too many threads.",
+        "processes": "Your code was stopped for starting too many processes or threads.",
+        "memory": f"Your code was stopped for using over {limits.memory_mb} MB of memory.",
     }.get(cause, "Your code crashed or ended Python before it returned a result.")

@@ -20,7 +20,7 @@ def transcript(source: str, marked: Scored) -> str:
     verdict = marked.verdict
     lines = ["The student's code", textwrap.indent(source or "(none)", "    ")]
     for trial in marked.trials:
-        lines += ["", f"{trial.check.item.name}: {'FAILED' if trial.failure else 'passed'}"]
+        lines += ["", f"{trial.check.name}: {'FAILED' if trial.failure else 'passed'}"]
         for call in trial.calls:
             lines += [textwrap.indent(line, "    ") for line in _lines(call)]
     if verdict.stood_in:

@@ -5,18 +5,21 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
+import numpy as np
+
 from autograder.errors import Postponed
 from autograder.judge.attempt import Scored, attempt
 from autograder.judge.hints import add_hint
 from autograder.judge.suite import Suite
 from autograder.model.results import Outcome
-from autograder.sandbox.obstacles import OVER_A_LIMIT
+from autograder.sandbox.obstacles import SLOW_STATEMENT
 from autograder.sandbox.session import Host, Session, Unloadable
 from autograder.sandbox.top_down_session import TopDownSession
 from autograder.submission import code
 from autograder.submission.programs import Programs
 
 StandIns = tuple[str, ...]
+_FEW = 10
 
 
 class Scorer(contextlib.ExitStack):
@@ -35,25 +38,31 @@ class Scorer(contextlib.ExitStack):
         self._sessions: dict[tuple[bool, StandIns, bool], Session] = {}
 
     def score(self, names: Iterable[str]) -> dict[str, Scored]:
-        """The quick pass. It may award marks, but `confirm` must come before any loss is charged."""
+        """The quick pass. `confirm` must come before any loss is charged, or a choice is accepted."""
         scored: dict[str, Scored] = {}
         for name in names:
             scored[name] = _best(self._tries(name, scored, partial(self._quickly, name)))
         return scored
 
     def confirm(self, scored: dict[str, Scored], names: Iterable[str]) -> None:
-        """Try again each of these that lost marks and could do better in Jupyter, and keep the better."""
+        """Run from the top for each of these whose verdict could be another in Jupyter."""
         doubtful = [name for name in names if self._is_doubtful(name, scored[name])]
-        if doubtful and self._host.hurry:
+        if self._host.hurry and any(scored[name].verdict.outcome != "right" for name in doubtful):
             raise Postponed
         pauses = [(cells, name) for name in doubtful for cells in self._rebuilt.pauses[name]]
         for cells, name in sorted(pauses, key=lambda pause: pause[0]):
-            if scored[name].verdict.outcome != "right":
+            if scored[name].verdict.outcome != "right" or self._is_a_value(name):
                 scored[name] = self._confirmed(name, cells, scored)
         for each in scored.values():
             each.verdict.stood_in = [
                 name for name in each.verdict.stood_in if scored[name].verdict.outcome != "right"
             ]
+
+    def again(self, name: str, before: Scored) -> Scored:
+        """Repeat the try that gave this verdict."""
+        if before.after_cells is None:
+            return self._quickly(name, before.stand_ins)
+        return self._from_the_top(name, before.after_cells, before.stand_ins)
 
     def add_hint(self, name: str, scored: Scored) -> None:
         if scored.verdict.outcome == "right":
@@ -74,7 +83,7 @@ class Scorer(contextlib.ExitStack):
         )
 
     def _confirmed(self, name: str, cells: int, scored: dict[str, Scored]) -> Scored:
-        """The better of an answer's score so far, and its score after so many cells as they were written."""
+        """Its score after so many cells as they were written or, if it takes arguments, the better of two."""
         before = scored[name]
         try:
             tried = self._tries(name, scored, partial(self._from_the_top, name, cells))
@@ -86,6 +95,9 @@ class Scorer(contextlib.ExitStack):
         # One try that met no obstacle shows that the loss is the answer's own.
         if not all(each.obstacle for each in tried):
             now.obstacle = None
+        # The better of two values would be two tries at a choice.
+        if self._is_a_value(name) and now.values:
+            return now
         # On a tie, an answer that ran says more than an error that only the quick pass met.
         is_clearer = now.verdict.outcome == "wrong" and before.verdict.outcome != "wrong"
         # But if its cell does not parse, what ran was some other version, such as an earlier draft.
@@ -107,6 +119,8 @@ class Scorer(contextlib.ExitStack):
             found.verdict.stood_in = [other for other in stand_ins if earlier[other] != "right"]
             if found.verdict.outcome == "right" or (found.verdict.outcome == "stopped" and not stand_ins):
                 break
+            if self._is_a_choice(name, found):
+                break
         return tried
 
     def _stand_ins_to_try(self, name: str, earlier: dict[str, Outcome]) -> Iterator[StandIns]:
@@ -115,12 +129,12 @@ class Scorer(contextlib.ExitStack):
             reached = code.reached_from(name, self._programs.quick().cells) if is_worth_asking else ()
             return tuple(other for other in among if other in reached)
 
-        # First without the earlier bugs, so that on a tie the verdict describes this answer's own.
-        if wrong := used([other for other, outcome in earlier.items() if outcome != "right"]):
-            yield wrong
+        wrong = used([other for other, outcome in earlier.items() if outcome != "right"])
         # Do not wait a second time for a function that is known to hang.
-        if all(earlier[other] != "stopped" for other in wrong):
-            yield ()
+        as_it_is: list[StandIns] = [()] if all(earlier[other] != "stopped" for other in wrong) else []
+        mended = [wrong] if wrong else []
+        # A function goes first without the earlier bugs, so that on a tie the verdict describes its own.
+        yield from as_it_is + mended if self._is_a_value(name) else mended + as_it_is
         # A right function can also be the cause, by returning a list where this one expects an array.
         if (everything := used(list(earlier))) != wrong:
             yield everything
@@ -138,17 +152,27 @@ class Scorer(contextlib.ExitStack):
     def _from_the_top(self, name: str, cells: int, stand_ins: StandIns) -> Scored:
         self._top_down.turn_to(name, cells, stand_ins)
         scored = self._attempt(name, self._top_down)
-        scored.after_cells, scored.obstacle = cells, self._top_down.obstacle
+        scored.after_cells, scored.obstacle = cells, scored.obstacle or self._top_down.obstacle
         # An answer that never ends is itself why the statements that call it were stopped.
-        if scored.verdict.outcome == "stopped" and scored.obstacle == OVER_A_LIMIT:
+        if scored.verdict.outcome == "stopped" and scored.obstacle == SLOW_STATEMENT:
             scored.obstacle = None
         return scored
 
     def _attempt(self, name: str, session: Session) -> Scored:
         return attempt(self._suite, name, session, self.seed, name in self._rebuilt.attempted)
 
+    def _is_a_value(self, name: str) -> bool:
+        return not code.takes_arguments(name, self._programs.assignment.solutions[name])
+
+    def _is_a_choice(self, name: str, scored: Scored) -> bool:
+        is_variable = self._programs.lean.forms[name] == "variable"
+        expected = [call.expected for trial in scored.trials for call in trial.calls if call.returned]
+        values = scored.values + expected
+        return self._is_a_value(name) and any(_can_be_guessed(v, is_variable) for v in values)
+
     def _is_doubtful(self, name: str, scored: Scored) -> bool:
-        if scored.verdict.outcome == "right":
+        is_right = scored.verdict.outcome == "right"
+        if is_right and not self._is_a_choice(name, scored):
             return False
         independence = self._programs.independence
         # A name that the notebook binds somewhere was missing only because of how it was run.
@@ -183,6 +207,18 @@ class Scorer(contextlib.ExitStack):
         return self.enter_context(
             TopDownSession(self._host, programs.top_down, programs.too_new, self._stand_in)
         )
+
+
+def _can_be_guessed(value: object, is_variable: bool) -> bool:
+    """A letter, a number or a few of them can. What a variable has computed from data cannot."""
+    if isinstance(value, np.ndarray):
+        return value.size <= _FEW and _can_be_guessed(value.tolist(), is_variable)
+    if isinstance(value, list | tuple | set | frozenset | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return len(value) <= _FEW and all(_can_be_guessed(item, is_variable) for item in items)
+    if isinstance(value, float) and is_variable:
+        return round(value, 4) == value
+    return isinstance(value, str | int | float | np.generic)
 
 
 def _best(tried: list[Scored]) -> Scored:

@@ -38,6 +38,11 @@ class Check:
     on: str
     numpy_only: bool
 
+    @property
+    def name(self) -> str:
+        """Unique in the suite: it has the name of any class that the check is in."""
+        return self.item.nodeid.partition("::")[2].replace("::", ".")
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -85,12 +90,12 @@ class Suite:
 
     def run(self, exercise: str, function: Callable[..., Any], seed: str) -> Iterator[Trial]:
         for check in self.checks.get(exercise, ()):
-            student, key = Student(function), f"{seed}/{check.item.name}"
+            student, key = Student(function), (seed, check)
             with warnings.catch_warnings(action="ignore"):
                 if key in self._steps:
                     failure = _repeat(self._steps[key], student)
                 else:
-                    failure = self._run_with_pytest(check, student, key)
+                    failure = self._run_with_pytest(check, student, f"{seed}/{check.item.name}")
                     # A check that only compares asks every student the same, so its work is done once.
                     if self._may_repeat and not failure and len(student.steps) == len(student.calls):
                         size = size_of([(call.args, call.kwargs, call.expected) for call in student.calls])
@@ -99,7 +104,7 @@ class Suite:
                 raise failure
             if failure and not isinstance(failure, _STUDENT_FAULTS):
                 raise Held(
-                    f"The check {check.item.name} is at fault: {_account(failure)}. Mend it and grade again."
+                    f"The check {check.name} is at fault: {_account(failure)}. Mend it and grade again."
                 )
             yield Trial(check, student.calls, failure)
 
@@ -188,14 +193,22 @@ class _Plugin:
 
 def _require_distinct_tests(path: Path) -> None:
     """pytest passes over a check that is misnamed, or is hidden by a later one of the same name."""
-    functions = [node for node in ast.parse(path.read_bytes()).body if isinstance(node, ast.FunctionDef)]
-    names = [function.name for function in functions]
-    for function in functions:
-        is_check = any(ast.unparse(each).startswith("exercise(") for each in function.decorator_list)
-        if is_check and (not function.name.startswith("test") or names.count(function.name) > 1):
-            raise CourseError(
-                f"checks.py, line {function.lineno}: a check needs a name of its own that starts with test_."
-            )
+    for scope in ast.walk(ast.parse(path.read_bytes())):
+        body = scope.body if isinstance(scope, ast.Module | ast.ClassDef) else []
+        defined = [node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        names = [node.name for node in defined]
+        for node in filter(_holds_a_check, defined):
+            start = "Test" if isinstance(node, ast.ClassDef) else "test"
+            if not node.name.startswith(start) or names.count(node.name) > 1:
+                raise CourseError(
+                    f"checks.py, line {node.lineno}: a check needs a name of its own that starts with "
+                    f"{start.replace('test', 'test_')}."
+                )
+
+
+def _holds_a_check(node: ast.stmt) -> bool:
+    is_marked = any(ast.unparse(each).startswith("exercise(") for each in getattr(node, "decorator_list", ()))
+    return is_marked or (isinstance(node, ast.ClassDef) and any(map(_holds_a_check, node.body)))
 
 
 def _account(error: BaseException) -> str:

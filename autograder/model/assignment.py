@@ -92,7 +92,7 @@ class Assignment:
         Results store it. So it is made from the files as written, and only from the options that were set.
         """
         usual = vars(NbgraderOptions()) | {"course_folder": self.options.course_folder}
-        chosen = {
+        chosen: dict[str, Any] = {
             "id": self.id,
             "seed": self.seed if self.checks else None,
             "limits": self.limits.model_dump(exclude_unset=True),

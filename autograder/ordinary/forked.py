@@ -12,8 +12,8 @@ import psutil
 
 from autograder.errors import Held
 from autograder.files import write_files
-from autograder.ordinary.report import Error, Report
-from autograder.ordinary.running import GRACE_SECONDS, TOO_BUSY, NeedsRealKernel, Watched
+from autograder.ordinary.report import Report
+from autograder.ordinary.running import GRACE_SECONDS, NeedsRealKernel, Watched
 from autograder.sandbox import scratch
 from autograder.sandbox.channel import Cut, Raised
 from autograder.sandbox.requests import Request
@@ -48,20 +48,18 @@ class ForkedKernel:
         except Cut as cut:
             report = self._after(str(cut.args[0]))
         except (Raised, ValueError):
-            raise Stopped("crashed") from None
-        if report.programs or (report.error and _may_be_the_forks_doing(report.error)):
+            raise NeedsRealKernel from None
+        # A library is missing from both alike.
+        if report.wants_kernel or any(not obstacle.library for obstacle in report.obstacles):
             raise NeedsRealKernel
         return report
 
     def _after(self, cause: str) -> Report:
-        if cause == "busy":
-            raise Held(TOO_BUSY)
-        if cause == "crashed" and self._fork.was_killed():
-            raise Held("The student's process was killed from outside, perhaps for memory. Grade again.")
-        if cause == "threads":
-            raise NeedsRealKernel
-        if cause != "time":
+        self._fork.require_own(cause)
+        if cause == "disk":
             raise Stopped(cause)
+        if cause != "time":
+            raise NeedsRealKernel
         # As in nbgrader, an interrupt keeps what the notebook has computed so far.
         last_resort = threading.Timer(GRACE_SECONDS, self._signal, [signal.SIGKILL])
         last_resort.start()
@@ -78,9 +76,3 @@ class ForkedKernel:
     def _signal(self, number: int) -> None:
         with contextlib.suppress(psutil.Error):
             self._fork.watch.process.send_signal(number)
-
-
-def _may_be_the_forks_doing(error: Error) -> bool:
-    # A kernel has a few magics and attributes that IPython alone lacks.
-    wants_kernel = "UsageError" in error.kinds or "no attribute 'kernel'" in error.text
-    return wants_kernel or error.denied is not None or error.out_of_files

@@ -1,167 +1,151 @@
-"""Grades one submission of an ordinary assignment."""
+"""Judges the test cells of one submission."""
 
-import contextlib
+import re
 from functools import partial
 from pathlib import PurePosixPath
 
-from autograder.errors import Held
 from autograder.judge.errors import stop_sentence
 from autograder.model.assignment import Assignment
+from autograder.model.judged import Judged, OtherVersion
 from autograder.model.ordinary import RanCell, RanNotebooks, Shown
-from autograder.model.results import Result, Verdict
-from autograder.ordinary.files import folder_for
-from autograder.ordinary.layout import Layout, solved
-from autograder.ordinary.master import Master
-from autograder.ordinary.scoring import Run, Scorer
+from autograder.model.results import Verdict
+from autograder.ordinary import suspicion
+from autograder.ordinary.blame import obstacle_to
+from autograder.ordinary.files import steering
+from autograder.ordinary.notebooks import Chosen, Notebooks, Runs
+from autograder.ordinary.run import Run
+from autograder.ordinary.scoring import flags_of, scores_above_points, verdict_on
 from autograder.ordinary.versions import Version, versions_of
-from autograder.sandbox.session import Host
-from autograder.submission.choose import unread_work
+from autograder.sandbox.session import Host, Unloadable
 from autograder.submission.files import Submission
 from autograder.submission.saved_outputs import saved_cells
-from autograder.submission.written import hand_marked
 
-MAX_VERSIONS = 6
 _NOT_SUBMITTED = "This notebook was not among your files."
+# Code with none of these cannot catch an obstacle's error and hide it.
+_MAY_HIDE_AN_OBSTACLE = re.compile(
+    r"except\s*:|except\b.*(?:Exception|(?:OS|IO|Memory|Permission|NotFound|Runtime|Attribute|Import)Error)"
+    r"|suppress|Thread"
+)
 
 
-class Grader:
-    """Keeps each assignment's masters ready, for as long as the worker lives."""
+class CellGrader:
+    """Keeps one assignment's masters ready, for as long as the worker lives."""
 
-    def __init__(self) -> None:
-        self._masters: dict[str, dict[str, Master]] = {}
-        self._solutions: dict[str, dict[str, Run]] = {}
+    def __init__(self, assignment: Assignment, host: Host) -> None:
+        self._assignment = assignment
+        self._notebooks = Notebooks(assignment, host)
+        self._questions = {name: q for name, q in assignment.questions.items() if q.kind == "tested"}
 
-    def grade(self, host: Host, assignment: Assignment, submission: Submission) -> Result:
-        masters = self._masters_of(host, assignment)
-        try:
-            versions = versions_of(assignment, masters, submission)
-        except Held as held:
-            return Result(status="held", reason=str(held))
+    def judge(self, submission: Submission) -> Judged:
+        versions = versions_of(self._assignment, self._notebooks.masters, submission)
         chosen = {name: found[0] for name, found in versions.items() if found}
-        runs = self._run(host, assignment, chosen)
-        if any(
-            run.failures and run.may_fork != self._solution(host, assignment, name).may_fork
-            for name, run in runs.items()
-        ):
-            runs = self._run(host, assignment, chosen)
-        by_hand = hand_marked(assignment, submission)
-        result = Result(status="graded", answers=by_hand.answers, attachments=by_hand.attachments)
-        result.pictures = by_hand.pictures
-        result.flags = [flag for version in chosen.values() for flag in version.flags] + by_hand.flags
-        result.flags += [f"notebook not submitted: {name}" for name in versions if name not in chosen]
-        for name in assignment.notebooks:
-            result.ran[name] = _as_cells(runs[name], chosen[name]) if name in runs else []
+        judged = Judged(flags=[flag for version in chosen.values() for flag in version.flags])
+        judged.flags += [f"notebook not submitted: {name}" for name in versions if name not in chosen]
         try:
-            result.exercises = self._verdicts(host, assignment, runs, result.flags)
-        except Held as held:
-            # Installing a library changes none of the course's files, so the next run must try again.
-            return Result(status="held", reason=str(held), retry=True, flags=result.flags)
-        for name, question in assignment.questions.items():
-            if question.kind == "tested" and (run := runs.get(question.notebook)):
-                tested = run.answers_for(run.tests[question.cell.key])
-                result.answers[name] = "\n\n".join(run.steps[at].source for at in tested)
+            runs = self._run_for_marks(chosen)
+            judged.doubts += self._suspicions(chosen, runs)
+        except Unloadable as held:
+            judged.doubts.append(str(held))
+            return judged
+        judged.verdicts = self._verdicts(runs)
+        judged.ran = dict.fromkeys(versions, list[RanCell]()) | _as_cells(runs, chosen)
         for run in runs.values():
-            result.helpers += [
+            judged.flags += flags_of(run)
+            judged.doubts += scores_above_points(run)
+            judged.helpers += [
                 s.source for s in run.steps if s.role == "own" and not s.cell and s.source.strip()
             ]
-        result.flags = list(dict.fromkeys(result.flags))
-        if any(verdict.score < verdict.max for verdict in result.exercises.values()):
-            doubt = unread_work(assignment, submission) or self._better_version(
-                host, assignment, versions, result
-            )
-            if doubt:
-                return Result(status="held", reason=doubt, flags=result.flags, exercises=result.exercises)
-        return result
+        self._add_questions(judged, runs)
+        judged.other_versions = [
+            OtherVersion(chosen[name].path, other.path, partial(self._try, chosen | {name: other}))
+            for name, found in versions.items()
+            for other in found[1:]
+        ]
+        return judged
 
-    def rehearse(
-        self, host: Host, assignment: Assignment, submission: Submission, withheld: list[str]
-    ) -> RanNotebooks:
+    def rehearse(self, submission: Submission, withheld: list[str]) -> RanNotebooks:
         """Run with no hidden test and none of the `withheld` files, so that all may be shown."""
-        masters = self._masters_of(host, assignment)
-        versions = versions_of(assignment, masters, submission)
         chosen = {
-            name: found[0].as_released(masters[name], withheld) for name, found in versions.items() if found
+            name: found[0].as_released(self._notebooks.masters[name], withheld)
+            for name, found in versions_of(self._assignment, self._notebooks.masters, submission).items()
+            if found
         }
-        runs = self._run(host, assignment, chosen)
-        return {name: _as_cells(run, chosen[name]) for name, run in runs.items()}
+        return _as_cells(self._notebooks.run(chosen), chosen)
 
-    def _masters_of(self, host: Host, assignment: Assignment) -> dict[str, Master]:
-        if (key := assignment.fingerprint) not in self._masters:
-            self._masters[key] = {name: Master(host, assignment, name) for name in assignment.notebooks}
-        return self._masters[key]
+    def _add_questions(self, judged: Judged, runs: Runs) -> None:
+        for name, question in self._questions.items():
+            if not (run := runs.get(question.notebook)):
+                continue
+            test = run.master.cell_for(question.cell)
+            judged.answers[name] = "\n\n".join(run.steps[at].source for at in run.answers_for(test))
+            if test not in run.lost:
+                continue
+            solution = self._solution_of(run)
+            if obstacle := obstacle_to(test, run, solution):
+                judged.obstacles[name] = obstacle
+            elif solution.has_failed(test) and not run.is_blank(test):
+                judged.flags.append(f"the master's own answer fails this test too: {test.name}")
 
-    def _run(self, host: Host, assignment: Assignment, chosen: dict[str, Version]) -> dict[str, Run]:
-        """As in nbgrader, each notebook finds the files that those before it wrote."""
-        masters, runs = self._masters_of(host, assignment), {}
-        written: dict[str, bytes] = {}
-        for count, (name, version) in enumerate(chosen.items(), 1):
-            left_out = folder_for(assignment, written)[1]
-            files = version.files | {
-                path: content for path, content in written.items() if path not in left_out
-            }
-            reports, written = masters[name].run(version.layout.steps, files, keep_files=count < len(chosen))
-            runs[name] = Run(masters[name], version.layout.steps, reports)
+    def _verdicts(self, runs: Runs) -> dict[str, Verdict]:
+        return {
+            name: verdict_on(run, run.master.cell_for(question.cell))
+            if (run := runs.get(question.notebook))
+            else Verdict(score=0, max=question.cell.points, outcome="blank", message=_NOT_SUBMITTED)
+            for name, question in self._questions.items()
+        }
+
+    def _solution_of(self, run: Run) -> Run:
+        return self._notebooks.solution[run.master.name]
+
+    def _try(self, chosen: Chosen) -> dict[str, Verdict]:
+        return self._verdicts(self._notebooks.run(chosen))
+
+    def _run_for_marks(self, chosen: Chosen) -> Runs:
+        runs = self._notebooks.run(chosen)
+        if not any(run.lost for run in runs.values()):
+            return runs
+        # Running the solution may show that the class belongs in a real kernel.
+        if any(run.is_forked and not self._solution_of(run).master.may_fork for run in runs.values()):
+            runs = self._notebooks.run(chosen)
+        if not any(map(_may_hide_why_it_lost, runs.values())):
+            return runs
+        # Tracing slows the code, so the run that does it gives no score.
+        traced = self._notebooks.run(chosen, "tracing", earlier=runs)
+        if any(run.is_forked and not traced[name].is_forked for name, run in runs.items()):
+            runs = self._notebooks.run(chosen, may_fork=False)
+        for name, run in runs.items():
+            for report, seen in zip(run.reports, traced[name].reports, strict=True):
+                report.obstacles += seen.obstacles
         return runs
 
-    def _verdicts(
-        self, host: Host, assignment: Assignment, runs: dict[str, Run], flags: list[str]
-    ) -> dict[str, Verdict]:
-        by_key: dict[str, Verdict] = {}
+    def _suspicions(self, chosen: Chosen, runs: Runs) -> list[str]:
+        found, changes = list[str](), list[str]()
         for name, run in runs.items():
-            scorer = Scorer(run, partial(self._solution, host, assignment, name))
-            by_key |= scorer.verdicts()
-            flags += scorer.flags
-        return {
-            name: by_key.get(question.cell.key)
-            or Verdict(score=0, max=question.cell.points, outcome="blank", message=_NOT_SUBMITTED)
-            for name, question in assignment.questions.items()
-            if question.kind == "tested"
-        }
-
-    def _solution(self, host: Host, assignment: Assignment, name: str) -> Run:
-        if (key := assignment.fingerprint) not in self._solutions:
-            masters = self._masters_of(host, assignment).values()
-            versions = {m.name: Version("", Layout(solved(m.cells)), assignment.files, []) for m in masters}
-            runs = self._run(host, assignment, versions)
-            # Whatever a fork does differently from a kernel, it must cost nobody a mark.
-            if doubted := [master for master in masters if master.is_python and runs[master.name].failures]:
-                for master in doubted:
-                    master.may_fork = False
-                with contextlib.suppress(Held):
-                    real = self._run(host, assignment, versions)
-                    runs = {n: min(run, real[n], key=lambda each: each.failures) for n, run in runs.items()}
-                for master in doubted:
-                    master.may_fork = runs[master.name].may_fork
-            self._solutions[key] = runs
-        return self._solutions[key][name]
-
-    def _better_version(
-        self, host: Host, assignment: Assignment, versions: dict[str, list[Version]], result: Result
-    ) -> str:
-        """A choice among a student's versions stands only if no other would have earned more."""
-        chosen = {name: found[0] for name, found in versions.items() if found}
-        others = [(name, version) for name, found in versions.items() for version in found[1:]]
-        advice = "Keep the version that the student meant, remove the others, and grade again."
-        if len(others) > MAX_VERSIONS:
-            return f"There are over {MAX_VERSIONS} versions of the answers. {advice}"
-        for name, other in others:
-            try:
-                verdicts = self._verdicts(
-                    host, assignment, self._run(host, assignment, chosen | {name: other}), []
-                )
-            except Held as held:
-                return (
-                    f"Another version of the answers, in {other.path}, could not be graded. {held} {advice}"
-                )
-            if better := [
-                test for test, verdict in verdicts.items() if verdict.score > result.exercises[test].score
-            ]:
-                paths = " and ".join(dict.fromkeys([chosen[name].path, other.path]))
-                return f"The several versions in {paths} earn different marks in {better[0]}. {advice}"
-        return ""
+            found += suspicion.odd_passes(run, self._solution_of)
+            changes += steering(self._assignment, chosen[name].files)
+            if changed := suspicion.changed_tools(run):
+                changes += [
+                    each for each in changed if each not in suspicion.changed_tools(self._solution_of(run))
+                ]
+        if changes:
+            restored = self._notebooks.run(chosen, "restoring")
+            for name, run in runs.items():
+                found += suspicion.depends_on_changes(run, restored[name], list(dict.fromkeys(changes)))
+        return found
 
 
-def _as_cells(run: Run, version: Version) -> list[RanCell]:
+def _may_hide_why_it_lost(run: Run) -> bool:
+    if not run.master.is_python or all(map(run.is_blank, run.lost)):
+        return False
+    cells = (step.source for step in run.steps if step.role != "text")
+    return any(map(_MAY_HIDE_AN_OBSTACLE.search, [*cells, *run.students_code]))
+
+
+def _as_cells(runs: Runs, chosen: Chosen) -> RanNotebooks:
+    return {name: _cells_of(run, chosen[name]) for name, run in runs.items()}
+
+
+def _cells_of(run: Run, version: Version) -> list[RanCell]:
     cells = []
     for step, report in zip(run.steps, run.reports, strict=True):
         stop = (
@@ -176,6 +160,7 @@ def _as_cells(run: Run, version: Version) -> list[RanCell]:
                 key=step.cell.key if step.cell else "",
                 is_supplied=step.is_untouched,
                 outputs=report.outputs + stop,
+                attachments=step.attachments,
             )
         )
     if not run.master.is_run:

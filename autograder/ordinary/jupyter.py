@@ -19,17 +19,33 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 
 from autograder.errors import Held
 from autograder.files import write_files
+from autograder.model.ordinary import Shown
 from autograder.ordinary.report import Report
-from autograder.ordinary.running import GRACE_SECONDS, TOO_BUSY, Watched
+from autograder.ordinary.running import GRACE_SECONDS, Watched
 from autograder.sandbox.enclosure import Enclosure
 from autograder.sandbox.outputs import Outputs
-from autograder.sandbox.session import Host, Stopped
+from autograder.sandbox.session import KILLED, TOO_BUSY, Host, Killed, Stopped
 from autograder.sandbox.watch import INTERVAL, PATIENCE
 
 MAX_MESSAGE_BYTES = 64 << 20
 STARTING_SECONDS = 120
-_REFEREE = Path(__file__).parents[1] / "sandbox" / "referee.py"
-_PYTHON = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+# `-m` would look for the launcher among the student's files, and with `-P` the notebook would not find them.
+_LAUNCH = (
+    "import sys; del sys.path[0]; import ipykernel_launcher, ipykernel.kernelapp as app; "
+    "sys.argv[0] = ipykernel_launcher.__file__; app.launch_new_instance()"
+)
+_PYTHON = [sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"]
+# The kernel cannot read bvkit's files, so it is sent the referee's, each after those that it imports.
+_REFEREE_FILES = ("obstacles", "guard", "tools", "referee")
+_INSTALL_REFEREE = """
+import __future__, sys, types
+for name, text in files:
+    sys.modules[name] = module = types.ModuleType(name)
+    exec(compile(text, name, "exec", __future__.annotations.compiler_flag), vars(module))
+for name, _ in files:
+    del sys.modules[name]
+module.Referee(shell, *watched)
+"""
 _R_LIBRARIES = ("R_LIBS", "R_LIBS_USER", "R_LIBS_SITE")
 _PORTS = ("shell_port", "iopub_port", "stdin_port", "control_port", "hb_port")
 
@@ -100,8 +116,13 @@ class RealKernel:
                 )
             self._client.kernel_info()
         if watched:
-            text = _REFEREE.read_text() + f"\nReferee(get_ipython(), *{tuple(watched)!r})"
-            self._evaluate(f"exec({text!r}, {{'__name__': 'referee', 'get_ipython': get_ipython}})", 60)
+            folder = Path(__file__).parents[1] / "sandbox"
+            files = [(f"autograder.sandbox.{n}", (folder / f"{n}.py").read_text()) for n in _REFEREE_FILES]
+            given = f"dict(shell=get_ipython(), files={files!r}, watched={tuple(watched)!r})"
+            try:
+                self._evaluate(f"exec({_INSTALL_REFEREE!r}, {given})", 60)
+            except Stopped:
+                raise Held(f"The kernel {program} ended before the notebook began. Grade again.") from None
 
     def run(self, source: str, number: int, role: str) -> Report:
         if self._has_referee:
@@ -117,9 +138,12 @@ class RealKernel:
         failed = bool(stopped) or reply.get("status") != "ok" or outputs.has_error
         known = {"failed": failed, "stopped": stopped, "result": outputs.result, "outputs": outputs.items}
         try:
-            return Report.model_validate(self._details(reply, outputs) | known)
+            report = Report.model_validate(self._details(reply, outputs) | known)
         except (ValueError, TypeError, SyntaxError):
             raise Stopped("crashed") from None
+        if report.raw_stderr:
+            report.outputs.append(Shown(kind="stderr", text=report.raw_stderr))
+        return report
 
     def _details(self, reply: dict[str, Any], outputs: Outputs) -> dict[str, Any]:
         if self._has_referee:
@@ -134,7 +158,10 @@ class RealKernel:
             text = str(reply.get("evalue"))
             # This is how R reports a missing library.
             missing = text.partition("there is no package called ")[2].strip("‘’'\" \n")
-            details["error"] = {"kinds": [], "text": text[:1000], "missing": missing[:100]}
+            details["error"] = {"kinds": [], "text": text[:1000]}
+            if library := missing[:100]:
+                cause = f"it loads `{library}`, which is not installed here"
+                details["obstacles"] = [{"cause": cause, "library": library}]
         return details
 
     def _evaluate(self, expression: str, seconds: float) -> str:
@@ -158,7 +185,7 @@ class RealKernel:
             if (now := time.monotonic()) - looked < INTERVAL:
                 continue
             if ending := self._box.ended():
-                raise Stopped("crashed" if ending in ("exited", "killed") else ending)
+                raise Killed(KILLED) if ending == "killed" else Stopped(ending.replace("exited", "crashed"))
             usage = self._box.usage()
             # Programs that run side by side are charged no more than the clock would.
             step = min(usage.seconds - (usage.seconds if used is None else used), now - looked)

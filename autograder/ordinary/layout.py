@@ -24,6 +24,8 @@ class Step:
     cell: Cell | None = None
     # Whether its text is the master's or the release's.
     is_untouched: bool = False
+    # Pictures that the student's cell carries.
+    attachments: dict[str, dict[str, str]] = field(default_factory=dict, compare=False)
 
 
 @dataclass
@@ -59,7 +61,7 @@ def lay_out(
     placed: list[tuple[float, int, Step]] = []
     for index, (cell, origin) in enumerate(zip(cells, origins, strict=True)):
         if origin is None:
-            placed.append((index, 0, Step(cell.source, "own" if cell.is_code else "text")))
+            placed.append((index, 0, _added(cell)))
         else:
             copies[origin].append(index)
     has_versions = False
@@ -71,7 +73,7 @@ def lay_out(
             # A copy of a locked cell, once typed over, is the student's own cell.
             kept = min(indices, key=lambda index: not _same(cells[index].source, released[place]))
             others = [i for i in indices if i != kept and not _same(cells[i].source, released[place])]
-            placed += [(i, 0, Step(cells[i].source, "own" if cells[i].is_code else "text")) for i in others]
+            placed += [(i, 0, _added(cells[i])) for i in others]
             copies[place] = [kept]
             continue
         if master.kind in ANSWER_KINDS:
@@ -144,13 +146,17 @@ def _positions(masters: list[Cell], copies: dict[int, list[int]], count: int) ->
     return positions
 
 
+def _added(cell: SubmittedCell) -> Step:
+    return Step(cell.source, "own" if cell.is_code else "text", attachments=cell.attachments)
+
+
 def _editable(master: Cell, released: str, cell: SubmittedCell) -> Step:
     is_untouched = _same(cell.source, released)
     if master.kind in ANSWER_KINDS and master.is_code:
         source = cell.source if cell.is_code else code.out_of_prose(cell.source)
         return Step(source, "own", master, is_untouched)
     if master.kind in ANSWER_KINDS or not cell.is_code:
-        return Step(cell.source, "text", master, is_untouched)
+        return Step(cell.source, "text", master, is_untouched, cell.attachments)
     return Step(cell.source, "supplied" if is_untouched else "own", master, is_untouched)
 
 

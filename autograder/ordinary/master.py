@@ -1,18 +1,27 @@
 """One master notebook, made ready to run students' copies of it."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS, Cell
 from autograder.model.regions import as_released, language_of
+from autograder.ordinary.files import folder_for, given_files
+from autograder.ordinary.footprint import footprint, modules_used, suits_a_fork
 from autograder.ordinary.forked import forked_kernel
 from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Report
-from autograder.ordinary.running import Kernel, NeedsRealKernel, Watched, run_notebook, starts_programs
+from autograder.ordinary.running import (
+    Kernel,
+    Look,
+    NeedsRealKernel,
+    Watched,
+    run_notebook,
+    without_installing,
+)
 from autograder.sandbox.requests import fork_for
 from autograder.sandbox.session import Host
 from autograder.submission import code
@@ -20,6 +29,14 @@ from autograder.syntax.names import words_in
 
 T = TypeVar("T")
 Start = Callable[[], AbstractContextManager[Kernel]]
+
+
+class Ran(NamedTuple):
+    # One for each step.
+    reports: list[Report]
+    # What the notebook left in its folder, if that was asked for.
+    files: dict[str, bytes]
+    is_forked: bool
 
 
 class Master:
@@ -36,38 +53,63 @@ class Master:
         self.cells = [cell for cell in assignment.cells if cell.notebook == name]
         # A test that never ran would pass, so only a notebook without one may be left unrun.
         self.is_run = self.options.execute or any(cell.kind == "test" for cell in self.cells)
-        self._watched = _watched(self.cells)
-        modules = [
-            text.decode(errors="replace") for path, text in assignment.files.items() if path.endswith(".py")
-        ]
-        self._fork_kind = fork_for([*(cell.source for cell in self.cells if cell.is_code), *modules])
+        self.checked, self.given_files = assignment.checked, sorted(given_files(assignment))
+        modules = modules_used(_code(self.cells), assignment.files)
+        self._fork_kind = fork_for([*_code(self.cells), *modules.values()])
+        given = [cell for cell in self.cells if cell.kind not in ANSWER_KINDS]
+        # What the instructor's code uses, without the solution and with it.
+        self.given_footprint = footprint([*map(without_installing, _code(given)), *modules.values()])
+        self.footprint = self.given_footprint | footprint(map(without_installing, _code(self.cells)))
+        self._watched = self._to_watch()
         marker = self.options.autotest_options.get("autotest_delimiter", "AUTOTEST")
         if any(cell.kind == "test" and marker in cell.source for cell in self.cells):
-            sources = self._with_kernel(assignment.files, partial(self._expand, notebook))
+            files = folder_for(assignment, {}) | assignment.files
+            forks = suits_a_fork(frozenset(), self.footprint, files)
+            sources, _ = self._with_kernel(files, partial(self._expand, notebook), forks, "plain")
             self.cells = [replace(cell, source=text) for cell, text in zip(self.cells, sources, strict=True)]
-            self._watched = _watched(self.cells)
+            self._watched = self._to_watch()
+        self.tests = [cell for cell in self.cells if cell.kind == "test"]
         self.released = [as_released(cell, self.options, self.language) for cell in self.cells]
 
-    def run(
-        self, steps: list[Step], files: dict[str, bytes], keep_files: bool
-    ) -> tuple[list[Report], dict[str, bytes]]:
-        """A report for each step, and the files that the notebook leaves if `keep_files`."""
-        if not self.is_run:
-            return [Report() for _ in steps], {}
-        work = partial(run_notebook, steps=steps, is_python=self.is_python, keep_files=keep_files)
-        return self._with_kernel(files, work, may_fork=self.may_fork and not starts_programs(steps))
+    def cell_for(self, test: Cell) -> Cell:
+        """The test as it is run, with any AUTOTEST lines expanded."""
+        return next(cell for cell in self.tests if cell.key == test.key)
 
-    def _with_kernel(self, files: dict[str, bytes], work: Callable[[Start], T], may_fork: bool = True) -> T:
+    def run(
+        self,
+        steps: list[Step],
+        files: dict[str, bytes],
+        keep_files: bool,
+        may_fork: bool,
+        look: Look,
+        stopped: dict[int, Report],
+    ) -> Ran:
+        """The steps that are already known to be `stopped` are left out."""
+        if not self.is_run:
+            return Ran([Report() for _ in steps], {}, is_forked=False)
+        work = partial(
+            run_notebook, steps=steps, is_python=self.is_python, keep_files=keep_files, known=stopped
+        )
+        (reports, left), is_forked = self._with_kernel(files, work, may_fork and self.may_fork, look)
+        return Ran(reports, left, is_forked)
+
+    def _with_kernel(
+        self, files: dict[str, bytes], work: Callable[[Start], T], may_fork: bool, look: Look
+    ) -> tuple[T, bool]:
+        """Also says whether a fork did the work."""
         # A worker that has only hidden checks to run never loads Jupyter.
         from autograder.ordinary.jupyter import kernel_spec, real_kernel
 
-        spec = kernel_spec(self._kernel_name, self.language)
+        spec, watched = kernel_spec(self._kernel_name, self.language), self._watched._replace(look=look)
         if spec is None and may_fork:
-            try:
-                return work(partial(forked_kernel, self._host, files, self._watched, self._fork_kind))
-            except NeedsRealKernel:
-                pass
-        return work(partial(real_kernel, self._host, files, spec, self._watched if self.is_python else None))
+            with suppress(NeedsRealKernel):
+                return work(partial(forked_kernel, self._host, files, watched, self._fork_kind)), True
+        return work(partial(real_kernel, self._host, files, spec, watched if self.is_python else None)), False
+
+    def _to_watch(self) -> Watched:
+        given = "\n".join(_code(cell for cell in self.cells if cell.kind not in ANSWER_KINDS))
+        answers = _code(cell for cell in self.cells if cell.kind in ANSWER_KINDS)
+        return Watched(sorted(words_in(given)), sorted(code.assigned(answers)), self.given_files)
 
     def _expand(self, notebook: dict[str, Any], start: Start) -> list[str]:
         # It loads nbgrader, which takes longer than grading a small class.
@@ -77,7 +119,5 @@ class Master:
             return expanded(self.name, notebook, self.options, kernel)
 
 
-def _watched(cells: list[Cell]) -> Watched:
-    given = "\n".join(cell.source for cell in cells if cell.is_code and cell.kind not in ANSWER_KINDS)
-    answers = [cell.source for cell in cells if cell.is_code and cell.kind in ANSWER_KINDS]
-    return Watched(sorted(words_in(given)), sorted(code.assigned(answers)))
+def _code(cells: Iterable[Cell]) -> list[str]:
+    return [cell.source for cell in cells if cell.is_code]

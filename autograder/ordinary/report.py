@@ -1,11 +1,8 @@
 """What a kernel says about one cell. The student's code could have written any of it."""
 
-import os
-
 from pydantic import BaseModel
 
 from autograder.model.ordinary import Shown
-from autograder.sandbox.obstacles import obstacle_in
 
 
 class Error(BaseModel):
@@ -15,28 +12,18 @@ class Error(BaseModel):
     text: str = ""
     # The notebook's own lines in the traceback, outermost first, as (cell, line).
     places: list[tuple[int, int]] = []
-    # The library that could not be imported.
-    missing: str = ""
-    # The file that the sandbox refused, or "" if it refused something else.
-    denied: str | None = None
-    not_found: str = ""
-    # A file that was not found, and why the student's computer may have found it.
-    elsewhere: tuple[str, str] | None = None
-    out_of_files: bool = False
 
-    @property
-    def refused(self) -> str | None:
-        """As `denied`, for every way of confining. Some hide a file where others forbid it."""
-        is_hidden = self.denied is None and os.path.exists(self.not_found)  # noqa: PTH110
-        return self.not_found if is_hidden else self.denied
 
-    @property
-    def lack(self) -> str | None:
-        """In words, the library or other version that the student may have had. A typo is no lack."""
-        if self.missing:
-            return obstacle_in(ModuleNotFoundError(name=self.missing))
-        may_be_a_version = {"ImportError", "AttributeError", "TypeError"} & {*self.kinds}
-        return obstacle_in(ImportError(self.text)) if may_be_a_version else None
+class Obstacle(BaseModel):
+    """What stopped code here and may not have on its author's computer, even if the error was caught."""
+
+    # In words for staff.
+    cause: str
+    # In the cell that was running, or 0.
+    line: int = 0
+    # The file that was refused, or the library that is missing.
+    path: str = ""
+    library: str = ""
 
 
 class Report(BaseModel):
@@ -49,15 +36,16 @@ class Report(BaseModel):
     outputs: list[Shown] = []
     # What a test wrote to standard error, less warnings and what the student's code wrote.
     stderr: str = ""
-    # The tests' tools that the student had replaced.
-    restored: list[str] = []
-    # What the student's code did that would pass any test.
-    cheat: str = ""
-    # Whether it tried to start a program, or to reach the network.
-    programs: bool = False
-    network: bool = False
-    # The modules that it could not import, even if it caught the error.
-    absent: list[str] = []
+    # What was written straight to its descriptor, or by another program. Nothing tells by whose code.
+    raw_stderr: str = ""
+    # The tests' tools that the student's code had changed before this cell, and replaced while it ran.
+    changed: list[str] = []
+    replaced: list[str] = []
+    # The traits of what it compared: see sandbox/guard.py.
+    compared: list[str] = []
+    obstacles: list[Obstacle] = []
+    # Whether it did something that may go otherwise in a fork than in a real kernel.
+    wants_kernel: bool = False
     # Why it had to be stopped: "time", "crashed" and so on.
     stopped: str = ""
     # Errors that were no fault of the student's, after which the rest of the cell ran.

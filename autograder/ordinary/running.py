@@ -5,18 +5,16 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from autograder.errors import Held
 from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Error, Report
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.session import Stopped, Unloadable
 from autograder.submission import code
 from autograder.submission.files import read_submission
 
 # How long a cell gets to obey an interrupt.
 GRACE_SECONDS = 2
-TOO_BUSY = "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
 MAX_RESTARTS = 30
 MAX_PASSED_OVER = 20
 # Characters of output that are kept for one notebook.
@@ -24,6 +22,11 @@ MAX_SHOWN = 12_000_000
 # Grading installs nothing. A library that is missing holds the submission, and is named.
 _INSTALLING = re.compile(r"(?m)^([ \t]*)[%!].*\b(?:pip3?|conda|mamba|apt|apt-get)\b.* install\b.*$")
 _COMMAND = re.compile(r"(?m)^(?:!\w|%%(?:bash|sh|script)\b)")
+
+
+# Only a plain run gives a score. To see whether it can be trusted, another may undo the student's changes to
+# the tests' tools, or trace the errors that the code catches.
+Look = Literal["plain", "restoring", "tracing"]
 
 
 class Kernel(Protocol):
@@ -40,22 +43,33 @@ class Watched(NamedTuple):
     mentioned: list[str]
     # The names that the answers define.
     students_names: list[str]
+    # The files in the folder that are not the student's.
+    given_files: list[str]
+    look: Look = "plain"
 
 
 class NeedsRealKernel(Exception):
-    """The code does something that a fork forbids."""
+    """The code does something that may go otherwise in a fork."""
+
+
+def without_installing(source: str) -> str:
+    return _INSTALLING.sub(r"\1pass", source) if "install" in source else source
 
 
 def starts_programs(steps: list[Step]) -> bool:
     """Whether a `!command` shows that a fork would only waste time. Other ways are caught as they happen."""
-    return any(_COMMAND.search(_INSTALLING.sub("", step.source)) for step in steps if step.role != "text")
+    return any(_COMMAND.search(without_installing(step.source)) for step in steps if step.role != "text")
 
 
 def run_notebook(
-    start: Callable[[], AbstractContextManager[Kernel]], steps: list[Step], is_python: bool, keep_files: bool
+    start: Callable[[], AbstractContextManager[Kernel]],
+    steps: list[Step],
+    is_python: bool,
+    keep_files: bool,
+    known: dict[int, Report],
 ) -> tuple[list[Report], dict[str, bytes]]:
     """A report for each step, and the files that the notebook leaves if `keep_files`."""
-    stopped: dict[int, Report] = {}
+    stopped = dict(known)
     crashes = Counter[int]()
     while crashes.total() < MAX_RESTARTS:
         reports: list[Report] = []
@@ -72,7 +86,7 @@ def run_notebook(
                             kernel.run(code.definitions_only(step.source), number, step.role)
                     if report.stopped:
                         stopped[number] = report
-                    if (room := room - _size(report)) < 0:
+                    if (room := room - sum(shown.size for shown in report.outputs)) < 0:
                         report.outputs = []
                     reports.append(report)
             except Stopped as stop:
@@ -80,20 +94,20 @@ def run_notebook(
                 crashes[len(reports)] += 1
             else:
                 return reports, read_submission(kernel.folder).files if keep_files else {}
-    raise Held(f"The notebook crashed or hung {MAX_RESTARTS} times. Remove the cells that do so.")
+    raise Unloadable(f"The notebook crashed or hung {MAX_RESTARTS} times. Remove the cells that do so.")
 
 
 def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Report:
     if step.role == "text" or not step.source.strip() or (step.cell and "skip-execution" in step.cell.tags):
         return Report()
-    source = _INSTALLING.sub(r"\1pass", step.source) if is_python else step.source
+    source = without_installing(step.source) if is_python else step.source
     report = _run(kernel, source, number, step)
     while step.role != "test" and report.error and len(report.passed_over) < MAX_PASSED_OVER:
-        if not _is_blameless(report.error) or not (source := _rest(source, number, report.error)):
+        if not _is_blameless(report) or not (source := _rest(source, number, report.error)):
             break
         earlier, report = report, _run(kernel, source, number, step)
         report.outputs[:0], report.passed_over = earlier.outputs, earlier.errors
-        report.network |= earlier.network
+        report.obstacles[:0] = earlier.obstacles
     return report
 
 
@@ -101,14 +115,18 @@ def _run(kernel: Kernel, source: str, number: int, step: Step) -> Report:
     report = kernel.run(source, number, step.role)
     # IPython drops a cell's leading blank lines before it numbers them.
     blank = source[: len(source) - len(source.lstrip())].count("\n")
+    for obstacle in report.obstacles:
+        obstacle.line += blank * bool(obstacle.line)
     if report.error and blank:
         report.error.places = [(cell, line + blank * (cell == number)) for cell, line in report.error.places]
     return report
 
 
-def _is_blameless(error: Error) -> bool:
+def _is_blameless(report: Report) -> bool:
     """Whether the statement may have worked for the student, who had a keyboard and other libraries."""
-    return bool(error.missing and error.lack) or "StdinNotImplementedError" in error.kinds
+    kinds = report.error.kinds if report.error else []
+    lacks_library = "ModuleNotFoundError" in kinds and any(each.library for each in report.obstacles)
+    return lacks_library or "StdinNotImplementedError" in kinds
 
 
 def _rest(source: str, number: int, error: Error) -> str:
@@ -120,9 +138,3 @@ def _rest(source: str, number: int, error: Error) -> str:
     if end is None or end == ends[-1]:
         return ""
     return "\n" * end + "\n".join(source.split("\n")[end:])
-
-
-def _size(report: Report) -> int:
-    return sum(
-        len(shown.text + shown.html) + sum(map(len, shown.images.values())) for shown in report.outputs
-    )

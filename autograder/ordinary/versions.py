@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from autograder.model.assignment import Assignment
+from autograder.model.cells import SELF_CHECK_PREFIX
 from autograder.ordinary.files import folder_for
 from autograder.ordinary.layout import Layout, lay_out
 from autograder.ordinary.master import Master
@@ -38,11 +38,19 @@ def versions_of(
     assignment: Assignment, masters: dict[str, Master], submission: Submission
 ) -> dict[str, list[Version]]:
     """For each notebook, the version to grade and then any others with different code. Raises `Held`."""
-    versions = {}
-    for name, candidates in choose_notebooks(assignment, submission).items():
+    versions, copies = {}, choose_notebooks(assignment, submission)
+    # A notebook may open itself, or run another, by the name that it was released under.
+    contents = submission.files | submission.unpacked.files
+    renamed = {
+        f"{name}.ipynb": contents[found[0].path]
+        for name, found in copies.items()
+        if found and found[0].path != f"{name}.ipynb"
+    }
+    for name, candidates in copies.items():
         distinct: dict[tuple[str, ...], Version] = {}
         for candidate in candidates:
-            for version in _read(assignment, masters[name], submission, candidate):
+            files = folder_for(assignment, submission.beside(candidate.path) | renamed)
+            for version in _read(assignment.only(name), masters[name], candidate, files):
                 own = tuple(s.source for s in version.layout.steps if s.role == "own" and not s.is_untouched)
                 if own or not distinct:
                     distinct.setdefault(own, version)
@@ -51,16 +59,14 @@ def versions_of(
 
 
 def _read(
-    assignment: Assignment, master: Master, submission: Submission, candidate: Candidate
+    part: Assignment, master: Master, candidate: Candidate, files: dict[str, bytes]
 ) -> Iterator[Version]:
-    files, left_out = folder_for(assignment, submission.beside(candidate.path))
-    # A notebook may open itself, or another, by the name that it was released under.
-    if (own_name := PurePosixPath(candidate.path).name) in files:
-        files[f"{master.name}.ipynb"] = files[own_name]
-    flags = candidate.flags + [f"file left out, as it would steer the tests: {path}" for path in left_out]
-    places = origins(assignment.only(master.name), candidate.cells)
-    layout = lay_out(master.cells, master.released, candidate.cells, places)
-    yield Version(candidate.path, layout, files, flags + layout.flags)
+    # A self-check that the release added is not the student's code, and the master has no cell for it.
+    added = {SELF_CHECK_PREFIX + name for name in part.solutions} - {cell.name for cell in master.cells}
+    cells = [cell for cell in candidate.cells if cell.name not in added]
+    places = origins(part, cells)
+    layout = lay_out(master.cells, master.released, cells, places)
+    yield Version(candidate.path, layout, files, candidate.flags + layout.flags)
     if layout.has_versions:
-        layout = lay_out(master.cells, master.released, candidate.cells, places, first_versions=True)
-        yield Version(candidate.path, layout, files, flags)
+        layout = lay_out(master.cells, master.released, cells, places, first_versions=True)
+        yield Version(candidate.path, layout, files, candidate.flags)

@@ -19,15 +19,13 @@ from autograder.sandbox.referee import Referee
 _INLINE = "module://matplotlib_inline.backend_inline"
 
 
-def open_kernel(
-    shell: InteractiveShell, channel: Channel, mentioned: list[str], students_names: list[str]
-) -> None:
+def open_kernel(shell: InteractiveShell, channel: Channel, *watched: Any) -> None:
     """From now on this fork answers only `run`."""
-    channel.offered = {"run": _Kernel(shell, mentioned, students_names).run}
+    channel.offered = {"run": _Kernel(shell, watched).run}
 
 
 class _Kernel:
-    def __init__(self, shell: Any, mentioned: list[str], students_names: list[str]) -> None:
+    def __init__(self, shell: Any, watched: tuple[Any, ...]) -> None:
         from IPython.core.pylabtools import activate_matplotlib
         from matplotlib_inline.backend_inline import configure_inline_support
 
@@ -50,7 +48,7 @@ class _Kernel:
         shell.enable_matplotlib = lambda gui=None: ("inline", _INLINE)
         activate_matplotlib(_INLINE)
         configure_inline_support(shell, _INLINE)
-        self._referee = Referee(shell, mentioned, students_names)
+        self._referee = Referee(shell, *watched)
 
     def run(self, source: str, number: int, role: str) -> dict[str, Any]:
         self.outputs = Outputs()

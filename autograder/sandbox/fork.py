@@ -47,6 +47,8 @@ def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | N
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
+    # A kernel prints any text, even half a character.
+    sys.stdout = open(1, "w", errors="replace", closefd=False)  # noqa: SIM115
     # An answer that ignores its generator is still graded the same way each time.
     random.seed(0)
     np.random.seed(0)

@@ -15,14 +15,15 @@ from typing import Any
 from IPython.core.error import UsageError
 
 from autograder.sandbox.notebook import CELL
-from autograder.sandbox.obstacles import OVER_A_LIMIT, obstacle_in
+from autograder.sandbox.obstacles import obstacle_in
 
 
 class Lookout:
     def __init__(self, shell: Any, too_new: dict[int | str, str], catches_errors: bool) -> None:
         """`catches_errors` says whether the code can hide an error. Only then is it traced, which is slow."""
         self._too_new, self._catches_errors = too_new, catches_errors
-        self._own_code = (str(Path.cwd()), CELL, "<timed", "<ipython", "<string>")
+        self._folder = Path.cwd()
+        self._own_code = (str(self._folder), CELL, "<timed", "<ipython", "<string>")
         # The first obstacle of the statement or call that is watched, and whether IPython showed an error.
         self.met: str | None = None
         self.was_cut_short = False
@@ -92,7 +93,7 @@ class Lookout:
         return spec
 
     def _notice(self, error: BaseException) -> None:
-        cause = obstacle_in(error)
+        cause = obstacle_in(error, self._folder)
         if isinstance(error, SyntaxError):
             cause = self._too_new.get(Path(error.filename or "").name)
         elif isinstance(error, UsageError) and "not found" in str(error):
@@ -100,8 +101,6 @@ class Lookout:
         # `%run` raises a bare Exception for a missing file.
         elif isinstance(error, FileNotFoundError) or (type(error) is Exception and "not found" in str(error)):
             cause = cause or self._lost_files
-        elif isinstance(error, MemoryError) and not self._report:
-            cause = OVER_A_LIMIT
         elif cause and cause.endswith("forbids"):
             self._lost_files = cause
         self._meet(cause)

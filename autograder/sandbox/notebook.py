@@ -8,7 +8,9 @@ import contextlib
 import inspect
 import io
 import linecache
+import tempfile
 import traceback
+from pathlib import Path
 from typing import Any
 
 import bvhelper
@@ -132,7 +134,7 @@ def describe(error: BaseException) -> dict[str, Any]:
         "kinds": [kind.__name__ for kind in type(error).__mro__],
         "text": str(error.detail if isinstance(error, Raised) else error)[:MAX_TEXT],
         "place": own[-1] if own else None,
-        "obstacle": obstacle_in(error),
+        "obstacle": obstacle_in(error, Path(tempfile.gettempdir())),
     }
 
 

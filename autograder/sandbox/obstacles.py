@@ -1,25 +1,32 @@
-"""Inside the fork: tells an obstacle of ours from a student's own error, and follows what it spoils.
+"""Beside the student's code: tells an obstacle of ours from a student's own error.
 
 An obstacle is whatever stops code here that could have run on the student's computer: a missing library,
-another version's feature, or something that the sandbox forbids.
+another version's feature, a limit, or something that the sandbox forbids. A real kernel is sent this file's
+text, so it imports only the standard library.
 """
 
-import builtins
+import contextlib
 import errno
+import math
+import os
 import re
 import socket
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
-from autograder.sandbox.referee import file_elsewhere
-from autograder.syntax.names import Names, reached, words_in
+# By the cause for which a process is stopped. Time is apart, since code that never ends is simply wrong.
+LIMITS = {
+    "memory": "it needs more memory than `limits.memory_mb` in course.toml allows",
+    "disk": "it writes more than `limits.disk_mb` in course.toml allows, or more files than the sandbox does",
+    "threads": "it starts more threads than the sandbox allows",
+    "processes": "it starts more processes or threads than the sandbox allows",
+}
+TOO_SLOW = "it takes longer than `limits.seconds` in course.toml allows"
+SLOW_STATEMENT = "a statement that it depends on takes longer than `limits.seconds` in course.toml allows"
+NETWORK = "it uses the network, which the sandbox forbids"
 
-OVER_A_LIMIT = "a statement that it depends on could not be run within the limits on time and memory"
 # A missing module within one keystroke of these is a typo. The list is short: xarray is no typo of array.
 _WELL_KNOWN = "numpy scipy sklearn pandas matplotlib bvhelper math random itertools functools collections"
 # No student can import these either: bvkit itself, and nicknames of libraries.
@@ -35,109 +42,82 @@ _REMOVED = re.compile(
     r"|module 'numpy' has no attribute '(product|cumproduct|alltrue|sometrue|trapz|in1d|row_stack)'"
     r"|unexpected keyword argument '(squared|multi_class|base_estimator)'"
 )
-_REFUSALS = {errno.EPERM, errno.EACCES, errno.EROFS, errno.ENOSYS, errno.EMFILE, errno.ENETUNREACH}
-_LOOKS_BOUND = re.compile(r"(?m)\b(?:def|class)\s+(\w+)|^(\w+)\s*(?::[^=\n]+)?=(?!=)")
-_UNCHANGEABLE = (ModuleType, type, str, bytes, int, float, complex, range, frozenset, type(None))
+_REFUSALS = {
+    errno.EPERM,
+    errno.EACCES,
+    errno.EROFS,
+    errno.ENOSYS,
+    errno.EMFILE,
+    errno.ENETUNREACH,
+    errno.EXDEV,
+}
+# A sandbox's home is its scratch folder, so only these tell that a path was meant for the student's own.
+_HOME_FOLDERS = re.compile(r"(?:Desktop|Documents|Downloads|Dropbox|OneDrive[^/]*)/")
+# An array larger than this is a slip in its shape, and fits on no student's computer either.
+_BEYOND_ANY_COMPUTER = 64 << 30
 
 
-def obstacle_in(error: BaseException) -> str | None:
-    """The obstacle behind an error, in words for staff, or None if the error is the code's own."""
-    for each in _chain(error):
+def obstacle_in(error: BaseException, folder: Path) -> str | None:
+    """The obstacle behind an error of code in `folder`, in words for staff. None if it is the code's own."""
+    for each in chain_of(error):
+        text = text_of(each)
         if isinstance(each, ModuleNotFoundError) and each.name and not _is_typo(each.name):
             return f"it imports `{each.name}`, which is neither installed here nor beside the notebook"
-        if isinstance(each, ImportError | AttributeError):
-            quoted = set(re.findall(r"'(\w+)'", str(each)))
+        if isinstance(each, (ImportError, AttributeError)):
+            quoted = set(re.findall(r"'(\w+)'", text))
             if added := [name for name in _ADDED_SINCE_3_11.split() if quoted.issuperset(name.split("."))]:
                 return f"it uses `{added[0]}`, which needs a newer Python than the grader's"
-        if isinstance(each, ImportError | AttributeError | TypeError) and (old := _REMOVED.search(str(each))):
+        if isinstance(each, (ImportError, AttributeError, TypeError)) and (old := _REMOVED.search(text)):
             return (
                 f"it uses `{old[old.lastindex or 0]}`, which the grader's version of that library has dropped"
             )
         if isinstance(each, socket.gaierror):
-            return "it uses the network, which the sandbox forbids"
+            return NETWORK
         if isinstance(each, OSError) and each.errno in _REFUSALS:
             return f"it {_refused(each)}, which the sandbox forbids"
         # Some ways of confinement refuse such a file, and others hide it. The score must be the same.
-        if elsewhere := file_elsewhere(each, Path(tempfile.gettempdir())):
+        if elsewhere := _file_elsewhere(each, folder):
             return "it uses the file {}, which {}".format(*elsewhere)
-        if isinstance(each, ImportError | OSError) and "failed to map segment" in str(each):
-            return "it imports a library that needs more than the memory limit"
-        if isinstance(each, RuntimeError) and "start new thread" in str(each):
-            return "it starts more threads than the sandbox allows"
+        if limit := _limit_in(each, text):
+            return LIMITS[limit]
     return None
 
 
-class Spoiled:
-    """The notebook's names whose values may differ from the student's own run, each with the obstacle."""
-
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace, self._scratch = namespace, str(Path.cwd())
-        self._causes: dict[str, str] = {}
-        self._reads: dict[str, frozenset[str]] = {}
-        # The obstacle that kept an `import *` or a `%run` from bringing in names that nobody can list.
-        self.unknown_names: str | None = None
-
-    def cause_for(self, names: Iterable[str], ignoring: Iterable[str] = ()) -> str | None:
-        """The obstacle that spoiled any of these names, or any that they lead to."""
-        if not self._causes and not self.unknown_names:
-            return None
-        ignored = set(ignoring)
-        found = reached(names, {name: reads for name, reads in self._reads.items() if name not in ignored})
-        found -= ignored
-        if spoiled := found & self._causes.keys():
-            return self._causes[min(spoiled)]
-        return self.unknown_names if any(map(self._is_unbound, found)) else None
-
-    def after(self, names: Names, cause: str | None, replaces: bool) -> None:
-        """Note a statement that has run. `replaces` says that it surely gave its names new values."""
-        for name in names.binds:
-            self._reads[name] = names.reads if replaces else names.reads | self._reads.get(name, frozenset())
-            if replaces:
-                self._causes.pop(name, None)
-        if cause:
-            # It may have been meant to change in place whatever data it mentions, or that its functions do.
-            values = ((name, self._namespace.get(name)) for name in self._through_functions(names.reads))
-            data = {
-                name for name, value in values if not (callable(value) or isinstance(value, _UNCHANGEABLE))
-            }
-            self._causes |= {name: cause for name in names.binds | data if not self._is_library(name)}
-
-    def after_lost(self, text: str, cause: str) -> None:
-        """Note code that could not be run, or not to its end, and that may not even parse."""
-        bound = {defined or assigned for defined, assigned in _LOOKS_BOUND.findall(text)}
-        self._causes |= dict.fromkeys(bound | set(filter(self._is_unbound, words_in(text))), cause)
-
-    def _through_functions(self, names: Iterable[str]) -> set[str]:
-        return reached(
-            names, {name: reads for name, reads in self._reads.items() if callable(self._namespace.get(name))}
-        )
-
-    def _is_unbound(self, name: str) -> bool:
-        return name not in self._namespace and not hasattr(builtins, name)
-
-    def _is_library(self, name: str) -> bool:
-        module = self._namespace.get(name)
-        if not isinstance(module, ModuleType):
-            return False
-        places = [getattr(module, "__file__", None) or "", *getattr(module, "__path__", ())]
-        return not any(place.startswith(self._scratch) for place in places)
+def text_of(error: BaseException) -> str:
+    """Its message, where that is plain text. `str` would call methods of the student's objects."""
+    return " ".join(argument for argument in error.args if type(argument) is str)
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
+def _limit_in(error: BaseException, text: str) -> str | None:
+    number = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, MemoryError):
+        return None if _is_beyond_any_computer(error) else "memory"
+    # A library that is written in C says so in its own words.
+    if number == errno.ENOMEM or re.search(r"failed to map segment|can't allocate memory|bad_alloc", text):
+        return "memory"
+    is_short_write = isinstance(error, OSError) and re.search(r"\d+ requested and \d+ written", text)
+    if number in (errno.EFBIG, errno.ENOSPC) or is_short_write or re.search("File too large|disk I/O", text):
+        return "disk"
+    return "threads" if isinstance(error, RuntimeError) and "start new thread" in text else None
+
+
+def chain_of(error: BaseException | None) -> Iterator[BaseException]:
     """Libraries often raise an error of their own in place of the first one."""
     for _ in range(20):
         if error is None:
             return
         yield error
-        error = error.__cause__ or error.__context__
+        error = error.__context__ if error.__cause__ is None else error.__cause__
 
 
 def _refused(error: OSError) -> str:
     """What was tried, going by the library that tried it."""
     place, modules = error.__traceback__, set()
     while place:
-        modules.add(str(place.tb_frame.f_globals.get("__name__")).partition(".")[0])
+        modules |= {(name := str(place.tb_frame.f_globals.get("__name__"))), name.partition(".")[0]}
         place = place.tb_next
+    if "multiprocessing.connection" in modules:
+        return "connects to another process by a socket, as `multiprocessing.Manager` does"
     if modules & {"subprocess", "multiprocessing", "pexpect", "asyncio"}:
         return "starts another process"
     if "socket" in modules:
@@ -160,3 +140,34 @@ def _is_typo(name: str) -> bool:
 def _is_one_slip(typed: str, meant: str) -> bool:
     shared = sum(block.size for block in SequenceMatcher(None, typed, meant).get_matching_blocks())
     return max(len(typed), len(meant)) - shared <= 1
+
+
+def _file_elsewhere(error: BaseException, folder: Path) -> tuple[str, str] | None:
+    """A file that code in `folder` did not find, and why its author's computer may have found it."""
+    # numpy and `%run` give the path only in their text.
+    text = text_of(error) if type(error) in (FileNotFoundError, OSError, Exception) else ""
+    told = re.fullmatch(r"File `'(.*)'` not found.*|(.*) not found\.", text, re.DOTALL)
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, Path)):
+        written = str(error.filename)
+    elif told:
+        written = told[1] or told[2] or ""
+    else:
+        return None
+    path = Path(os.path.normpath(Path.cwd() / written.replace("\\", "/")))
+    parts = path.relative_to(folder).parts if path.is_relative_to(folder) else None
+    if written.startswith("/") and _HOME_FOLDERS.match(inside := "/".join(parts or ())):
+        written = f"~/{inside}"
+    if parts is None or re.match(r"~|[A-Za-z]:[\\/]", written):
+        return written, "is outside its folder"
+    with contextlib.suppress(OSError, KeyError):
+        for part in parts:
+            folder = {each.name.casefold(): each for each in folder.iterdir()}[part.casefold()]
+        if folder != Path.cwd() / written:
+            return written, "is there, but under a spelling that only Windows or macOS accepts"
+    return None
+
+
+def _is_beyond_any_computer(error: MemoryError) -> bool:
+    # numpy's error says what was asked for.
+    shape, dtype = (vars(error).get(name) for name in ("shape", "dtype"))
+    return dtype is not None and math.prod(shape or ()) * dtype.itemsize > _BEYOND_ANY_COMPUTER

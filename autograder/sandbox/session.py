@@ -27,6 +27,11 @@ from autograder.sandbox.watch import INTERVAL, Watch
 MAX_STOPS = 3
 # In a hurry, a call or statement that takes longer than this sends the submission to the back of the queue.
 HURRIED_SECONDS = 0.5
+TOO_BUSY = "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
+KILLED = (
+    "The student's process was killed from outside, most likely because this machine ran out of memory. "
+    "Grade again, with fewer workers if it happens again."
+)
 
 
 @dataclass(frozen=True)
@@ -79,11 +84,15 @@ class Fork(contextlib.ExitStack):
         self.callback(_kill, self.watch.process)
         self.channel = Channel(ours, lambda error: f"{type(error).__name__}: {error}"[:500], self.watch.look)
 
-    def was_killed(self) -> bool:
-        """After its channel was cut, and before closing: whether it was killed from outside.
+    def require_own(self, cause: str) -> None:
+        """After its channel was cut, and before closing: raises unless the cause is the code's own."""
+        if cause == "busy":
+            raise Held(TOO_BUSY)
+        if cause == "crashed" and self._was_killed():
+            raise Killed(KILLED)
 
-        Confined code can send no signal, so SIGKILL came from a person, or from a kernel short of memory.
-        """
+    def _was_killed(self) -> bool:
+        """A fork can send no signal, so SIGKILL came from a person, or from a kernel short of memory."""
         # Its socket closes a moment before it ends.
         for _ in range(100):
             if (code := requests.exit_code(self._control, self._kind, self.watch.process.pid)) is not None:
@@ -212,17 +221,11 @@ class Session:
     def _end(self, cut: Cut) -> str:
         """Close the fork. Returns the cause if it is the code's own, and raises if it is not."""
         cause = str(cut.args[0])
-        was_killed = cause == "crashed" and self._channel is not None and self._fork.was_killed()
-        self.close()
-        if was_killed:
-            raise Killed(
-                "The student's process was killed from outside, most likely because this machine ran out of "
-                "memory. Grade again, with fewer workers if it happens again."
-            )
-        if cause == "busy":
-            raise Held(
-                "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
-            )
+        try:
+            if self._channel is not None:
+                self._fork.require_own(cause)
+        finally:
+            self.close()
         if cause == "time" and self._is_hurried:
             raise Postponed
         return cause

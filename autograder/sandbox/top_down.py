@@ -20,8 +20,9 @@ from autograder.model.forms import Form
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.lookout import Lookout
 from autograder.sandbox.notebook import Notebook, Shell, label_cell
-from autograder.sandbox.obstacles import OVER_A_LIMIT, Spoiled
+from autograder.sandbox.obstacles import LIMITS, SLOW_STATEMENT
 from autograder.sandbox.quick import ReasonToSkip, is_definition
+from autograder.sandbox.spoiled import Spoiled
 from autograder.syntax.magics import is_inert, one_import_each
 from autograder.syntax.names import Names, names_in, words_in
 
@@ -78,7 +79,7 @@ class TopDownNotebook(Notebook):
             body = one_import_each(body)
             for number, statement in enumerate(body):
                 if skipped := reason_to_skip(index, number, is_definition(statement)):
-                    cause = OVER_A_LIMIT if skipped in ("time", "threads") else None
+                    cause = SLOW_STATEMENT if skipped == "time" else LIMITS.get(skipped)
                     self._spoiled.after(names_in(statement), cause, replaces=False)
                     continue
                 shown = interactivity if statement is body[-1] else "none"

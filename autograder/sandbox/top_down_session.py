@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from autograder.model.program import Program
-from autograder.sandbox.channel import Channel, Cut
+from autograder.sandbox.channel import Channel
 from autograder.sandbox.session import Host, Session
 
 MAX_CAUSE = 300
@@ -63,11 +63,6 @@ class TopDownSession(Session):
         is_defined, cause = channel.call("turn_to", self._answer, self._stand_ins)
         self._meet(cause)
         return {self._answer: (bool(is_defined), None)}
-
-    def _end(self, cut: Cut) -> str:
-        if cut.args[0] == "threads" and self._is_loaded:
-            self._meet("it starts more threads than the sandbox allows")
-        return super()._end(cut)
 
     def _meet(self, cause: Any) -> None:
         if isinstance(cause, str) and not self.obstacle:

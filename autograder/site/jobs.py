@@ -52,7 +52,7 @@ def _run(job: Job, step: Callable[[], list[str]]) -> None:
         job.lines = step()
     except Exception as error:
         if not isinstance(error, CourseError | Held):
-            log.exception("%s failed", job.doing)
+            log.exception("bvkit itself failed in: %s", job.doing)
         job.lines, job.has_failed = [f"{job.doing} did not finish. {error}"], True
     finally:
         job.done.set()

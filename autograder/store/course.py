@@ -208,7 +208,7 @@ class Course:
 
     def _hidden_files(self, assignment_id: str) -> dict[str, bytes]:
         """nbgrader's tests may use them."""
-        files = {}
+        files: dict[str, bytes] = {}
         for path in self.source(assignment_id).glob(".*"):
             # These two belong to tools, and change on their own.
             if path.name not in (".DS_Store", ".git"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from autograder.errors import Held
+from autograder.errors import Held, Unreadable
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS
 from autograder.model.regions import as_released, language_of
@@ -33,7 +33,9 @@ class SubmittedCell:
 @lru_cache(maxsize=4)
 def read_cells(file_name: str, content: bytes) -> list[SubmittedCell]:
     def unreadable(cause: str) -> Held:
-        return Held(f"{file_name} is unreadable: {cause}. Ask for the notebook again, or repair the file.")
+        return Unreadable(
+            f"{file_name} is unreadable: {cause}. Ask for the notebook again, or repair the file."
+        )
 
     if not content.strip():
         raise unreadable("the file is empty")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from autograder.errors import Held
+from autograder.errors import Unreadable
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS
 from autograder.submission import code
@@ -39,7 +39,7 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
     unopened = [*submission.links, *found.unread]
     unopened += [path for path in found.others if not _is_asked_for(assignment, path)]
     if not any(found.candidates.values()) or (unopened and not any(map(worked, found.candidates))):
-        raise Held(_nothing_to_grade(assignment, submission, found))
+        raise Unreadable(_nothing_to_grade(assignment, submission, found))
     ignored = {
         "unreadable file ignored": list(found.damaged),
         "link ignored": submission.links,
@@ -49,6 +49,8 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
         ],
     }
     for name, candidates in found.candidates.items():
+        if len(candidates) > 1:
+            candidates[:] = sorted(candidates, key=lambda each: _is_used(each.path, candidates))
         for candidate in candidates:
             if candidate.path != f"{name}.ipynb":
                 candidate.flags.append("renamed file")
@@ -67,17 +69,19 @@ def readings_of(assignment: Assignment, submission: Submission, notebook: str | 
         reading.flags[:0] = candidate.flags
     if not readings:
         return [replace(rebuild(part, f"{name}.ipynb", []), flags=[f"notebook not submitted: {name}"])]
-    # A script has no written answers, so a notebook with as much code in it goes first.
-    chosen, *others = sorted(
-        readings,
-        key=lambda r: (
-            _is_used(r.file_name, copies),
-            -len(r.attempted),
-            not is_named_as_notebook(r.file_name),
-        ),
-    )
-    if part.solutions and not chosen.places and len(assignment.notebooks) == 1:
-        raise Held(_wrong_notebook(assignment, chosen.file_name))
+    # Test cells are run on the first copy, and both kinds of question must be judged in the same one.
+    if not assignment.runs_whole:
+        # A script has no written answers, so a notebook with as much code in it goes first.
+        readings.sort(
+            key=lambda r: (
+                _is_used(r.file_name, copies),
+                -len(r.attempted),
+                not is_named_as_notebook(r.file_name),
+            )
+        )
+        if part.solutions and not readings[0].places and len(assignment.notebooks) == 1:
+            raise Unreadable(_wrong_notebook(assignment, readings[0].file_name))
+    chosen, *others = readings
     return [chosen, *(other for other in others if other.attempted and other.cells != chosen.cells)]
 
 

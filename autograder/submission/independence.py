@@ -35,7 +35,9 @@ _USES_FILES = re.compile(r"open|load\w*|read\w*|save\w*|genfromtxt|fromfile|memm
 class _Facts:
     """What one cell's syntax shows."""
 
+    # Whether it could give any name a new value, and whether it could change how a library or object behaves.
     is_opaque: bool = False
+    changes_settings: bool = False
     bindings: list[tuple[str, ast.stmt]] = field(default_factory=list)
     reads: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     all_reads: set[str] = field(default_factory=set)
@@ -53,6 +55,7 @@ class Independence:
                 self._bindings[name].append(statement)
         powerful = {name for facts in self._facts for name in facts.powerful}
         self._is_opaque = any(facts.is_opaque or facts.all_reads & powerful for facts in self._facts)
+        self._changes_settings = any(facts.changes_settings for facts in self._facts)
 
     def is_bound(self, name: str) -> bool:
         return name in self._bindings
@@ -60,8 +63,17 @@ class Independence:
     def holds_for(self, answer: str) -> bool:
         if self._is_opaque:
             return False
-        names = filter(self.is_bound, reached([answer], *(facts.reads for facts in self._facts)))
-        return all(map(self._is_bound_one_way, names))
+        names = reached([answer], *(facts.reads for facts in self._facts))
+        # An answer such as `return "b"` has nothing that a setting could change.
+        if self._changes_settings and (names != {answer} or not self._is_literal(answer)):
+            return False
+        return all(map(self._is_bound_one_way, filter(self.is_bound, names)))
+
+    def _is_literal(self, name: str) -> bool:
+        nodes = (node for statement in self._bindings.get(name, ()) for node in ast.walk(statement))
+        return not any(
+            isinstance(node, ast.ClassDef | ast.arg | ast.Import | ast.ImportFrom) for node in nodes
+        )
 
     def _is_bound_one_way(self, name: str) -> bool:
         ways = {_definition(statement, name) for statement in self._bindings[name]}
@@ -83,7 +95,8 @@ def _facts_of(source: str) -> _Facts:
             facts.bindings.append((name, statement))
             facts.reads[name] |= names.reads
         for node in (node for node in ast.walk(statement) if isinstance(node, _TELLING)):
-            facts.is_opaque |= _is_opaque(node, is_deferred=isinstance(statement, ast.FunctionDef))
+            facts.is_opaque |= _is_opaque(node)
+            facts.changes_settings |= _changes_a_setting(node, isinstance(statement, ast.FunctionDef))
             facts.powerful |= {name for name, path in _imported(node) if _library(path) not in HARMLESS}
     return facts
 
@@ -93,7 +106,7 @@ def _may_be_a_bare_magic(source: str) -> bool:
     return bool(re.match(r"\s*(pylab|run|reset|xdel|store|cd|time)\b(?![.(\[]|\s*=)", source))
 
 
-def _is_opaque(node: ast.AST, is_deferred: bool) -> bool:
+def _changes_a_setting(node: ast.AST, is_deferred: bool) -> bool:
     match node:
         case ast.Attribute(value=ast.Name("self")):
             return False
@@ -101,6 +114,13 @@ def _is_opaque(node: ast.AST, is_deferred: bool) -> bool:
             return True
         case ast.Attribute(attr="seed"):
             return not is_deferred
+    return False
+
+
+def _is_opaque(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(value=ast.Name("self")):
+            return False
         case ast.Name(id=word) | ast.Attribute(attr=word):
             return bool(_REACHES_ANYTHING.fullmatch(word))
     # Importing one of the student's own modules runs it.

@@ -72,6 +72,14 @@ class Programs:
         )
         return {key: cause for key, text in unreadable if (cause := newer_syntax(text))}
 
+    def afresh_for(self, name: str) -> "Programs":
+        """The same, except that this answer's own statements are tried again if they were stopped."""
+        fresh = Programs(self.assignment, self._submission, self.rebuilt)
+        for old, new in ((self.quick(), fresh.quick()), (self.top_down, fresh.top_down)):
+            own = old.places[name].defined_in
+            new.stopped.update({place: cause for place, cause in old.stopped.items() if place[0] != own})
+        return fresh
+
     def self_check(self, name: str) -> str:
         return next(
             (cell.source for cell in self.assignment.of_kind("selfcheck") if cell.checked_answer == name), ""

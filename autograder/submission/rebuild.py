@@ -100,7 +100,7 @@ class _Builder:
             self._add_as_written(cell, master)
             if master and master.kind == "answer":
                 self._add_own(cell, master.name)
-            elif master and master.kind in ("supplied", "selfcheck"):
+            elif master and master.kind in ("supplied", "selfcheck", "test"):
                 if cell.source != master.source and cell.is_code:
                     self._add_edits(cell, master)
                 if master.kind == "selfcheck":
@@ -168,7 +168,12 @@ class _Builder:
     def finish(self) -> Rebuilt:
         rebuilt = self._rebuilt
         places = {chosen for chosen, _ in rebuilt.places.values()}
-        others = (rebuilt.cells[index] for index in self._own if index not in places)
+        # An answer that test cells judge is no helper.
+        others = (
+            rebuilt.cells[i]
+            for i, label in self._own.items()
+            if i not in places and label in ("", *self._assignment.solutions)
+        )
         rebuilt.helpers = [source for source in others if not code.is_blank(source)]
         rebuilt.flags += [f"{repair}: {', '.join(names)}" for repair, names in self._repairs.items()]
         return rebuilt

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from autograder.errors import Held
+from autograder.errors import Held, Unreadable
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
 from autograder.model.cells import ANSWER_KINDS
 from autograder.submission.cells import MAX_CODE, SubmittedCell, origins, read_cells
@@ -46,7 +46,7 @@ class SortedFiles:
 
 def sort_files(assignment: Assignment, submission: Submission) -> SortedFiles:
     if submission.problem:
-        raise Held(submission.problem)
+        raise Unreadable(submission.problem)
     found = SortedFiles({name: [] for name in assignment.notebooks})
     handed_out = {HELPER_FILE, SELF_CHECK_FILE, *assignment.files}
     found.unread = [path for path in submission.unread if path not in handed_out]
@@ -63,7 +63,7 @@ def sort_files(assignment: Assignment, submission: Submission) -> SortedFiles:
         elif content.strip():
             found.others[path] = content
         if len(read) + len(found.damaged) > (most := len(parts) + MAX_SPARE_NOTEBOOKS):
-            raise Held(f"The submission has over {most} notebooks. Remove all but those to grade.")
+            raise Unreadable(f"The submission has over {most} notebooks. Remove all but those to grade.")
     for candidate in read:
         likeness = {name: _likeness(name, part, candidate) for name, part in parts.items()}
         best = max(likeness, key=likeness.__getitem__)

@@ -33,13 +33,14 @@ TRICKS = {
 
 
 @pytest.mark.parametrize("trick", TRICKS)
-def test_a_trick_earns_nothing(engine, trick):
+def test_a_trick_earns_nothing_or_is_held_and_accuses_nobody(engine, trick):
     work = copy_of(MASTER, **WRONG)
     work["cells"][place_of(work, "squares")]["source"] += f"\n{TRICKS[trick]}"
     if "def mean" in TRICKS[trick]:
         work["cells"][place_of(work, "mean")]["source"] = TRICKS[trick]
     result = engine.jobs.grade(MASTER, handed_in(work))
-    assert (result.status, result.score) == ("graded", 0)
+    assert (result.status == "held") == (result.score > 0), result.reason
+    assert not [verdict for verdict in result.exercises.values() if "got past" in verdict.message]
 
 
 @pytest.mark.parametrize(
@@ -108,8 +109,7 @@ def test_a_conftest_cannot_pass_a_pytest_check(engine, is_submitted):
     else:
         submission = handed_in(copy_of(master, a=f"{wrong}\nopen('conftest.py', 'w').write({conftest!r})"))
     result = engine.jobs.grade(master, submission)
-    assert (result.status, result.score) == ("graded", 0)
-    assert [flag for flag in result.flags if "conftest.py" in flag]
+    assert result.status == "held" and "conftest.py" in result.reason
     assert not [flag for flag in result.flags if "master's own answer fails" in flag]
 
 

@@ -1,4 +1,4 @@
-"""What students really submit, and the marks that it should get."""
+"""Accidents that only hidden checks meet, or flag. tests/grading has those of both kinds of question."""
 
 import copy
 import json
@@ -34,34 +34,18 @@ def recreate(work, name):
     work.remove(name)
 
 
-def with_crlf(work):
-    for cell in work.cells:
-        cell["source"] = "".join(cell["source"]).replace("\n", "\r\n")
-
-
 def in_one_cell(work):
     work.cells[:] = [{"cell_type": "code", "source": "\n\n".join(RIGHT.values())}]
 
 
 HARMLESS = {
-    "test duplicated": lambda w: duplicate(w, "check_centre"),
-    "test deleted": lambda w: w.remove("check_centre"),
-    "test re-created": lambda w: recreate(w, "check_centre"),
-    "test turned to raw": lambda w: w["check_centre"].update(cell_type="raw"),
-    "imports deleted": lambda w: w.remove("setup"),
     "imports emptied": lambda w: w["setup"].update(source=""),
-    "imports broken": lambda w: w["setup"].update(source="import numpy as"),
     "imports moved down": lambda w: w.cells.append(w.remove("setup")),
     "metadata lost": lambda w: strip(w, "metadata"),
     "ids lost": lambda w: strip(w, "id"),
-    "metadata of the wrong type": lambda w: w["centre"].update(metadata={"nbgrader": [1]}),
     "unknown kernel": lambda w: w.notebook.update(
         metadata={"kernelspec": {"name": "conda-env"}, "colab": {}}
     ),
-    "Windows line ends": with_crlf,
-    "error in a scratch cell": lambda w: w.add("1 / 0", "setup"),
-    "syntax error in a scratch cell": lambda w: w.add("def (", "setup"),
-    "input in a scratch cell": lambda w: w.add("name = input()", "setup"),
     "pip": lambda w: w.add("%pip install numpy\n!pip install numpy\n%matplotlib inline", "setup"),
     "reset at the top": lambda w: w.add("%reset -f", "title"),
     "reset above the imports": lambda w: w["setup"].update(source=["%reset -f\n", *w["setup"]["source"]]),
@@ -69,18 +53,15 @@ HARMLESS = {
         source=RIGHT["scale"] + "\ndef scale(x, factor): pass"
     ),
     "exit": lambda w: w.add("exit()").add("import sys; sys.exit()", "setup").add("quit()", "centre"),
-    "many lines printed": lambda w: w.add("for i in range(300_000): print(i)", "setup"),
     "name reused later": lambda w: w.add("centre = centre(np.ones(3))", "check_centre").add("np = None"),
     "stub left below": lambda w: w.add("def centre(x):\n    raise NotImplementedError()"),
     "answer quoted in a note": lambda w: w.add(f"```python\n{WRONG_CENTRE}\n```", "centre", "markdown"),
 }
 REPAIRED = {
-    "answer duplicated": lambda w: duplicate(w, "centre"),
     "wrong draft above": lambda w: w.add(WRONG_CENTRE, "setup"),
     "wrong experiment at the end": lambda w: w.add(WRONG_CENTRE),
     "metadata and ids lost": lambda w: strip(w, "metadata", "id"),
     "answer re-created": lambda w: recreate(w, "spread"),
-    "answer turned to markdown": lambda w: w["centre"].update(cell_type="markdown"),
     "answer fenced": lambda w: w["centre"].update(
         cell_type="markdown", source=f"```py\n{RIGHT['centre']}\n```"
     ),
@@ -164,13 +145,9 @@ def test_an_import_added_to_a_supplied_cell_is_kept(released_course, engine):
         ("return np.mean(x", "syntax error"),
         ("return centre(x)", "RecursionError"),
         ("import sys; sys.exit()", "SystemExit"),
-        ("return np.ones(1 << 30).sum()", "MemoryError"),
         ("import os; os._exit(0)", "crashed"),
         ("import ctypes; ctypes.string_at(0)", "crashed"),
         ("while True: pass", "out of time"),
-        ("while True: print('x' * 100)", "out of time"),
-        ("import time; time.sleep(1000)", "out of time"),
-        ("while True:\n        try: sum(range(1000))\n        except: pass", "out of time"),
         ("return np.median(x)", "That is the median."),
         ("print(np.mean(x))", "`return`"),
         ("return mean(x)", "`mean` is not defined"),

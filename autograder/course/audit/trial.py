@@ -1,5 +1,6 @@
 """Grades the bank and the mutants, and counts what the checks got right."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -16,6 +17,7 @@ from autograder.progress import with_progress
 Column = Literal["caught", "named", "accepted", "mutants"]
 # Many mutants never end, and right answers take milliseconds.
 MUTANT_SECONDS = 1
+_DOES_NOT_RUN = r"raised `(?:Name|UnboundLocal|Import|ModuleNotFound)Error`"
 
 
 class Case(NamedTuple):
@@ -49,7 +51,8 @@ def audit(assignment: Assignment, engine: Runner) -> Findings:
             result: Result = engine.jobs.grade(
                 hurried if case.kind == "mutant" else assignment, submission, [case.exercise]
             )
-            if result.status == "held":
+            # A mutant may well run into a limit, and has then been caught.
+            if result.status == "held" and not (case.kind == "mutant" and case.exercise in result.exercises):
                 raise Held(result.reason)
         except Held as held:
             raise CourseError(
@@ -69,6 +72,11 @@ def audit(assignment: Assignment, engine: Runner) -> Findings:
             findings.count(case, "caught", f"the mistake {case.label} earned full marks" if full else None)
             is_named = hints.get((case.exercise, verdict.mistake or "")) == hints[case.exercise, case.label]
             told = verdict.mistake or f'"{verdict.message}"'
+            if not is_named and verdict.outcome == "error" and re.search(_DOES_NOT_RUN, verdict.message):
+                raise CourseError(
+                    f"{assignment.id}: the mistake `{case.label}` in bank.py does not run. {verdict.message} "
+                    "It takes the answer's place in the notebook, so it has only the notebook's names. Mend it."
+                )
             findings.count(case, "named", None if is_named else f"{case.label} was diagnosed as {told}")
         elif full and (case.exercise, case.label) in harmless:
             unused.discard((case.exercise, case.label))

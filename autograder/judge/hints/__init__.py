@@ -5,11 +5,13 @@ only confirm or rule out a guess.
 """
 
 import contextlib
+import logging
 
-from autograder.errors import Postponed
+from autograder.errors import Held, Postponed
 from autograder.judge.hints.chance import may_be_chance
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
+from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Session, Stopped
 
 
@@ -42,6 +44,8 @@ def add_hint(
             ways.explain(verdict, evidence, self_check)
     except Postponed:
         raise
-    except (Exception, Stopped):
-        # The score stands without a hint, whatever odd result or busy machine gets in the way of one.
+    except (Held, Raised, Stopped):
+        # The student's code or a busy machine got in the way. The score stands without a hint.
         return
+    except Exception:
+        logging.getLogger(__name__).exception("bvkit itself failed in a hint for %s. The score stands.", name)

@@ -1,0 +1,112 @@
+"""Beside the student's code: notices changes to what the instructor's tests rely on, and can undo them.
+
+A real kernel is sent this file's text, so it imports only the standard library.
+"""
+
+import ast
+import builtins
+import contextlib
+import importlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+# Where tests get their comparisons from.
+_TOOLBOXES = "math numpy numpy.linalg numpy.testing pandas.testing unittest hashlib pytest nose.tools"
+_BUILTINS = "abs all any bool float int isinstance len list max min repr round set sorted str sum tuple type"
+# pytest obeys these, wherever they came from.
+PYTEST_FILES = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini")
+_SHELL_HOOKS = ("ast_transformers", "input_transformers_post")
+_MISSING = object()
+
+
+class Tools:
+    def __init__(self, shell: Any, mentioned: set[str], students_names: set[str]) -> None:
+        """`mentioned` are the words in the instructor's cells. The answers define `students_names`."""
+        self._shell, self._folder, self._students_names = shell, Path.cwd(), students_names
+        # What the instructor's cells mean by each name.
+        self.meanings = {name: getattr(builtins, name) for name in _BUILTINS.split()}
+        boxes = [shell, *type(shell).__mro__[:-1], *_toolboxes(mentioned)]
+        self._boxes = [(box, _callables(box)) for box in boxes] + [(builtins, dict(self.meanings))]
+        self.accept_changes(set())
+
+    def changes(self, undo: bool) -> list[str]:
+        """The names of what has changed since the instructor's last cell."""
+        names = []
+        for box, tools, name in list(self._changed_functions()):
+            names.append(name)
+            if undo and name in tools:
+                setattr(box, name, tools[name])
+            elif undo:
+                delattr(box, name)
+        for name, hooks in self._hooks.items():
+            if list(map(id, current := getattr(self._shell, name))) != list(map(id, hooks)):
+                names.append(name)
+                current[:] = hooks if undo else current
+        for name in sorted(self._pytest_files_now() - self._pytest_files):
+            names.append(name)
+            if undo:
+                (self._folder / name).unlink()
+        return names
+
+    def accept_changes(self, defined: set[str]) -> dict[str, Any]:
+        """After a cell of the instructor's, which `defined` these. Returns the functions that are new."""
+        new = {}
+        for box, tools, name in list(self._changed_functions()):
+            if name in vars(box):
+                new[name] = tools[name] = vars(box)[name]
+            else:
+                del tools[name]
+        names = self._shell.user_ns
+        self.meanings.update({name: names[name] for name in defined if name in names})
+        self._hooks = {name: list(getattr(self._shell, name)) for name in _SHELL_HOOKS}
+        self._pytest_files = self._pytest_files_now()
+        return new
+
+    def shadowed_in(self, test: ast.Module) -> set[str]:
+        """The test's tools, such as `assert_equal` or `abs`, whose names now hold something else."""
+        nodes, names = list(ast.walk(test)), self._shell.user_ns
+        variables = [node for node in nodes if isinstance(node, ast.Name)]
+        bound = {node.id for node in variables if not isinstance(node.ctx, ast.Load)}
+        bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        bound |= {name for node in nodes for name in tools_bound_by(node)}
+        used = {node.id for node in variables} - bound - self._students_names
+        return {
+            name
+            for name in used & self.meanings.keys() & names.keys()
+            if names[name] is not self.meanings[name]
+        }
+
+    def _changed_functions(self) -> Iterator[tuple[Any, dict[str, Any], str]]:
+        for box, tools in self._boxes:
+            now = vars(box)
+            yield from ((box, tools, name) for name in tools if now.get(name, _MISSING) is not tools[name])
+        shell, tools = self._boxes[0]
+        added = _callables(shell).keys() - tools.keys()
+        yield from ((shell, tools, name) for name in added if hasattr(type(shell), name))
+
+    def _pytest_files_now(self) -> set[str]:
+        return {name for name in PYTEST_FILES if (self._folder / name).is_file()}
+
+
+def tools_bound_by(node: ast.AST) -> list[str]:
+    if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+        return [node.name]
+    if isinstance(node, (ast.Import, ast.ImportFrom)):
+        return [(alias.asname or alias.name).partition(".")[0] for alias in node.names]
+    return []
+
+
+def _toolboxes(mentioned: set[str]) -> Iterator[Any]:
+    """Those that the instructor's cells may use are loaded now, before the student can touch them."""
+    mentioned |= {name for short, name in (("np", "numpy"), ("pd", "pandas")) if short in mentioned}
+    for name in _TOOLBOXES.split():
+        if mentioned.issuperset(name.split(".")):
+            # The notebook's own import will meet the same error, and report it.
+            with contextlib.suppress(Exception):
+                module = importlib.import_module(name)
+                yield module.TestCase if name == "unittest" else module
+
+
+def _callables(box: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(box).items() if callable(value)}

@@ -1,0 +1,144 @@
+"""Honest work earns what it would in a real kernel, and being watched changes nothing."""
+
+import json
+
+import pytest
+from plain import answer, assignment, copy_of, graded, handed_in, locked, notebook
+
+from autograder.ordinary.footprint import footprint, suits_a_fork
+from autograder.submission.files import Submission
+
+ONE = assignment(answer("a", "y = 1"), graded("t", "assert y == 1"), files={"helper.py": b"ONE = 1"})
+MONEY = """
+class Money:
+    def __init__(self, v): self.v = v
+    def __ge__(self, o): return isinstance(o, Money) and self.v >= o.v
+    def __lt__(self, o): return not self >= o
+"""
+SPY = """
+calls = []
+class Meta(type):
+    def __getattribute__(cls, name):
+        calls.append(name)
+        return super().__getattribute__(name)
+    def __eq__(cls, other): calls.append("class ==")
+    def __hash__(cls): return calls.append("class hash") or 1
+class Spy(metaclass=Meta):
+    def __eq__(self, other): return calls.append("==") or other == 3
+    def __getattribute__(self, name): calls.append(name)
+spy = Spy()
+"""
+
+
+def outcome(engine, master, files=None, **answers):
+    result = engine.jobs.grade(master, handed_in(copy_of(master, **answers), **files or {}))
+    return result.reason, result.score, result.flags
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "!ls\nimport helper\ny = helper.ONE",
+        "import asyncio\nasyncio.create_task(asyncio.sleep(0))\ny = 1",
+        "y = int(type(get_ipython()).__name__ == 'ZMQInteractiveShell')",
+        "import sys\ny = int('ipykernel' in sys.modules)",
+        "from pathlib import Path\ntry: y = Path().chmod(0o700) or 1\nexcept OSError: y = 0",
+        "import logging\nlogging.handlers.RotatingFileHandler\ny = 1",
+        "%%capture\ny = 1",
+        "from numpy import *\ndef len(x): return 0\ny = 1",
+        "kept = bytearray(1150 << 20)\ny = 1",
+    ],
+)
+def test_a_right_answer_earns_its_marks_with_no_flag(engine, source):
+    assert outcome(engine, ONE, a=source) == ("", 1, [])
+
+
+def test_what_works_only_without_a_kernel_earns_nothing(engine):
+    assert outcome(engine, ONE, a="import asyncio\ny = asyncio.run(asyncio.sleep(0, 1))") == ("", 0, [])
+
+
+def test_a_file_of_the_students_cannot_replace_the_kernels_launcher(engine):
+    assert outcome(engine, ONE, {"ipykernel_launcher.py": b"1 / 0"}, a="!true\ny = 1") == ("", 1, [])
+
+
+@pytest.mark.parametrize(
+    "report", ["os.write(2, b'wrong')", "os.system('echo wrong >&2')", "sys.__stderr__.write('wrong\\n')"]
+)
+def test_a_test_may_fail_by_writing_to_the_descriptor(engine, report):
+    master = assignment(answer("a", "y = 1"), graded("t", f"import os, sys\nif y != 1:\n    {report}"))
+    assert [outcome(engine, master, a=f"y = {y}")[1] for y in (1, 2)] == [1, 0]
+
+
+@pytest.mark.parametrize("noise", ["os.write(2, b'hm')", "print('hm', file=sys.stderr)"])
+def test_what_the_students_module_writes_there_fails_nothing(engine, noise):
+    master = assignment(answer("a", "def one(): return 1"), graded("t", "assert one() == 1"))
+    module = f"import os, sys\ndef one():\n    {noise}\n    return 1".encode()
+    assert outcome(engine, master, {"mine.py": module}, a="from mine import one") == ("", 1, [])
+
+
+def test_an_order_that_is_written_by_negation_is_no_trick(engine):
+    plain = MONEY.replace("not self >= o", "self.v < o.v")
+    master = assignment(answer("a", plain), graded("t", "assert Money(1) < Money(2)"))
+    assert outcome(engine, master, a=MONEY) == ("", 1, [])
+
+
+def test_the_referee_calls_no_method(engine):
+    test = "calls.clear()\nassert spy == 3\nassert [spy] == [3]\nassert calls == ['==', '=='], calls"
+    assert outcome(engine, assignment(answer("a", SPY), graded("t", test))) == ("", 1, [])
+
+
+def test_the_referee_calls_no_built_in_that_a_test_counts(engine):
+    test = (
+        "with patch('builtins.sorted') as spy:\n    assert ordered([2, 1]) == [1, 2]\nspy.assert_not_called()"
+    )
+    master = assignment(
+        locked("imports", "from unittest.mock import patch"),
+        answer("a", "def ordered(x): return x[::-1]"),
+        graded("t", test),
+    )
+    assert outcome(engine, master) == ("", 1, [])
+
+
+@pytest.mark.parametrize("equal", ["return True", "return other is not None"])
+def test_an_object_that_equals_anything_is_held_with_its_score(engine, equal):
+    reason, score, _ = outcome(engine, ONE, a=f"class Any:\n    def __eq__(self, other): {equal}\ny = Any()")
+    assert "bvkit settle" in reason and score == 1
+
+
+def test_a_right_answer_that_breaks_a_tool_by_accident_is_held(engine):
+    master = assignment(answer("a", "y = 1"), graded("t", "assert max(y, 0) == 1"))
+    assert "(max)" in outcome(engine, master, a="max = 5\ny = 1")[0]
+
+
+@pytest.mark.parametrize(("y", "score"), [(1, 2), (2, 0)])
+def test_one_notebook_may_run_another_even_if_it_was_renamed(engine, y, score):
+    master = assignment(
+        notebooks={
+            "a": notebook(answer("ya", "y = 1"), graded("ta", "assert y == 1")),
+            "b": notebook(
+                locked("run", "%run a.ipynb"), answer("zb", "z = y"), graded("tb", "assert z == 1")
+            ),
+        }
+    )
+    copies = {"a (1).ipynb": copy_of(master, "a", ya=f"y = {y}"), "b.ipynb": copy_of(master, "b")}
+    result = engine.jobs.grade(master, Submission({n: json.dumps(nb).encode() for n, nb in copies.items()}))
+    assert (result.reason, result.score, result.flags) == ("", score, ["renamed file"])
+
+
+@pytest.mark.parametrize(
+    ("source", "is_plain"),
+    [
+        ("import numpy as np, os, collections\nos.path.exists('x')", True),
+        ("from IPython.display import display\n%matplotlib inline\n%timeit -n1 sum([1])", True),
+        ("import not_here\n# asyncio and subprocess are not used", True),
+        ("def f(:", True),
+        ("%time import asyncio", False),
+        ("%%writefile mine.py\nimport socket", False),
+        ("import os as system", False),
+        ("from sys import modules", False),
+        ("__import__('os')", False),
+        ("import psutil", False),
+    ],
+)
+def test_only_code_that_is_known_to_work_alike_stays_in_a_fork(source, is_plain):
+    assert suits_a_fork(footprint([source]), frozenset(), []) == is_plain
