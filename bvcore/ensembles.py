@@ -39,7 +39,10 @@ def member_weights(estimator: Any) -> Array:
 
 def read_members(model: Any, X_test: Any, readout: Readout) -> Iterator[Array]:
     """The row of predictions of each member of a fitted ensemble."""
-    if not isinstance(model, COMMITTEES):  # the others fit their members to arrays, with no column names
+    if isinstance(model, FORESTS):
+        yield from _read_trees(model, X_test, readout)
+        return
+    if isinstance(model, BAGS):  # it fits its members to arrays, with no column names
         X_test = X_test.tocsr() if sparse.issparse(X_test) else np.asarray(X_test)
     for index, member in enumerate(model.estimators_):
         shown = X_test[:, model.estimators_features_[index]] if isinstance(model, BAGS) else X_test
@@ -51,3 +54,17 @@ def read_members(model: Any, X_test: Any, readout: Readout) -> Iterator[Array]:
             yield readout.encode(predicted, model.classes_[member.classes_.astype(int)])
         else:
             yield readout.encode(model.classes_[predicted.astype(int)])
+
+
+def _read_trees(forest: Any, X_test: Any, readout: Readout) -> Iterator[Array]:
+    """The forest finds the leaves, since only it knows how it prepares a table for its trees."""
+    for tree, leaves in zip(forest.estimators_, forest.apply(X_test).T, strict=True):
+        yield read_values(tree.tree_.value[leaves, 0], forest, readout)
+
+
+def read_values(values: Array, model: Any, readout: Readout) -> Array:
+    """The row of predictions for the (M, C) values that nodes of a tree hold."""
+    classes = getattr(model, "classes_", None)
+    if readout.loss != "log":
+        values = values[:, 0] if classes is None else classes[values.argmax(axis=1)]
+    return readout.encode(values, classes)

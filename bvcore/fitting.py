@@ -63,7 +63,7 @@ class Fitter:
             data = _as_arrays(data)
         if self.shared:
             template = self.rule.template(indices[0])
-            with self._fitting(indices[0], batch.n):
+            with self._fitting(indices[0], batch.n, seed):
                 data = _transform(steps_of(template.fresh(seed))[: self.shared], data)
         found: dict[int, Array] = {}
         if self.shortcut is not None:
@@ -73,7 +73,7 @@ class Fitter:
         left = sorted((index for index in indices if index not in found), key=self._size, reverse=True)
         fit = None
         for index in left:
-            with self._fitting(index, batch.n):
+            with self._fitting(index, batch.n, seed):
                 if fit is None or (rows := fit.at(self.rule.values[index])) is None:
                     fit = None  # frees one large model before the next is made
                     fit, rows = self._fit_value(data if index == left[-1] else deepcopy(data), index, seed)
@@ -108,11 +108,11 @@ class Fitter:
         return not self.rule.is_function and all(template.ignores_names for template in templates)
 
     @contextmanager
-    def _fitting(self, index: int, rows: int) -> Iterator[None]:
+    def _fitting(self, index: int, rows: int, seed: int) -> Iterator[None]:
         """Work at one value, and add to any error which fit raised it."""
         rule = self.rule
         try:
-            with nullcontext() if rule.is_function else rule.template(index).settings():
+            with nullcontext() if rule.is_function else rule.template(index).settings(seed):
                 yield
         except Exception as error:
             value = "" if rule.param_name is None else f" with {rule.param_name}={rule.values[index]!r}"

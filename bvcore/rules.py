@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
 from sklearn import clone, config_context
 from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
@@ -101,6 +102,8 @@ class Template:
         parts: dict[int, Any] = {}
         self.estimator = deepcopy(estimator, parts)
         random = [part for part in parts.values() if "random_state" in getattr(part, "__dict__", {})]
+        # Text, such as "deprecated", is no seed. Such an estimator draws from numpy's global generator.
+        random = [part for part in random if not isinstance(part.random_state, str)]
         self.unseeded = [part for part in random if part.random_state is None]
         self.has_seed = len(self.unseeded) < len(random)
         self.has_neighbours = any(hasattr(type(part), "kneighbors") for part in parts.values())
@@ -108,12 +111,12 @@ class Template:
         self.validated = False
 
     @contextmanager
-    def settings(self) -> Iterator[None]:
+    def settings(self, seed: int) -> Iterator[None]:
         """The conditions under which to fit a copy."""
         # scikit-learn breaks ties between neighbours by its number of threads, which `n_jobs` changes.
         threads = _openmp().limit(limits=1) if self.has_neighbours else nullcontext()
         # The parameters are the same in every universe, so once they have passed they need no more checks.
-        with threads, config_context(skip_parameter_validation=self.validated or None):
+        with threads, _global_seed(seed), config_context(skip_parameter_validation=self.validated or None):
             yield
 
     def fresh(self, seed: int) -> Any:
@@ -134,6 +137,17 @@ def describe(estimator: Any) -> str:
     if hasattr(estimator, "steps"):
         return " → ".join(describe(step) for _, step in estimator.steps)
     return getattr(estimator, "__name__", None) or textwrap.shorten(repr(estimator), 100, placeholder=" ...")
+
+
+@contextmanager
+def _global_seed(seed: int) -> Iterator[None]:
+    """For randomness that no parameter reaches, such as that of `TargetEncoder`'s folds."""
+    state = np.random.get_state(legacy=False)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)
 
 
 @cache

@@ -4,6 +4,7 @@ from sklearn import ensemble
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from bvcore.ensembles import BAGS, FORESTS
+from bvcore.fits.options import are_known
 from bvcore.fits.plain import Fit
 from bvcore.fits.searches import OneSearch
 from bvcore.fits.stages import FirstMembers, FirstRounds
@@ -29,9 +30,12 @@ def choose_fit(rule: Rule) -> type[Fit]:
     """The kind of fit that shares the most work for this rule. A subclass may do anything, so shares none."""
     if rule.sweeps_own and not rule.swept_param:  # whole steps are swapped
         return Fit
-    last = type(steps_of(rule.estimator)[-1])
+    model = steps_of(rule.estimator)[-1]
+    last, sweep = type(model), {rule.last_param: rule.values} if rule.last_param else {}
     several_sizes = len(rule.values) > 1 and all(map(COUNT, rule.values))
     for kinds, name, fit in _NESTED:
         if last in kinds and rule.last_param == name and several_sizes:
-            return fit
-    return Trees if last in TREES + FORESTS else Fit
+            # Boosting is read by its own staged predictions, which see to its categories.
+            also = ("categorical_features",) if fit is FirstRounds else ()
+            return fit if are_known(model, sweep, also) else Fit
+    return Trees if last in TREES + FORESTS and are_known(model, sweep) else Fit

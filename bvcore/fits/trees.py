@@ -16,6 +16,7 @@ from sklearn.tree import (
 )
 
 from bvcore._types import Array
+from bvcore.ensembles import read_values
 from bvcore.fits.plain import Fit
 from bvcore.rules import steps_of
 from bvcore.shortcuts.settings import COUNT
@@ -92,12 +93,8 @@ class Trees(Fit):
         leaves = self.model.apply(X_test, **self.options).reshape(-1, len(self.trees)).T
         pairs = zip(self.trees, leaves, strict=True)
         totals = sum(np.array(list(_values_at(tree.tree_, nodes, depths))) for tree, nodes in pairs)
-        classes, cuts = getattr(self.model, "classes_", None), {}
-        for depth, values in zip(depths, np.divide(totals, len(self.trees)), strict=True):
-            if self.readout.loss != "log":
-                values = values[:, 0] if classes is None else classes[values.argmax(axis=1)]
-            cuts[depth] = self.readout.encode(values, classes)
-        return cuts
+        means = zip(depths, np.divide(totals, len(self.trees)), strict=True)
+        return {depth: read_values(values, self.model, self.readout) for depth, values in means}
 
     @cached_property
     def _may_regrow(self) -> bool:

@@ -17,7 +17,13 @@ from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import ElasticNet, Lasso, LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    PolynomialFeatures,
+    StandardScaler,
+    TargetEncoder,
+)
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 
@@ -31,9 +37,12 @@ from bvcore import (
     populations,
     shortcuts,
 )
+from bvcore.fits import Fit, choose_fit
 from bvcore.fits.trees import Trees
 from bvcore.fitting import Fitter
+from bvcore.rules import Rule
 from bvcore.shortcuts import linear, neighbours, orthogonal
+from bvcore.shortcuts.settings import _defaults
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*([Ii]ll-conditioned|[Ss]ingular|converge|max_samples)")
 
@@ -485,3 +494,54 @@ def test_other_sweeps_and_sparse_data_use_the_estimator():
     assert compare(Ridge(), populations.linear(20, X_test=5), "fit_intercept", [True, False]) == 10
     X = sparse.random(30, 4, density=0.6, random_state=0)
     assert compare(Ridge(), Resample(X, np.arange(30.0), X, np.arange(30.0))) == 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        (DecisionTreeRegressor, "max_depth"),
+        (ensemble.RandomForestRegressor, "max_depth"),
+        (ensemble.RandomForestRegressor, "n_estimators"),
+        (ensemble.GradientBoostingRegressor, "n_estimators"),
+        (KNeighborsRegressor, "n_neighbors"),
+    ],
+)
+def test_no_fit_is_shared_under_an_option_that_is_not_known(monkeypatch, kind, name):
+    defaults = _defaults(kind) | {"later": None}
+    monkeypatch.setattr("bvcore.shortcuts.settings._defaults", lambda _: defaults)
+    estimator = kind()
+    for value, is_plain in ((None, False), ([0], True)):
+        estimator.later = value
+        assert (choose_fit(Rule(estimator, name, [1, 2])) is Fit) == is_plain
+
+
+def coded():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"code": rng.integers(1, 7, 150), "x": rng.normal(size=150)})
+    y = np.array([0, 9, -4, 7, 0, -8, 3])[X["code"]] + rng.normal(size=150)
+    return Resample(X[:120], y[:120], X[120:], y[120:])
+
+
+@pytest.mark.skipif(not hasattr(DecisionTreeRegressor(), "categorical_features"), reason="needs 1.10")
+@pytest.mark.parametrize("columns", [[0], ["code"]])
+def test_trees_with_categories_agree(columns):
+    options = {"categorical_features": columns, "random_state": 0}
+    forest = ensemble.RandomForestRegressor(4, **options)
+    for rule in (forest, DecisionTreeRegressor(**options)):
+        compare(rule, coded(), "max_depth", [1, 2, None])
+    compare(forest, coded(), "n_estimators", [1, 4])
+    whole, parts = (
+        bias_variance(forest, coded(), universes=4, random_state=0, diversity=asked)
+        for asked in (False, True)
+    )
+    assert parts.total == pytest.approx(whole.total)
+    members = sum(getattr(parts, name) for name in parts.terms if name.startswith("member_"))
+    assert members - parts.diversity == pytest.approx(whole.total)
+
+
+@pytest.mark.filterwarnings("error")
+def test_randomness_that_no_parameter_reaches_is_repeatable():
+    rule = make_pipeline(make_column_transformer((TargetEncoder(), ["code"])), Ridge())
+    np.random.seed(5)
+    first, again = (bias_variance(rule, coded(), universes=4, random_state=0).total for _ in range(2))
+    assert first == again and np.random.rand() == np.random.RandomState(5).rand()
