@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, func, select
 
 from autograder.gradebook import tables
-from autograder.gradebook.connection import our_rows
+from autograder.gradebook.connection import has_table, our_rows
 from autograder.model.assignment import Assignment
 from autograder.model.cells import SELF_CHECK_PREFIX
 from autograder.model.rubric import Rubric
@@ -112,11 +112,12 @@ def read_cells(db: Connection, book: Book, master: Assignment | None) -> None:
     rows = db.execute(select(notebook).where(notebook.c.assignment_id == book.id).order_by(notebook.c.name))
     book.notebooks = {row.name: row for row in rows}
     notebooks = {row.id: name for name, row in book.notebooks.items()}
-    points = func.coalesce(graded.c.max_score, task.c.max_score, 0.0)
+    # `nbgrader db upgrade` leaves this table to be made by the next writer.
+    of_task = select(task.c.max_score).where(task.c.id == cell.c.id).scalar_subquery()
+    points = func.coalesce(graded.c.max_score, of_task if has_table(db, task) else None, 0.0)
     query = (
         select(cell.c.id, cell.c.notebook_id, cell.c.name, cell.c.type, points, graded.c.cell_type)
         .outerjoin(graded, graded.c.id == cell.c.id)
-        .outerjoin(task, task.c.id == cell.c.id)
         .where(cell.c.notebook_id.in_(notebooks))
         .order_by(cell.c.name)
     )

@@ -1,9 +1,11 @@
 """A course that stock nbgrader has run, and that bvkit then joins."""
 
+import contextlib
 import csv
 import io
 import json
 import shutil
+import sqlite3
 from datetime import timedelta
 
 import plain
@@ -19,8 +21,10 @@ from autograder.course.extending import extend
 from autograder.course.feedback import write_feedback
 from autograder.course.scoring.grading import from_older_graders, grade
 from autograder.course.standing import standings
+from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
-from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook import tables
+from autograder.gradebook.connection import connect, has_table, open_gradebook
 from autograder.store.course import Course
 
 CONFIG = """
@@ -166,3 +170,34 @@ def test_marking_carries_on_where_formgrader_left_off(course):
     assert opened.work.text == "The view of bo."
     desk.save(opened.given.id, {}, 2, by="ta", work=opened.work.version, replaces=opened.given.version)
     assert totals(course)["bo"] == ("pending", 4.5)
+
+
+# What a gradebook had in place of nbgrader's present tables of cells, before there were tasks or courses.
+BEFORE_TASKS = """
+CREATE TABLE grade_cell AS
+    SELECT id, name, max_score, cell_type, notebook_id FROM grade_cells JOIN base_cell USING (id);
+CREATE TABLE solution_cell AS SELECT id, name, notebook_id FROM solution_cells JOIN base_cell USING (id);
+DELETE FROM grade WHERE cell_id IN (SELECT id FROM task_cells);
+DELETE FROM comment WHERE cell_id IN (SELECT id FROM task_cells);
+DROP TABLE grade_cells; DROP TABLE solution_cells; DROP TABLE task_cells; DROP TABLE base_cell;
+ALTER TABLE student DROP COLUMN lms_user_id;
+CREATE TABLE older AS SELECT id, name, duedate FROM assignment;
+DROP TABLE assignment; DROP TABLE course; ALTER TABLE older RENAME TO assignment;
+UPDATE alembic_version SET version_num = '724cde206c17';
+"""
+
+
+def test_an_old_gradebook_is_read_once_nbgrader_has_upgraded_it(course):
+    with contextlib.closing(sqlite3.connect(course.root / "marks.db")) as db:
+        db.executescript(BEFORE_TASKS)
+    with pytest.raises(CourseError, match="nbgrader db upgrade"):
+        totals(course)
+    run(course.root, "nbgrader", "db", "upgrade")
+    assert totals(course)["bo"] == AS_STOCK["bo"] and not has_tasks(course)
+    with open_gradebook(course):
+        assert has_tasks(course)
+
+
+def has_tasks(course):
+    with connect(course) as db:
+        return has_table(db, tables.task_cells)
