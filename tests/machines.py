@@ -21,10 +21,17 @@ from py_landlock import landlock_sys as l
 create = l.create_ruleset
 l.create_ruleset = lambda r: create(l.RulesetAttr(1 << 63, 0, 0) if r.handled_access_fs >> 13 else r)
 """
+# libseccomp 2.5.3 knows no call that is newer than Linux 5.15, and 2.4 none of these.
+_OLD_SECCOMP = """
+import pyseccomp as s
+resolve, unknown = s.resolve_syscall, "fchmodat2 faccessat2 close_range openat2 clone3 pidfd_open".split()
+s.resolve_syscall = lambda arch, call: -1 if call in unknown else resolve(arch, call)
+"""
 # Python to run first in a process, for each kind of machine.
 MACHINES = {
     "landlock": "",
-    "landlock-1": _OLD_LANDLOCK,
+    # As Ubuntu 22.04 is.
+    "landlock-1": _OLD_LANDLOCK + _OLD_SECCOMP,
     "namespaces": _FILTER.format(_NO_LANDLOCK),
     "chroot": _FILTER.format(f"{_NO_LANDLOCK}; {_NO_NAMESPACES}"),
     "none": _FILTER.format(f"{_NO_LANDLOCK}; {_NO_NAMESPACES}; {_NO_CHROOT}"),

@@ -12,10 +12,11 @@ import shutil
 import site
 import stat
 import sys
+from itertools import filterfalse
 from pathlib import Path
 
 from autograder.sandbox.scratch import LINKED, MAX_TASKS
-from autograder.sandbox.visible import Visible, lay_way, under
+from autograder.sandbox.visible import OF_A_PROCESS, Visible, is_live, lay_way, under
 
 # Ranges of user ids that no account has, as (first, count). Some containers have only ids below 65,536.
 _SPARE_USERS = ((0x7000_0000, 1 << 22), (61_184, 4_000))
@@ -27,7 +28,7 @@ _UNREAD = {f"/usr/share/{name}" for name in ("doc", "icons", "locale", "man")}
 class Chroot:
     name = "chroot"
     # No other process belongs to the throwaway user.
-    keeps_signals_in = True
+    supervised = ()
 
     def __init__(self, visible: Visible, base: Path) -> None:
         # This changes nothing, and fails without the right. Linking is too slow to do in vain.
@@ -37,9 +38,21 @@ class Chroot:
         # A fork can reach its own folder, and cannot list the others.
         base.chmod(0o711)
         self.before_program(visible)
+        # A kept root may have been made on another machine.
+        for path in filter(is_live, visible.roots):
+            _snapshot(path, under(root, path))
+        for folder in root.glob("proc/[0-9]*"):
+            if not Path("/proc", folder.name).exists():
+                shutil.rmtree(folder, ignore_errors=True)
 
     def enter(self, scratch: Path) -> None:
         user = _give_away(scratch)
+        (own := under(self._root, f"/proc/{os.getpid()}")).mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in OF_A_PROCESS:
+            _snapshot(Path("/proc/self", name), own / name)
+        # Its group may read it and not write there, and no other process is in that group.
+        os.chown(own, 0, user)
+        own.chmod(0o750)
         os.chroot(self._root)
         os.setgroups([])
         os.setresgid(user, user, user)
@@ -59,7 +72,7 @@ class Chroot:
                 lay_way(root, path)
             unused = set(site.getsitepackages([sys.base_prefix])) - set(sys.path)
             left_out = {str(path) for path in (*visible.secrets, root.parent)} | _UNREAD | unused
-            for path in visible.roots:
+            for path in filterfalse(is_live, visible.roots):
                 if (key := hashlib.sha256(bytes(path)).hexdigest()) not in done:
                     _link(str(path), str(under(root, path)), left_out)
                     print(key, file=linked, flush=True)
@@ -87,6 +100,15 @@ def _furnish(root: Path) -> None:
         # Where devices are forbidden, a file that nobody can read takes unwanted output.
         null.touch()
         null.chmod(0o622)
+
+
+def _snapshot(live: Path, copy: Path) -> None:
+    """Without mounts, a copy is the nearest thing to one of the kernel's own files."""
+    with contextlib.suppress(OSError):
+        # Another run may be reading it.
+        (draft := copy.with_name(f".{os.getpid()}")).write_bytes(live.read_bytes())
+        draft.chmod(0o644)
+        draft.replace(copy)
 
 
 def _link(source: str, copy: str, left_out: set[str]) -> None:

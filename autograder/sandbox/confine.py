@@ -24,13 +24,13 @@ _DIE_WITH_PARENT, _ADOPT_ORPHANS, _NO_NEW_PRIVILEGES = 1, 36, 38
 if sys.platform == "linux":
     # Without libseccomp nothing can confine, and `choose` says so.
     with contextlib.suppress(ImportError, RuntimeError):
-        from autograder.sandbox import syscalls
+        from autograder.sandbox import supervisor, syscalls
 
 
 class Way(Protocol):
     name: str
-    # Whether the kernel already stops a program from signalling outside its own processes.
-    keeps_signals_in: bool
+    # The system calls that it cannot judge, which the supervisor answers.
+    supervised: tuple[str, ...]
 
     def enter(self, scratch: Path) -> None: ...
 
@@ -56,9 +56,13 @@ class Confinement:
         """Called in the process that is about to start a program and watch it."""
 
     def apply_to_program(self, scratch: Path, visible: Visible, memory_mb: int, disk_mb: int) -> int:
-        """Confine this process and all that it starts. Returns a descriptor to answer about signals, or 0."""
+        """Confine this process and all that it starts. Returns a descriptor for the supervisor, or 0."""
         _limit(resource.RLIMIT_DATA, (memory_mb + PROGRAM_MB) << 20, disk_mb)
         return self._enter_program(scratch, visible)
+
+    def supervise(self, listener: int, scratch: Path, group: int) -> bool:
+        """Answer a call that is waiting on that descriptor. False once the program has ended."""
+        return supervisor.answer(listener, scratch, group)
 
     def _enter(self, scratch: Path) -> None:
         pass
@@ -70,19 +74,26 @@ class Confinement:
 class _Enforced(Confinement):
     def __init__(self, visible: Visible, way: Way) -> None:
         super().__init__(visible)
-        self.name, self._way, self._filter = way.name, way, syscalls.for_forks()
+        # A fork may send no signal at all.
+        moves = [name for name in way.supervised if name in syscalls.MOVES]
+        self.name, self._way, self._filter = way.name, way, syscalls.for_forks(moves)
+        self._supervisor = supervisor.ForkSupervisor() if moves else None
 
     def before_program(self, visible: Visible) -> None:
         # Older gVisors cannot. Orphans are still killed there, but not waited for.
         with contextlib.suppress(OSError):
             syscalls.call("prctl", _ADOPT_ORPHANS, 1, 0, 0, 0)
-        self._filter = syscalls.for_programs(ask_about_signals=not self._way.keeps_signals_in)
+        self._filter = syscalls.for_programs(self._way.supervised)
         self._way.before_program(visible)
 
     def _enter(self, scratch: Path) -> None:
         syscalls.call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         self._way.enter(scratch)
-        self._seal(scratch, MAX_OPEN_FILES)
+        if self._supervisor:
+            self._supervisor.admit()
+        listener = self._seal(scratch, MAX_OPEN_FILES)
+        if self._supervisor:
+            self._supervisor.hand_over(listener, scratch)
 
     def _enter_program(self, scratch: Path, visible: Visible) -> int:
         syscalls.call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)

@@ -1,9 +1,6 @@
 """The process that starts one confined program, watches its limits, and ends all that it started."""
 
 import contextlib
-import ctypes
-import errno
-import fcntl
 import os
 import select
 import shutil
@@ -11,7 +8,6 @@ import signal
 import site
 import socket
 import stat
-import struct
 import sys
 import time
 from multiprocessing.connection import Connection
@@ -28,9 +24,6 @@ if TYPE_CHECKING:
 
 INTERVAL = 0.05
 MAX_OUTPUT = 2000
-# The kernel's seccomp_notif and seccomp_notif_resp, and the requests that carry them.
-_QUESTION, _ANSWER = struct.Struct("QIIiIQ6q"), struct.Struct("QqiI")
-_RECEIVE, _SEND, _GO_AHEAD = 0xC0502100, 0xC0182101, 1
 
 
 def members(group: int) -> list[psutil.Process]:
@@ -81,6 +74,7 @@ class _Program:
         disk_mb: int,
     ) -> None:
         self._whole, self._memory_mb, self._disk_mb, self.printed = whole, memory_mb, disk_mb, b""
+        self._confinement = confinement
         env = _make_home(whole / "home", argv[0], font_cache) | env
         supplied = [path.stat().st_size for path in whole.rglob("*")]
         self._most_bytes, self._most_files = (
@@ -99,7 +93,7 @@ class _Program:
             os.open(f"/proc/{self.pid}", os.O_RDONLY)
         os.close(writer)
         theirs.close()
-        _, self._questions, _, _ = socket.recv_fds(ours, 1, 1)
+        _, self._listeners, _, _ = socket.recv_fds(ours, 1, 1)
         # The socket closes without a word when the program replaces the child.
         if error := ours.recv(MAX_OUTPUT):
             self.end()
@@ -131,7 +125,7 @@ class _Program:
             os._exit(1)
 
     def watch(self, caller: Connection) -> str:
-        sources: list[Any] = [caller, self._output, *self._questions]
+        sources: list[Any] = [caller, self._output, *self._listeners]
         due = 0.0
         while True:
             for source in select.select(sources, [], [], INTERVAL)[0]:
@@ -159,22 +153,8 @@ class _Program:
         self.printed = (self.printed + more)[-MAX_OUTPUT:]
         return bool(more)
 
-    def _answer(self, descriptor: int) -> bool:
-        """Let a signal through only to the program's own processes. False once it has none left."""
-        listening = select.poll()
-        listening.register(descriptor, select.POLLIN)
-        if not any(events & select.POLLIN for _, events in listening.poll(0)):
-            return False
-        with contextlib.suppress(FileNotFoundError):
-            question = _QUESTION.unpack(fcntl.ioctl(descriptor, _RECEIVE, bytes(_QUESTION.size)))
-            target, error = ctypes.c_int(question[6]).value, errno.EPERM
-            try:
-                if target in (0, -self.pid) or (target > 0 and os.getpgid(target) == self.pid):
-                    error = 0
-            except ProcessLookupError:
-                error = errno.ESRCH
-            fcntl.ioctl(descriptor, _SEND, _ANSWER.pack(question[0], 0, -error, 0 if error else _GO_AHEAD))
-        return True
+    def _answer(self, listener: int) -> bool:
+        return self._confinement.supervise(listener, self._whole, self.pid)
 
     def _exit(self) -> str | None:
         """Collects orphans too."""
@@ -207,10 +187,9 @@ def _make_home(home: Path, program: str, font_cache: Path) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in ("MPLBACKEND", "TMPDIR")} | {
         "HOME": str(home),
         "TMPDIR": str(home),
-        "USER": "student",
         "LANG": "C.UTF-8",
         "PATH": f"{Path(program).parent}:{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-        "PYTHONPATH": str(startup),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(startup), os.environ.get("PYTHONPATH")])),
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLCONFIGDIR": str(fonts),
         # Where there is no /proc, this tells the loader where a program's own libraries are.

@@ -8,7 +8,8 @@ from py_landlock import AccessFs, landlock_sys
 from py_landlock.abi import get_supported_fs, get_supported_scope
 from py_landlock.errors import RulesetError
 
-from autograder.sandbox.visible import Visible
+from autograder.sandbox import syscalls
+from autograder.sandbox.visible import OF_A_PROCESS, Visible
 
 Rule = tuple[Path | str, AccessFs]
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
@@ -24,25 +25,30 @@ class Landlock:
 
     def __init__(self, visible: Visible, base: Path) -> None:
         self._handled = _newest_rights()
-        self.keeps_signals_in = bool(self._handled.scoped)
+        self.supervised: tuple[str, ...] = () if self._handled.scoped else syscalls.SIGNALS
+        if not self._handled.handled_access_fs & AccessFs.REFER:
+            self.supervised += syscalls.MOVES
         # A large environment needs a thousand rules, so these are built once. A file must pass every set
         # of rules that applies, so each fork adds a short set that leaves out the other forks' folders.
-        readable = _readable([*visible.roots, Path("/proc")], visible.secrets)
-        self._shared = self._ruleset([*readable, (base, _SCRATCH)])
-        self._outline = list(_readable(visible.roots, {base}))
+        self._shared = self._ruleset([*_rules_for(visible), ("/proc", _READ), (base, _SCRATCH)])
+        tops = {
+            _outermost(root, apart_from=[base, Path("/proc/self")])
+            for root in (*visible.roots, *visible.listed)
+        }
+        self._outline = list(_readable(tops, {base}))
 
     def enter(self, scratch: Path) -> None:
         _restrict(self._shared)
-        # scikit-learn reads /proc/self/maps to learn which libraries are loaded.
-        _restrict(self._ruleset([*self._outline, ("/proc/self/maps", _READ), (scratch, _SCRATCH)]))
+        # scikit-learn reads the maps to learn which libraries are loaded.
+        own = [(f"/proc/self/{name}", _READ) for name in (*OF_A_PROCESS, "maps")]
+        _restrict(self._ruleset([*self._outline, *own, (scratch, _SCRATCH)]))
 
     def before_program(self, visible: Visible) -> None:
         """Nothing needs preparing."""
 
     def enter_program(self, scratch: Path, visible: Visible) -> None:
-        # Libraries look in /proc for their own threads and for the machine's size.
-        facts = [(path, _READ) for path in ("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat")]
-        _restrict(self._ruleset([*_readable(visible.roots, visible.secrets), *facts, (scratch, _SCRATCH)]))
+        # Libraries look in /proc for their own threads.
+        _restrict(self._ruleset([*_rules_for(visible), ("/proc/self", _READ), (scratch, _SCRATCH)]))
 
     def _ruleset(self, rules: Iterable[Rule]) -> landlock_sys.RulesetFd:
         ruleset = landlock_sys.create_ruleset(self._handled)
@@ -70,6 +76,16 @@ def _newest_rights() -> landlock_sys.RulesetAttr:
 def _restrict(ruleset: landlock_sys.RulesetFd) -> None:
     landlock_sys.restrict_self(ruleset, None)
     os.close(ruleset)
+
+
+def _rules_for(visible: Visible) -> list[Rule]:
+    return [*_readable(visible.roots, visible.secrets), *((at, AccessFs.READ_DIR) for at in visible.listed)]
+
+
+def _outermost(path: Path, apart_from: list[Path]) -> Path:
+    """The widest folder around `path` that holds none of those others."""
+    around = reversed(path.resolve().parents)
+    return next((at for at in around if not any(other.is_relative_to(at) for other in apart_from)), path)
 
 
 def _readable(paths: Iterable[Path], secrets: set[Path]) -> Iterator[Rule]:

@@ -34,6 +34,8 @@ _FIXED = {
     "MPLBACKEND": "agg",
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
+    # The list of accounts is private, so `getpass.getuser` could find no other name.
+    "USER": "student",
 }
 
 
@@ -41,9 +43,12 @@ def start_python(module: str, *args: object, keep: Iterable[int], pipes: bool = 
     """Run `module.main()` in a clean environment, out of reach of the terminal's Ctrl-C."""
     # Collecting garbage during imports finds none, and takes a fifth of their time.
     code = f"import gc; gc.disable(); import {module} as m; gc.freeze(); gc.enable(); m.main()"
+    env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED
+    if folders := env.get("PYTHONPATH"):
+        env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders.split(os.pathsep)))
     return subprocess.Popen(
         [sys.executable, "-P", "-c", code, *map(str, args)],
-        env={name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED,
+        env=env,
         cwd="/",
         pass_fds=tuple(keep),
         stdin=subprocess.PIPE if pipes else subprocess.DEVNULL,

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from autograder.sandbox.syscalls import call
-from autograder.sandbox.visible import Visible, lay_way, under
+from autograder.sandbox.visible import OF_A_PROCESS, Visible, lay_way, under
 
 _NEW_MOUNTS, _NEW_USERS, _NEW_PROCESSES = 0x20000, 0x10000000, 0x20000000
 _READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 1, 32, 0x1000, 0x4000, 0x40000
@@ -16,7 +16,7 @@ _DEVICES = [Path("/dev", name) for name in ("null", "zero", "urandom")]
 
 class Namespaces:
     name = "namespaces"
-    keeps_signals_in = True
+    supervised = ()
 
     def __init__(self, visible: Visible, base: Path) -> None:
         self._visible, self._root = visible, base / "mounts"
@@ -44,6 +44,14 @@ class Namespaces:
             lay_way(root, path)
         for path in (*_DEVICES, scratch):
             self._bind(path)
+        # In a new family of processes its id is not the one that /proc knows it by.
+        (own := under(root, f"/proc/{os.getpid()}")).mkdir(parents=True)
+        own.with_name("self").symlink_to(own.name)
+        for name in OF_A_PROCESS:
+            (own / name).touch()
+            # Not every kernel can mount these, and few libraries need them.
+            with contextlib.suppress(OSError):
+                _mount(f"/proc/self/{name}", own / name, _BIND)
         writable = {str(under(root, path)) for path in (*_DEVICES, scratch)}
         for mounted in {part.mountpoint for part in psutil.disk_partitions(all=True)} - writable:
             if f"{mounted}/".startswith(f"{root}/"):

@@ -7,6 +7,7 @@ import socket
 import struct
 import tempfile
 import termios
+from collections.abc import Collection
 from typing import Any
 
 import pyseccomp as seccomp
@@ -16,20 +17,21 @@ _FOR_ALL = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 ftruncate fsync fdatasync
     sendto recvfrom sendfile getsockname shutdown eventfd2 epoll_create epoll_create1 epoll_ctl epoll_wait
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir
-    unlink unlinkat rmdir rename renameat renameat2 mmap munmap mremap mprotect madvise msync brk mbind
+    unlink unlinkat rmdir statfs fstatfs mmap munmap mremap mprotect madvise msync brk mbind
     futex set_robust_list rseq sched_yield sched_getaffinity membarrier poll ppoll select pselect6 epoll_pwait
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer pause
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage getrlimit
     getrandom getpid getppid gettid getuid geteuid getgid getegid uname sysinfo exit exit_group
+    getgroups getresuid getresgid getcpu getitimer
 """
 # A program may listen on a Unix socket in its folder. It cannot `connect`, which Landlock would not check.
 _FOR_PROGRAMS = """
-    execve fork vfork wait4 waitid arch_prctl set_tid_address close_range getpgrp getpgid getsid getgroups
-    getresuid getresgid getpriority getcpu get_mempolicy sched_getparam sched_getscheduler
-    sched_get_priority_min sched_get_priority_max rt_sigsuspend rt_sigtimedwait rt_sigpending getitimer
+    execve fork vfork wait4 waitid arch_prctl set_tid_address close_range getpgrp getpgid getsid
+    getpriority get_mempolicy sched_getparam sched_getscheduler
+    sched_get_priority_min sched_get_priority_max rt_sigsuspend rt_sigtimedwait rt_sigpending
     timer_create timer_settime timer_delete timerfd_create timerfd_settime
     bind listen accept accept4 getpeername getsockopt setsockopt sendmsg recvmsg
-    creat fchdir getdents statfs fstatfs fadvise64 preadv pwritev
+    creat fchdir getdents fadvise64 preadv pwritev
 """
 # These report success and do nothing, so that `cp -p` and a new session work. Every process stays in one
 # group, which one signal ends.
@@ -37,13 +39,16 @@ _IGNORED = """
     chmod fchmod fchmodat chown fchown fchownat utime utimes utimensat flock
     setsid setpgid setpriority sched_setscheduler sched_setparam sched_setaffinity
 """
-# Callers fall back on an older call. The flags of clone3 cannot be inspected.
-_MISSING = "clone3 openat2 fchmodat2 copy_file_range pidfd_open"
+# Calls since Linux 5.1 have these numbers on every processor, so libseccomp need not know their names. All
+# but two are said to be missing, and callers fall back on an older call. That includes clone3, whose flags
+# could not be inspected.
+_RECENT, _RECENT_BY_NAME = range(424, 512), {"close_range": 436, "faccessat2": 439}
+_MISSING = "copy_file_range"
 _NO_ATTRIBUTES = "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"
-_SIGNALS = "kill tgkill"
+SIGNALS, MOVES = ("kill", "tgkill"), ("rename", "renameat", "renameat2")
 _CLONE_THREAD, _CLONE_ESCAPES = 0x10000, 0x7E028080
 _RECORD_LOCKS, _DUPLICATE_AND_CLOSE = 7, 1030
-_SET_FILTER, _WITH_LISTENER = 1, 8
+_SET_FILTER, _WITH_LISTENER, _UNKNOWN = 1, 8, -1
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -54,6 +59,15 @@ def call(function: str, *args: Any) -> int:
         number = ctypes.get_errno()
         raise OSError(number, f"{function}: {os.strerror(number)}")
     return result
+
+
+def number_of(name: str) -> int:
+    """Negative if this processor has no such call, or libseccomp does not know it."""
+    return _RECENT_BY_NAME.get(name) or seccomp.resolve_syscall(seccomp.Arch.NATIVE, name)
+
+
+def name_of(number: int) -> str:
+    return seccomp.resolve_syscall(seccomp.Arch.NATIVE, number).decode()
 
 
 def drop_capabilities() -> None:
@@ -70,44 +84,47 @@ class Filter:
             code = file.read()
         self._code = ctypes.create_string_buffer(code)
         self._program = struct.pack("HP", len(code) // 8, ctypes.addressof(self._code))
-        self._number, self._flags = seccomp.resolve_syscall(seccomp.Arch.NATIVE, "seccomp"), flags
+        self._number, self._flags = number_of("seccomp"), flags
 
     def load(self) -> int:
-        """Returns the descriptor on which the kernel asks about signals, or 0."""
+        """Returns the descriptor on which the kernel asks the supervisor, or 0."""
         return call("syscall", self._number, _SET_FILTER, self._flags, self._program)
 
 
-def for_forks() -> Filter:
-    rules = _common()
+def for_forks(supervised: Collection[str]) -> Filter:
+    """The kernel asks about the `supervised` calls, which are among `MOVES`."""
+    rules = _common(supervised)
     _allow(rules, "clone", _bits(0, _CLONE_THREAD, _CLONE_THREAD))
-    return Filter(rules)
+    if supervised:
+        # To hand the supervisor its descriptor.
+        _allow(rules, "sendmsg")
+    return Filter(rules, _WITH_LISTENER if supervised else 0)
 
 
-def for_programs(ask_about_signals: bool) -> Filter:
-    rules = _common()
-    for names, action in (
-        (_FOR_PROGRAMS, seccomp.ALLOW),
-        (_IGNORED, seccomp.ERRNO(0)),
-        (_SIGNALS, seccomp.NOTIFY if ask_about_signals else seccomp.ALLOW),
-    ):
-        for name in names.split():
-            rules.add_rule(action, name)
+def for_programs(supervised: Collection[str]) -> Filter:
+    """The kernel asks about the `supervised` calls, which are among `MOVES` and `SIGNALS`."""
+    rules = _common(supervised)
+    _add(rules, seccomp.ALLOW, _FOR_PROGRAMS)
+    _add(rules, seccomp.ERRNO(0), _IGNORED)
+    for name in SIGNALS:
+        _add(rules, seccomp.NOTIFY if name in supervised else seccomp.ALLOW, name)
     _allow(rules, "clone", _bits(0, _CLONE_ESCAPES, 0))
     _allow(rules, "socket", *_unix_stream())
     # ZeroMQ lists the network's interfaces, and aborts on any other refusal.
-    rules.add_rule(seccomp.ERRNO(errno.ENOTSUP), "socket", seccomp.Arg(0, seccomp.EQ, socket.AF_NETLINK))
-    return Filter(rules, _WITH_LISTENER if ask_about_signals else 0)
+    _add(rules, seccomp.ERRNO(errno.ENOTSUP), "socket", seccomp.Arg(0, seccomp.EQ, socket.AF_NETLINK))
+    return Filter(rules, _WITH_LISTENER if supervised else 0)
 
 
-def _common() -> seccomp.SyscallFilter:
+def _common(supervised: Collection[str]) -> seccomp.SyscallFilter:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
-    for names, action in (
-        (_FOR_ALL, seccomp.ALLOW),
-        (_MISSING, seccomp.ERRNO(errno.ENOSYS)),
-        (_NO_ATTRIBUTES, seccomp.ERRNO(errno.ENOTSUP)),
-    ):
-        for name in names.split():
-            rules.add_rule(action, name)
+    _add(rules, seccomp.ALLOW, _FOR_ALL)
+    _add(rules, seccomp.ERRNO(errno.ENOSYS), _MISSING)
+    _add(rules, seccomp.ERRNO(errno.ENOTSUP), _NO_ATTRIBUTES)
+    for number in _RECENT:
+        if number not in _RECENT_BY_NAME.values():
+            rules.add_rule(seccomp.ERRNO(errno.ENOSYS), number)
+    for name in MOVES:
+        _add(rules, seccomp.NOTIFY if name in supervised else seccomp.ALLOW, name)
     # Before Linux 6.2, Landlock lets a read-only open truncate.
     for mask, value in ((os.O_TRUNC, 0), (os.O_ACCMODE, os.O_WRONLY), (os.O_ACCMODE, os.O_RDWR)):
         _allow(rules, "open", _bits(1, mask, value))
@@ -125,12 +142,19 @@ def _common() -> seccomp.SyscallFilter:
         _allow(rules, "ioctl", seccomp.Arg(1, seccomp.EQ, request))
     # No file is a terminal.
     for request in (termios.TCGETS, termios.TIOCGWINSZ, termios.TIOCGPGRP):
-        rules.add_rule(seccomp.ERRNO(errno.ENOTTY), "ioctl", seccomp.Arg(1, seccomp.EQ, request))
+        _add(rules, seccomp.ERRNO(errno.ENOTTY), "ioctl", seccomp.Arg(1, seccomp.EQ, request))
     return rules
 
 
 def _allow(rules: seccomp.SyscallFilter, name: str, *conditions: seccomp.Arg) -> None:
-    rules.add_rule(seccomp.ALLOW, name, *conditions)
+    _add(rules, seccomp.ALLOW, name, *conditions)
+
+
+def _add(rules: seccomp.SyscallFilter, action: int, names: str, *conditions: seccomp.Arg) -> None:
+    """A call that libseccomp does not know gets no rule, and so is refused."""
+    for number in map(number_of, names.split()):
+        if number != _UNKNOWN:
+            rules.add_rule(action, number, *conditions)
 
 
 def _bits(argument: int, mask: int, value: int) -> seccomp.Arg:

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import importlib
 import io
+import platform
 import shutil
 import socket
 import sys
@@ -11,8 +12,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autograder.sandbox.confine import Confinement
+from autograder.sandbox.import_path import KIT, is_installation
 from autograder.sandbox.requests import Request
-from autograder.sandbox.visible import KIT, Visible
+from autograder.sandbox.visible import Visible
 
 _FOR_ALL = "autograder.sandbox.semaphores numpy.linalg numpy.random"
 # In the order of loading. Plots come last, since scores seldom need them.
@@ -35,6 +37,8 @@ def font_cache() -> Path:
 def up(base: Path, confinement: Confinement) -> Callable[[socket.socket], None]:
     """Load what every fork needs. Returns what each of them runs."""
     with _shared(_FOR_ALL):
+        # `platform` asks a program for this and keeps the answer. A fork can start none.
+        platform.processor()
         return _server(base, confinement)
 
 
@@ -105,6 +109,6 @@ def _server(base: Path, confinement: Confinement) -> Callable[[socket.socket], N
     # Students do not have the kit, so their code must not find it here either.
     for name in [name for name in sys.modules if name.partition(".")[0] == "autograder"]:
         del sys.modules[name]
-    if "site-packages" not in KIT.parts:
-        sys.path[:] = [entry for entry in sys.path if Path(entry) != KIT.parent]
+    if not is_installation(KIT.parent):
+        sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != KIT.parent]
     return lambda connection: fork.serve(connection, shell, confinement)

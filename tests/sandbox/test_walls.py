@@ -3,6 +3,8 @@
 Every target is a file, socket or process made here, and every attempt must end in the error that it names.
 """
 
+import importlib
+import os
 import socket
 import subprocess
 import sys
@@ -111,6 +113,12 @@ FORBIDDEN = {
     "os.truncate({secret!r}, 0)": HIDDEN,
     "os.remove({secret!r})": HIDDEN,
     "os.rename({secret!r}, 'mine')": HIDDEN | {"EXDEV"},
+    "open('mine', 'w').close(); os.rename('mine', {folder!r} + '/mine')": HIDDEN | {"EXDEV"},
+    "open('mine', 'w').close(); os.rename('mine', 'data/' + '../' * 20 + {secret!r})": HIDDEN | {"EXDEV"},
+    "os.rename('data', os.path.dirname(os.environ['HOME']) + '/../data')": HIDDEN | {"EXDEV"},
+    "open('/etc/passwd')": HIDDEN,
+    "open('/etc/hosts')": HIDDEN,
+    "open('/proc/{pid}/status')": HIDDEN,
     "os.chmod({secret!r}, 0o777); open({secret!r})": HIDDEN,
     "os.listdir({folder!r})": HIDDEN,
     "os.mkdir({folder!r} + '/new')": HIDDEN,
@@ -142,6 +150,8 @@ def test_another_students_folder_is_out_of_reach(outcome, confined):
         (note := other.folder / "note").write_text("mine")
         other.start(["sleep", "60"])
         assert outcome(f"open({str(note)!r})") in HIDDEN
+        assert outcome(f"os.rename({str(note)!r}, 'data/note')") in HIDDEN | {"EXDEV"}
+        assert outcome(f"open('/proc/{other._group}/stat')") in HIDDEN
         assert outcome(f"os.kill({other._group}, 0)") in {"EPERM", "ESRCH"}
         assert other.ended() is None
 
@@ -166,6 +176,99 @@ def test_ordinary_things_work(outcome):
         sqlite3.connect("notes.db").execute("create table t (x)")
     """
     assert outcome(code) == "worked"
+
+
+def test_a_move_between_folders_is_a_real_move(outcome):
+    code = """
+        import pathlib, shutil, tempfile, threading
+        os.makedirs("done/é")
+        before = os.stat("data/given.txt")
+        os.rename("data/given.txt", "done/given.txt")
+        pathlib.Path("done/given.txt").rename(pathlib.Path("done/é/a").absolute())
+        os.rename("done/é/", "data/inner/")
+        os.rename("a", "b", src_dir_fd=os.open("data/inner", 0), dst_dir_fd=os.open("done", 0))
+        shutil.move("done", "data")
+        os.chdir("data")
+        (thread := threading.Thread(target=os.renames, args=["done/b", "../new/c"])).start()
+        thread.join()
+        after = os.stat("../new/c")
+        assert (after.st_ino, after.st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+        with tempfile.NamedTemporaryFile("w", delete=False) as file:
+            os.replace(file.name, "../new/c")
+            file.write("written after the move")
+        assert open("../new/c").read() == "written after the move"
+        wrong = [("no", "inner/x"), ("../new/c", "no/x"), ("../new/c", "inner"), ("inner", "../new")]
+        errors = []
+        for source, target in wrong:
+            try:
+                os.rename(source, target)
+            except OSError as error:
+                errors.append(errno.errorcode[error.errno])
+        assert errors == ["ENOENT", "ENOENT", "EISDIR", "ENOTEMPTY"]
+    """
+    assert outcome(code) == "worked"
+
+
+def test_any_program_can_move_files(confined):
+    code = """
+        before = os.stat("data/given.txt").st_ino
+        assert os.system("mkdir a b && mv data/given.txt a && mv a b && touch x && mv -n x b/a/y") == 0
+        assert os.stat("b/a/given.txt").st_ino == before and os.path.exists("b/a/y")
+    """
+    assert in_program(confined, code) == "worked"
+
+
+# Each must be the same inside as outside.
+LOOKED_UP = {
+    "mimetypes": "mimetypes.MimeTypes(filter(os.path.isfile, mimetypes.knownfiles)).guess_type('a.xlsx')",
+    "platform": "platform.freedesktop_os_release(), platform.platform()",
+    "ssl": "ssl.create_default_context().cert_store_stats()['x509'] > 0",
+    "locale": "locale.setlocale(locale.LC_TIME, 'C.UTF-8'), locale.setlocale(locale.LC_TIME, 'C')",
+    "zoneinfo": "str(zoneinfo.ZoneInfo.no_cache('Asia/Tokyo')), len(zoneinfo.available_timezones())",
+    "getpass": "bool(getpass.getuser())",
+    "socket": "os.path.exists('/etc/services') and socket.getservbyname('http')",
+    "os": "min(os.cpu_count(), 8), os.sysconf('SC_NPROCESSORS_ONLN'), len(os.getloadavg())",
+    "shutil": "shutil.disk_usage('.').total > 0",
+    "joblib": "joblib.cpu_count() > 0",
+    "psutil": """(
+        psutil.cpu_count(), psutil.virtual_memory().total, psutil.swap_memory().total,
+        psutil.cpu_percent() >= 0,
+        psutil.Process().memory_info().rss > 0, psutil.Process().num_threads() > 0, psutil.boot_time() > 0,
+    )""",
+}
+
+
+def test_libraries_find_the_systems_tables(outcome):
+    found = {}
+    for module, code in LOOKED_UP.items():
+        expected = eval(code, {"os": os, module: importlib.import_module(module)})
+        found[module] = outcome(f"import {module}\nassert ({code}) == {expected!r}")
+    assert found == dict.fromkeys(LOOKED_UP, "worked")
+
+
+@pytest.mark.parametrize("method", [None, "spawn", "forkserver"])
+def test_a_program_has_pools_however_they_start(confined, method):
+    code = f"""
+        import concurrent.futures, multiprocessing, multiprocessing.shared_memory
+        with open("work.py", "w") as file:
+            file.write("def add(total, gate):\\n    gate.wait()\\n    with total: total.value += 1")
+        import work
+        context = multiprocessing.get_context({method!r})
+        with context.Pool(2) as pool:
+            assert pool.map(abs, [-1, -2]) == [1, 2]
+        with concurrent.futures.ProcessPoolExecutor(2, context) as pool:
+            assert list(pool.map(abs, [-1, -2])) == [1, 2]
+        total, gate = context.Value("i", 0), context.Barrier(2)
+        (child := context.Process(target=work.add, args=[total, gate])).start()
+        work.add(total, gate)
+        child.join()
+        assert total.value == 2
+        multiprocessing.shared_memory.SharedMemory(create=True, size=8).unlink()
+        for _ in range(1200):
+            context.Lock()
+        assert len(os.listdir(os.environ["HOME"])) < 50
+    """
+    assert in_program(confined, code) == "worked"
 
 
 @pytest.mark.parametrize("library", ["math", "scipy"])
