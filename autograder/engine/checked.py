@@ -106,7 +106,8 @@ def _merely_slow(prepared: Prepared, programs: Programs, scored: dict[str, Score
     slow = {}
     for name, each in scored.items():
         if each.ran_out_of_time and not each.obstacle:
-            with prepared.scorer(programs.afresh_for(name), patience=PATIENCE) as scorer:
+            again = programs if each.is_defined else programs.afresh_for(name)
+            with prepared.scorer(again, patience=PATIENCE) as scorer:
                 if scorer.again(name, each).verdict.score > each.verdict.score:
                     slow[name] = TOO_SLOW
     return slow

@@ -73,7 +73,7 @@ class Programs:
         return {key: cause for key, text in unreadable if (cause := newer_syntax(text))}
 
     def afresh_for(self, name: str) -> "Programs":
-        """The same, except that this answer's own statements are tried again if they were stopped."""
+        """The same, except that the statements in this answer's cell that were stopped are tried again."""
         fresh = Programs(self.assignment, self._submission, self.rebuilt)
         for old, new in ((self.quick(), fresh.quick()), (self.top_down, fresh.top_down)):
             own = old.places[name].defined_in

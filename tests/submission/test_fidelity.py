@@ -144,8 +144,8 @@ RESCUED = "except Exception:\n        return x"
         ),
         ("%load_ext absent", f"%%absent\n{RIGHT['scale']}", "`absent`"),
         ("%%bash\necho 1 > k.txt", scale_that("return x * factor * np.loadtxt('k.txt')"), "another process"),
-        ("K = np.ones(1 << 30)[0]", scale_that("return x * factor * K"), "within the limits"),
-        ("K = sum(1 for _ in iter(int, 1))", scale_that("return x * factor * K"), "within the limits"),
+        ("K = np.ones(1 << 30)[0]", scale_that("return x * factor * K"), "limits.memory_mb"),
+        ("K = sum(1 for _ in iter(int, 1))", scale_that("return x * factor * K"), "limits.seconds"),
         pytest.param(
             "", scale_that('print(f"{dict(v=1)["v"]}")', "return x * factor"), "3.12", marks=ON_3_11
         ),

@@ -75,7 +75,7 @@ def audit(assignment: Assignment, engine: Runner) -> Findings:
             if not is_named and verdict.outcome == "error" and re.search(_DOES_NOT_RUN, verdict.message):
                 raise CourseError(
                     f"{assignment.id}: the mistake `{case.label}` in bank.py does not run. {verdict.message} "
-                    "It takes the answer's place in the notebook, so it has only the notebook's names. Mend it."
+                    "It takes the answer's place, and so has only the notebook's names. Mend it."
                 )
             findings.count(case, "named", None if is_named else f"{case.label} was diagnosed as {told}")
         elif full and (case.exercise, case.label) in harmless:
