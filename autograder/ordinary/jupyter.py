@@ -74,6 +74,9 @@ def real_kernel(
     """`watched` is None unless the language is Python."""
     with Enclosure(host) as box, contextlib.ExitStack() as cleanup:
         write_files(box.folder, files)
+        # Only their bytes have travelled, and confined code cannot make a file a program.
+        for path in (path for path, content in files.items() if content.startswith((b"#!", b"\x7fELF"))):
+            (box.folder / path).chmod(0o755)
         connection: Any = {"transport": "ipc", "ip": str(box.home / "k"), "key": secrets.token_hex()}
         connection |= {"signature_scheme": "hmac-sha256"} | {port: n for n, port in enumerate(_PORTS, 1)}
         (file := box.home / "kernel.json").write_text(json.dumps(connection))

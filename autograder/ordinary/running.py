@@ -11,7 +11,6 @@ from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Error, Report
 from autograder.sandbox.session import Stopped, Unloadable
 from autograder.submission import code
-from autograder.submission.files import read_submission
 
 # How long a cell gets to obey an interrupt.
 GRACE_SECONDS = 2
@@ -93,8 +92,14 @@ def run_notebook(
                 stopped[len(reports)] = Report(failed=True, stopped=stop.cause)
                 crashes[len(reports)] += 1
             else:
-                return reports, read_submission(kernel.folder).files if keep_files else {}
+                return reports, _files_in(kernel.folder) if keep_files else {}
     raise Unloadable(f"The notebook crashed or hung {MAX_RESTARTS} times. Remove the cells that do so.")
+
+
+def _files_in(folder: Path) -> dict[str, bytes]:
+    """Hidden ones too. The sandbox makes no links, and has limited their size."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Report:

@@ -94,7 +94,7 @@ def unread_work(assignment: Assignment, submission: Submission) -> str | None:
         *(
             f"{path} is too large or too deep to read"
             for path in found.unread
-            if is_archive(path) or not PurePosixPath(path).suffix
+            if is_archive(path) or not PurePosixPath(path).suffix or _is_named(path, found)
         ),
         *(
             f"{path} is a link, which is not followed"
@@ -158,6 +158,11 @@ def _is_used(path: str, notebooks: list[Candidate]) -> bool:
     use = re.compile(rf"(?:run |open\()[^#\n]{{0,200}}(?<![\w-]){re.escape(file.name)}{module}", re.MULTILINE)
     cells = (cell for notebook in notebooks if notebook.path != path for cell in notebook.cells)
     return any(cell.is_code and use.search(cell.source) for cell in cells)
+
+
+def _is_named(path: str, found: SortedFiles) -> bool:
+    cells = (cell for copies in found.candidates.values() for copy in copies for cell in copy.cells)
+    return any(cell.is_code and PurePosixPath(path).name in cell.source for cell in cells)
 
 
 def _is_asked_for(assignment: Assignment, path: str) -> bool:

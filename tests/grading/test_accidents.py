@@ -240,3 +240,15 @@ def test_each_question_of_a_mixture_is_judged_its_own_way(engine):
     )
     assert [verdict.outcome for verdict in result.exercises.values()] == ["right", "wrong", "blank"]
     assert result.helpers == []
+
+
+def test_data_that_was_too_large_to_read_holds_the_answer_that_needs_it(engine, master):
+    squares("open('big.csv')")(work := copy_of(master))
+    result = engine.jobs.grade(master, Submission(handed_in(work).files, unread=["big.csv"]))
+    assert "big.csv is too large" in result.reason
+
+
+@pytest.mark.parametrize("kind", ["tested", "checked"])
+def test_recursion_has_as_much_room_as_in_jupyter(engine, kind):
+    deep = "def down(k): return k and down(k - 1)\n    down(940)"
+    assert grade(engine, KINDS[kind], squares(deep)).score == 10

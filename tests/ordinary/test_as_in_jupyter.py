@@ -142,3 +142,18 @@ def test_one_notebook_may_run_another_even_if_it_was_renamed(engine, y, score):
 )
 def test_only_code_that_is_known_to_work_alike_stays_in_a_fork(source, is_plain):
     assert suits_a_fork(footprint([source]), frozenset(), []) == is_plain
+
+
+def test_a_script_beside_the_notebook_can_be_run(engine):
+    assert outcome(engine, ONE, {"one.sh": b"#!/bin/sh\necho 1"}, a="said = !./one.sh\ny = int(said[0])") == (
+        "",
+        1,
+        [],
+    )
+
+
+def test_a_hidden_file_reaches_the_next_notebook(engine):
+    first, second = answer("a", "open('.cache', 'w').write('1');"), graded("t", "open('.cache')")
+    master = assignment(notebooks={"one": notebook(first), "two": notebook(second)})
+    files = {f"{name}.ipynb": json.dumps(copy_of(master, name)).encode() for name in master.notebooks}
+    assert engine.jobs.grade(master, Submission(files)).score == 1
