@@ -26,8 +26,10 @@ class Tools:
         self._shell, self._folder, self._students_names = shell, Path.cwd(), students_names
         # What the instructor's cells mean by each name.
         self.meanings = {name: getattr(builtins, name) for name in _BUILTINS.split()}
-        boxes = [shell, *type(shell).__mro__[:-1], *_toolboxes(mentioned)]
-        self._boxes = [(box, _callables(box)) for box in boxes] + [(builtins, dict(self.meanings))]
+        boxes = [*type(shell).__mro__[:-1], *_toolboxes(mentioned)]
+        self._overrides = _overrides(shell)
+        self._boxes = [(box, _callables(box)) for box in boxes]
+        self._boxes += [(shell, self._overrides), (builtins, dict(self.meanings))]
         self.accept_changes(set())
 
     def changes(self, undo: bool) -> list[str]:
@@ -81,9 +83,8 @@ class Tools:
         for box, tools in self._boxes:
             now = vars(box)
             yield from ((box, tools, name) for name in tools if now.get(name, _MISSING) is not tools[name])
-        shell, tools = self._boxes[0]
-        added = _callables(shell).keys() - tools.keys()
-        yield from ((shell, tools, name) for name in added if hasattr(type(shell), name))
+        added = _overrides(self._shell).keys() - self._overrides.keys()
+        yield from ((self._shell, self._overrides, name) for name in added)
 
     def _pytest_files_now(self) -> set[str]:
         return {name for name in PYTEST_FILES if (self._folder / name).is_file()}
@@ -106,6 +107,11 @@ def _toolboxes(mentioned: set[str]) -> Iterator[Any]:
             with contextlib.suppress(Exception):
                 module = importlib.import_module(name)
                 yield module.TestCase if name == "unittest" else module
+
+
+def _overrides(shell: Any) -> dict[str, Any]:
+    """The methods that are set on the shell itself. Its other attributes are IPython's own notes."""
+    return {name: value for name, value in _callables(shell).items() if hasattr(type(shell), name)}
 
 
 def _callables(box: Any) -> dict[str, Any]:
