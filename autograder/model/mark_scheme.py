@@ -1,52 +1,22 @@
-"""Finds the rubric in a master's cell: in nbgrader's mark scheme, or under a heading such as "Rubric"."""
+"""Reads the rubric from the lines of a master's cell that students do not get."""
 
 import re
-from difflib import get_close_matches
+from collections.abc import Callable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from autograder.model.comments import comments_in
+from autograder.model.first_sentence import text_and_note
 from autograder.model.ordinary import NbgraderOptions
 from autograder.model.question import Question
-from autograder.model.regions import lines_inside
-from autograder.model.rubric import Item, Rubric, read_points
-from autograder.model.versions import digest
+from autograder.model.regions import lines_inside, lines_of
+from autograder.model.rubric import MASTERS, Item, Rubric, masters_id
+from autograder.model.rubric_lines import AWARD, BULLET, HEADING, read_item, unlisted
 
 WHOLE_ANSWER = "A complete and correct answer"
-# How the ids of the master's items begin.
-_MASTERS = "master-"
-
-_WORDS = {"half a": 0.5, "half": 0.5, "½": 0.5, "1/2": 0.5, "one": 1, "two": 2, "three": 3, "four": 4}
-_AMOUNT = rf"(?P<amount>{'|'.join(_WORDS)}|[-+\N{{MINUS SIGN}}]?(?:\d{{1,4}}(?:[.,]\d{{1,4}})?|\.\d{{1,4}}))"
-_UNIT = r" ?(?:points?|pts?|marks?)\b"
-_DASH = r"[-\N{EN DASH}\N{EM DASH}]"
-_FORMS = [
-    re.compile(form, re.IGNORECASE)
-    for form in (
-        # "1 point: text", "**2 marks** for text", "(1 pt) text"
-        rf"(?:award |give )?[*_(\[]*{_AMOUNT}{_UNIT}[*_)\]:.,]*(?: {_DASH}| for| if)? (?P<text>.+)",
-        # "[2] text", "+1 text", "0.5: text"
-        rf"(?=\[|[-+]\d|[\d.,]+:)\[?{_AMOUNT}\]?:?(?: for)? (?P<text>.+)",
-        # "text (1 point)", "text: 2 marks", "text [2]", and a table's row
-        rf"(?P<text>.+?)(?: [*_]*[(\[]|: | {_DASH} )[*_]*{_AMOUNT}{_UNIT}[*_)\].]*",
-        rf"(?P<text>.+?) \[{_AMOUNT}\]\.?",
-        # "text (0.5)". A whole number there may be an equation's.
-        rf"(?P<text>.+?) \(\**(?=[-+]|\d*\.){_AMOUNT}\**\)\.?",
-        rf"\| ?(?P<text>[^|]+)\| ?{_AMOUNT}(?:{_UNIT})? ?\|",
-        rf"\| ?{_AMOUNT}(?:{_UNIT})? ?\|(?P<text>[^|]+)\|",
-    )
-]
-_HEADING = re.compile(
-    r"[#*_\s]*((grading |marking )?rubric|mark(ing)? (scheme|guide)|grading|marking)( \(.*\))?[*_.:\s]*", re.I
-)
+# How alike two texts must be for one to be the other, reworded.
+_REWORDED = 0.6
 _LABEL = re.compile(r"\A\*\*Model answer[.:]?\*\*[.:]?\s*")
-_BULLET = re.compile(r"\s*([-*+•]|\d+[.)]|\(?[a-z]\))\s+")
-_TOTAL = re.compile(r"\W*(in )?(total|max(imum)?|overall)\W*", re.IGNORECASE)
-# Maths and code are matched first, so that nothing inside them ends a sentence.
-_NOTE_STARTS = re.compile(
-    r"\$[^$]*\$|`[^`]*`|\b(?:e\.g|i\.e|vs|cf|eq|fig)\."
-    r'|(?P<end>[.!?] (?=[A-Z"“($`])|(?:[.;,] |[(\[])(?=(?i:'
-    r"(?:note )?(?:for|to) (?:the )?(?:marker|grader|ta)s?\b|(?:marker|grader|ta|note)s?:|be lenient"
-    r"|(?:also )?(?:accept|allow|award|deduct|do not|don't|penali[sz]e)\b|half (?:a )?(?:point|mark))))"
-)
 
 
 class Scheme(NamedTuple):
@@ -63,11 +33,8 @@ def read_scheme(question: Question, options: NbgraderOptions) -> Scheme:
     items: list[Item] = []
     guidance = []
     for entry in _entries(scheme):
-        plain = " ".join(_BULLET.sub("", entry, 1).split() if _BULLET.match(entry) else entry.split())
-        found = next(filter(None, (form.fullmatch(plain) for form in _FORMS)), None)
-        if found and not _TOTAL.fullmatch(found["text"]):
-            points = _WORDS.get(found["amount"].lower()) or read_points(found["amount"])
-            items.append(_item(points, *_text_and_note(found["text"].strip()), items))
+        if found := read_item(entry):
+            items.append(_item(found[0], *text_and_note(found[1]), items))
         else:
             guidance.append(entry)
     if not any(item.points > 0 for item in items):
@@ -81,65 +48,84 @@ def read_scheme(question: Question, options: NbgraderOptions) -> Scheme:
 
 def follow_master(saved: Rubric, master: Rubric) -> Rubric:
     """The master's items under the ids that marks already use, then the items that markers added."""
-    ids, items = {item.id for item in master.items}, []
-    unmatched = {item.text: item.id for item in saved.items if item.id not in ids}
-    for item in master.items:
-        is_known = any(item.id == own.id for own in saved.items)
-        close = [] if is_known else get_close_matches(item.text, unmatched, n=1)
-        items.append(item.model_copy(update={"id": unmatched.pop(close[0])}) if close else item)
-    added = [
-        item for item in saved.items if item.id in unmatched.values() and not item.id.startswith(_MASTERS)
+    likenesses: list[Callable[[Item, Item], float]] = [
+        lambda old, new: _wording(old) == _wording(new),
+        lambda old, new: old.id == new.id,
+        lambda old, new: SequenceMatcher(None, old.text, new.text).ratio(),
     ]
+    unmatched, ids = list(saved.items), dict[str, str]()
+    for likeness in likenesses:
+        for item in (item for item in master.items if item.id not in ids):
+            scores = [likeness(old, item) for old in unmatched]
+            if max(scores, default=0) >= _REWORDED:
+                ids[item.id] = unmatched.pop(scores.index(max(scores))).id
+    taken = {item.id for item in saved.items}
+    items = [
+        item.model_copy(update={"id": ids.get(item.id, item.id + "+" * (item.id in taken))})
+        for item in master.items
+    ]
+    added = [item for item in unmatched if not item.id.startswith(MASTERS)]
     return Rubric(items=items + added, based_on=master.version)
 
 
+def is_behind(saved: Rubric, master: Rubric) -> bool:
+    """Whether the master has changed since. Dividing the same words between text and note is no change."""
+    said = [[(item.points, _wording(item)) for item in rubric.items] for rubric in (saved, master)]
+    return saved.based_on != master.version and said[0] != said[1]
+
+
+def _wording(item: Item) -> str:
+    return re.sub(r"[\W_]", "", item.text + item.note).lower()
+
+
 def _item(points: float, text: str, note: str, earlier: list[Item]) -> Item:
-    """Its id is made from its text, so that a tick never moves to another item when the master is edited."""
     repeat = sum(item.text == text for item in earlier)
-    own = digest({str(repeat): text.encode(errors="replace")})[:10]
-    return Item(id=_MASTERS + own, points=points, text=text, note=note)
+    return Item(id=masters_id(text, repeat), points=points, text=text, note=note)
 
 
 def _split(question: Question, options: NbgraderOptions) -> tuple[str, list[str]]:
     """The model answer, and the lines of the scheme."""
-    source = question.rubric
-    lines, inside = source.split("\n"), lines_inside(source, options.mark_scheme)
+    cell, lines = question.cell, lines_of(question.cell, options)
+    texts = [line.text for line in lines]
+    words = comments_in(texts) if cell.is_code else list[str | None](texts)
+    inside = {number - 1 for number in lines_inside(cell.source, options.mark_scheme)}
     if not inside:
-        start = next((at for at, line in enumerate(lines) if _HEADING.fullmatch(line)), len(lines))
-        inside = set(range(start + 1, len(lines) + 1))
-        if question.cell.is_code:
-            inside = {number for number in inside if lines[number - 1].lstrip().startswith("#")}
-    if not inside:
-        # With no heading, only a listed line that begins with its points is taken for an item.
-        listed = {at: _BULLET.sub("", line, 1) for at, line in enumerate(lines, 1) if _BULLET.match(line)}
-        inside = {at for at, line in listed.items() if re.match(rf"\**{_AMOUNT}{_UNIT}\**(:| for )", line)}
+        solved = {
+            at: text for at, text in enumerate(words) if lines[at].owner == "solution" and text is not None
+        }
+        # Inside the model answer a rubric needs a heading, or is a list of lines that begin with points.
+        start = next((at for at, text in solved.items() if HEADING.match(text)), len(lines))
+        inside = {at for at in solved if at >= start and (texts[at].strip() or not cell.is_code)}
+        inside = inside or {
+            at for at, text in solved.items() if BULLET.match(text) and AWARD.match(unlisted(text))
+        }
+        inside |= {at for at, line in enumerate(lines) if line.owner == "rubric"}
+    kept = [at for at, text in enumerate(texts) if not any(each in text for each in options.solution)]
     scheme = [
-        re.sub(r"^\s*(#+|//+|%+) ?", "", line) if question.cell.is_code else line
-        for number, line in enumerate(lines, 1)
-        if number in inside
-        and not _HEADING.fullmatch(line)
-        and not any(d in line for d in options.mark_scheme)
+        texts[at] if (text := words[at]) is None else _without_heading(text)
+        for at in kept
+        if at in inside and not any(each in texts[at] for each in options.mark_scheme)
     ]
-    return "\n".join(line for at, line in enumerate(lines, 1) if at not in inside).strip("\n"), scheme
+    return "\n".join(texts[at] for at in kept if at not in inside).strip("\n"), scheme
+
+
+def _without_heading(line: str) -> str:
+    return line[heading.end() :] if (heading := HEADING.match(line)) else line
 
 
 def _entries(lines: list[str]) -> list[str]:
-    """The lines, with a list item's indented continuation joined to it."""
+    """The lines, with all that is indented under a list item joined to it."""
     entries: list[str] = []
     for line in lines:
-        is_continued = line[:1].isspace() and line.strip() and not _BULLET.match(line)
-        if is_continued and entries and _BULLET.match(entries[-1]):
+        above = entries[-1] if entries else ""
+        is_under = line.strip() and BULLET.match(above) and _indent(line) > _indent(above)
+        # A list under an item says how to apply it. One under a mere title holds the items.
+        if is_under and (not BULLET.match(line) or AWARD.match(unlisted(above))):
             entries[-1] += "\n" + line
         else:
             entries.append(line)
     return entries
 
 
-def _text_and_note(text: str) -> tuple[str, str]:
-    """Students read an item's first sentence. What follows tells markers how to apply it."""
-    note = ""
-    if found := next((each for each in _NOTE_STARTS.finditer(text) if each.lastgroup and each.start()), None):
-        text, note = text[: found.start()].strip(), text[found.start() :].lstrip(".;!?, ")
-    # A first word such as "k" or "np.mean" is a symbol, and keeps its case.
-    is_word = re.match(r"(a|[a-z]{2,})[ ,]", text)
-    return (text[0].upper() + text[1:] if is_word else text).removesuffix("."), note
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,10 +1,18 @@
-"""What nbgrader takes out of a master's cell for the release: solutions, hidden tests and mark schemes."""
+"""Whose each line of a master's cell is. The release, feedback and the rubric all go by this."""
 
-from typing import Any
+import re
+from functools import lru_cache
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
 
-from autograder.model.cells import ANSWER_KINDS, Cell
+from autograder.model.cells import ANSWER_KINDS, Cell, CellKind
+from autograder.model.comments import comments_in, split_comment
+from autograder.model.first_sentence import TO_MARKERS
 from autograder.model.ordinary import NbgraderOptions
+from autograder.model.rubric_lines import AWARD, BULLET, HEADING, POINTS, read_item, unlisted
 
+# The first three lie between nbgrader's delimiters. A "rubric" has none.
+Owner = Literal["solution", "hidden test", "mark scheme", "rubric", "student"]
 _CODE_STUBS = {
     "python": "# YOUR CODE HERE\nraise NotImplementedError()",
     "R": "# YOUR CODE HERE\nfail()",
@@ -13,19 +21,46 @@ _CODE_STUBS = {
     "sas": "/* YOUR CODE HERE */\n %notImplemented;",
     "java": "// YOUR CODE HERE",
 }
+_TO_MARKERS = re.compile(rf"\b(?:{TO_MARKERS})", re.IGNORECASE)
+_SWITCHED_OFF_CODE = re.compile(r"\s*(?:[\w.]+\(.*\)|[\w.]+ (?:=|<-) \S.*);?\s*")
+# Such as "## Part b", "**2.**" or "(b)".
+_NEXT_PART = re.compile(r"#{1,6} |[*_]*(?:\(?[a-z]\)|(?:part|question|step|task) \w)|\*\*\d", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    text: str
+    owner: Owner
+    # What students get of it. Code that is theirs may end in a comment that is not.
+    released: str | None = None
 
 
 def language_of(notebook: dict[str, Any]) -> str:
     return notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python")
 
 
-def as_released(cell: Cell, options: NbgraderOptions, language: str) -> str:
-    """The cell's text as students get it, except that AUTOTEST lines are not yet expanded."""
+def lines_of(cell: Cell, options: NbgraderOptions) -> tuple[Line, ...]:
+    return _lines(cell.source, cell.kind, cell.is_code, options.regions)
+
+
+def as_released(cell: Cell, options: NbgraderOptions, language: str, with_rubric: bool = False) -> str:
+    """The cell's text as students get it, except that AUTOTEST lines are not yet expanded.
+
+    `with_rubric` is how nbgrader alone releases it.
+    """
     stub = (_CODE_STUBS | options.code_stubs).get(language, "") if cell.is_code else options.text_stub
     if cell.kind in ANSWER_KINDS and options.solution[0] not in cell.source:
         return stub
-    source = _replace(cell.source, options.solution, stub.split("\n"))
-    return _replace(_replace(source, options.hidden_tests, []), options.mark_scheme, [])
+    taken_out = lines_inside(cell.source, options.hidden_tests)
+    taken_out |= lines_inside(cell.source, options.mark_scheme)
+    lines = []
+    for number, (text, owner, released) in enumerate(lines_of(cell, options), 1):
+        if options.solution[0] in text and number not in taken_out:
+            lines += [text[: len(text) - len(text.lstrip())] + part for part in stub.split("\n")]
+        elif with_rubric and owner in ("rubric", "student"):
+            lines.append(text)
+        elif released is not None:
+            lines.append(released)
+    return "\n".join(lines)
 
 
 def lines_inside(source: str, delimiters: tuple[str, str]) -> set[int]:
@@ -38,12 +73,99 @@ def lines_inside(source: str, delimiters: tuple[str, str]) -> set[int]:
     return numbers
 
 
-def _replace(source: str, delimiters: tuple[str, str], stub: list[str]) -> str:
-    inside, lines = lines_inside(source, delimiters), []
-    for number, line in enumerate(source.split("\n"), 1):
-        if delimiters[0] in line:
-            indent = line[: len(line) - len(line.lstrip())]
-            lines += [indent + part for part in stub]
-        elif number not in inside:
-            lines.append(line)
-    return "\n".join(lines)
+@lru_cache(maxsize=4096)
+def _lines(
+    source: str, kind: CellKind, is_code: bool, regions: tuple[tuple[str, str], ...]
+) -> tuple[Line, ...]:
+    texts = source.split("\n")
+    if kind in ANSWER_KINDS and regions[0][0] not in source:
+        return tuple(Line(text, "solution") for text in texts)
+    lines = [Line(text, "student", text) for text in texts]
+    names: tuple[Owner, ...] = ("solution", "hidden test", "mark scheme")
+    for owner, delimiters in reversed(list(zip(names, regions, strict=True))):
+        for number in lines_inside(source, delimiters):
+            lines[number - 1] = Line(texts[number - 1], owner)
+    if kind not in (*ANSWER_KINDS, "task"):
+        return tuple(lines)
+    words = comments_in(texts) if is_code else list[str | None](texts)
+    outside = [at for at, line in enumerate(lines) if line.owner in ("student", "solution")]
+    stretches = [list(run) for _, run in groupby(outside, lambda at: lines[at].owner)]
+    for place, stretch in enumerate(stretches):
+        is_below, is_last = place > 0, place == len(stretches) - 1
+        # Above an autograded answer there is only its question.
+        if lines[stretch[0]].owner == "solution" or (kind == "answer" and not is_below):
+            continue
+        own, is_rubrics_place = [words[at] for at in stretch], is_below and is_last and kind != "answer"
+        rubric = (
+            _below_the_answer(own, is_code) if is_rubrics_place else _among_questions(own, is_below, is_last)
+        )
+        for at in stretch[rubric]:
+            if words[at] is not None and (texts[at].strip() or None not in words[at : stretch[-1] + 1]):
+                lines[at] = Line(texts[at], "rubric")
+        for at in stretch if is_below else ():
+            code, comment = split_comment(texts[at]) if words[at] is None else ("", "")
+            if _awards(comment) or (is_rubrics_place and POINTS.search(comment)):
+                lines[at] = Line(texts[at], "student", code)
+    return tuple(lines)
+
+
+def _below_the_answer(words: list[str | None], is_code: bool) -> slice:
+    """The rubric's place. Here students have only code, and comments that plainly go with it."""
+    start = 0
+    for _, run in groupby(words, lambda line: line is None):
+        passage = [line or "" for line in run]
+        end = start + len(passage)
+        if any(map(str.strip, passage)):
+            goes_with_code = end < len(words) or any(map(_SWITCHED_OFF_CODE.fullmatch, passage))
+            if not (is_code and goes_with_code) or any(map(_may_be_rubric, passage)):
+                return slice(start, None)
+        start = end
+    return slice(0)
+
+
+def _among_questions(words: list[str | None], is_below: bool, is_last: bool) -> slice:
+    """Text that asks for the next solution, or sets a task, is the student's until a rubric begins."""
+    lines = [line or "" for line in words]
+    filled = [at for at, line in enumerate(words) if line is None or line.strip()]
+    starts = [at for at in filled if at == filled[0] or at - 1 not in filled]
+
+    def begins(at: int) -> bool:
+        line = lines[at]
+        # "5 points: prove that ..." can open a question.
+        if at == filled[0] and not (is_below or BULLET.match(line) or HEADING.match(line)):
+            return False
+        # Straight after a solution, with the next question still to come, any item is that solution's.
+        follows = is_below and not is_last and len(starts) > 1 and at < starts[1]
+        return _awards(line) or (follows and not _NEXT_PART.match(line) and _has_points(line))
+
+    first = next(filter(begins, filled), None)
+    if first is None:
+        return slice(0)
+    opening = max(at for at in starts if at <= first)
+    # What is written beside a rubric's items is part of it. A question may be written straight above.
+    start = opening if is_below and not HEADING.match(lines[first]) and opening < starts[-1] else first
+    if is_last:
+        return slice(start, None)
+    later = [at for at in filled if at > first and (_NEXT_PART.match(lines[at]) or at == starts[-1])]
+    asking = (at for at in later if not any(map(_is_for_markers, lines[at:])))
+    return slice(start, next(asking, None))
+
+
+def _awards(line: str) -> bool:
+    """Whether it is a rubric's, even where a question could stand."""
+    is_noted_item = BULLET.match(line) and POINTS.search(line) and _TO_MARKERS.search(line)
+    return bool(HEADING.match(line) or AWARD.match(unlisted(line)) or is_noted_item)
+
+
+def _is_for_markers(line: str) -> bool:
+    return _awards(line) or bool(_TO_MARKERS.search(line) or re.match(r"\s*[-*+•|]\s", line))
+
+
+def _may_be_rubric(line: str) -> bool:
+    # A line that starts with a number may give points in any language.
+    is_counted = re.match(r"[-+(\[]?\d[\d.,]*\s*[^\W\d]+\.?[:)\]]", unlisted(line))
+    return _is_for_markers(line) or bool(is_counted) or _has_points(line)
+
+
+def _has_points(line: str) -> bool:
+    return bool(POINTS.search(line) or read_item(line))

@@ -1,14 +1,17 @@
 """A question's rubric, and the mark that its ticked items add up to."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from autograder.errors import CourseError
+from autograder.model.first_sentence import text_and_note
 from autograder.model.versions import digest
 
 _NUMBER = re.compile(r"[+-]?(\d{1,6}([.,]\d{0,6})?|[.,]\d{1,6})")
+# How the ids of the master's items begin.
+MASTERS = "master-"
 
 
 class Item(BaseModel):
@@ -42,6 +45,16 @@ class Rubric(BaseModel):
     items: list[Item]
     # The version of the master's rubric that staff had before them when they saved this one.
     based_on: str = ""
+
+    @model_validator(mode="after")
+    def _show_only_first_sentences(self) -> Self:
+        """A stored item may have more of the master's words in its text. What staff have typed stays."""
+        for item in self.items:
+            if any(item.id == masters_id(item.text, repeat) for repeat in range(len(self.items))):
+                text, rest = text_and_note(item.text)
+                if rest:
+                    item.text, item.note = text, f"{rest} {item.note}".strip()
+        return self
 
     @property
     def version(self) -> str:
@@ -82,6 +95,11 @@ class Rubric(BaseModel):
 
     def _sum(self, shares: dict[str, float]) -> float:
         return sum(item.points * shares.get(item.id, 0) for item in self.items)
+
+
+def masters_id(text: str, repeat: int) -> str:
+    """Made from the item's text, so that a tick never moves to another item when the master is edited."""
+    return MASTERS + digest({str(repeat): text.encode(errors="replace")})[:10]
 
 
 def read_points(typed: str) -> float:

@@ -34,7 +34,7 @@ class Handout:
         self.placeholder = assignment.options.text_stub
         self._versions = {
             cell.key: [
-                as_released(cell, assignment.options, language_of(assignment.notebooks[cell.notebook])),
+                *_as_ever_released(assignment, cell),
                 *self.released_text.get(f"{cell.notebook}/{cell.id}", ()),
             ]
             for cell in assignment.cells
@@ -89,6 +89,12 @@ def handout_of(assignment: Assignment) -> Handout:
     if known is None or known.released_text != assignment.released_text:
         known = _HANDOUTS[assignment.fingerprint] = Handout(assignment)
     return known
+
+
+def _as_ever_released(assignment: Assignment, cell: Cell) -> list[str]:
+    """Also with its rubric, since a release that nbgrader made elsewhere has left no record."""
+    language = language_of(assignment.notebooks[cell.notebook])
+    return [as_released(cell, assignment.options, language, with_rubric) for with_rubric in (False, True)]
 
 
 def _plain(text: str) -> str:

@@ -4,6 +4,7 @@ from flask import Blueprint, abort, current_app
 
 from autograder.course.by_hand.marking_desk import Desk
 from autograder.course.by_hand.pile import Pile
+from autograder.model.mark_scheme import is_behind
 from autograder.reports.code import code_html
 from autograder.reports.markup import answer_html, master_html, title_html
 from autograder.reports.outputs import safe_output
@@ -23,6 +24,7 @@ blueprint.add_app_template_filter(master_html)
 blueprint.add_app_template_filter(title_html)
 blueprint.add_app_template_filter(safe_output)
 blueprint.add_app_template_test(templates.tests["picture_address"], "picture_address")  # type: ignore[arg-type]
+blueprint.add_app_template_test(is_behind, "behind")
 blueprint.add_app_template_global(templates.get_template("maths.css").render, "maths_style")
 
 MARKING = "/staff/<assignment_id>/marking"

@@ -1,0 +1,50 @@
+"""Tells a cell's comments from its code, in any language that a notebook is likely to have."""
+
+import re
+
+# IPython's magics start with % too, and C's directives with #.
+_LINE = re.compile(r"\s*(?:#+(?!#|include\b|define\b|pragma\b|if|endif)|//+|%+(?![%a-z]|R\b)|--(?!\w)|;+) ?")
+_BLOCKS = {"/*": "*/", "#=": "=#", "%{": "%}", "(*": "*)", "{-": "-}", "<!--": "-->"}
+_QUOTES = re.compile(r"\"\"\"|'''")
+_AT_THE_END = re.compile(r"""(?:"[^"]*"|'[^']*'|[^"'#])*?\S(?P<comment>\s+(?:#+|//|%|--) ?(?P<words>.*))""")
+
+
+def comments_in(lines: list[str]) -> list[str | None]:
+    """For each line, its words if it is all comment, and None if it is code. A blank line has no words."""
+    found: list[str | None] = []
+    closer, is_comment, last_code = "", False, ""
+    for line in lines:
+        if not closer:
+            closer, is_comment, line = _opened(line, last_code)
+        if closer:
+            words, is_closed, _ = line.partition(closer)
+            found.append(re.sub(r"^\s*\*(?!\S) ?", "", words) if is_comment else None)
+            closer = "" if is_closed else closer
+        elif sign := _LINE.match(line):
+            found.append(line[sign.end() :])
+        else:
+            found.append(None if line.strip() else "")
+        last_code = line.strip() if found[-1] is None else last_code
+    return found
+
+
+def split_comment(line: str) -> tuple[str, str]:
+    """A line of code without the comment at its end, and that comment's words."""
+    found = _AT_THE_END.fullmatch(line)
+    return (line[: found.start("comment")], found["words"]) if found else (line, "")
+
+
+def _opened(line: str, last_code: str) -> tuple[str, bool, str]:
+    """What will close the block or long string that the line opens, whether it is a comment, and the rest."""
+    text = line.strip()
+    for opener, closer in _BLOCKS.items():
+        # "#=====" is a rule, and "(*pair, 1)" is Python.
+        is_apart = opener in ("/*", "<!--") or not text[len(opener) :][:1].strip()
+        if text.startswith(opener) and is_apart and (closer not in text or text.endswith(closer)):
+            return closer, True, text[len(opener) :].lstrip()
+    quotes = None if _LINE.match(line) else _QUOTES.search(text)
+    if quotes is None:
+        return "", False, line
+    # A string that stands alone is a comment, unless it is a docstring or an argument.
+    stands_alone = quotes.start() == 0 and not last_code.endswith(tuple(":([{,=+\\"))
+    return quotes[0], stands_alone, text[quotes.end() :]
