@@ -11,7 +11,8 @@ import pytest
 from nbformat import v4
 from tiny import FILE, ID, RIGHT, Work, edit
 
-from autograder.course.releasing.notebooks import student_notebook
+from autograder.course.releasing.converter import converted
+from autograder.course.releasing.notebooks import checked_master
 from autograder.course.releasing.release import release
 from autograder.course.releasing.staleness import is_stale
 from autograder.course.scoring.grading import grade
@@ -167,7 +168,8 @@ def test_each_course_has_its_own_seed_and_overwrites_nothing(tmp_path, monkeypat
 def test_the_shipped_assignments_take_points_only_for_wrong_answers(name, tmp_path, released_course, engine):
     course = create_course(tmp_path / "course", [name])
     assignment = course.assignment(name)
-    blank = student_notebook(assignment, name, engine.jobs.points(assignment))
+    master = checked_master(assignment, name, engine.jobs.points(assignment))
+    blank = converted(course, assignment, {name: master})[f"{name}.ipynb"]
     released = json.loads((CHECKOUT.release(name) / f"{name}.ipynb").read_bytes())["cells"]
     assert json.loads(blank)["cells"] == [cell for cell in released if cell["id"] != "bvkit-unpack"]
     (course.root / "release").symlink_to(CHECKOUT.root / "release")

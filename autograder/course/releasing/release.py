@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from autograder.course.releasing.build import Built, build
-from autograder.course.releasing.converter import after_release, build_ordinary
+from autograder.course.releasing.converter import run_hook
 from autograder.course.releasing.leaks import refuse_leaks
 from autograder.course.releasing.staleness import stamp_release
+from autograder.course.releasing.students_part import kept_back
 from autograder.course.scoring.recording import register
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held
@@ -20,28 +21,30 @@ MOST_LISTED = 30
 
 def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
     """Returns what staff should know: the points, and what students do and do not get."""
+    run_hook(course, course.assignment(assignment_id), is_released=False)
+    # The hook may have changed the master.
     assignment = course.assignment(assignment_id)
-    if assignment.runs_whole:
-        built = Built(build_ordinary(course, assignment), solved={}, points={}, unpacked=[])
-    else:
-        try:
-            built = build(_as_handed_out(course, assignment), engine, due_notice(course, assignment.id))
-        except Held as held:
-            raise CourseError(f"{assignment.id} was not released. {held}") from None
+    notice = due_notice(course, assignment.id) if assignment.checks else None
+    try:
+        built = build(course, _as_handed_out(course, assignment), engine, notice)
+    except Held as held:
+        raise CourseError(f"{assignment.id} was not released. {held}") from None
     refuse_leaks(assignment, built.released)
     with course.lock():
         register(course, assignment, built.points)
         remember_release(course.root, course.release(assignment.id))
         replace_folder(course.release(assignment.id), built.released)
-        if assignment.runs_whole:
-            after_release(course, assignment)
-        else:
+        if built.solved:
             replace_folder(course.solutions(assignment.id), built.solved)
+        run_hook(course, assignment, is_released=True)
         stamp_release(course, assignment)
     return _summary(course, assignment, built)
 
 
 def _as_handed_out(course: Course, assignment: Assignment) -> Assignment:
+    """Test cells may read files that students do not get."""
+    if assignment.runs_whole:
+        return assignment
     files = {
         name: data for name, data in assignment.files.items() if course.config.hands_out(name, len(data))
     }
@@ -58,6 +61,7 @@ def _summary(course: Course, assignment: Assignment, built: Built) -> list[str]:
         f"Points: {total:g}, of which {by_hand:g} are marked by hand.",
         f"Students get: {', '.join(names[:MOST_LISTED])}{more}.",
         *(f"Left out: {path} ({why})." for path, why in course.left_out(assignment.id).items()),
+        *(f"Kept for markers: {what}." for what in kept_back(course, assignment)),
     ]
     if built.unpacked:
         lines.append(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from autograder.course.releasing.students_part import kept_back
 from autograder.files import read_folder, write_whole
 from autograder.gradebook.deadlines import due_notice
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
@@ -32,6 +33,8 @@ def _stamp(course: Course, assignment: Assignment) -> str:
         "": repr((assignment.cells, due_notice(course, assignment.id))).encode(),
         HELPER_FILE: installed_at("bvhelper").read_bytes(),
     }
+    # So a release that was built with any of this in it is built again.
+    made_from |= dict.fromkeys(kept_back(course, assignment), b"")
     data = {name: content for name, content in assignment.files.items() if name != SELF_CHECK_FILE}
     made = map(read_folder, (course.release(assignment.id), course.solutions(assignment.id)))
     return digest(made_from, data, assignment.checks, *made) + "\n"

@@ -66,7 +66,7 @@ def try_out(course: Course, plan: Plan, engine: Runner) -> list[Change]:
     try:
         upgraded = _as_assignment(course, plan)
         if is_edited:
-            build(upgraded, engine)
+            build(course, upgraded, engine)
     except (Held, CourseError) as fault:
         raise CourseError(
             f"{name} was left as it is, since your edits and the new version do not work together. {fault} "
