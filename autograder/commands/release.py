@@ -9,8 +9,11 @@ from autograder.errors import CourseError
 @click.command()
 @optional_assignment
 @click.option("--check", is_flag=True, help="Build nothing. Fail if either folder is out of date.")
+@click.option(
+    "--preview", is_flag=True, help="Hand nothing out, and list the rubric items that students read."
+)
 @unconfined_option
-def command(assignment_id: str | None, check: bool, unconfined: bool) -> None:
+def command(assignment_id: str | None, check: bool, preview: bool, unconfined: bool) -> None:
     """Build release/ and solutions/ from source/.
 
     Builds every assignment unless you name one. One that you name is also handed out, if the course has a
@@ -33,6 +36,7 @@ def command(assignment_id: str | None, check: bool, unconfined: bool) -> None:
             engine.warm_up()
         # Loaded while the engine warms up.
         from autograder.course.exchange.handing_out import hand_out
+        from autograder.course.releasing.preview import rubrics_in_use
         from autograder.course.releasing.release import release
 
         for name in ids:
@@ -41,9 +45,16 @@ def command(assignment_id: str | None, check: bool, unconfined: bool) -> None:
             except CourseError as fault:
                 faults.append(str(fault))
                 continue
-            handed_out = ", and handed it out" if assignment_id and hand_out(course, name) else ""
+            if preview:
+                rubrics = rubrics_in_use(course, course.assignment(name))
+                for question, rubric in rubrics.items():
+                    summary.append(f"In feedback on {question}, students read:")
+                    summary += [f"  {item.points:g}: {item.text}" for item in rubric.items]
+            handed_out = (
+                ", and handed it out" if assignment_id and not preview and hand_out(course, name) else ""
+            )
             click.echo("\n  ".join([f"Built {course.shown(course.release(name))}{handed_out}.", *summary]))
     if faults:
         raise CourseError("\n".join(dict.fromkeys(faults)))
-    if not assignment_id:
+    if preview or not assignment_id:
         click.echo("Nothing was handed out. Give students one folder at a time, or run `bvkit release ID`.")

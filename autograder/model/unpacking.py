@@ -7,6 +7,7 @@ from typing import Any
 
 from autograder.files import zipped
 
+UNPACKING_ID = "bvkit-unpack"
 # A larger cell makes editors slow. Data past this travels only in the release's folder.
 MAX_PACKED_BYTES = 2 << 20
 # "@title" is Colab's label for a folded cell. The imports are inside the function, so that no answer can
@@ -30,7 +31,7 @@ def unpacking_cell(files: Mapping[str, bytes]) -> dict[str, Any]:
     folded = {"cellView": "form", "inputCollapsed": True, "jupyter": {"source_hidden": True}}
     return {
         "cell_type": "code",
-        "id": "bvkit-unpack",
+        "id": UNPACKING_ID,
         "metadata": {**folded, "deletable": False, "editable": False},
         "source": f'{_CODE}_unpack("{base64.b64encode(packed).decode()}")',
         "execution_count": None,

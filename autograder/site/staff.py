@@ -4,22 +4,30 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from autograder.course.due_dates import set_due
 from autograder.course.exchange import handing_out
 from autograder.course.exchange.class_list import class_list
 from autograder.course.exchange.returning import prepare_pages, return_feedback
+from autograder.course.releasing.preview import as_built, rubrics_in_use
 from autograder.course.releasing.staleness import is_stale
+from autograder.course.releasing.students_part import kept_back
 from autograder.course.scoring.grading import grade
+from autograder.engine import Runner
 from autograder.errors import CourseError
+from autograder.files import read_folder
 from autograder.gradebook.book import roster
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import read_deadlines
+from autograder.model.unpacking import UNPACKING_ID
+from autograder.reports.outline import images_of
 from autograder.site import forms
+from autograder.site.downloads import zip_download
 from autograder.site.state import known_assignment, site
 from autograder.site.wording import say, when
+from autograder.store.course import Course
 from autograder.store.lateness import policy_in_words
 from autograder.store.times import zone_names
 
@@ -79,15 +87,43 @@ def progress(assignment_id: str) -> ResponseReturnValue:
     return {"busy": bool(site.jobs.running(assignment_id))}
 
 
+@blueprint.get("/preview")
+def preview(assignment_id: str) -> str:
+    course, master = site.course, site.course.assignment(known_assignment(assignment_id))
+    running = site.jobs.running(assignment_id)
+    return render_template(
+        "staff/preview.html",
+        id=assignment_id,
+        running=running,
+        finished=site.jobs.take_finished(assignment_id),
+        built=None if is_stale(course, assignment_id) else as_built(course, master),
+        kept_back=list(kept_back(course, master)),
+        rubrics=rubrics_in_use(course, master),
+        shows_source="source" in request.args,
+        images_of=images_of,
+        unpacking_id=UNPACKING_ID,
+    )
+
+
+@blueprint.get("/preview/files")
+def built_files(assignment_id: str) -> Response:
+    files = read_folder(site.course.release(known_assignment(assignment_id)))
+    return zip_download(assignment_id, {f"{assignment_id}/{path}": data for path, data in files.items()})
+
+
+@blueprint.post("/preview")
+def build(assignment_id: str) -> ResponseReturnValue:
+    course, engine = site.course, site.engine
+    _start(known_assignment(assignment_id), "Building", lambda: _build(course, assignment_id, engine))
+    return redirect(url_for(".preview", assignment_id=assignment_id), 303)
+
+
 @blueprint.post("/hand-out")
 def hand_out(assignment_id: str) -> ResponseReturnValue:
-    # It loads nbgrader, which takes seconds. After a restart, students must not wait for that.
-    from autograder.course.releasing.release import release
-
     course, engine = site.course, site.engine
 
     def step() -> list[str]:
-        summary = release(course, assignment_id, engine) if is_stale(course, assignment_id) else []
+        summary = _build(course, assignment_id, engine)
         handing_out.hand_out(course, assignment_id)
         return [f"Students can now fetch {assignment_id}.", *summary]
 
@@ -144,6 +180,13 @@ def give_back(assignment_id: str, what: str) -> ResponseReturnValue:
 
     _start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
     return _back(assignment_id)
+
+
+def _build(course: Course, assignment_id: str, engine: Runner) -> list[str]:
+    # It loads nbgrader, which takes seconds. After a restart, students must not wait for that.
+    from autograder.course.releasing.release import release
+
+    return release(course, assignment_id, engine) if is_stale(course, assignment_id) else []
 
 
 def _start(assignment_id: str, doing: str, step: Callable[[], list[str]]) -> None:

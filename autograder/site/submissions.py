@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from autograder.course.by_hand.marking import Outdated, set_mark
-from autograder.course.exchange.returning import grant_on, return_feedback
+from autograder.course.exchange.returning import grant_on, return_feedback, without_hand_marks
 from autograder.course.extending import extend
 from autograder.course.feedback import pages_of
 from autograder.course.scoring.grading import grade
@@ -68,12 +68,16 @@ def handed_in(assignment_id: str, student: str, number: int) -> Response:
 
 @blueprint.get("/feedback")
 def preview(assignment_id: str, student: str) -> Response:
+    """The page that they get when feedback is returned, or with `?posted=1` when only scores are posted."""
     course = site.course
     _person(assignment_id, student)
     with course.lock():
         if not (standing := _standing(assignment_id, student)).is_graded:
             abort(404, "Work has feedback once it is graded.")
-        ((_, pages),) = pages_of(course, course.assignment(assignment_id), site.engine, {student: standing})
+        assignment = course.assignment(assignment_id)
+        if "posted" in request.args:
+            standing = without_hand_marks(assignment, standing)
+        ((_, pages),) = pages_of(course, assignment, site.engine, {student: standing})
     return untrusted(pages.get(request.args.get("page", "")) or next(iter(pages.values())))
 
 

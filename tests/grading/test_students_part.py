@@ -105,7 +105,7 @@ def test_no_line_for_markers_is_the_students(cell):
     assert not re.search(f"{SECRET}|png", "".join([shown, *items, tasks_of(master)["q"].prompt]))
 
 
-@pytest.mark.parametrize("kind", ["ordinary", "checked"])
+@pytest.mark.parametrize("kind", ["ordinary", "checked", "mixed"])
 @given(questions())
 @settings(max_examples=12)
 def test_a_secret_is_in_no_released_file(kind, scratch, engine, cell):

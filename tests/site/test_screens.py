@@ -12,6 +12,7 @@ STAFF = [
     "people/",
     "people/students/s1/",
     "staff/tiny/",
+    "staff/tiny/preview",
     *(f"staff/tiny/students/s{n}/" for n in (1, 2, 3)),
 ]
 

@@ -65,7 +65,9 @@ def _checked(assignment: Assignment) -> list[str]:
 
 
 def _grade(assignment: Assignment, answers: Mapping[str, str], engine: Runner) -> Result:
-    return engine.jobs.grade(assignment, submission_with(assignment, answers))
+    """Test cells are not run, as they are not when an assignment has only those."""
+    only = _checked(assignment) if assignment.runs_whole else None
+    return engine.jobs.grade(assignment, submission_with(assignment, answers), only)
 
 
 def _verdicts(assignment: Assignment, result: Result) -> dict[str, Verdict]:

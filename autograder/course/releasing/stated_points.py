@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any
 
 from autograder.model.assignment import Assignment
@@ -14,7 +15,7 @@ _ASKED = (*ANSWER_KINDS, "task")
 
 
 def restated(assignment: Assignment, notebook: str, points: Mapping[str, float]) -> dict[str, Any]:
-    """One master notebook, as students should read it. `points` are those of the checked questions."""
+    """One master notebook, as students should read it. `points` are the autograded questions'."""
     part = assignment.only(notebook)
     document = assignment.with_self_checks(notebook, points)
     by_hand = {
@@ -24,7 +25,7 @@ def restated(assignment: Assignment, notebook: str, points: Mapping[str, float])
     texts = {cell.id: cell.source for cell in part.of_kind("text", "task")}
     gone: set[str] = set()
     above: list[str] = []
-    for cell in part.cells:
+    for place, cell in enumerate(part.cells):
         if cell.id in texts:
             above.append(cell.id)
         if cell.kind not in _ASKED:
@@ -35,11 +36,22 @@ def restated(assignment: Assignment, notebook: str, points: Mapping[str, float])
             if asking := prompt or next(reversed(above), None):
                 texts[asking] = _without_last_section(texts[asking])
                 texts |= dict.fromkeys(above[above.index(asking) + 1 :], "")
+        elif prompt and part.runs_whole:
+            # Here a heading's points may be for several cells. Only hidden checks can have changed them.
+            section = _section(part, place)
+            if any(each.name in part.solutions for each in section):
+                earned = [worth[name] for name, each in part.questions.items() if each.cell in section]
+                texts[prompt] = _with_worth(texts[prompt], sum(earned) if earned else None)
         elif prompt:
             texts[prompt] = _with_worth(texts[prompt], worth.get(cell.name))
         above = []
 
+    # Among test cells, such a line is the whole notebook's only if it is the only one.
+    is_total = not part.runs_whole or len(_TOTAL.findall("\n".join(texts.values()))) == 1
+
     def total(stated: re.Match[str]) -> str:
+        if not is_total:
+            return stated[0]
         return f"{stated[1]}{sum(worth.values()):g}" + (
             f"{stated[2]}{sum(by_hand.values()):g}" if stated[2] else ""
         )
@@ -50,6 +62,17 @@ def restated(assignment: Assignment, notebook: str, points: Mapping[str, float])
         if raw["metadata"].get("nbgrader", {}).get("grade_id") not in gone and texts.get(raw["id"]) != ""
     ]
     return {**document, "cells": cells}
+
+
+def _section(part: Assignment, place: int) -> list[Cell]:
+    """The cell at this place, and those below it as far as the next heading or statement of points."""
+
+    def goes_on(cell: Cell) -> bool:
+        return cell.kind not in ("text", "task") or not (
+            _HEADING.search(cell.source) or _WORTH.search(cell.source)
+        )
+
+    return [part.cells[place], *takewhile(goes_on, part.cells[place + 1 :])]
 
 
 def _is_called(answer: Cell, assignment: Assignment) -> bool:
