@@ -2,8 +2,9 @@
 
 import re
 
-# IPython's magics start with % too, and C's directives with #.
-_LINE = re.compile(r"\s*(?:#+(?!#|include\b|define\b|pragma\b|if|endif)|//+|%+(?![%a-z]|R\b)|--(?!\w)|;+) ?")
+_LINE = re.compile(r"\s*(?:#+|//+|%+|--(?!\w)|;+) ?")
+_DIRECTIVE = re.compile(r'\s*#(?:include ?[<"]|define [A-Z_]|pragma |ifn?def |endif)')
+_MAGIC = re.compile(r"\s*%%?(?:[a-z]|R\b)")
 _BLOCKS = {"/*": "*/", "#=": "=#", "%{": "%}", "(*": "*)", "{-": "-}", "<!--": "-->"}
 _QUOTES = re.compile(r"\"\"\"|'''")
 _AT_THE_END = re.compile(r"""(?:"[^"]*"|'[^']*'|[^"'#])*?\S(?P<comment>\s+(?:#+|//|%|--) ?(?P<words>.*))""")
@@ -13,6 +14,8 @@ def comments_in(lines: list[str]) -> list[str | None]:
     """For each line, its words if it is all comment, and None if it is code. A blank line has no words."""
     found: list[str | None] = []
     closer, is_comment, last_code = "", False, ""
+    # Where % starts comments, as in MATLAB, there are no magics.
+    has_magics = not any(re.match(r"\s*%+ ", line) for line in lines)
     for line in lines:
         if not closer:
             closer, is_comment, line = _opened(line, last_code)
@@ -20,6 +23,8 @@ def comments_in(lines: list[str]) -> list[str | None]:
             words, is_closed, _ = line.partition(closer)
             found.append(re.sub(r"^\s*\*(?!\S) ?", "", words) if is_comment else None)
             closer = "" if is_closed else closer
+        elif _DIRECTIVE.match(line) or (has_magics and _MAGIC.match(line)):
+            found.append(None)
         elif sign := _LINE.match(line):
             found.append(line[sign.end() :])
         else:

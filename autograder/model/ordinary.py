@@ -31,6 +31,11 @@ class NbgraderOptions:
     course_folder: str = field(default="", repr=False)
 
     @property
+    def are_the_courses(self) -> bool:
+        """An assignment with only hidden checks is usually written for nbgrader's defaults."""
+        return bool(self.course_folder)
+
+    @property
     def regions(self) -> tuple[tuple[str, str], ...]:
         """The delimiters of all that is kept from students."""
         return self.solution, self.hidden_tests, self.mark_scheme

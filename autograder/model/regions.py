@@ -22,9 +22,15 @@ _CODE_STUBS = {
     "java": "// YOUR CODE HERE",
 }
 _TO_MARKERS = re.compile(rf"\b(?:{TO_MARKERS})", re.IGNORECASE)
+_LISTED = re.compile(r"\s*[-*+•|]\s")
 _SWITCHED_OFF_CODE = re.compile(r"\s*(?:[\w.]+\(.*\)|[\w.]+ (?:=|<-) \S.*);?\s*")
 # Such as "## Part b", "**2.**" or "(b)".
 _NEXT_PART = re.compile(r"#{1,6} |[*_]*(?:\(?[a-z]\)|(?:part|question|step|task) \w)|\*\*\d", re.IGNORECASE)
+_REQUEST = re.compile(
+    r".*(?:[?？]|:[*_\s]*$)|[*_]*(?:\d+[.)] )?(?:now|next|then|finally|explain|describe|discuss|compare|write"
+    r"|compute|calculate|derive|prove|show|state|find|plot|draw|implement|define|fit|use|repeat|todo)\b",
+    re.IGNORECASE,
+)
 
 
 class Line(NamedTuple):
@@ -116,7 +122,8 @@ def _below_the_answer(words: list[str | None], is_code: bool) -> slice:
         passage = [line or "" for line in run]
         end = start + len(passage)
         if any(map(str.strip, passage)):
-            goes_with_code = end < len(words) or any(map(_SWITCHED_OFF_CODE.fullmatch, passage))
+            leads_into_code = end < len(words) and (passage[-1].strip() or not passage[0].strip())
+            goes_with_code = leads_into_code or any(map(_SWITCHED_OFF_CODE.fullmatch, passage))
             if not (is_code and goes_with_code) or any(map(_may_be_rubric, passage)):
                 return slice(start, None)
         start = end
@@ -126,44 +133,51 @@ def _below_the_answer(words: list[str | None], is_code: bool) -> slice:
 def _among_questions(words: list[str | None], is_below: bool, is_last: bool) -> slice:
     """Text that asks for the next solution, or sets a task, is the student's until a rubric begins."""
     lines = [line or "" for line in words]
-    filled = [at for at, line in enumerate(words) if line is None or line.strip()]
-    starts = [at for at in filled if at == filled[0] or at - 1 not in filled]
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    paragraphs = [at for at in filled if at - 1 not in filled]
 
     def begins(at: int) -> bool:
         line = lines[at]
-        # "5 points: prove that ..." can open a question.
-        if at == filled[0] and not (is_below or BULLET.match(line) or HEADING.match(line)):
+        if not is_below:
+            # "5 points: prove that ..." can open a question.
+            return _awards(line) and bool(at > filled[0] or BULLET.match(line) or HEADING.match(line))
+        # Straight after a solution an item is that solution's, unless it leads into the next.
+        follows = not is_last and all(map(str.strip, lines[filled[0] : at])) and None not in words[:at]
+        leads = at >= paragraphs[-1] and None not in words[at:] and not _LISTED.match(line)
+        return _awards(line) or (follows and not leads and _has_points(line) and not _asks(line))
+
+    def resumes(at: int) -> bool:
+        if any(map(_awards, lines[at:])):
             return False
-        # Straight after a solution, with the next question still to come, any item is that solution's.
-        follows = is_below and not is_last and len(starts) > 1 and at < starts[1]
-        return _awards(line) or (follows and not _NEXT_PART.match(line) and _has_points(line))
+        if _NEXT_PART.match(lines[at]):
+            return at in paragraphs or lines[at].startswith("#")
+        return at in paragraphs and _asks(lines[at]) and not any(map(_is_for_markers, lines[at:]))
 
     first = next(filter(begins, filled), None)
     if first is None:
         return slice(0)
-    opening = max(at for at in starts if at <= first)
-    # What is written beside a rubric's items is part of it. A question may be written straight above.
-    start = opening if is_below and not HEADING.match(lines[first]) and opening < starts[-1] else first
-    if is_last:
-        return slice(start, None)
-    later = [at for at in filled if at > first and (_NEXT_PART.match(lines[at]) or at == starts[-1])]
-    asking = (at for at in later if not any(map(_is_for_markers, lines[at:])))
-    return slice(start, next(asking, None))
+    # Below a solution, what is written just above the items belongs with them, as does a table's head.
+    start = max(at for at in paragraphs if at <= first) if is_below or lines[first][0] == "|" else first
+    return slice(start, None if is_last else next((at for at in filled if at > first and resumes(at)), None))
+
+
+def _asks(line: str) -> bool:
+    return bool(_NEXT_PART.match(line) or _REQUEST.match(line))
 
 
 def _awards(line: str) -> bool:
     """Whether it is a rubric's, even where a question could stand."""
-    is_noted_item = BULLET.match(line) and POINTS.search(line) and _TO_MARKERS.search(line)
+    is_noted_item = _LISTED.match(line) and _has_points(line) and _TO_MARKERS.search(line)
     return bool(HEADING.match(line) or AWARD.match(unlisted(line)) or is_noted_item)
 
 
 def _is_for_markers(line: str) -> bool:
-    return _awards(line) or bool(_TO_MARKERS.search(line) or re.match(r"\s*[-*+•|]\s", line))
+    return _awards(line) or bool(_TO_MARKERS.search(line) or _LISTED.match(line))
 
 
 def _may_be_rubric(line: str) -> bool:
-    # A line that starts with a number may give points in any language.
-    is_counted = re.match(r"[-+(\[]?\d[\d.,]*\s*[^\W\d]+\.?[:)\]]", unlisted(line))
+    # A line that starts with a small number may give points in any language.
+    is_counted = re.match(r"[-+(\[]?\d\d?(?:[.,]\d+)? ?[^\W\d]{2}", unlisted(line))
     return _is_for_markers(line) or bool(is_counted) or _has_points(line)
 
 

@@ -26,16 +26,19 @@ _FORMS = [
 ]
 _TOTAL = re.compile(r"\W*(in )?(total|max(imum)?|overall)\W*", re.IGNORECASE)
 _TITLE = (
-    r"[\W_]*(?:begin )?(?:(?:(?:grading|marking|scoring) )?rubrics?|grading|marking"
+    r"[\W_]*(?:begin )?(?:(?:(?:grading|marking|scoring) )?rubrics?"
+    r"|(?:grading|marking)(?![*_]*[:.][*_]*\s+[^\W\d])"
     r"|(?:mark(?:ing)?|grading|scoring) ?(?:scheme|guide(?:lines)?|notes?)"
     r"|(?:notes? )?(?:for|to) (?:the )?(?:marker|grader|ta)s?(?: only)?|(?:marker|grader|ta)'?s?'? notes?)"
-    r"(?: \(.*\)| for [^:.]{1,30})?"
+    r"(?: \(.*\)| for (?:part |question |task )?[\w()]+)?"
 )
 # On a line of its own, or with a colon or in bold before the first item.
 HEADING = re.compile(rf"{_TITLE}(?:[\W_]*$|[*_]*:[*_]*\s+|\.[*_]+\s+)", re.IGNORECASE)
 BULLET = re.compile(r"\s*([-*+•]|\d+[.)]|\(?[a-z]\))\s+")
 # "- 1 point: text" and "2 marks for text" award points, where "Plot it (1 point)" may only state them.
-AWARD = re.compile(rf"(?:award |give )?\**{_AMOUNT}{_UNIT}(?:\**:|\** (?:for|if) )", re.IGNORECASE)
+AWARD = re.compile(
+    rf"(?:award |give )?\**{_AMOUNT}{_UNIT}\**(?::| (?:for|if|{_DASH}) )|\+[\d.]+ for ", re.IGNORECASE
+)
 # Points that are earned, and not plotted, anywhere in a line.
 POINTS = re.compile(
     rf"(?<!\w){_AMOUNT} ?(?:pts?\b|marks?\b|points?[*_]*(?: ?[:)\]|]| (?:for|if|each|off)\b))"

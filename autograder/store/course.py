@@ -18,7 +18,7 @@ from autograder.model.results import Result
 from autograder.store.config import CourseConfig, read_config
 from autograder.store.journal import finish_changes
 from autograder.store.masters import SUFFIX, Masters, choose_masters
-from autograder.store.ordinary import read_options, with_header_and_footer
+from autograder.store.ordinary import has_own_delimiters, read_options, with_header_and_footer
 from autograder.store.released_text import released_text
 from autograder.store.settings import FILE_NAME, Settings, read_settings
 from autograder.submission.files import Submission, read_submission
@@ -133,13 +133,14 @@ class Course:
         seed, limits = self.settings.seed, self.settings.limits
         released = released_text(self.root, self.release(assignment_id))
         assignment = Assignment(assignment_id, notebooks, files, checks, seed, limits, released_text=released)
-        if checks and not assignment.runs_whole:
+        options = read_options(self.config, self.source(assignment_id))
+        if not assignment.runs_whole and not has_own_delimiters(notebooks, options):
             return assignment
         return replace(
             assignment,
             notebooks={name: with_header_and_footer(nb, self.config) for name, nb in notebooks.items()},
             files=self._hidden_files(assignment_id) | files,
-            options=read_options(self.config, self.source(assignment_id)),
+            options=options,
         )
 
     def left_out(self, assignment_id: str) -> dict[str, str]:

@@ -49,6 +49,14 @@ def read_options(config: CourseConfig, source: Path) -> NbgraderOptions:
     )
 
 
+def has_own_delimiters(notebooks: dict[str, dict[str, Any]], options: NbgraderOptions) -> bool:
+    """Whether these masters are written for the course's delimiters, and not for nbgrader's."""
+    text = "\n".join("".join(cell["source"]) for each in notebooks.values() for cell in each["cells"])
+    pairs = zip(options.regions, NbgraderOptions().regions, strict=True)
+    used = [(all(each in text for each in own), usual[0] in text) for own, usual in pairs if own != usual]
+    return any(own for own, _ in used) and not any(usual for _, usual in used)
+
+
 def with_header_and_footer(notebook: dict[str, Any], config: CourseConfig) -> dict[str, Any]:
     def cells(part: str) -> list[Any]:
         if not (name := config.get("IncludeHeaderFooter", part, "")):

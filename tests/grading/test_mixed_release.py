@@ -107,6 +107,15 @@ def test_it_has_the_courses_settings_and_the_checks_points(old_test, course, eng
     assert (results["blank"].status, results["blank"].score) == ("graded", 0)
 
 
+def test_the_courses_delimiters_still_hold_when_the_last_test_cell_is_gone(course, engine):
+    course = hardened(course, "deleted", solved="sum(x) / len(x)")
+    master = json.loads(course.master("ps").read_text())
+    course.master("ps").write_text(json.dumps(master | {"cells": master["cells"][3:]}))
+    release(course, "ps", engine)
+    assert released(course)[1]["centre"].source == "def centre(x):\n    raise NotImplementedError('yours')"
+    assert not course.assignment("tiny").options.are_the_courses
+
+
 def test_autotest_lines_are_expanded(course, engine):
     release(course := hardened(course, "turned", test="### AUTOTEST total([20, 22])"), "ps", engine)
     assert '"""42"""' in released(course)[1]["t0"].source

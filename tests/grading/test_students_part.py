@@ -150,6 +150,29 @@ def test_a_question_and_its_scaffolding_stay(cell):
     assert len(versions) == 1
 
 
+@pytest.mark.parametrize(
+    ("kind", "below", "kept"),
+    [
+        ("code", "#Rubric\n#if close, SECRET\nshow()", "show()"),
+        ("code", "% Rubric\n%be kind, SECRET\nshow()", "show()"),
+        ("code", "# Bewertung\n# 2 Punkte für SECRET\nshow()", "show()"),
+        ("code", "# Any SECRET will do\n\nshow()", "show()"),
+        ("code", f"# A SECRET (1 point)\ny = 2\n\n# Now add one.\n{BEGIN}\n{END}", "y = 2\n# Now add one."),
+        ("markdown", f"Rubric\n- 1 point: a\n\nSECRET will do.\n\n{BEGIN}\n{END}", ""),
+        ("markdown", f"Rubric\n(a) SECRET (1 point)\n\nExplain it.\n{BEGIN}\n{END}", "Explain it."),
+        (
+            "markdown",
+            f"Rubric\nSECRET\n\n## Next\n\n- this\n- that\n{BEGIN}\n{END}",
+            "## Next\n\n- this\n- that",
+        ),
+    ],
+)
+def test_below_a_solution_doubt_shows_less(kind, below, kept):
+    master = plain.assignment(plain.by_hand("q", f"{BEGIN}\n{END}\n{below}", 2, kind))
+    shown = as_released(master.cells[0], master.options, "python")
+    assert "SECRET" not in shown and kept in shown
+
+
 PLOT = plain.by_hand("plot", f"{BEGIN}\nx = 1\n{END}\n# Rubric\n# - 1 point: a line. {SECRET}", 1, "code")
 WHY = plain.by_hand("why", f"Because:\n{BEGIN}\nSigns.\n{END}\n\n- 1 point: says why. {SECRET}", 1)
 TIDY = plain.task(

@@ -88,10 +88,12 @@ def kept_back(course: Course, assignment: Assignment) -> Iterator[str]:
             if not _shows(text, name):
                 yield f"the picture {name} in {label}"
     yield from (f"the picture {path}" for path in sorted(markers_pictures(assignment)))
-    if assignment.runs_whole:
-        kept = kept_metadata(course)
-        names = {name for each in assignment.notebooks.values() for name in unknown_metadata(each, kept)}
-        yield from (f"the metadata “{name}”" for name in sorted(names))
+    # With hidden checks alone, the notebook's own metadata is always replaced.
+    parts = (
+        each if assignment.runs_whole else {"cells": each["cells"]} for each in assignment.notebooks.values()
+    )
+    names = {name for each in parts for name in unknown_metadata(each, kept_metadata(course))}
+    yield from (f"the metadata “{name}”" for name in sorted(names))
 
 
 def _students_text(assignment: Assignment, cell: Cell) -> str:
