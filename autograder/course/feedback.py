@@ -1,12 +1,13 @@
 """Draws each student's figures, and writes their feedback pages."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from autograder.course.ordinary import feedback_pages
-from autograder.course.scoring.graded_folder import write_notebooks
+from autograder.course.scoring.graded_folder import files_of, write_notebooks
 from autograder.course.scoring.grading import as_chosen, grade
 from autograder.course.scoring.recording import look
 from autograder.course.standing import standings
@@ -14,15 +15,17 @@ from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.files import replace_folder, write_whole
 from autograder.model.assignment import Assignment
-from autograder.model.results import Drawn, Output, Result
+from autograder.model.ordinary import RanNotebooks, failure
+from autograder.model.results import Drawn, Result
 from autograder.model.standing import Standing
 from autograder.progress import with_progress
-from autograder.reports.feedback import feedback_page
+from autograder.reports.feedback import feedback_pages
 from autograder.store.course import Course
 
-# Beside the result, and removed with it. It saves drawing again when only manual marks have changed.
-FIGURES_FILE = "figures.json"
-_DRAWN = TypeAdapter(Drawn)
+# Beside the result, and removed with it. They save running again when only manual marks have changed.
+FIGURES_FILE, REHEARSAL_FILE = "figures.json", "rehearsal.json"
+_DRAWN, _RAN = TypeAdapter(Drawn), TypeAdapter(RanNotebooks)
+Kept = TypeVar("Kept")
 
 
 def write_feedback(
@@ -46,36 +49,24 @@ def pages_of(
     course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
 ) -> Iterator[tuple[str, dict[str, bytes]]]:
     """Each of these graded students' pages, by file name."""
-    return (feedback_pages if assignment.runs_whole else _checked_pages)(course, assignment, engine, marked)
+    if assignment.runs_whole:
+        for student, ran in _rehearse(course, assignment, engine, marked):
+            files = files_of(course, assignment, student)
+            yield student, feedback_pages(assignment, marked[student], ran=ran, files=files)
+        return
+    expected = engine.submit(engine.jobs.draw_expected, assignment)
+    results = {student: each.result for student, each in marked.items() if each.result}
+    for student, drawn in draw_figures(course, assignment, engine, results):
+        files = files_of(course, assignment, student)
+        pages = feedback_pages(
+            assignment, marked[student], drawn=drawn, expected=expected.result(), files=files
+        )
+        yield student, pages
 
 
 def plain_pages(assignment: Assignment, standing: Standing) -> dict[str, bytes]:
     """With scores, hints and comments but no figures, so that nothing has to run."""
-    if not assignment.runs_whole:
-        return {_page_name(assignment): feedback_page(assignment, standing, {}, {}).encode()}
-    from autograder.reports import ordinary_feedback
-
-    return {
-        f"{name}.html": ordinary_feedback.feedback_page(assignment, name, standing, []).encode()
-        for name in assignment.notebooks
-    }
-
-
-def _page_name(assignment: Assignment) -> str:
-    """One page covers every notebook. nbgrader's exchange returns it only under a notebook's name."""
-    return (
-        f"{assignment.id if assignment.id in assignment.notebooks else next(iter(assignment.notebooks))}.html"
-    )
-
-
-def _checked_pages(
-    course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
-) -> Iterator[tuple[str, dict[str, bytes]]]:
-    expected = engine.submit(engine.jobs.draw_expected, assignment)
-    results = {student: each.result for student, each in marked.items() if each.result}
-    for student, drawn in draw_figures(course, assignment, engine, results):
-        page = feedback_page(assignment, marked[student], drawn, expected.result())
-        yield student, {_page_name(assignment): page.encode()}
+    return feedback_pages(assignment, standing)
 
 
 def draw_figures(
@@ -92,18 +83,45 @@ def draw_figures(
         if all(each.outcome == "right" and not each.stood_in for each in result.exercises.values()):
             # Their figures would be the expected ones.
             return {}
-        if (folder / FIGURES_FILE).exists():
-            return _DRAWN.validate_json((folder / FIGURES_FILE).read_bytes())
+        if (kept := _kept(folder / FIGURES_FILE, _DRAWN)) is not None:
+            return kept
         submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
             drawn: Drawn = engine.jobs.draw(assignment, submission, result.exercises)
         except Held:
-            return {
-                cell.key: Output(error="This could not be drawn.") for cell in assignment.of_kind("supplied")
-            }
+            return {cell.key: failure("This could not be drawn.") for cell in assignment.of_kind("supplied")}
         write_notebooks(course, assignment, student, result, drawn)
         write_whole(folder / FIGURES_FILE, _DRAWN.dump_json(drawn))
         return drawn
 
     students = [student for student, result in results.items() if result.status == "graded"]
     return iter(with_progress(engine.map(draw, students), f"Drawing {assignment.id}", len(students)))
+
+
+def _rehearse(
+    course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
+) -> Iterable[tuple[str, RanNotebooks]]:
+    """Each student's notebooks, from a run that meets no hidden test."""
+    withheld, settlements = course.withheld(assignment), look(course, assignment, ()).settlements
+
+    def rehearse(student: str) -> RanNotebooks:
+        file = course.autograded(student, assignment.id) / REHEARSAL_FILE
+        if (kept := _kept(file, _RAN)) is not None:
+            return kept
+        submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
+        try:
+            ran = engine.jobs.rehearse(assignment, submission, withheld)
+        except Held:
+            return {}
+        write_whole(file, _RAN.dump_json(ran))
+        return ran
+
+    students = [student for student, standing in marked.items() if standing.is_graded]
+    return with_progress(engine.map(rehearse, students), f"Running {assignment.id}", len(students))
+
+
+def _kept(file: Path, form: TypeAdapter[Kept]) -> Kept | None:
+    """None if it is not there, or is in an earlier version's form. It is then made again."""
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        return form.validate_json(file.read_bytes())
+    return None

@@ -1,26 +1,29 @@
 """Runs supplied cells in a fork that has never seen a hidden input, and collects what they show."""
 
+import contextlib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
+from pydantic import TypeAdapter
 
 from autograder.engine.prepared import Prepared
 from autograder.judge.errors import stop_sentence
 from autograder.model.assignment import Assignment
 from autograder.model.figures import LEFT_OUT, size_of
+from autograder.model.ordinary import Shown, error_in, failure
+from autograder.model.outputs import MAX_OUTPUTS, MAX_SIZE, MAX_TEXT
 from autograder.model.program import Place, Program
-from autograder.model.results import Drawn, Output, Verdict
+from autograder.model.results import Drawn, Verdict
 from autograder.sandbox.channel import Raised
 from autograder.sandbox.session import Session, Stopped
 from autograder.sandbox.top_down_session import TopDownSession
-from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT
 from autograder.submission.experiments import plan_experiments
 from autograder.submission.files import Submission
 from autograder.submission.programs import Programs
 
 MAX_STOPS = 2
+_SENT = TypeAdapter(list[Shown])
 # Errors that the quick rebuild may have caused. Any other is most likely the faulty answer's own.
 _OF_THE_REBUILD = ("NameError", "ModuleNotFoundError", "ImportError", "FileNotFoundError")
 
@@ -59,7 +62,9 @@ def draw_solution(prepared: Prepared, cells: dict[str, str], files: dict[str, by
     return drawn
 
 
-def draw_answer(prepared: Prepared, submission: Submission, name: str, answers: Mapping[str, str]) -> Output:
+def draw_answer(
+    prepared: Prepared, submission: Submission, name: str, answers: Mapping[str, str]
+) -> list[Shown]:
     """What one hand-marked answer's code shows, after the experiments and other such answers above it."""
     question = prepared.assignment.questions[name]
     part, cells = prepared.parts[question.notebook], {}
@@ -68,7 +73,7 @@ def draw_answer(prepared: Prepared, submission: Submission, name: str, answers: 
         if source := answers.get(cell.name) if cell.kind == "code" else experiments.get(cell.key):
             cells[cell.key] = source
     with Session(prepared.host, prepared.programs(submission, question.notebook).quick()) as session:
-        return _show(session, cells, [question.cell.key]).get(question.cell.key, Output())
+        return _show(session, cells, [question.cell.key]).get(question.cell.key, [])
 
 
 def record(prepared: Prepared, submission: Submission, source: str) -> tuple[list[Any], str]:
@@ -88,7 +93,7 @@ def _draw_notebook(prepared: Prepared, programs: Programs, faulty: set[str], sto
     right = programs.assignment.solutions.keys() - faulty
     if (
         stopped
-        or not any(output.error.startswith(_OF_THE_REBUILD) for output in drawn.values())
+        or not any(error_in(outputs).startswith(_OF_THE_REBUILD) for outputs in drawn.values())
         or all(map(programs.independence.holds_for, right))
     ):
         return drawn
@@ -97,7 +102,7 @@ def _draw_notebook(prepared: Prepared, programs: Programs, faulty: set[str], sto
         pause, last = max((programs.rebuilt.pauses[name][-1], name) for name in right)
         top_down.turn_to(last, max(pause, *(each[0] for each in programs.rebuilt.pauses.values())), ())
         return drawn | {
-            key: output for key, output in _show(top_down, cells, shown).items() if not output.error
+            key: outputs for key, outputs in _show(top_down, cells, shown).items() if not error_in(outputs)
         }
 
 
@@ -120,14 +125,14 @@ def _show(session: Session, cells: Mapping[str, str], shown: Collection[str]) ->
     stops = 0
     for key, source in cells.items():
         if stops == MAX_STOPS:
-            drawn[key] = Output(error="Not run, since earlier cells had to be stopped.")
+            drawn[key] = failure("Not run, since earlier cells had to be stopped.")
             continue
         try:
-            drawn[key] = _output(session.ask("show", source, key in shown))
+            drawn[key] = _outputs(session.ask("show", source, key in shown))
         except Raised:
-            drawn[key] = _output(None)
+            drawn[key] = _outputs(None)
         except Stopped as stopped:
-            drawn[key], stops = Output(error=_why_stopped(stopped, session)), stops + 1
+            drawn[key], stops = failure(_why_stopped(stopped, session)), stops + 1
     return {key: drawn[key] for key in drawn if key in shown}
 
 
@@ -141,20 +146,14 @@ def _why_stopped(stopped: Stopped, session: Session) -> str:
     )
 
 
-def _output(shown: Any) -> Output:
-    match shown:
-        case (str(text), list(figures), str(error)):
-            output = Output(text=_storable(text), error=_storable(error))
-            for figure in figures[:MAX_FIGURES]:
-                match figure:
-                    case (np.ndarray() as png, str(label)) if size_of(png.tobytes()):
-                        output.pngs.append(png.tobytes())
-                        output.alt_texts.append(_storable(label))
-                    case _:
-                        output.error = output.error or LEFT_OUT
-            return output
-    return Output(error="The cell's output could not be collected.")
+def _outputs(sent: Any) -> list[Shown]:
+    """The fork keeps within these limits, unless the student's code has changed it."""
+    with contextlib.suppress(ValueError):
+        outputs = _SENT.validate_python(sent)
+        if len(outputs) <= MAX_OUTPUTS and len(_SENT.dump_json(outputs)) <= MAX_SIZE + 20 * MAX_TEXT:
+            return [shown if _is_fit(shown) else failure(LEFT_OUT)[0] for shown in outputs]
+    return failure("The cell's output could not be collected.")
 
 
-def _storable(text: str) -> str:
-    return text[:MAX_TEXT].encode(errors="replace").decode()
+def _is_fit(shown: Shown) -> bool:
+    return "image/png" not in shown.images or bool(size_of(shown.images["image/png"]))

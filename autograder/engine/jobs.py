@@ -11,8 +11,8 @@ from autograder.engine.cores import keeping_to
 from autograder.engine.prepared import Prepared
 from autograder.judge.bank import Bank
 from autograder.model.assignment import Assignment
-from autograder.model.ordinary import RanNotebooks
-from autograder.model.results import Drawn, Output, Result, Verdict
+from autograder.model.ordinary import RanNotebooks, Shown
+from autograder.model.results import Drawn, Result, Verdict
 from autograder.ordinary.grading import CellGrader
 from autograder.sandbox.session import Host
 from autograder.submission.files import Submission
@@ -79,7 +79,7 @@ class Jobs:
 
     def draw_answer(
         self, assignment: Assignment, submission: Submission, name: str, answers: dict[str, str]
-    ) -> Output:
+    ) -> list[Shown]:
         return drawing.draw_answer(self._prepare(assignment), submission, name, answers)
 
     def draw_expected(self, assignment: Assignment) -> Drawn:

@@ -9,12 +9,12 @@ from markupsafe import Markup
 from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result, Verdict
-from autograder.model.standing import Mark, Standing
-from autograder.reports.feedback import Experiment, steps_of
+from autograder.reports.experiments import Experiment, steps_of
 from autograder.reports.markup import message_html
 from autograder.reports.outline import tasks_of
-from autograder.reports.outputs import safe_output
+from autograder.reports.outputs import safe_outputs
 from autograder.reports.pages import counted, kinds_of_input, number
+from autograder.reports.shown import ShownSubmission
 from autograder.reports.text import excerpt, printable
 
 HELD = "HELD FOR STAFF"
@@ -99,14 +99,13 @@ def experiments_of(
     assignment: Assignment, result: Result, drawn: Drawn, expected: Drawn
 ) -> list[Illustration]:
     """What the feedback page would show of the supplied cells."""
-    marks = {name: Mark(verdict.score, verdict.max) for name, verdict in result.exercises.items()}
-    steps = steps_of(assignment, Standing("", "pending", result, marks), result, drawn, expected)
+    steps = steps_of(ShownSubmission(assignment, result, drawn=drawn), expected)
     return [
         Illustration(
             f"Experiment {count}",
-            "\n".join(filter(None, [step.text, step.error, step.notice])),
+            "\n".join(filter(None, [*(output.text for output in step.printed), step.error])),
             [
-                (caption, f"data:image/png;base64,{figure.base64}")
+                (caption, figure.picture)
                 for caption, figures in (("With your code", step.own), ("Expected", step.expected))
                 for figure in figures
             ],
@@ -119,8 +118,7 @@ def outputs_of(ran: RanNotebooks) -> list[Illustration]:
     """The figures of an ordinary assignment's notebooks."""
     illustrations = []
     for name, cells in ran.items():
-        shown = [safe_output(output) for cell in cells for output in cell.outputs]
-        uris = [f"data:{output.media_type};base64,{output.base64}" for output in shown if output.base64]
+        uris = [each.picture for cell in cells for each in safe_outputs(cell.outputs) if each.picture]
         if pictures := [(f"Figure {count}", uri) for count, uri in enumerate(uris, 1)]:
             illustrations.append(Illustration(f"Figures of {name}.ipynb", pictures=pictures))
     return illustrations

@@ -42,19 +42,34 @@ class NbgraderOptions:
 
 
 class Shown(BaseModel):
-    """One output of a cell. Untrusted."""
+    """One output of a cell, in each of the forms that a page can show. Untrusted."""
 
-    # stdout, stderr, error, result or display.
+    # stdout, stderr, error, result or display; a notice of ours; or an update of an earlier cell's display.
     kind: str
     text: str = ""
     html: str = ""
-    # Base64, by media type: image/png or image/jpeg.
+    # Or LaTeX.
+    markdown: str = ""
+    # Base64, by media type.
     images: dict[str, str] = {}
+    # The picture in words, and the width that was asked for.
+    alt: str = ""
+    width: int | None = None
+    display_id: str = ""
 
     @property
     def size(self) -> int:
         """In characters."""
-        return len(self.text) + len(self.html) + sum(map(len, self.images.values()))
+        return len(self.text) + len(self.html) + len(self.markdown) + sum(map(len, self.images.values()))
+
+
+def failure(reason: str) -> list[Shown]:
+    """The outputs of a cell that could not be run."""
+    return [Shown(kind="error", text=reason)]
+
+
+def error_in(outputs: list[Shown]) -> str:
+    return next((shown.text for shown in outputs if shown.kind == "error"), "")
 
 
 class RanCell(BaseModel):

@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from autograder.model.ordinary import RanNotebooks
+from autograder.model.ordinary import RanNotebooks, Shown
 
 Outcome = Literal["right", "wrong", "blank", "error", "stopped"]
 # How much a wrong answer was told: its mistake, its relation to the right answer, or a small example.
@@ -87,17 +87,5 @@ class Result(BaseModel):
         return {name: verdict.max for name, verdict in self.exercises.items()}
 
 
-class Output(BaseModel):
-    """What a supplied cell showed with a student's functions. Untrusted, but free of hidden inputs."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    text: str = ""
-    pngs: list[bytes] = []
-    # What each figure shows, in words, or "".
-    alt_texts: list[str] = []
-    error: str = ""
-
-
-# Outputs by the key of the master's cell.
-Drawn = dict[str, Output]
+# What supplied cells showed with a student's functions, by the master's key. It is free of hidden inputs.
+Drawn = dict[str, list[Shown]]

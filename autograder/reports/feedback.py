@@ -1,122 +1,60 @@
-"""One student's feedback, as a page that needs nothing else."""
-
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""One student's feedback, as pages that need nothing else."""
 
 from markupsafe import Markup
 
 from autograder.model.assignment import Assignment
-from autograder.model.figures import LEFT_OUT
-from autograder.model.results import Drawn, Output, Result, Verdict
-from autograder.model.standing import Mark, Standing
+from autograder.model.ordinary import RanNotebooks
+from autograder.model.results import Drawn, Result
+from autograder.model.standing import Standing
 from autograder.reports.code import code_html
-from autograder.reports.figures import Figure, figures_of
-from autograder.reports.outline import Task, tasks_of, title_of
+from autograder.reports.experiments import steps_of
+from autograder.reports.outline import title_of
 from autograder.reports.pages import templates
-from autograder.reports.state import State, state_of
+from autograder.reports.shown import Files, ShownSubmission
 
 
-@dataclass(frozen=True)
-class Answer:
-    task: Task
-    mark: Mark
-    verdict: Verdict | None
-    # None if it was not found.
-    text: str | None
-    # Submitted files that may hold it.
-    files: Sequence[str] = ()
-
-    @property
-    def state(self) -> State:
-        return state_of(self.mark, self.verdict, self.text)
-
-    @property
-    def code(self) -> Markup:
-        # Colouring is most of a page's cost, and right answers are folded away.
-        return code_html(self.text or "", coloured=self.state != "full")
-
-
-@dataclass(frozen=True)
-class Experiment:
-    """What a supplied cell showed. The solution's text is left out, as its numbers may answer a question."""
-
-    text: str
-    error: str
-    own: list[Figure]
-    expected: list[Figure]
-    notice: str
-    # Every function before it passed its checks.
-    after_right: bool
-    is_unwritten: bool
-    # False where every answer that it uses is right, so that only the solution's figure is shown.
-    was_run: bool
-
-
-def feedback_page(assignment: Assignment, standing: Standing, drawn: Drawn, expected: Drawn) -> str:
-    """`drawn` and `expected` are the supplied cells' outputs on the student's answers and on the solution."""
-    is_marked = standing.status in ("pending", "complete")
-    steps = (
-        steps_of(assignment, standing, standing.result, drawn, expected)
-        if is_marked and standing.result
-        else []
-    )
-    answers = [step for step in steps if isinstance(step, Answer)]
-    return templates.get_template("feedback.html").render(
+def feedback_pages(
+    assignment: Assignment,
+    standing: Standing,
+    *,
+    ran: RanNotebooks | None = None,
+    drawn: Drawn | None = None,
+    expected: Drawn | None = None,
+    files: Files = dict,
+) -> dict[str, bytes]:
+    """By file name. `ran` must come from a run with no hidden tests. `expected` is the solution's `drawn`."""
+    if not standing.is_graded or not standing.result:
+        standing = Standing(standing.student, standing.status)
+    result = standing.result or Result(status="held")
+    shown = ShownSubmission(assignment, result, standing, ran or {}, drawn or {}, files)
+    marks = [answer.mark for answer in shown.answers.values()]
+    common: dict[str, object] = {
+        "standing": standing,
+        "possible": sum(mark.max for mark in marks),
+        "awaited": sum(mark.max for mark in marks if mark.score is None),
+    }
+    if assignment.runs_whole:
+        return {f"{name}.html": _notebook(shown, name, common).encode() for name in assignment.notebooks}
+    page = templates.get_template("feedback.html").render(
+        common,
         title=title_of(assignment),
-        standing=standing,
-        steps=steps,
-        answers=answers,
-        possible=sum(answer.mark.max for answer in answers),
-        awaited=sum(answer.mark.max for answer in answers if answer.state == "pending"),
-        helpers=code_html("\n\n".join(standing.result.helpers), coloured=False)
-        if standing.result and standing.result.helpers
-        else "",
+        answers=list(shown.answers.values()),
+        steps=steps_of(shown, expected or {}),
+        other_text=shown.other_text,
+        helpers=code_html("\n\n".join(result.helpers), coloured=False) if result.helpers else "",
     )
+    # One page covers every notebook. nbgrader's exchange returns it only under a notebook's name.
+    name = assignment.id if assignment.id in assignment.notebooks else next(iter(assignment.notebooks))
+    return {f"{name}.html": page.encode()}
 
 
-def steps_of(
-    assignment: Assignment, standing: Standing, result: Result, drawn: Drawn, expected: Drawn
-) -> list[Answer | Experiment]:
-    """The answers and experiments, in the notebook's order."""
-    tasks = tasks_of(assignment)
-    expected = _without_concept_answers(expected, assignment, tasks)
-    steps: list[Answer | Experiment] = []
-    after_right = True
-    for cell in assignment.cells:
-        if cell.name in tasks and cell.name in standing.marks:
-            verdict, text = result.exercises.get(cell.name), result.answers.get(cell.name)
-            files = result.attachments.get(cell.name, ())
-            steps.append(Answer(tasks[cell.name], standing.marks[cell.name], verdict, text, files))
-            if verdict and verdict.outcome != "right" and not tasks[cell.name].is_concept:
-                after_right = False
-        # What comes before the first answer is the same for everyone.
-        elif cell.kind == "supplied" and steps:
-            own, model = drawn.get(cell.key), expected.get(cell.key, Output())
-            if model.pngs or (own and (own.text.strip() or own.pngs or (own.error and model.text))):
-                steps.append(_experiment(own, model, after_right))
-    return steps
-
-
-def _experiment(own: Output | None, model: Output, after_right: bool) -> Experiment:
-    if own is None:
-        return Experiment("", "", [], figures_of(model), "", after_right, is_unwritten=False, was_run=False)
-    figures = figures_of(own)
-    notice = LEFT_OUT if len(figures) < len(own.pngs) else ""
-    # Questions ask about the figures, so a blank notebook must not fetch them before a second attempt.
-    is_unwritten = own.error.startswith("NotImplementedError")
-    expected = figures_of(model) if figures or not is_unwritten else []
-    return Experiment(own.text, own.error, figures, expected, notice, after_right, is_unwritten, was_run=True)
-
-
-def _without_concept_answers(expected: Drawn, assignment: Assignment, tasks: dict[str, Task]) -> Drawn:
-    """Once any code has used a concept question's answer, a later figure could give it away."""
-    concepts = [re.escape(name) for name, task in tasks.items() if task.is_concept]
-    use = re.compile(rf"\b({'|'.join(concepts)})\b")
-    safe = {}
-    for cell in assignment.cells:
-        if concepts and cell.kind in ("answer", "supplied") and set(use.findall(cell.source)) - {cell.name}:
-            break
-        if cell.key in expected:
-            safe[cell.key] = expected[cell.key]
-    return safe
+def _notebook(shown: ShownSubmission, name: str, common: dict[str, object]) -> str:
+    """The student's notebook, with the marks in it."""
+    assignment = shown.assignment
+    return templates.get_template("notebook_feedback.html").render(
+        common,
+        title=Markup.escape(assignment.id if name == assignment.id else f"{assignment.id}: {name}"),
+        answers=[answer for answer in shown.answers.values() if answer.task.question.notebook == name],
+        cells=shown.cells(name),
+        notebooks=len(assignment.notebooks),
+    )

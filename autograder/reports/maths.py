@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 
-MAX_FORMULA = 2_000
+MAX_FORMULA = 4_000
 # Of MathML elements. Browsers lay out deep ones very slowly.
 MAX_DEPTH = 30
 
@@ -19,13 +19,15 @@ TAGS = {
 ATTRIBUTES = {
     *("accent", "columnalign", "display", "displaystyle", "fence", "form", "largeop", "linethickness"),
     *("lspace", "mathvariant", "maxsize", "minsize", "movablelimits", "notation", "rspace", "scriptlevel"),
-    *("separator", "stretchy", "width"),
+    *("separator", "stretchy", "width", "mathcolor"),
 }
 
 # A few lines of macros can expand without end.
 _DEFINES_MACRO = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator)")
 # The converter lays out these environments only under the name align*.
-_ALIGNED = re.compile(r"(\\begin|\\end)\{(?:aligned|eqnarray\*?|gather\*?|gathered)\}")
+_ALIGNED = re.compile(r"(\\begin|\\end)\{(?:aligned|eqnarray\*?|gather\*?|gathered|flalign\*?)\}")
+# These say how a formula is numbered, and the converter would print them.
+_LABELS = re.compile(r"\\label\{[^{}]*\}|\\notag\b")
 
 
 @lru_cache(maxsize=4096)
@@ -35,7 +37,8 @@ def mathml(latex: str, block: bool) -> str:
     if len(latex) > MAX_FORMULA or _DEFINES_MACRO.search(latex):
         return as_typed
     try:
-        tree = convert_to_element(_ALIGNED.sub(r"\1{align*}", latex), display="block" if block else "inline")
+        latex = _LABELS.sub("", _ALIGNED.sub(r"\1{align*}", latex))
+        tree = convert_to_element(latex, display="block" if block else "inline")
         _decode(tree, MAX_DEPTH)
         return tostring(tree, encoding="unicode")
     except Exception:  # Bad LaTeX raises anything from StopIteration to RecursionError.

@@ -1,17 +1,17 @@
 """What the master notebook says about itself and about each task, without the answers."""
 
-import mimetypes
 import re
-from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from autograder.model.assignment import Assignment
+from autograder.model.cells import Cell
 from autograder.model.question import Question
 from autograder.model.regions import as_released
-from autograder.reports.markup import Images, headings, master_html, title_html
+from autograder.reports.markup import headings, master_html, title_html
+from autograder.reports.pictures import Pictures, among, attached, has_pictures
 
 _POINTS = re.compile(r"\s*\([\d.]+ (points?|marks?)\)$")
 
@@ -38,7 +38,8 @@ _tasks: dict[str, tuple[tuple[str, ...], dict[str, Task]]] = {}
 
 
 def title_of(assignment: Assignment) -> Markup:
-    found = [heading for cell in assignment.of_kind("text")[:1] for heading, _ in headings(cell.source)]
+    first = [as_released(cell, assignment.options, "python") for cell in assignment.of_kind("text")[:1]]
+    found = [heading for text in first for heading, _ in headings(text)]
     return title_html(found[0]) if found else Markup.escape(assignment.id)
 
 
@@ -60,7 +61,7 @@ def _read_tasks(assignment: Assignment) -> dict[str, Task]:
         at = places[question.cell.key] - (question.kind != "task")
         if at >= 0 and question.kind != "tested" and (text := _released_text(assignment, at)):
             title, text = [(title, text), *headings(text)][-1]
-            prompt = master_html(text, images_of(assignment, at))
+            prompt = master_html(text, pictures_of(assignment, assignment.cells[at], text))
         found.append((question, _POINTS.sub("", title), prompt))
     uses, seen, tasks = Counter(title for _, title, _ in found), Counter[str](), {}
     for question, title, prompt in found:
@@ -71,20 +72,11 @@ def _read_tasks(assignment: Assignment) -> dict[str, Task]:
     return tasks
 
 
-def images_of(assignment: Assignment, at: int) -> Images:
-    """The attachments and the assignment's files that a Markdown cell may show."""
-    images = [
-        (f"attachment:{name}", f"data:{kind};base64,{''.join(content)}")
-        for name, bundle in assignment.cells[at].raw.get("attachments", {}).items()
-        for kind, content in bundle.items()
-    ]
-    for name, content in assignment.files.items():
-        if (
-            name in assignment.cells[at].source
-            and (kind := mimetypes.guess_type(name)[0] or "")[:5] == "image"
-        ):
-            images.append((name, f"data:{kind};base64,{b64encode(content).decode()}"))
-    return tuple(images)
+def pictures_of(assignment: Assignment, cell: Cell, text: str) -> Pictures:
+    """The attachments and the assignment's files that some of a master's cell's text shows."""
+    if not has_pictures(text):
+        return ()
+    return attached(cell.raw.get("attachments") or {}, text) + among(assignment.files, text)
 
 
 def _released_text(assignment: Assignment, at: int) -> str:

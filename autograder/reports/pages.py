@@ -1,6 +1,5 @@
 """The templates, and the filters that they share."""
 
-import re
 from datetime import timedelta
 from itertools import chain
 from typing import Any
@@ -10,7 +9,7 @@ from markupsafe import Markup
 
 from autograder.model.results import Verdict
 from autograder.reports.markup import answer_html, message_html, title_html
-from autograder.reports.text import excerpt, printable
+from autograder.reports.text import printable
 from autograder.store.times import in_words
 
 
@@ -55,9 +54,8 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.tests["picture_address"] = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[\w+/=\s]*").fullmatch
 templates.filters.update(
-    {f.__name__: f for f in (number, counted, percent, in_words, duration, kinds_of_input, excerpt)},
+    {f.__name__: f for f in (number, counted, percent, in_words, duration, kinds_of_input)},
     message=message_html,
     markdown=answer_html,
     inline=title_html,

@@ -12,8 +12,9 @@ from typing import Any
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import InteractiveShell
 
+from autograder.model.outputs import Outputs
 from autograder.sandbox.channel import Channel
-from autograder.sandbox.outputs import Outputs
+from autograder.sandbox.outputs import send_displays
 from autograder.sandbox.referee import Referee
 
 _INLINE = "module://matplotlib_inline.backend_inline"
@@ -37,11 +38,7 @@ class _Kernel:
         sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
         builtins.input = getpass.getpass = _no_keyboard
         signal.signal(signal.SIGINT, self._interrupt)
-        shell.displayhook.write_output_prompt = lambda: None
-        shell.displayhook.write_format_data = lambda data, _=None: self._show("execute_result", data)
-        shell.display_pub.publish = lambda data, *_, **__: self._show("display_data", data)
-        shell.display_pub.clear_output = lambda wait=False: self.outputs.add("clear_output", {"wait": wait})
-        shell.display_formatter.active_types = shell.display_formatter.format_types
+        send_displays(shell, lambda kind, content: self.outputs.add(kind, content))
         shell.showtraceback = shell.showsyntaxerror = shell.showindentationerror = self._show_error
         # IPython would colour each traceback for its history, which takes a fifth of a second.
         shell._format_exception_for_storage = lambda error: {}
@@ -70,9 +67,6 @@ class _Kernel:
     def _interrupt(self, *_: object) -> None:
         if self._is_running:
             raise KeyboardInterrupt
-
-    def _show(self, kind: str, data: dict[str, Any]) -> None:
-        self.outputs.add(kind, {"data": data})
 
     def _show_error(self, *_: object, **__: object) -> None:
         """Python's own traceback. IPython's takes longer than the rest of a light notebook."""

@@ -3,10 +3,8 @@
 quick.py and top_down.py are the two ways to run the student's cells first.
 """
 
-import ast
 import contextlib
 import inspect
-import io
 import linecache
 import tempfile
 import traceback
@@ -14,17 +12,17 @@ from pathlib import Path
 from typing import Any
 
 import bvhelper
-import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from autograder.model.forms import Form
+from autograder.model.outputs import Item
 from autograder.sandbox import uses
 from autograder.sandbox.channel import Channel, Raised
 from autograder.sandbox.edited import Edited
 from autograder.sandbox.obstacles import obstacle_in
-from autograder.sandbox.wire import MAX_FIGURES, MAX_TEXT, Use
-from autograder.syntax.magics import parse_cell
+from autograder.sandbox.outputs import show_cell
+from autograder.sandbox.wire import MAX_TEXT, Use
 
 CELL = "<cell "
 
@@ -66,36 +64,14 @@ class Notebook:
     def other_library(self, name: str) -> str | None:
         return bvhelper.other_library(self._answer(name))
 
-    def show(self, source: str, with_figures: bool = True) -> tuple[str, list[tuple[np.ndarray, str]], str]:
-        """Run a supplied cell. Returns its text, each figure's PNG bytes and description, and its error."""
-        import matplotlib.pyplot as plt
-
-        text, error, figures = _Bounded(), "", []
-        plt.close("all")
-        try:
-            with contextlib.redirect_stdout(text):
-                body = parse_cell(source, "<supplied>")
-                last = body.pop() if body and isinstance(body[-1], ast.Expr) else None
-                exec(compile(ast.Module(body, []), "<supplied>", "exec"), self._names)
-                if isinstance(last, ast.Expr):
-                    value = eval(compile(ast.Expression(last.value), "<supplied>", "eval"), self._names)
-                    if value is not None and not plt.get_fignums():
-                        print(repr(value))
-            for number in plt.get_fignums()[: MAX_FIGURES * with_figures]:
-                png, figure = io.BytesIO(), plt.figure(number)
-                # Fitting letters to the pixel grid is slow, and is lost when the page scales a figure.
-                with plt.rc_context({"text.hinting": "no_hinting"}):
-                    figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
-                figures.append((np.frombuffer(png.getvalue(), np.uint8), str(figure.get_label())))
-        except (Exception, SystemExit) as raised:
-            named = "" if isinstance(raised, bvhelper.NotYet) else f"{type(raised).__name__}: "
-            error = f"{named}{raised}".rstrip(": ")[:MAX_TEXT]
-        return text.getvalue(), figures, error
+    def show(self, source: str, with_figures: bool = True) -> list[Item]:
+        return show_cell(Shell.instance(), source, with_figures)
 
     def record(self, source: str) -> tuple[list[tuple[str, Any]], str]:
         """Run a self-check cell, and return what each of its examples gave, and its error."""
         bvhelper.recording = recorded = list[tuple[str, Any]]()
-        return recorded, self.show(source, with_figures=False)[2]
+        shown = self.show(source, with_figures=False)
+        return recorded, "".join(item["text"] for item in shown if item["kind"] == "error")
 
     def _answer(self, name: str) -> Any:
         return self._answers[name]
@@ -136,9 +112,3 @@ def describe(error: BaseException) -> dict[str, Any]:
         "place": own[-1] if own else None,
         "obstacle": obstacle_in(error, Path(tempfile.gettempdir())),
     }
-
-
-class _Bounded(io.StringIO):
-    def write(self, text: str) -> int:
-        super().write(text[: max(0, MAX_TEXT - self.tell())])
-        return len(text)

@@ -1,77 +1,87 @@
-"""Gathers a cell's outputs from Jupyter's messages, and keeps no more than a page can show."""
+"""Inside the fork: turns what code shows into Jupyter's messages, for `Outputs` to gather."""
 
-import base64
+import ast
+import contextlib
+import io
+from collections.abc import Callable
 from typing import Any
+from unittest.mock import patch
 
-MAX_TEXT = 20_000
-MAX_HTML = 300_000
-MAX_IMAGE = 2_000_000
-MAX_OUTPUTS = 40
-_IMAGES = ("image/png", "image/jpeg")
-_CUT = "\n[The rest is left out.]"
+import bvhelper
 
+from autograder.model.outputs import Item, Outputs
+from autograder.syntax.magics import parse_cell
 
-class Outputs:
-    def __init__(self) -> None:
-        # Each has the fields of a `Shown`.
-        self.items: list[dict[str, Any]] = []
-        # These decide a test's score, so nothing clears them or crowds them out.
-        self.has_error = False
-        self.result: str | None = None
-        self._text_room, self._html_room, self._image_room = MAX_TEXT, MAX_HTML, 4 * MAX_IMAGE
-        self._clear_next = False
-
-    def add(self, kind: str, content: dict[str, Any]) -> None:
-        """Take one message of Jupyter's protocol, by its type and content."""
-        if kind == "stream":
-            self._stream("stderr" if content.get("name") == "stderr" else "stdout", str(content.get("text")))
-        elif kind == "error":
-            self.has_error = True
-            lines = content.get("traceback") or [f"{content.get('ename')}: {content.get('evalue')}"]
-            self._append({"kind": "error", "text": _cut("\n".join(map(str, lines)), MAX_TEXT)}, room=1)
-        elif kind in ("execute_result", "display_data"):
-            self._display(kind == "execute_result", content.get("data") or {})
-        elif kind == "clear_output":
-            self._clear_next = True
-            if not content.get("wait"):
-                self._clear()
-
-    def _stream(self, name: str, text: str) -> None:
-        self._clear()
-        if self._text_room < 0 or not text:
-            return
-        text, self._text_room = _cut(text, self._text_room), self._text_room - len(text)
-        if self.items and self.items[-1]["kind"] == name:
-            self.items[-1]["text"] += text
-        else:
-            self._append({"kind": name, "text": text})
-
-    def _display(self, is_result: bool, data: dict[str, Any]) -> None:
-        self._clear()
-        text, html = _cut(str(data.get("text/plain", "")), MAX_TEXT), str(data.get("text/html", ""))
-        images: dict[str, str] = {}
-        if is_result:
-            self.result = text
-        for media in _IMAGES:
-            image = data.get(media, "")
-            image = base64.b64encode(image).decode() if isinstance(image, bytes) else str(image)
-            if 0 < len(image) <= min(MAX_IMAGE, self._image_room) and not images:
-                images[media], self._image_room = image, self._image_room - len(image)
-        html = _cut(html, MAX_HTML) if len(html) <= self._html_room else ""
-        self._html_room -= len(html)
-        kind = "result" if is_result else "display"
-        self._append({"kind": kind, "text": text, "html": html, "images": images})
-
-    def _append(self, item: dict[str, Any], room: int = 0) -> None:
-        if len(self.items) < MAX_OUTPUTS + room:
-            self.items.append(item)
-
-    def _clear(self) -> None:
-        if self._clear_next:
-            self.items, self._clear_next = [], False
-            self._text_room, self._html_room, self._image_room = MAX_TEXT, MAX_HTML, 4 * MAX_IMAGE
+# Takes a message's type and content.
+Add = Callable[[str, dict[str, Any]], None]
 
 
-def _cut(text: str, room: int) -> str:
-    # Half a surrogate pair can be printed, but not stored.
-    return text[:room].encode(errors="replace").decode() + _CUT * (len(text) > room)
+def send_displays(shell: Any, add: Add) -> None:
+    """From now on, all that IPython displays goes to `add`."""
+
+    def publish(data: Any, metadata: Any = None, *_: Any, update: bool = False, **more: Any) -> None:
+        content = {"data": data, "metadata": metadata, "transient": more.get("transient")}
+        add("update_display_data" if update else "display_data", content)
+
+    def write_result(data: Any, metadata: Any = None) -> None:
+        add("execute_result", {"data": data, "metadata": metadata})
+
+    shell.displayhook.write_output_prompt = lambda: None
+    shell.displayhook.write_format_data = write_result
+    shell.display_pub.publish = publish
+    shell.display_pub.clear_output = lambda wait=False: add("clear_output", {"wait": wait})
+    shell.display_formatter.active_types = shell.display_formatter.format_types
+
+
+def show_cell(shell: Any, source: str, with_figures: bool) -> list[Item]:
+    """Run one cell among a checked assignment's answers. An error is given in one line, and comes last."""
+    import matplotlib.pyplot as plt
+
+    def as_png(figure: Any) -> tuple[bytes, dict[str, str]]:
+        png = io.BytesIO()
+        # Fitting letters to the pixel grid is slow, and is lost when the page scales a figure.
+        with plt.rc_context({"text.hinting": "no_hinting"}):
+            figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+        return png.getvalue(), {"alt": figure.get_label()}
+
+    def show_figures(*_: Any, **__: Any) -> None:
+        for number in plt.get_fignums() if with_figures else ():
+            png, details = as_png(plt.figure(number))
+            shell.display_pub.publish({"image/png": png}, details)
+        plt.close("all")
+
+    outputs = Outputs()
+    plt.close("all")
+    send_displays(shell, outputs.add)
+    shell.display_formatter.formatters["image/png"].for_type(plt.Figure, as_png)
+    try:
+        with contextlib.redirect_stdout(_Printer(outputs.add)), patch.object(plt, "show", show_figures):
+            value = _run(source, shell.user_ns)
+            # A figure that is still open is shown next.
+            is_shown = value is None or any(value is plt.figure(number) for number in plt.get_fignums())
+            if not is_shown and not shell.displayhook.semicolon_at_end_of_expression(source):
+                shell.displayhook.write_format_data(*shell.display_formatter.format(value))
+        show_figures()
+    except (Exception, SystemExit) as raised:
+        named = "" if isinstance(raised, bvhelper.NotYet) else f"{type(raised).__name__}: "
+        outputs.add("error", {"traceback": [f"{named}{raised}".rstrip(": ")]})
+    return outputs.items
+
+
+def _run(source: str, names: dict[str, Any]) -> Any:
+    """The value of the last statement, if it has one."""
+    body = parse_cell(source, "<supplied>")
+    last = body.pop() if body and isinstance(body[-1], ast.Expr) else None
+    exec(compile(ast.Module(body, []), "<supplied>", "exec"), names)
+    if isinstance(last, ast.Expr):
+        return eval(compile(ast.Expression(last.value), "<supplied>", "eval"), names)
+    return None
+
+
+class _Printer(io.TextIOBase):
+    def __init__(self, add: Add) -> None:
+        self._add = add
+
+    def write(self, text: str) -> int:
+        self._add("stream", {"name": "stdout", "text": text})
+        return len(text)

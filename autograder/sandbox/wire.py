@@ -19,9 +19,8 @@ HEADER = struct.Struct("!II")
 MAX_JSON_BYTES = 16 << 20
 MAX_ARRAY_BYTES = 64 << 20
 MAX_DEPTH = 32
-# What one supplied cell may show. The fork keeps to these, and the worker enforces them.
+# Of an error's message.
 MAX_TEXT = 4000
-MAX_FIGURES = 4
 _TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in [*"YMWDhms", "ms", "us", "ns"]]
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in [*"?bBhHiIqQefdFD", *_TIMES]}
 _JSON = json.JSONEncoder(check_circular=False, separators=(",", ":"))

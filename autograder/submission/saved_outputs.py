@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from autograder.model.ordinary import RanCell, Shown
+from autograder.model.outputs import Outputs, in_base64
 from autograder.submission.cells import storable
 
 
@@ -12,28 +13,28 @@ def saved_cells(content: bytes) -> list[RanCell]:
     try:
         return [
             RanCell(
-                source=_text(cell["source"]),
+                source=storable(_text(cell["source"])),
                 is_code=cell["cell_type"] == "code",
-                key=_text(cell.get("metadata", {}).get("nbgrader", {}).get("grade_id")),
-                outputs=list(map(_shown, cell.get("outputs") or ())),
+                key=storable(_text(cell.get("metadata", {}).get("nbgrader", {}).get("grade_id"))),
+                outputs=_shown(cell.get("outputs") or []),
+                attachments={
+                    storable(name): {media: in_base64(data) for media, data in forms.items()}
+                    for name, forms in (cell.get("attachments") or {}).items()
+                },
             )
-            for cell in json.loads(content)["cells"]
+            for cell in json.loads(content, strict=False)["cells"]
         ]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return []
 
 
-def _shown(output: dict[str, Any]) -> Shown:
-    if output["output_type"] == "stream":
-        return Shown(kind=_text(output["name"]), text=_text(output["text"]))
-    if output["output_type"] == "error":
-        return Shown(kind="error", text=f"{_text(output['ename'])}: {_text(output['evalue'])}")
-    data = output["data"]
-    images = {kind: _text(data[kind]) for kind in ("image/png", "image/jpeg") if kind in data}
-    return Shown(
-        kind="display", text=_text(data.get("text/plain")), html=_text(data.get("text/html")), images=images
-    )
+def _shown(saved: list[dict[str, Any]]) -> list[Shown]:
+    outputs = Outputs()
+    for output in saved:
+        # A saved traceback would give away the student's name in its paths.
+        outputs.add(output["output_type"], output | {"text": _text(output.get("text")), "traceback": None})
+    return [Shown(**item) for item in outputs.items]
 
 
 def _text(lines: str | list[str] | None) -> str:
-    return storable("".join(lines or ""))
+    return "".join(lines or "")

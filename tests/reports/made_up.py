@@ -1,6 +1,8 @@
 """A small assignment, and made-up results for it."""
 
 import io
+import re
+from base64 import b64encode
 from dataclasses import replace
 
 from bs4 import BeautifulSoup
@@ -9,6 +11,7 @@ from PIL import Image
 
 from autograder.model.assignment import Assignment
 from autograder.model.limits import Limits
+from autograder.model.ordinary import Shown
 from autograder.model.results import CheckOutcome, Result, Verdict
 from autograder.model.standing import Mark, Standing
 
@@ -26,6 +29,11 @@ HOSTILE = [
     "```mermaid\n<img src=x onerror=attack()>\n```",
     "<math><mtext><table><mglyph><style><img src=x onerror=attack()>",
     '<input class="score" id="essay"><iframe src="https://example.invalid"></iframe>',
+    '<div style="position:fixed;top:0;background:url(https://example.invalid/a)" class="modal" id="a">x',
+    '<a href="http://a/<img src=" rel=">" onclick="a()">a</a> <img alt="<img alt=" width=" onload=a()>">',
+    '![a](data:text/html;base64,PGI+) [a](data:image/svg+xml;base64,AAAA) <img src="data:image/png,">',
+    '<img src="data:image/svg+xml,<svg onload=attack()>" srcset="https://example.invalid/a 2x">',
+    "<link rel=stylesheet href=//example.invalid/a><style>body{display:none}</style><video src=a poster=b>",
     "%%javascript\n</script><script>attack()</script>",
     "\x00\x1b[31m\ud800\u202e\u2028 {{ 7 * 7 }}",
 ]
@@ -66,7 +74,7 @@ def assignment(plot="plot(bias(1, 2))", intro="# Darts and $x^2$", files=None):
         cell("intro", intro),
         cell("ask-bias", "## Section\n\nText.\n\n### Exercise: `bias` (2 points)\n\n```\n# no heading\n```"),
         cell("bias", "def bias(a, b):\n    return 'SECRET code'", code=True, solution=True),
-        cell("check_bias", "check('bias')", code=True, grade=True, locked=True, points=2),
+        cell("check_bias", "bvhelper.check('bias')", code=True, grade=True, locked=True, points=2),
         cell("ask-pick", "### Question: which? (1 point)\n\n- **a.** $\\sigma$\n- **b.** Neither"),
         cell("pick", "def pick():\n    return 'SECRET letter'", code=True, solution=True),
         cell("plot", plot, code=True),
@@ -122,6 +130,12 @@ def png(colour, size=(4, 3)):
     return file.getvalue()
 
 
+def outputs(text="", pngs=(), error=""):
+    """What a supplied cell showed."""
+    figures = [Shown(kind="display", images={"image/png": b64encode(each).decode()}) for each in pngs]
+    return [Shown(kind="stdout", text=text), *figures, *[Shown(kind="error", text=error)] * bool(error)]
+
+
 def parsed(html):
     return BeautifulSoup(html.encode(), "html.parser", from_encoding="utf-8")
 
@@ -134,5 +148,6 @@ def assert_inert(element):
     for tag in element.find_all():
         assert tag.name not in ("script", "iframe", "object", "embed", "form", "input", "link", "style")
         assert not [name for name in tag.attrs if name.startswith("on")]
-        assert tag.get("src", "data:image/png;").startswith("data:image/png;")
+        assert "src" not in tag.attrs or (tag.name == "img" and tag["src"].startswith("data:image/"))
+        assert not re.search(r"position|url\(|margin|transform", tag.get("style", ""))
         assert tag.get("href", "#").startswith(("#", "http:", "https:", "mailto:"))

@@ -6,18 +6,30 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import given
 from reports import made_up
-from reports.made_up import BLANK, RIGHT, assert_inert, hostile_result, hostile_text, parsed, png, words
+from reports.made_up import (
+    BLANK,
+    RIGHT,
+    assert_inert,
+    hostile_result,
+    hostile_text,
+    outputs,
+    parsed,
+    png,
+    words,
+)
 
-from autograder.model.results import Output, Result
+from autograder.model.ordinary import Shown
+from autograder.model.results import Result
 from autograder.model.standing import Mark, Standing
-from autograder.reports.feedback import feedback_page
+from autograder.reports.feedback import feedback_pages
 
 RED, BLUE = png("red"), png("blue")
 
 
 def page(standing=None, drawn=None, expected=None, assignment=None):
     drawn, expected = ({"plot": output} if output else {} for output in (drawn, expected))
-    return feedback_page(assignment or made_up.assignment(), standing or made_up.standing(), drawn, expected)
+    assignment, standing = assignment or made_up.assignment(), standing or made_up.standing()
+    return feedback_pages(assignment, standing, drawn=drawn, expected=expected)["darts.html"].decode()
 
 
 def task(name, standing):
@@ -35,7 +47,9 @@ def test_a_wrong_answer_is_explained():
 
 def test_nothing_for_staff_reaches_the_student():
     standing = made_up.standing(graded=made_up.result(flags=["STAFF flag"], reason="STAFF reason"))
-    html = page(standing, Output(text="mine"), Output(text="SECRET table", error="SECRET error", pngs=[RED]))
+    html = page(
+        standing, outputs(text="mine"), outputs(text="SECRET table", error="SECRET error", pngs=[RED])
+    )
     assert [word for word in ("SECRET", "STAFF", "MODEL", "RUBRIC") if word in html] == []
 
 
@@ -64,7 +78,7 @@ def test_a_mark_given_to_an_earlier_answer_is_pending():
 
 @pytest.mark.parametrize(("verdict", "reassured"), [(RIGHT, True), (made_up.REVERSED, False)])
 def test_a_right_student_is_not_left_to_worry_about_a_different_figure(verdict, reassured):
-    html = page(made_up.standing(graded=made_up.result(verdict)), Output(pngs=[RED]), Output(pngs=[BLUE]))
+    html = page(made_up.standing(graded=made_up.result(verdict)), outputs(pngs=[RED]), outputs(pngs=[BLUE]))
     assert ("passed their checks" in html) == reassured
 
 
@@ -112,22 +126,22 @@ def test_held_work_shows_no_score_and_no_reason():
 @pytest.mark.parametrize(
     ("drawn", "captions"),
     [
-        (Output(pngs=[RED]), ["Yours", "Expected"]),
-        (Output(pngs=[BLUE]), ["Yours, exactly as expected"]),
-        (Output(error="ValueError: bad shape"), ["Expected"]),
-        (Output(pngs=[b"not a picture"]), ["Expected"]),
-        (Output(error="NotImplementedError"), []),
+        (outputs(pngs=[RED]), ["Yours", "Expected"]),
+        (outputs(pngs=[BLUE]), ["Yours, exactly as expected"]),
+        (outputs(error="ValueError: bad shape"), ["Expected"]),
+        ([Shown(kind="display", images={"image/png": '" onload="'})], ["Expected"]),
+        (outputs(error="NotImplementedError"), []),
         (None, ["Drawn with the solution"]),
     ],
 )
 def test_figures_stand_beside_the_expected_ones(drawn, captions):
-    html = parsed(page(drawn=drawn, expected=Output(pngs=[BLUE])))
+    html = parsed(page(drawn=drawn, expected=outputs(pngs=[BLUE])))
     assert [caption.text for caption in html.select("figcaption")] == captions
     assert len(html.select("img[alt]")) == len(captions)
 
 
 def test_an_expected_figure_that_uses_a_concept_answer_is_withheld():
-    html = page(None, Output(pngs=[RED]), Output(pngs=[BLUE]), made_up.assignment(plot="title(pick())"))
+    html = page(None, outputs(pngs=[RED]), outputs(pngs=[BLUE]), made_up.assignment(plot="title(pick())"))
     assert b64encode(RED).decode() in html
     assert b64encode(BLUE).decode() not in html
 
@@ -135,6 +149,6 @@ def test_an_expected_figure_that_uses_a_concept_answer_is_withheld():
 @given(hostile_text)
 def test_student_text_stays_text(text):
     standing = made_up.standing(text, hostile_result(text), {"essay": Mark(1, 2, True, text)})
-    html = parsed(page(standing, Output(text=text, error=text), Output(pngs=[RED])))
+    html = parsed(page(standing, outputs(text=text, error=text), outputs(pngs=[RED])))
     assert_inert(html.body)
     assert len(html.select("main > .answer")) == 3

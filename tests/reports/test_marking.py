@@ -11,10 +11,15 @@ from nbconvert.exporters import HTMLExporter
 from nbgrader.nbgraderformat import MetadataValidator
 from nbgrader.server_extensions.formgrader.formgrader import FormgradeExtension
 from reports import made_up
-from reports.made_up import HOSTILE, assert_inert, hostile_result, hostile_text, parsed, png, words
+from reports.made_up import HOSTILE, assert_inert, hostile_result, hostile_text, outputs, parsed, png, words
 
-from autograder.model.results import Output, Result
-from autograder.reports.marking import MAX_HELPERS, marking_notebook
+from autograder.model.ordinary import Shown
+from autograder.model.results import Result
+from autograder.reports.marking import MAX_HELPERS, marking_notebooks
+
+
+def marking_notebook(assignment, result, drawn):
+    return marking_notebooks(assignment, result, drawn)["darts.ipynb"]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +40,7 @@ def formgrader():
 
 def test_a_marker_sees_the_work_the_verdicts_and_the_rubric(formgrader):
     result = made_up.result(flags=["renamed file"], helpers=["def my_helper(): ..."])
-    page = formgrader(result, {"plot": Output(text="my table", pngs=[png("red")])})
+    page = formgrader(result, {"plot": outputs(text="my table", pngs=[png("red")])})
     text = words(page)
     expected = [
         "renamed file",
@@ -65,14 +70,15 @@ def test_it_has_no_reference_code_and_keeps_the_kernel():
 
 
 def assert_safe_in_formgrader(formgrader, text):
-    page = formgrader(
-        hostile_result(text), {"plot": Output(text=text, error=text, pngs=[b"<svg onload=a()>"])}
-    )
+    rich = [Shown(kind="display", **{form: text}) for form in ("html", "markdown")]
+    rich += [Shown(kind="display", images={"image/png": text, text: "AAAA"}), Shown(kind="notice", text=text)]
+    page = formgrader(hostile_result(text), {"plot": outputs(text, [b"<svg onload=a()>"], text) + rich})
     assert len(page.select("input")) == 6
     assert len(page.select("style")) == 1
     for own in page.select(".panel-heading, style"):
         own.decompose()
     assert_inert(page)
+    assert not page.select("svg")
     # Nothing closed a tag early, and nothing is left where MathJax would look.
     assert len(page.select(".nbgrader_cell > .panel-footer textarea")) == 3
     for body in page.select(".text_cell_render"):
@@ -104,10 +110,9 @@ def test_held_blank_and_lost_answers_are_told_apart(formgrader):
 
 def test_too_much_is_cut_with_a_notice(formgrader):
     result = made_up.result(code="#" * 10**6, helpers=["x = 1"] * 500)
-    text = words(formgrader(result, {"plot": Output(pngs=[png("red", (6000, 1))])}))
+    text = words(formgrader(result))
     assert "of 1,000,000 characters are shown" in text
     assert f"500 cells, of which the first {MAX_HELPERS} are shown" in text
-    assert "A figure is left out" in text
 
 
 def test_the_masters_images_are_embedded(formgrader):
@@ -118,7 +123,6 @@ def test_the_masters_images_are_embedded(formgrader):
     assert [image.get("src", "")[:26] for image in images] == [
         "data:image/png;base64,iVBO",
         "data:image/png;base64,AAAA",
-        "",
     ]
 
 

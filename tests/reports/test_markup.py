@@ -9,6 +9,7 @@ from reports.made_up import HOSTILE, assert_inert, hostile_text, parsed, words
 
 from autograder.reports.code import code_html
 from autograder.reports.markup import answer_html, master_html, message_html
+from autograder.reports.pictures import among, attached
 from autograder.reports.text import MAX_CHARACTERS, MAX_LINES
 
 MASTERS = sorted((Path(__file__).parents[2] / "source").glob("*/*.ipynb"))
@@ -24,7 +25,7 @@ def test_known_attacks_are_inert(render):
 def test_any_text_is_inert(text):
     for render in (answer_html, message_html, code_html):
         assert_inert(parsed(render(text)))
-    assert not parsed(answer_html(text)).select("[style], [id], img, div")
+    assert not parsed(answer_html(text)).select("[id], [class]:not(.cut, code)")
 
 
 @pytest.mark.parametrize(
@@ -103,3 +104,50 @@ def test_all_the_maths_of_the_course_converts(master):
 def test_latex_brackets_are_drawn(typed):
     html = answer_html(rf"So {typed} for a\[0\].")
     assert html.count("<msup>") == 1 and "\\" not in html and "a[0]" in html
+
+
+@pytest.mark.parametrize(
+    ("markdown", "formulas", "rest"),
+    [
+        (r"$\pm$5 and 2$\times$3", 2, "5 and 23"),
+        ("from $5 to $10, so $x$", 1, "from $5 to $10, so"),
+        (r"\$1 `$a$` [a](http://a/$b$) $\$2$", 1, "$1 $a$ a"),
+        ("so\n$$\na\n+ b\n=\n\\begin{bmatrix} 1 \\end{bmatrix}\n$$\nis", 1, "so is"),
+        (r"so \begin{cases} a \\ b \end{cases} is", 1, "so is"),
+        ("|$|x|$|b|\n|-|-|", 1, "b"),
+        ("*$a*b$* and $c_1$, $d_2$", 3, "and ,"),
+        ("```\n$a$\n```\n\n    $b$", 0, "$a$ $b$"),
+        ("&#xe000;7&#xe001; a", 0, "a"),
+    ],
+)
+def test_formulas_are_found_as_in_jupyter(markdown, formulas, rest):
+    page = parsed(answer_html(markdown))
+    assert len([formula.extract() for formula in page.select("math")]) == formulas
+    assert words(page) == rest
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "![a](attachment:a%20b.png)",
+        "![a](attachment:a b.png)",
+        "<center><IMG SRC='attachment:a b.png' width=50% ismap></center>",
+        "![a](figures/c.png)",
+        "![a](data:image/png;base64," + "A" * 10**5 + ' "title")',
+        "![a][one]\n\n[one]: <data:image/jpeg;base64," + "A" * 10**5 + ">",
+        '<img src="data:image/gif;base64,AAAA\nAAAA">',
+        "![a](data:image/svg+xml;utf8,%3Csvg%3E%3C/svg%3E)",
+    ],
+    ids=range(8),
+)
+def test_a_picture_is_shown_however_it_is_written(markdown):
+    pictures = attached({"a b.png": {"image/png": "AAAA"}, "unused": {"image/png": "BBBB"}}, markdown)
+    page = parsed(answer_html(f"{markdown}\n\nAfter.", pictures + among({"c.png": b"c"}, markdown)))
+    assert len(page.select('img[src^="data:image/"]')) == 1
+    assert "After." in words(page) and not page.select(".cut")
+
+
+def test_one_picture_or_link_used_many_times_makes_no_huge_page():
+    pictures = (("attachment:a", "data:image/png;base64," + "A" * 10**6),)
+    assert len(answer_html("![](attachment:a)" * 1000, pictures)) < 3 * 10**6
+    assert len(answer_html(f"[a]: http://{'a' * 2000}\n\n" + "[a] " * 2000)) < 10**5

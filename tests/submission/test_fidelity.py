@@ -14,6 +14,7 @@ from tiny import FILE, ID, RIGHT, Work, grade_files, scores
 
 from autograder.errors import Held, Postponed
 from autograder.model.figures import LEFT_OUT
+from autograder.model.ordinary import failure
 from autograder.submission.files import Submission
 
 FULL = [3, 3, 4]
@@ -263,7 +264,7 @@ def test_only_experiments_that_use_a_faulty_answer_are_drawn(released_course, en
     assignment = with_experiments(released_course, **experiments)
     assert drawn(assignment, Work(released_course), engine) == {}
     outputs = drawn(assignment, Work(released_course, spread="def spread(x):\n    return 7"), engine)
-    assert list(outputs) == ["uses", "later"] and "8.0" in outputs["later"].text
+    assert list(outputs) == ["uses", "later"] and "8.0" in outputs["later"][0].text
 
 
 def test_an_answer_that_needs_its_notebook_as_written_is_drawn_from_that(released_course, engine):
@@ -273,12 +274,12 @@ def test_an_answer_that_needs_its_notebook_as_written_is_drawn_from_that(release
         "\none = np.vectorize(lambda: 1)\n%time one = lambda: 1",
     ]
     output = drawn(released_course.assignment(ID), work, engine)["plot"]
-    assert (len(output.pngs), output.error) == (1, "")
+    assert [list(shown.images) for shown in output] == [["image/png"]]
 
 
 def test_a_slow_experiment_is_not_called_an_endless_loop(released_course, engine):
     assignment = with_experiments(released_course, slow="import time\nscale(GRID, 1), time.sleep(9)")
-    error = drawn(assignment, Work(released_course, scale=WRONG_SCALE), engine)["slow"].error
+    error = drawn(assignment, Work(released_course, scale=WRONG_SCALE), engine)["slow"][-1].text
     assert "costs no marks" in error and "never ends" not in error
 
 
@@ -287,7 +288,7 @@ def test_a_figure_has_its_description_and_one_too_large_has_a_notice(released_co
     outputs = engine.jobs.draw_solution(
         released_course.assignment(ID), {"a": figure.format(1), "b": figure.format(51)}
     )
-    assert (outputs["a"].alt_texts, outputs["b"].pngs, outputs["b"].error) == (["A line."], [], LEFT_OUT)
+    assert (outputs["a"][0].alt, outputs["b"]) == ("A line.", failure(LEFT_OUT))
 
 
 def test_an_assignment_may_have_several_notebooks(released_course, engine):

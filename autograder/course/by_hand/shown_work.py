@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import dataclass, field
 
+from autograder.course.scoring.graded_folder import files_of
 from autograder.course.scoring.grading import as_chosen
 from autograder.course.scoring.recording import look
 from autograder.engine import Runner
@@ -10,10 +11,11 @@ from autograder.errors import Held
 from autograder.model.answers import Answer, Answers
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS
-from autograder.model.ordinary import RanCell, Shown
+from autograder.model.ordinary import RanCell, Shown, failure
 from autograder.model.question import Question
-from autograder.model.results import STOCK, Output, Result
+from autograder.model.results import STOCK, Result
 from autograder.model.versions import digest
+from autograder.reports.shown import Prose, ShownSubmission
 from autograder.store.course import Course
 from autograder.submission.files import is_named_as_notebook
 from autograder.submission.saved_outputs import saved_cells
@@ -23,10 +25,10 @@ from autograder.submission.saved_outputs import saved_cells
 class Work:
     # As the gradebook has it. None where no text was found, so the marker reads the whole submission.
     text: str | None
-    pictures: list[str] = field(default_factory=list)
+    prose: Prose = Prose()
     # Paths in the submission.
     files: list[str] = field(default_factory=list)
-    other_text: str = ""
+    other_text: Prose = Prose()
     # For code: the student's code from outside the answers, and what the answer printed and drew.
     helpers: list[str] = field(default_factory=list)
     outputs: list[Shown] = field(default_factory=list)
@@ -41,7 +43,11 @@ class Work:
     def version(self) -> str:
         """Equal only where a marker would see the same, apart from space at the ends of lines."""
         lines = [line.rstrip() for line in (self.text or "").strip("\n").splitlines()]
-        return digest({"": ascii({**vars(self), "text": lines}).encode()})[:24]
+        pictures = [address for _, address in self.prose.pictures + self.other_text.pictures]
+        # A browser keeps this with a mark that it has yet to send, so an upgrade should not change it.
+        seen = {"text": lines, "pictures": pictures, "files": self.files, "other_text": self.other_text.text}
+        seen |= {name: value for name, value in vars(self).items() if name not in (*seen, "prose")}
+        return digest({"": ascii(seen).encode()})[:24]
 
 
 def work_of(
@@ -76,11 +82,12 @@ def work_of(
     if are_saved and not outputs:
         # Nothing shows that the same code would draw the same with this student's functions.
         beyond += ascii([result.answers.get(cell.name) for cell in assignment.of_kind("answer", "code")])
+    shown = ShownSubmission(assignment, result, files=files_of(course, assignment, student), for_staff=True)
     return Work(
         answer.text,
-        result.pictures.get(name, []),
+        shown.prose(answer.text or "", name),
         result.attachments.get(name, []),
-        result.other_text,
+        shown.other_text,
         [] if is_prose else [code for code in result.helpers if code.strip() not in (answer.text or "")],
         outputs,
         are_saved,
@@ -96,7 +103,7 @@ def is_run_for_markers(assignment: Assignment, question: Question) -> bool:
 
 def run_answer(
     course: Course, assignment: Assignment, question: Question, student: str, engine: Runner
-) -> Output:
+) -> list[Shown]:
     """What the student's hand-marked code prints and draws. It is confined, as in grading."""
     result = course.result(student, assignment.id)
     settlement = look(course, assignment, ()).settlements.get(student)
@@ -106,12 +113,7 @@ def run_answer(
             assignment, submission, question.name, result.answers if result else {}
         )
     except Held:
-        return Output(error="This could not be run.")
-
-
-def submitted_files(course: Course, assignment_id: str, student: str) -> dict[str, bytes]:
-    """By path, in a steady order. Archives are opened."""
-    return dict(sorted(course.submission(student, assignment_id).unpacked.files.items()))
+        return failure("This could not be run.")
 
 
 def _answer_above(assignment: Assignment, question: Question, result: Result) -> str:
@@ -136,7 +138,7 @@ def _outputs(
         graded = course.autograded(student, assignment.id) / f"{question.notebook}.ipynb"
         if assignment.runs_whole:
             return own(saved_cells(graded.read_bytes())), False
-    files = submitted_files(course, assignment.id, student)
+    files = files_of(course, assignment, student)()
     # The notebook that has the expected name goes first.
     paths = sorted(filter(is_named_as_notebook, files), key=lambda path: path != f"{question.notebook}.ipynb")
     return next(filter(None, (own(saved_cells(files[path])) for path in paths)), []), True

@@ -12,6 +12,7 @@ from autograder.course.releasing.students_part import markers_pictures
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.model.assignment import HELPER_FILE, SELF_CHECK_FILE, Assignment
+from autograder.model.ordinary import error_in
 from autograder.model.results import Drawn
 from autograder.model.unpacking import MAX_PACKED_BYTES
 from autograder.model.versions import installed_at
@@ -71,7 +72,7 @@ def _draw(assignment: Assignment, engine: Runner) -> Drawn:
         else assignment.of_kind("supplied", "selfcheck")
     )
     drawn: Drawn = engine.jobs.draw_solution(assignment, {cell.key: cell.source for cell in cells})
-    if failed := [(cell, output.error) for cell, output in drawn.items() if output.error]:
+    if failed := [(cell, error) for cell, outputs in drawn.items() if (error := error_in(outputs))]:
         raise Held("With the solutions in place, the cell {} fails: {}".format(*failed[0]))
     return drawn
 

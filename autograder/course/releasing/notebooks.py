@@ -1,17 +1,18 @@
 """What hidden checks add to the students' notebook, and the solved notebook that goes with them."""
 
-import base64
 from collections.abc import Mapping
 from typing import Any
 
 import nbformat
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode
 
 from autograder.course.releasing.stated_points import restated
 from autograder.model.assignment import Assignment
 from autograder.model.cells import due_date_cell, without_markers
 from autograder.model.results import Drawn
 from autograder.model.unpacking import unpacking_cell
+from autograder.reports.formgrader import as_in_notebook
+from autograder.reports.outputs import safe_outputs
 
 _PYTHON = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -40,11 +41,8 @@ def solved_notebook(assignment: Assignment, name: str, points: Mapping[str, floa
     keys = {cell.id: cell.key for cell in assignment.only(name).cells}
     for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
         cell.source = without_markers(cell.source)
-        cell.execution_count, cell.outputs = count, []
-        if shown := drawn.get(keys.get(cell.id, "")):
-            cell.outputs += [v4.new_output("stream", text=shown.text)] if shown.text else []
-            images = ({"image/png": base64.b64encode(png).decode()} for png in shown.pngs)
-            cell.outputs += [v4.new_output("display_data", image) for image in images]
+        outputs = map(as_in_notebook, safe_outputs(drawn.get(keys.get(cell.id, ""), [])))
+        cell.execution_count, cell.outputs = count, nbformat.from_dict(list(outputs))
     return _bytes(notebook)
 
 

@@ -1,6 +1,7 @@
 """Writes a student's folder in autograded/: the result, and the notebooks that formgrader shows."""
 
 import shutil
+from collections.abc import Callable, Mapping
 
 from autograder.files import write_whole
 from autograder.model.assignment import Assignment
@@ -28,24 +29,21 @@ def store_result(course: Course, assignment: Assignment, student: str, result: R
 def write_notebooks(
     course: Course, assignment: Assignment, student: str, result: Result, drawn: Drawn
 ) -> None:
-    for name, content in _notebooks(assignment, result, drawn).items():
+    # A run with nothing to grade never needs the pages' libraries.
+    from autograder.reports.marking import marking_notebooks
+
+    files = files_of(course, assignment, student)
+    for name, content in marking_notebooks(assignment, result, drawn, files).items():
         write_whole(course.autograded(student, assignment.id) / name, content)
 
 
 def prepare_notebooks(assignment: Assignment) -> None:
     """Load the pages' libraries and convert the master's text, while the first result is awaited."""
-    if not assignment.runs_whole:
-        _notebooks(assignment, Result(status="graded"), {})
+    from autograder.reports.marking import marking_notebooks
+
+    marking_notebooks(assignment, Result(status="graded"), {})
 
 
-def _notebooks(assignment: Assignment, result: Result, drawn: Drawn) -> dict[str, bytes]:
-    # A run with nothing to grade never needs the pages' libraries.
-    from autograder.reports.marking import marking_notebook
-    from autograder.reports.ordinary_marking import marking_notebooks
-
-    if assignment.runs_whole:
-        return marking_notebooks(assignment, result)
-    return {
-        f"{name}.ipynb": marking_notebook(assignment.only(name), result, drawn)
-        for name in assignment.notebooks
-    }
+def files_of(course: Course, assignment: Assignment, student: str) -> Callable[[], Mapping[str, bytes]]:
+    """Reads the submitted files when a page asks, which few do. Archives are opened."""
+    return lambda: dict(sorted(course.submission(student, assignment.id).unpacked.files.items()))

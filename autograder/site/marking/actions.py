@@ -13,7 +13,7 @@ from autograder.gradebook.marksheet import Given
 from autograder.gradebook.people import read_person
 from autograder.model.mark_scheme import follow_master
 from autograder.model.rubric import Item, Ticks, read_points
-from autograder.reports.figures import figures_of
+from autograder.reports.outputs import safe_outputs
 from autograder.reports.text import MAX_CHARACTERS
 from autograder.site.marking.common import QUESTION, blueprint, desk_for, student_of
 from autograder.site.state import site, user
@@ -101,8 +101,8 @@ def run(assignment_id: str, question: str) -> Json:
     student = student_of(desk, _sent(Asking).answer)
     if not is_run_for_markers(desk.assignment, desk.question):
         abort(404, "This question has no code to run.")
-    output = run_answer(desk.course, desk.assignment, desk.question, student, site.engine)
-    return {"html": render_template("marking/run.html", output=output, figures=figures_of(output))}
+    outputs = run_answer(desk.course, desk.assignment, desk.question, student, site.engine)
+    return {"html": render_template("marking/run.html", outputs=safe_outputs(outputs))}
 
 
 @blueprint.get(f"{QUESTION}/comments")

@@ -7,7 +7,7 @@ from autograder.course.by_hand.pile import Pile
 from autograder.model.mark_scheme import is_behind
 from autograder.reports.code import code_html
 from autograder.reports.markup import answer_html, master_html, title_html
-from autograder.reports.outputs import safe_output
+from autograder.reports.outputs import safe_outputs
 from autograder.reports.pages import templates
 from autograder.site.state import known_assignment, site
 
@@ -22,10 +22,9 @@ blueprint.add_app_template_filter(code_html)
 blueprint.add_app_template_filter(answer_html)
 blueprint.add_app_template_filter(master_html)
 blueprint.add_app_template_filter(title_html)
-blueprint.add_app_template_filter(safe_output)
-blueprint.add_app_template_test(templates.tests["picture_address"], "picture_address")  # type: ignore[arg-type]
+blueprint.add_app_template_filter(safe_outputs)
 blueprint.add_app_template_test(is_behind, "behind")
-blueprint.add_app_template_global(templates.get_template("maths.css").render, "maths_style")
+blueprint.add_app_template_global(templates.get_template("shown.css").render, "shown_style")
 
 MARKING = "/staff/<assignment_id>/marking"
 # A question's name has a slash where several notebooks use it.

@@ -5,15 +5,14 @@ from pathlib import PurePosixPath
 from flask import Response, abort, render_template, request
 
 from autograder.course.by_hand.marking_desk import progress
-from autograder.course.by_hand.shown_work import submitted_files
+from autograder.course.scoring.graded_folder import files_of
 from autograder.gradebook.marksheet import Given
-from autograder.reports.outline import images_of, tasks_of
+from autograder.reports.outline import pictures_of, tasks_of
+from autograder.reports.shown import as_saved
 from autograder.site.defences import untrusted
 from autograder.site.forms import Page
 from autograder.site.marking.common import MARKING, QUESTION, blueprint, desk_for, student_of
 from autograder.site.state import known_assignment, site, user
-from autograder.submission.files import is_named_as_notebook
-from autograder.submission.saved_outputs import saved_cells
 
 MOST_CELLS = 500
 # Only these are shown in the browser. Any other file is downloaded.
@@ -48,7 +47,7 @@ def mark(assignment_id: str, question: str) -> str:
         "marking/mark.html",
         desk=desk,
         tasks=tasks_of(assignment),
-        images=images_of(assignment, assignment.cells.index(desk.question.cell)),
+        pictures=pictures_of(assignment, desk.question.cell, desk.scheme.model),
         following=next((name for name in left if name != question), None),
     )
 
@@ -80,9 +79,8 @@ def answers(assignment_id: str, question: str) -> str:
 @blueprint.get(f"{QUESTION}/submission/<answer>")
 def submission(assignment_id: str, question: str, answer: str) -> str:
     desk = desk_for(assignment_id, question)
-    files = submitted_files(desk.course, assignment_id, student_of(desk, answer))
-    notebooks = [saved_cells(content) for path, content in files.items() if is_named_as_notebook(path)]
-    cells = [cell for notebook in notebooks for cell in notebook]
+    files = files_of(desk.course, desk.assignment, student_of(desk, answer))()
+    cells = as_saved(desk.assignment, files, MOST_CELLS + 1)
     return render_template(
         "marking/submission.html",
         desk=desk,
@@ -97,7 +95,7 @@ def submission(assignment_id: str, question: str, answer: str) -> str:
 def submitted_file(assignment_id: str, question: str, answer: str, number: int) -> Response:
     """`number` counts the answer's own files, or with `?all=1` the submission's."""
     desk = desk_for(assignment_id, question)
-    files = submitted_files(desk.course, assignment_id, student_of(desk, answer))
+    files = files_of(desk.course, desk.assignment, student_of(desk, answer))()
     paths = list(files) if request.args.get("all") else desk.open(answer).work.files
     if not 1 <= number <= len(paths) or (path := paths[number - 1]) not in files:
         abort(404, "This file cannot be shown. It is a link, is too large, or has been replaced.")
