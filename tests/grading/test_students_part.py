@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 from nbgrader.utils import compute_checksum
 
 from autograder.course.feedback import write_feedback
-from autograder.course.releasing.build import build
 from autograder.course.releasing.release import release
 from autograder.course.releasing.staleness import is_stale
 from autograder.course.standing import standings
@@ -108,21 +107,25 @@ def test_no_line_for_markers_is_the_students(cell):
 @pytest.mark.parametrize("kind", ["ordinary", "checked", "mixed"])
 @given(questions())
 @settings(max_examples=12)
-def test_a_secret_is_in_no_released_file(kind, scratch, engine, cell):
+def test_a_secret_is_in_nothing_that_a_student_gets(kind, scratch, engine, cell):
+    name = f"ps{len(scratch.assignment_ids())}"
     tests = [plain.graded("t", "assert True\n" + plain.hidden(f"'{SECRET}'"))] * (kind != "checked")
     answer = plain.answer(
         "centre", "def centre(x):\n" + plain.solution(f"return sum(x) / len(x)  # {SECRET}")
     )
     widgets = {"state": {"value": SECRET}}
-    write_master(scratch, answer, *tests, cell, name=kind, widgets=widgets, answers=[SECRET])
+    write_master(scratch, answer, *tests, cell, name=name, widgets=widgets, answers=[SECRET])
     is_shown = "proof.png" in cell["source"] and cell["cell_type"] == "markdown"
-    write_files(scratch.source(kind), {"proof.png": SECRET.encode() * is_shown})
+    write_files(scratch.source(name), {"proof.png": SECRET.encode() * is_shown})
     if kind != "ordinary":
-        write_whole(scratch.checks(kind) / "checks.py", tiny.CHECKS.split('@exercise("spread"')[0])
-    assignment = scratch.assignment(kind)
-    files = build(scratch, assignment, engine).released
+        write_whole(scratch.checks(name) / "checks.py", tiny.CHECKS.split('@exercise("spread"')[0])
+    assignment = scratch.assignment(name)
+    release(scratch, name, engine)
+    write_files(scratch.submitted("s1", name), files := read_folder(scratch.release(name)))
+    (page,) = write_feedback(scratch, name, engine)
+    assert not re.search(f"{SECRET}|{base64.b64encode(SECRET.encode()).decode()}", page.read_text())
     assert SECRET not in all_in(files)
-    cells = nbformat.reads(files[f"{kind}.ipynb"].decode(), 4).cells
+    cells = nbformat.reads(files[f"{name}.ipynb"].decode(), 4).cells
     assert cells[-1].source == as_released(assignment.cells[-1], assignment.options, "python")
     assert cells[-1].metadata.nbgrader.checksum == compute_checksum(cells[-1])
 
