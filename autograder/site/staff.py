@@ -22,7 +22,7 @@ from autograder.gradebook.book import roster
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import read_deadlines
 from autograder.model.unpacking import UNPACKING_ID
-from autograder.reports.outline import images_of
+from autograder.reports.outline import pictures_of
 from autograder.site import forms
 from autograder.site.downloads import zip_download
 from autograder.site.state import known_assignment, site
@@ -100,7 +100,7 @@ def preview(assignment_id: str) -> str:
         kept_back=list(kept_back(course, master)),
         rubrics=rubrics_in_use(course, master),
         shows_source="source" in request.args,
-        images_of=images_of,
+        pictures_of=pictures_of,
         unpacking_id=UNPACKING_ID,
     )
 
