@@ -73,7 +73,7 @@ def draw_answer(
         if source := answers.get(cell.name) if cell.kind == "code" else experiments.get(cell.key):
             cells[cell.key] = source
     with Session(prepared.host, prepared.programs(submission, question.notebook).quick()) as session:
-        return _show(session, cells, [question.cell.key]).get(question.cell.key, [])
+        return _show(session, cells, [question.cell.key], trim=True).get(question.cell.key, [])
 
 
 def record(prepared: Prepared, submission: Submission, source: str) -> tuple[list[Any], str]:
@@ -119,7 +119,7 @@ def _without(names: list[str], program: Program) -> Program:
     return replace(program, cells=cells, places=places)
 
 
-def _show(session: Session, cells: Mapping[str, str], shown: Collection[str]) -> Drawn:
+def _show(session: Session, cells: Mapping[str, str], shown: Collection[str], trim: bool = False) -> Drawn:
     """Run the cells in order. Those that are not `shown` only compute values for the others."""
     drawn: Drawn = {}
     stops = 0
@@ -128,7 +128,7 @@ def _show(session: Session, cells: Mapping[str, str], shown: Collection[str]) ->
             drawn[key] = failure("Not run, since earlier cells had to be stopped.")
             continue
         try:
-            drawn[key] = _outputs(session.ask("show", source, key in shown))
+            drawn[key] = _outputs(session.ask("show", source, key in shown, trim))
         except Raised:
             drawn[key] = _outputs(None)
         except Stopped as stopped:

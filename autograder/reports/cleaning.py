@@ -33,10 +33,10 @@ def _only_whole_links(_tag: str, attribute: str, value: str) -> str | None:
 _CLEANER = nh3.Cleaner(
     tags=TAGS | maths.TAGS,
     clean_content_tags={"script", "style", "title", "template"},
-    # With `hidden` and `display`, libraries such as scikit-learn fall back on text where styles are removed.
     attributes={"*": {"style", "hidden"}, "a": {"href"}, "ol": {"start"}, "img": {"src", "alt", "width"}}
     | {"font": {"color"}, "details": {"open"}, "th": {"colspan", "rowspan"}, "td": {"colspan", "rowspan"}}
     | dict.fromkeys(maths.TAGS, maths.ATTRIBUTES),
+    # None of these can move a thing out of its box, or name an address.
     filter_style_properties={
         *("color", "background-color", "font-weight", "font-style", "text-align", "text-decoration"),
         *("display", "white-space"),

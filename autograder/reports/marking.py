@@ -37,7 +37,7 @@ def _cells(shown: ShownSubmission, notebook: str) -> Iterator[Json]:
     for index, cell in enumerate(shown.cells(notebook)):
         master, answer = cell.master, cell.answer
         is_dropped = bool(assignment.checked and master and master.is_dropped)
-        if master and (master.kind == "selfcheck" or (is_dropped and master.kind != "answer")):
+        if master and is_dropped and master.kind != "answer":
             continue
         if helpers and master and master.kind == "answer":
             yield html_cell(new_cell("helpers"), parts.helpers(len(helpers), MAX_HELPERS))

@@ -24,8 +24,8 @@ ATTRIBUTES = {
 
 # A few lines of macros can expand without end.
 _DEFINES_MACRO = re.compile(r"\\(def|newcommand|newenvironment|DeclareMathOperator)")
-# The converter lays out these environments only under the name align*.
-_ALIGNED = re.compile(r"(\\begin|\\end)\{(?:aligned|eqnarray\*?|gather\*?|gathered|flalign\*?)\}")
+# The converter lays out these environments only under the name align*. Jupyter numbers none.
+_ALIGNED = re.compile(r"(\\begin|\\end)\{(?:align|aligned|eqnarray\*?|gather\*?|gathered|flalign\*?)\}")
 # These say how a formula is numbered, and the converter would print them.
 _LABELS = re.compile(r"\\label\{[^{}]*\}|\\notag\b")
 

@@ -72,7 +72,8 @@ def safe_output(shown: Shown) -> SafeOutput:
     """In the form that Jupyter would choose. The fork that gathered it may not have kept to the limits."""
     if shown.kind == "notice":
         return SafeOutput(_notice(printable(cut(shown.text))))
-    if 0 < len(shown.html) <= MAX_PICTURE:
+    # By this name scikit-learn and xarray say that their HTML is of no use without its styles.
+    if 0 < len(shown.html) <= MAX_PICTURE and "-text-repr-fallback" not in shown.html:
         html = cleaned(_DRAWING.sub(_as_picture, shown.html))
         if _VISIBLE.search(html):
             return SafeOutput(html)

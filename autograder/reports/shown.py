@@ -134,12 +134,18 @@ class ShownSubmission:
         return Prose(*self._pasted.in_text(text, own=self.result.pictures.get(question, ())))
 
     def cells(self, notebook: str) -> list[ShownCell]:
-        """The student's notebook as it ran, or else the master with their answers in it."""
-        masters = {cell.key: cell for cell in self.assignment.cells if cell.notebook == notebook}
+        """The student's notebook as it ran, or else the master with their answers in it.
+
+        A verdict takes the place of a self-check, which does not work during grading.
+        """
+        self_checks = {cell.key for cell in self.assignment.of_kind("selfcheck")}
+        own = (cell for cell in self.assignment.cells if cell.notebook == notebook)
+        masters = {cell.key: cell for cell in own if cell.key not in self_checks}
         answers = {answer.task.question.cell.key: answer for answer in self.answers.values()}
         if not self.assignment.runs_whole:
             return [self._put_back(cell, answers.get(key)) for key, cell in masters.items()]
-        ran, comments = self.ran.get(notebook, []), self.standing.comments if self.standing else {}
+        ran = [cell for cell in self.ran.get(notebook, ()) if cell.key not in self_checks]
+        comments = self.standing.comments if self.standing else {}
         is_python = language_of(self.assignment.notebooks[notebook]) == "python"
         last_copy = {cell.key: index for index, cell in enumerate(ran)}
         cells: list[ShownCell] = []

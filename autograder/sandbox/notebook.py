@@ -64,8 +64,8 @@ class Notebook:
     def other_library(self, name: str) -> str | None:
         return bvhelper.other_library(self._answer(name))
 
-    def show(self, source: str, with_figures: bool = True) -> list[Item]:
-        return show_cell(Shell.instance(), source, with_figures)
+    def show(self, source: str, with_figures: bool = True, trim: bool = False) -> list[Item]:
+        return show_cell(Shell.instance(), source, with_figures, trim)
 
     def record(self, source: str) -> tuple[list[tuple[str, Any]], str]:
         """Run a self-check cell, and return what each of its examples gave, and its error."""

@@ -33,15 +33,20 @@ def send_displays(shell: Any, add: Add) -> None:
     shell.display_formatter.active_types = shell.display_formatter.format_types
 
 
-def show_cell(shell: Any, source: str, with_figures: bool) -> list[Item]:
-    """Run one cell among a checked assignment's answers. An error is given in one line, and comes last."""
+def show_cell(shell: Any, source: str, with_figures: bool, trim: bool) -> list[Item]:
+    """Run one cell among a checked assignment's answers. An error is given in one line, and comes last.
+
+    With `trim`, a figure's edges fit its contents as in Jupyter, which takes a second drawing.
+    """
     import matplotlib.pyplot as plt
 
     def as_png(figure: Any) -> tuple[bytes, dict[str, str]]:
         png = io.BytesIO()
         # Fitting letters to the pixel grid is slow, and is lost when the page scales a figure.
         with plt.rc_context({"text.hinting": "no_hinting"}):
-            figure.savefig(png, format="png", pil_kwargs={"compress_level": 3})
+            figure.savefig(
+                png, format="png", bbox_inches="tight" if trim else None, pil_kwargs={"compress_level": 3}
+            )
         return png.getvalue(), {"alt": figure.get_label()}
 
     def show_figures(*_: Any, **__: Any) -> None:

@@ -85,4 +85,5 @@ def test_all_three_show_it(app, course, engine, staff, kind):
         report = parsed(class_report(course, [name]))
         for page in (feedback.select_one("#task-centre"), formgrader, report):
             assert "That is the median." in words(page)
+        assert "self-check" not in words(feedback)
         assert ("y_test" in words(report)) == (kind == "mixed")
