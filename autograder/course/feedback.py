@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from autograder.course.releasing.students_part import markers_pictures
 from autograder.course.scoring.graded_folder import files_of, write_notebooks
 from autograder.course.scoring.grading import as_chosen, grade
 from autograder.course.scoring.recording import look
@@ -72,22 +74,31 @@ def plain_pages(assignment: Assignment, standing: Standing) -> dict[str, bytes]:
 def draw_figures(
     course: Course, assignment: Assignment, engine: Runner, results: Mapping[str, Result]
 ) -> Iterator[tuple[str, Drawn]]:
-    """Run the supplied cells on each student's answers, and put the figures in formgrader's notebook."""
+    """Run each student's experiments and hand-marked code, and put what they show in formgrader's notebook."""
     if assignment.runs_whole:
         # Its notebooks got their outputs when they were graded.
         return iter(())
     settlements = look(course, assignment, ()).settlements
+    by_hand = [question for question in assignment.questions.values() if question.kind == "code"]
+    # A student's code could display a model answer's picture.
+    secret = markers_pictures(assignment)
+    files = {path: content for path, content in assignment.files.items() if path not in secret}
+    released = replace(assignment, files=files) if secret else assignment
 
     def draw(student: str) -> Drawn:
         folder, result = course.autograded(student, assignment.id), results[student]
-        if all(each.outcome == "right" and not each.stood_in for each in result.exercises.values()):
+        last_by_hand = {each.notebook: each.name for each in by_hand if result.answers.get(each.name)}
+        is_right = all(each.outcome == "right" and not each.stood_in for each in result.exercises.values())
+        if is_right and not last_by_hand:
             # Their figures would be the expected ones.
             return {}
         if (kept := _kept(folder / FIGURES_FILE, _DRAWN)) is not None:
             return kept
         submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
-            drawn: Drawn = engine.jobs.draw(assignment, submission, result.exercises)
+            drawn: Drawn = engine.jobs.draw(released, submission, result.exercises)
+            for name in last_by_hand.values():
+                drawn |= engine.jobs.draw_answer(released, submission, name, result.answers)
         except Held:
             return {cell.key: failure("This could not be drawn.") for cell in assignment.of_kind("supplied")}
         write_notebooks(course, assignment, student, result, drawn)

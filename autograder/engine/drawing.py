@@ -62,10 +62,8 @@ def draw_solution(prepared: Prepared, cells: dict[str, str], files: dict[str, by
     return drawn
 
 
-def draw_answer(
-    prepared: Prepared, submission: Submission, name: str, answers: Mapping[str, str]
-) -> list[Shown]:
-    """What one hand-marked answer's code shows, after the experiments and other such answers above it."""
+def draw_answer(prepared: Prepared, submission: Submission, name: str, answers: Mapping[str, str]) -> Drawn:
+    """What a hand-marked answer's code shows, and each such answer above it. The experiments run too."""
     question = prepared.assignment.questions[name]
     part, cells = prepared.parts[question.notebook], {}
     experiments = _experiments(part)
@@ -73,7 +71,7 @@ def draw_answer(
         if source := answers.get(cell.name) if cell.kind == "code" else experiments.get(cell.key):
             cells[cell.key] = source
     with Session(prepared.host, prepared.programs(submission, question.notebook).quick()) as session:
-        return _show(session, cells, [question.cell.key], trim=True).get(question.cell.key, [])
+        return _show(session, cells, cells.keys() - experiments.keys(), trim=True)
 
 
 def record(prepared: Prepared, submission: Submission, source: str) -> tuple[list[Any], str]:

@@ -11,7 +11,7 @@ from autograder.engine.cores import keeping_to
 from autograder.engine.prepared import Prepared
 from autograder.judge.bank import Bank
 from autograder.model.assignment import Assignment
-from autograder.model.ordinary import RanNotebooks, Shown
+from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result, Verdict
 from autograder.ordinary.grading import CellGrader
 from autograder.sandbox.session import Host
@@ -79,7 +79,7 @@ class Jobs:
 
     def draw_answer(
         self, assignment: Assignment, submission: Submission, name: str, answers: dict[str, str]
-    ) -> list[Shown]:
+    ) -> Drawn:
         return drawing.draw_answer(self._prepare(assignment), submission, name, answers)
 
     def draw_expected(self, assignment: Assignment) -> Drawn:

@@ -12,6 +12,7 @@ from autograder.model.ordinary import RanNotebooks, Shown
 from autograder.model.regions import as_released, language_of
 from autograder.model.results import Drawn, Result, Verdict
 from autograder.model.standing import Mark, Standing
+from autograder.model.unpacking import without_unpacking
 from autograder.reports.code import code_html
 from autograder.reports.markup import answer_html, master_html
 from autograder.reports.outline import Task, pictures_of, tasks_of
@@ -52,6 +53,8 @@ class Answer:
     prose: Prose
     # Submitted files that may hold it.
     files: Sequence[str]
+    # Of hand-marked code that was run by itself.
+    outputs: Sequence[SafeOutput]
 
     @property
     def state(self) -> State:
@@ -94,7 +97,7 @@ class ShownSubmission:
     standing: Standing | None = None
     # The notebooks, where they are run whole. For a student, from a run that met no hidden test.
     ran: RanNotebooks = field(default_factory=dict)
-    # Where they are not: what the supplied cells showed.
+    # Where they are not: what the supplied cells and hand-marked code showed.
     drawn: Drawn = field(default_factory=dict)
     files: Files = dict
     # Staff get the master's text whole, and a student as it was released.
@@ -112,6 +115,7 @@ class ShownSubmission:
                 text := result.answers.get(name),
                 self.prose(text or "", name) if task.is_written else Prose(),
                 result.attachments.get(name, ()),
+                self.outputs.get(task.question.cell.key, ()),
             )
             for name, task in tasks_of(self.assignment).items()
             if name in marks
@@ -203,7 +207,7 @@ def as_saved(assignment: Assignment, files: Mapping[str, bytes], most: int) -> l
     pasted, masters = Pasted(assignment, lambda: files), {cell.name: cell for cell in assignment.cells}
     return [
         ShownCell(
-            cell.source,
+            without_unpacking(cell.source),
             cell.is_code,
             safe_outputs(cell.outputs),
             () if cell.is_code else pasted.in_cell(cell),

@@ -109,11 +109,12 @@ def run_answer(
     settlement = look(course, assignment, ()).settlements.get(student)
     submission = as_chosen(course.submission(student, assignment.id), settlement)
     try:
-        return engine.jobs.draw_answer(
+        drawn = engine.jobs.draw_answer(
             assignment, submission, question.name, result.answers if result else {}
         )
     except Held:
         return failure("This could not be run.")
+    return [shown for shown in drawn.get(question.cell.key, ()) if shown.kind != "update"]
 
 
 def _answer_above(assignment: Assignment, question: Question, result: Result) -> str:
