@@ -74,7 +74,7 @@ def plain_pages(assignment: Assignment, standing: Standing) -> dict[str, bytes]:
 def draw_figures(
     course: Course, assignment: Assignment, engine: Runner, results: Mapping[str, Result]
 ) -> Iterator[tuple[str, Drawn]]:
-    """Run each student's experiments and hand-marked code, and put what they show in formgrader's notebook."""
+    """Run each student's experiments and hand-marked code, and put the outputs in formgrader's notebook."""
     if assignment.runs_whole:
         # Its notebooks got their outputs when they were graded.
         return iter(())

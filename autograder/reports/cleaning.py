@@ -1,15 +1,16 @@
 """Anybody's HTML, made to run nothing, load nothing and stay in its place."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
-from html import unescape
+from html import escape, unescape
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 import nh3
 from markupsafe import Markup
 
-from autograder.model.outputs import EMBEDDED
+from autograder.model.outputs import EMBEDDED, cut
 from autograder.reports import maths
 from autograder.reports.pictures import ATTACHED, Pictures, address_of, is_fit
 from autograder.reports.text import printable
@@ -20,6 +21,10 @@ TAGS = {
     *("table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td", "ul", "ol", "li", "dl", "dt", "dd"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "details", "summary", "figure", "figcaption"),
 }
+# Parsers take time in the square of the depth, and browsers give up at 512.
+MAX_DEPTH = 100
+# All but the tags that need not be closed.
+_NESTING = re.compile(r"<(/?)(?!(?:p|br|hr|img|input|col|li|d[td]|t[rdh]|option)\b)([a-z]\w*)([^<>]*)")
 _LINKS = ("http://", "https://", "mailto:", "#")
 _LIFTED = f"{ATTACHED}embedded-"
 # As the cleaner writes any tag. Matching them all keeps a match from starting inside an attribute.
@@ -59,12 +64,26 @@ def cleaned(
         found.append((f"{_LIFTED}{len(found)}", address_of({embedded[1].lower(): embedded[2]})))
         return found[-1][0]
 
-    html = printable(_CLEANER.clean(to_html(printable(EMBEDDED.sub(lift, source)))))
+    source = printable(EMBEDDED.sub(lift, source))
+    html = to_html(source)
+    html = printable(_CLEANER.clean(f"<pre>{escape(cut(source))}</pre>" if _is_too_deep(html) else html))
     if not found and "<img" not in html:
         return Markup(html)
     gallery = _Gallery(found)
     html = _TAG.sub(lambda tag: gallery.place(tag[2]) if tag[1] == "img" else tag[0], html)
     return Markup(html) + (gallery.unplaced() if show_unplaced else Markup())
+
+
+def _is_too_deep(html: str) -> bool:
+    if html.count("<") <= MAX_DEPTH:
+        return False
+    depth, opened = 0, Counter[str]()
+    for is_closing, name, rest in _NESTING.findall(html.lower()):
+        step = -bool(opened[name]) if is_closing else not (name in maths.TAGS and rest.endswith("/"))
+        opened[name] += step
+        if (depth := depth + step) > MAX_DEPTH:
+            return True
+    return False
 
 
 class _Gallery:

@@ -101,8 +101,9 @@ def test_a_progress_bar_shows_its_last_state_and_costs_no_room():
         ({"text/html": "<iframe src='a'>", "text/plain": "<IPython.lib.display.IFrame at 0x1>"}, ".cut"),
         ({"text/html": "<td>a" * 100_000, "text/plain": "a table"}, "samp"),
         ({"text/html": '<div class="sk-text-repr-fallback">Trust this notebook</div>'}, "samp"),
+        ({"text/html": "<div></b>" * 30_000}, "pre"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_the_richest_form_that_can_be_shown_is(data, selector):
     assert page(displayed({"text/plain": "plain"} | data)).select(selector)
