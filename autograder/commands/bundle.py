@@ -16,7 +16,14 @@ from autograder.commands import current_course, open_engine
     type=click.IntRange(0),
     default=3,
     show_default=True,
-    help="How many of a student's uploads show their results before the due date.",
+    help="How many of a student's uploads show their results at once.",
+)
+@click.option(
+    "--minutes",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    help="The autograder's timeout, as it is set on Gradescope.",
 )
 @click.option(
     "--with", "libraries", metavar="LIBRARY", multiple=True, help="Install this there too. May be repeated."
@@ -34,6 +41,7 @@ def command(
     assignment_id: str,
     gradescope: bool,
     attempts: int,
+    minutes: int,
     libraries: tuple[str, ...],
     setup: BinaryIO | None,
     output: Path | None,
@@ -51,7 +59,7 @@ def command(
     course = current_course()
     with open_engine(course, unconfined=False, trusted=True) as engine:
         content, parcel = bundle(
-            course, assignment_id, engine, attempts, libraries, setup.read() if setup else b""
+            course, assignment_id, engine, attempts, libraries, setup.read() if setup else b"", minutes
         )
         points = sum(engine.jobs.points(parcel.assignment).values())
     write_whole(

@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.engine import Runner
 from autograder.errors import CourseError
 from autograder.files import read_folder, zipped
-from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
+from autograder.gradescope.parcel import PARCEL_FILE, USUAL_MINUTES, Parcel, score_solution
 from autograder.model.assignment import Assignment
 from autograder.model.installation import PYTHON_VERSION, kit_files, kit_requirements, pins_for
 from autograder.model.regions import language_of
@@ -28,6 +28,7 @@ def bundle(
     attempts: int,
     libraries: Iterable[str] = (),
     setup: bytes = b"",
+    minutes: float = USUAL_MINUTES,
 ) -> tuple[bytes, Parcel]:
     """The zip, and what it holds. `libraries` are installed there too, and `setup` is run after them."""
     assignment = course.assignment(assignment_id)
@@ -38,7 +39,9 @@ def bundle(
             f"{assignment.id} is written in {language}, which Gradescope's image lacks. Write a shell script "
             "that installs its Jupyter kernel, and pass it with --setup."
         )
-    parcel = Parcel(assignment, course.withheld(assignment), score_solution(assignment, engine), attempts)
+    parcel = Parcel(
+        assignment, course.withheld(assignment), score_solution(assignment, engine), attempts, minutes
+    )
     requirements = [*kit_requirements(), *sorted(_imported(assignment)), *libraries]
     files = read_folder(Path(__file__).with_name("templates")) | {
         PARCEL_FILE: pickle.dumps(parcel),

@@ -4,20 +4,31 @@ import json
 import os
 import pickle
 import sys
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autograder.engine import Engine
-from autograder.errors import CourseError, Held
+from autograder.errors import CannotConfine, CourseError, Held
 from autograder.files import write_whole
 from autograder.gradescope import results
+from autograder.gradescope.attempts import graded_before
 from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
-from autograder.model.results import Result
+from autograder.model.assignment import Assignment
+from autograder.model.results import Result, Verdict
 from autograder.sandbox import scratch, visible, warm
 from autograder.sandbox.chroot import Chroot
 from autograder.sandbox.launch import KEPT_ROOT, new_base
 from autograder.submission.files import Submission, read_submission
 
+# Gradescope discards the results of a run that passes its timeout. These are shares of that time: when to
+# start saving what marks can be saved, when to stop waiting, and when to leave whatever is happening.
+_WORRY, _STOP, _LEAVE = 0.3, 0.85, 0.92
+# The share of each time limit that code gets in the run that saves marks.
+_HASTE = 0.1
 _CUT_SHORT = (
     "The grader ended before it had a score, most likely since the container ran out of memory or time. "
     "Raise those in the assignment's settings, and run the autograder again."
@@ -25,9 +36,11 @@ _CUT_SHORT = (
 
 
 def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
-    """Results are written at each stage, so that a container that is killed leaves the best there is."""
+    """Results are written at each stage, each better than the last. `engine` needs two workers."""
+    began, earlier = time.monotonic(), graded_before(folder)
 
-    earlier = _graded_before(folder)
+    def left_until(share: float) -> float:
+        return max(0, began + share * 60 * parcel.minutes - time.monotonic())
 
     def write(content: dict[str, Any]) -> None:
         is_graded = content["extra_data"]["status"] == "graded"
@@ -40,39 +53,69 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
     assignment = parcel.assignment
     write(results.held(assignment, Result(status="held", reason=_CUT_SHORT)))
     submission = read_submission(folder / "submission")
-    try:
-        result = engine.jobs.grade(assignment, submission)
-    except (Held, CourseError) as error:
-        result = Result(status="held", reason=str(error))
+    grading = engine.submit(_result, assignment, engine, submission)
+    if not wait([grading], left_until(_WORRY)).done:
+        write(results.unfinished(assignment, {}, parcel.minutes))
+        saving = engine.submit(_sure_marks, assignment, engine, submission)
+        wait([grading, saving], left_until(_STOP), FIRST_COMPLETED)
+        if saving.done():
+            write(results.unfinished(assignment, saving.result(), parcel.minutes))
+        if not wait([grading], left_until(_STOP)).done:
+            print("Grading did not finish in time.")
+            return
+    result = grading.result()
     for note in filter(None, [result.reason, *result.flags]):
         print(ascii(note)[1:-1])
     if result.status == "held":
         write(results.held(assignment, result))
         return
     write(results.graded(assignment, result))
+    drawing = engine.submit(_illustrations, parcel, engine, submission, result)
     try:
-        write(results.graded(assignment, result, _illustrations(parcel, engine, submission, result)))
+        write(results.graded(assignment, result, drawing.result(left_until(_STOP))))
+    except (Held, CourseError, TimeoutError) as error:
+        print(f"The figures were not drawn. {str(error) or 'There was no time.'}")
+
+
+def _result(assignment: Assignment, engine: Engine, submission: Submission) -> Result:
+    try:
+        return engine.jobs.grade(assignment, submission)
     except (Held, CourseError) as error:
-        print(f"The figures were not drawn. {error}")
+        return Result(status="held", reason=str(error))
 
 
-def _graded_before(folder: Path) -> int:
-    """Held uploads do not count. Gradescope passes on only the latest results, so those carry the count."""
-    file = folder / "submission_metadata.json"
-    uploads = (json.loads(file.read_bytes()) if file.exists() else {}).get("previous_submissions") or []
-    records = ((upload.get("results") or {}).get("extra_data") or {} for upload in uploads)
-    counts = [record["graded_uploads"] for record in records if "graded_uploads" in record]
-    return max(counts, default=sum(not upload.get("autograder_error") for upload in uploads))
+def _sure_marks(assignment: Assignment, engine: Engine, submission: Submission) -> dict[str, Verdict]:
+    """Short limits get past every hang quickly. What is earned under them would be under the real ones."""
+    limits = assignment.limits.model_copy(update={"seconds": assignment.limits.seconds * _HASTE})
+    # A course may allow a cell any time at all.
+    options = replace(assignment.options, seconds=min(assignment.options.seconds, 60) * _HASTE)
+    result = _result(replace(assignment, limits=limits, options=options), engine, submission)
+    return {name: verdict for name, verdict in result.exercises.items() if verdict.score > 0}
 
 
 def _illustrations(
     parcel: Parcel, engine: Engine, submission: Submission, result: Result
 ) -> list[results.Illustration]:
-    assignment = parcel.assignment
-    if assignment.runs_whole:
-        return results.outputs_of(engine.jobs.rehearse(assignment, submission, parcel.withheld))
-    drawn = engine.jobs.draw(assignment, submission, result.exercises)
-    return results.experiments_of(assignment, result, drawn, engine.jobs.draw_expected(assignment))
+    assignment, found = parcel.assignment, []
+    if assignment.checks:
+        # These are drawn without the answers that had to be stopped.
+        drawn = engine.jobs.draw(assignment, submission, result.exercises)
+        found += results.experiments_of(assignment, result, drawn, engine.jobs.draw_expected(assignment))
+    if assignment.runs_whole and _has_hung(assignment, result):
+        found.append(results.Illustration("Figures", "They were not drawn, since a cell had to be stopped."))
+    elif assignment.runs_whole:
+        found += results.outputs_of(engine.jobs.rehearse(assignment, submission, parcel.withheld))
+    return found
+
+
+def _has_hung(assignment: Assignment, result: Result) -> bool:
+    # It loads numpy and pytest, which this process has no other need of.
+    from autograder.judge.errors import stop_sentence
+
+    said = stop_sentence("time", assignment.limits.model_copy(update={"seconds": assignment.options.seconds}))
+    return any(
+        shown.text == said for cells in result.ran.values() for cell in cells for shown in cell.outputs
+    )
 
 
 def prepare(parcel: Parcel, engine: Engine) -> None:
@@ -90,16 +133,28 @@ def prepare(parcel: Parcel, engine: Engine) -> None:
     print(f"The solution earns {sum(scores.values()):g} points, as it should.")
 
 
+def _leave_after(seconds: float) -> None:
+    """Whatever is stuck, the results that are written by then must count."""
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    timer = threading.Timer(seconds, os._exit, [0])
+    timer.daemon = True
+    timer.start()
+
+
 def main() -> None:
     folder, is_building = Path(sys.argv[1]), "--prepare" in sys.argv[2:]
-    with Engine(folder, workers=1, trusted=is_building) as engine:
-        engine.warm_up()
+    with Engine(folder, workers=2) as engine:
+        # The second worker starts only if it is needed, since memory is short.
+        engine.submit(engine.jobs.ready)
         parcel = pickle.loads((folder / "source" / PARCEL_FILE).read_bytes())
         try:
             if is_building:
                 prepare(parcel, engine)
             else:
+                _leave_after(_LEAVE * 60 * parcel.minutes)
                 grade(folder, parcel, engine)
+        except CannotConfine as error:
+            sys.exit(f"Every upload would be held in this image. {error}")
         except CourseError as error:
             sys.exit(str(error))
 

@@ -10,6 +10,8 @@ from autograder.submission.files import Submission
 
 # A pickle, which is safe: the instructor's bvkit writes it, and a copy of that same bvkit reads it.
 PARCEL_FILE = "assignment.pickle"
+# Gradescope's own default.
+USUAL_MINUTES = 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Parcel:
     solution_scores: dict[str, float]
     # How many of a student's graded uploads show their results before the due date.
     attempts: int
+    # Gradescope's timeout for the assignment.
+    minutes: float
 
 
 def score_solution(assignment: Assignment, engine: Runner) -> dict[str, float]:

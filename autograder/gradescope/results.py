@@ -1,6 +1,6 @@
 """A result in the form of Gradescope's results.json."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,9 +88,34 @@ def graded(
     }
 
 
+def unfinished(assignment: Assignment, earned: Mapping[str, Verdict], minutes: float) -> dict[str, Any]:
+    """Held, with the marks that are sure. To show them would give the student a free try."""
+    left = [name for name, q in assignment.questions.items() if not q.is_by_hand and name not in earned]
+    reason = (
+        f"Grading did not finish within {counted(minutes, 'minute')}. The score is only what was earned by "
+        f"then. Not yet judged: {', '.join(left) or 'none'}. Raise the timeout or the container's size in "
+        "the assignment's settings, bundle with a higher --minutes, and run the autograder again."
+    )
+    content = held(assignment, Result(status="held", reason=reason))
+    told = (
+        "Your work was received, but it took too long to grade in full. This is not a grade of zero: it is "
+        "waiting for your instructor.\nLook for a loop that never ends, or a very slow cell. You may submit "
+        "again. If you still see this, tell your instructor."
+    )
+    content["tests"][0]["output"] = told
+    content["tests"] += [
+        {"name": name, "score": verdict.score, "max_score": verdict.max, "visibility": "hidden"}
+        for name, verdict in earned.items()
+    ]
+    return content | {"score": sum(verdict.score for verdict in earned.values()), "output": told}
+
+
 def until_due(content: dict[str, Any]) -> dict[str, Any]:
-    """The same results, kept from the student until the due date. Hidden tests hide the total too."""
-    told = "Your work was received and graded. You will see its score and hints after the due date."
+    """The same results, kept from the student until uploads close. Hidden tests hide the total too."""
+    told = (
+        "Your work was received and graded. You will see its score and hints after the due date, or after "
+        "the late due date if the assignment has one."
+    )
     receipt = {"name": "Received", "status": "passed", "output": told, "visibility": "visible"}
     return content | {"output": told, "visibility": "after_due_date", "tests": [receipt, *content["tests"]]}
 

@@ -23,5 +23,5 @@ if [ -f more-setup.sh ]; then
     bash -e more-setup.sh
 fi
 
-# The build fails here unless the solution scores as it did on the instructor's machine.
+# The build fails here unless code can be confined, and the solution scores as it did on the instructor's machine.
 bash run_autograder --prepare
