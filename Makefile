@@ -1,9 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-SYSTEM_TESTS := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
+NEWEST_PYTHON := 3.14
 
-.PHONY: .venv demo test test-lowest test-system lint audit bench
+.PHONY: .venv demo test test-lowest test-newest test-system lint audit bench
 
 .venv: .venv/installed
 
@@ -25,11 +25,17 @@ test-lowest: .venv
 	$(BIN)/uv pip install --quiet --python .venv/lowest hypothesis pytest-xdist tqdm
 	OPENBLAS_NUM_THREADS=1 .venv/lowest/bin/pytest -q -n 2
 
-# Needs root, and the programs that .ci/system-setup installs. Browsers and package downloads fail now and then
-# by themselves, so a test that fails is tried once more.
+# Needs micromamba, which fetches that Python.
+test-newest: .venv
+	micromamba create --quiet --yes --prefix $(CURDIR)/.venv/newest-python --channel conda-forge python=$(NEWEST_PYTHON)
+	$(BIN)/uv venv --quiet --clear --python .venv/newest-python/bin/python .venv/newest
+	$(BIN)/uv pip install --quiet --python .venv/newest --compile-bytecode --upgrade --editable '.[hub,cluster,postgres]' hypothesis pytest-xdist tqdm
+	OPENBLAS_NUM_THREADS=1 .venv/newest/bin/pytest -q -n 2
+
+# Needs root, and the programs that .ci/system-setup installs.
 test-system: .venv
 	$(INSTALL) --editable '.[browser]'
-	$(SYSTEM_TESTS) || $(SYSTEM_TESTS) --last-failed
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
 
 lint: .venv
 	$(BIN)/ruff check .
