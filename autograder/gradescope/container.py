@@ -6,7 +6,7 @@ import pickle
 import sys
 import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,8 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
     if not wait([grading], left_until(_WORRY)).done:
         write(results.unfinished(assignment, {}, parcel.minutes))
         saving = engine.submit(_sure_marks, assignment, engine, submission)
-        wait([grading, saving], left_until(_STOP), FIRST_COMPLETED)
+        either: list[Future[Any]] = [grading, saving]
+        wait(either, left_until(_STOP), FIRST_COMPLETED)
         if saving.done():
             write(results.unfinished(assignment, saving.result(), parcel.minutes))
         if not wait([grading], left_until(_STOP)).done:

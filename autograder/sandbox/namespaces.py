@@ -44,9 +44,9 @@ class Namespaces:
             lay_way(root, path)
         for path in (*_DEVICES, scratch):
             self._bind(path)
-        # In a new family of processes its id is not the one that /proc knows it by.
+        # In a new family of processes its id is not the one that /proc knows it by. There is no
+        # /proc/self, which libraries take for a sign of a whole /proc.
         (own := under(root, f"/proc/{os.getpid()}")).mkdir(parents=True)
-        own.with_name("self").symlink_to(own.name)
         for name in OF_A_PROCESS:
             (own / name).touch()
             # Not every kernel can mount these, and few libraries need them.

@@ -295,7 +295,7 @@ def test_a_kill_from_outside_is_told_from_a_crash(confined, signal):
     host = host_of(confined)
     with tempfile.TemporaryDirectory(dir=host.base) as scratch, Fork(host, Path(scratch), {}) as fork:
         fork.watch.process.send_signal(signal)
-        assert fork.was_killed() == (signal == 9)
+        assert fork._was_killed() == (signal == 9)
 
 
 def test_a_program_runs_and_signals_its_own_children(confined):
@@ -398,5 +398,5 @@ def test_a_fork_whose_parent_is_killed_is_not_blamed_and_the_next_one_works(conf
         Fork(host, Path(scratch), {}, Request.PLOTS) as fork,
     ):
         fork.watch.process.parent().kill()
-        assert fork.was_killed()
+        assert fork._was_killed()
     assert in_fork(confined, "import scipy") == "worked"
