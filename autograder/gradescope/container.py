@@ -6,8 +6,7 @@ import pickle
 import sys
 import threading
 import time
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import replace
+from concurrent.futures import FIRST_COMPLETED, wait
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from autograder.files import write_whole
 from autograder.gradescope import results
 from autograder.gradescope.attempts import graded_before
 from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
+from autograder.gradescope.sure_marks import quick_runs
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result, Verdict
 from autograder.sandbox import scratch, visible, warm
@@ -26,9 +26,7 @@ from autograder.submission.files import Submission, read_submission
 
 # Gradescope discards the results of a run that passes its timeout. These are shares of that time: when to
 # start saving what marks can be saved, when to stop waiting, and when to leave whatever is happening.
-_WORRY, _STOP, _LEAVE = 0.3, 0.85, 0.92
-# The share of each time limit that code gets in the run that saves marks.
-_HASTE = 0.1
+_WORRY, _STOP, _LEAVE = 0.25, 0.85, 0.92
 _CUT_SHORT = (
     "The grader ended before it had a score, most likely since the container ran out of memory or time. "
     "Raise those in the assignment's settings, and run the autograder again."
@@ -54,16 +52,21 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
     write(results.held(assignment, Result(status="held", reason=_CUT_SHORT)))
     submission = read_submission(folder / "submission")
     grading = engine.submit(_result, assignment, engine, submission)
-    if not wait([grading], left_until(_WORRY)).done:
-        write(results.unfinished(assignment, {}, parcel.minutes))
-        saving = engine.submit(_sure_marks, assignment, engine, submission)
-        either: list[Future[Any]] = [grading, saving]
-        wait(either, left_until(_STOP), FIRST_COMPLETED)
-        if saving.done():
-            write(results.unfinished(assignment, saving.result(), parcel.minutes))
-        if not wait([grading], left_until(_STOP)).done:
-            print("Grading did not finish in time.")
-            return
+    wait([grading], left_until(_WORRY))
+    sure: dict[str, Verdict] = {}
+    for hasty, only in quick_runs(assignment):
+        if grading.done() or not left_until(_STOP):
+            break
+        write(results.unfinished(assignment, sure, parcel.minutes))
+        quick = engine.submit(_result, hasty, engine, submission, only)
+        if quick in wait([grading, quick], left_until(_STOP), FIRST_COMPLETED).done:
+            found = quick.result().exercises.items()
+            sure |= {name: v for name, v in found if v.score > (sure[name].score if name in sure else 0)}
+    if not grading.done():
+        write(results.unfinished(assignment, sure, parcel.minutes))
+    if not wait([grading], left_until(_STOP)).done:
+        print("Grading did not finish in time.")
+        return
     result = grading.result()
     for note in filter(None, [result.reason, *result.flags]):
         print(ascii(note)[1:-1])
@@ -78,20 +81,13 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
         print(f"The figures were not drawn. {str(error) or 'There was no time.'}")
 
 
-def _result(assignment: Assignment, engine: Engine, submission: Submission) -> Result:
+def _result(
+    assignment: Assignment, engine: Engine, submission: Submission, only: list[str] | None = None
+) -> Result:
     try:
-        return engine.jobs.grade(assignment, submission)
+        return engine.jobs.grade(assignment, submission, only)
     except (Held, CourseError) as error:
         return Result(status="held", reason=str(error))
-
-
-def _sure_marks(assignment: Assignment, engine: Engine, submission: Submission) -> dict[str, Verdict]:
-    """Short limits get past every hang quickly. What is earned under them would be under the real ones."""
-    limits = assignment.limits.model_copy(update={"seconds": assignment.limits.seconds * _HASTE})
-    # A course may allow a cell any time at all.
-    options = replace(assignment.options, seconds=min(assignment.options.seconds, 60) * _HASTE)
-    result = _result(replace(assignment, limits=limits, options=options), engine, submission)
-    return {name: verdict for name, verdict in result.exercises.items() if verdict.score > 0}
 
 
 def _illustrations(
