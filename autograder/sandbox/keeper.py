@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 INTERVAL = 0.05
 MAX_OUTPUT = 2000
+# The modules beside this one that every confined Python loads first.
+_AT_STARTUP = ("account", "semaphores")
 
 
 def members(group: int) -> list[psutil.Process]:
@@ -179,7 +181,9 @@ class _Program:
 def _make_home(home: Path, program: str, font_cache: Path) -> dict[str, str]:
     """Fill the program's home folder, and return its environment."""
     (startup := home / ".startup").mkdir()
-    shutil.copyfile(Path(__file__).with_name("semaphores.py"), startup / "sitecustomize.py")
+    for name in _AT_STARTUP:
+        shutil.copyfile(Path(__file__).with_name(f"{name}.py"), startup / f"_confined_{name}.py")
+    (startup / "sitecustomize.py").write_text("".join(f"import _confined_{name}\n" for name in _AT_STARTUP))
     # Matplotlib would spend seconds listing the fonts again.
     (fonts := home / ".matplotlib").mkdir()
     for listing in font_cache.glob("fontlist*.json"):

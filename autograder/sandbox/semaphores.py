@@ -1,7 +1,7 @@
 """Lets `multiprocessing` work with no socket's `connect`, and without /dev/shm, which all users share.
 
 Even `ThreadPool` and tqdm make locks there. The warm parent imports this file, and a confined Python program
-gets a copy as its `sitecustomize`, so it imports nothing of bvkit's.
+gets a copy, so it imports nothing of bvkit's.
 """
 
 import _multiprocessing
@@ -16,7 +16,7 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-_IS_PROGRAM = __name__ == "sitecustomize"
+_IS_PROGRAM = not __package__
 # A pool starts a process for each core, which on a large server would pass the limits.
 _MOST_CORES = 8
 _SemLock: Any = _multiprocessing.SemLock

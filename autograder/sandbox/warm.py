@@ -16,7 +16,7 @@ from autograder.sandbox.import_path import KIT, is_installation
 from autograder.sandbox.requests import Request
 from autograder.sandbox.visible import Visible
 
-_FOR_ALL = "autograder.sandbox.semaphores numpy.linalg numpy.random"
+_FOR_ALL = "autograder.sandbox.account autograder.sandbox.semaphores numpy.linalg numpy.random"
 # In the order of loading. Plots come last, since scores seldom need them.
 _STEPS = {
     Request.PANDAS: "pandas",

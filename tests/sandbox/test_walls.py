@@ -226,6 +226,7 @@ LOOKED_UP = {
     "locale": "locale.setlocale(locale.LC_TIME, 'C.UTF-8'), locale.setlocale(locale.LC_TIME, 'C')",
     "zoneinfo": "str(zoneinfo.ZoneInfo.no_cache('Asia/Tokyo')), len(zoneinfo.available_timezones())",
     "getpass": "bool(getpass.getuser())",
+    "pwd": "pwd.getpwuid(os.getuid()).pw_uid == os.getuid()",
     "socket": "os.path.exists('/etc/services') and socket.getservbyname('http')",
     "os": "min(os.cpu_count(), 8), os.sysconf('SC_NPROCESSORS_ONLN'), len(os.getloadavg())",
     "shutil": "shutil.disk_usage('.').total > 0",
