@@ -33,14 +33,16 @@ USED = {
     "sandbox/cells.py": {
         SHELL + "showindentationerror": "self",
         SHELL + "enable_matplotlib": "self gui",
-        HOOK + "write_output_prompt": "self",
-        HOOK + "write_format_data": "self format_dict md_dict",
-        PUBLISHER + "publish": "self data metadata",
-        PUBLISHER + "clear_output": "self wait",
         "IPython.core.pylabtools:activate_matplotlib": "backend",
         "matplotlib_inline.backend_inline:configure_inline_support": "shell backend",
     }
     | ({SHELL + "_format_exception_for_storage": "self exception"} if IPython.version_info >= (9, 1) else {}),
+    "sandbox/outputs.py": {
+        HOOK + "write_output_prompt": "self",
+        HOOK + "write_format_data": "self format_dict md_dict",
+        PUBLISHER + "publish": "self data metadata",
+        PUBLISHER + "clear_output": "self wait",
+    },
     "sandbox/referee.py": {
         "IPython.core.compilerop:CachingCompiler.cache": "self transformed_code number",
         SHELL + "var_expand": "self cmd depth",
