@@ -23,6 +23,8 @@ EMBEDDED = re.compile(
 # The line that stands for the middle of a long text.
 GAP = re.compile(r"\n\[(Left out here: [\d,]+ of [\d,]+ lines, [\d,]+ of [\d,]+ characters\.)\]\n")
 
+# bvkit 0.2 stored only the start of a long text, and ended it so.
+_EARLIER_ENDS = ("[The rest is left out.]", "characters are shown here.")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # A progress bar writes over its own line.
 _OVERWRITTEN = re.compile(r"(?m)^[^\n]*\r(?=[^\r\n])")
@@ -145,6 +147,8 @@ def cut(text: str, lost_characters: int = 0, lost_lines: int = 0) -> str:
     if len(text) <= MAX_TEXT and text.count("\n") <= MAX_LINES and not lost_characters:
         return text
     text = text.removesuffix("\n")
+    if len(text) <= MAX_TEXT + 100 and text.endswith(_EARLIER_ENDS):
+        return text
     start = text[: MAX_TEXT // 2].split("\n")
     end = text[len(start[0]) :][-MAX_TEXT // 4 :].split("\n")
     # Whole lines where there are any.

@@ -17,7 +17,6 @@ _DRAWING = re.compile(r"<svg\b.*?(?:</svg>|\Z)", re.DOTALL)
 # HTML that only a script would fill in, such as an interactive plot, has neither words nor pictures.
 _VISIBLE = re.compile(r"<img|(?:^|>)\s*[^\s<]")
 _NO_PLAIN_FORM = re.compile(r"<IPython\.(core|lib)\.display\.\w+ (object|at \w+)>")
-_EARLIER_CUT = "\n[The rest is left out.]"
 
 
 @dataclass(frozen=True)
@@ -83,9 +82,7 @@ def safe_output(shown: Shown) -> SafeOutput:
         return SafeOutput(picture=picture, alt=printable(shown.alt), width=shown.width)
     if _NO_PLAIN_FORM.fullmatch(shown.text):
         return SafeOutput(_notice("This output needs a script, the network or a player, so it is not shown."))
-    # bvkit 0.2 stored the start of a long text, and no count of the rest.
-    text = shown.text if shown.text.endswith(_EARLIER_CUT) else cut(shown.text)
-    return SafeOutput(text=printable(text.rstrip()), is_error=shown.kind in ("stderr", "error"))
+    return SafeOutput(text=printable(cut(shown.text).rstrip()), is_error=shown.kind in ("stderr", "error"))
 
 
 def _notice(text: str) -> Markup:

@@ -44,7 +44,7 @@ def page(*messages):
 
 def saved(outputs):
     cell = {"cell_type": "code", "source": "", "outputs": outputs}
-    return saved_cells(json.dumps({"cells": [cell]}).encode())[0].outputs
+    return saved_cells(json.dumps({"cells": [cell]}).encode(), is_cut=True)[0].outputs
 
 
 @given(st.sampled_from([1, 7, 90, 30_000]), st.integers(1, 400_000), st.sampled_from([50, 10**6]))
@@ -68,6 +68,7 @@ def test_many_outputs_keep_the_last_the_result_and_the_error():
     texts = [shown.text for shown in outputs]
     assert len(outputs) <= MAX_OUTPUTS and (texts[0], texts[-1]) == ("line 0\n", "last")
     assert {"42", "Oops: 1", f"Left out here: {1102 - len(outputs):,} of 1,101 outputs."} <= set(texts)
+    assert len(saved(list(map(as_in_notebook, safe_outputs(outputs))))) == len(outputs)
 
 
 def test_large_pictures_give_way_with_a_notice():

@@ -73,7 +73,7 @@ def work_of(
     answer = recorded.by_question.get(name) or Answer(text=None, origins=set())
     is_prose = question.kind == "written"
     outputs, are_saved = (
-        ([], False) if is_prose else _outputs(course, assignment, question, student, answer.text)
+        ([], False) if is_prose else _outputs(course, assignment, question, student, answer.text, grader)
     )
     # The work on a task may be anywhere, and a mark for a blank answer is an exception for one student.
     # So no two of these are taken for the same.
@@ -126,7 +126,7 @@ def _answer_above(assignment: Assignment, question: Question, result: Result) ->
 
 
 def _outputs(
-    course: Course, assignment: Assignment, question: Question, student: str, text: str | None
+    course: Course, assignment: Assignment, question: Question, student: str, text: str | None, grader: str
 ) -> tuple[list[Shown], bool]:
     def own(cells: list[RanCell]) -> list[Shown]:
         def is_part(cell: RanCell) -> bool:
@@ -138,7 +138,7 @@ def _outputs(
     with contextlib.suppress(FileNotFoundError):
         graded = course.autograded(student, assignment.id) / f"{question.notebook}.ipynb"
         if assignment.runs_whole:
-            return own(saved_cells(graded.read_bytes())), False
+            return own(saved_cells(graded.read_bytes(), is_cut=grader != STOCK)), False
     files = files_of(course, assignment, student)()
     # The notebook that has the expected name goes first.
     paths = sorted(filter(is_named_as_notebook, files), key=lambda path: path != f"{question.notebook}.ipynb")
