@@ -68,6 +68,14 @@ def failure(reason: str) -> list[Shown]:
     return [Shown(kind="error", text=reason)]
 
 
+def crowded_out(outputs: list[Shown]) -> list[Shown]:
+    """What is kept of a cell's outputs once the notebook's are too large: a short result or error."""
+    ends = [shown for shown in outputs if shown.kind in ("result", "error") and len(shown.text) <= 2000]
+    kept = [Shown(kind=shown.kind, text=shown.text) for shown in ends[-1:]]
+    notice = Shown(kind="notice", text="This cell's output is left out, as the notebook has too much.")
+    return [notice, *kept] if len(outputs) > len(kept) else kept
+
+
 def error_in(outputs: list[Shown]) -> str:
     return next((shown.text for shown in outputs if shown.kind == "error"), "")
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from autograder.model.ordinary import crowded_out
 from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Error, Report
 from autograder.sandbox.session import Stopped, Unloadable
@@ -86,7 +87,7 @@ def run_notebook(
                     if report.stopped:
                         stopped[number] = report
                     if (room := room - sum(shown.size for shown in report.outputs)) < 0:
-                        report.outputs = []
+                        report.outputs = crowded_out(report.outputs)
                     reports.append(report)
             except Stopped as stop:
                 stopped[len(reports)] = Report(failed=True, stopped=stop.cause)

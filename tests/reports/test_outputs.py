@@ -144,3 +144,10 @@ def test_what_the_last_release_stored_is_not_cut_again():
     text = "a line\n" * 2800 + "\n[The rest is left out.]"
     stored = Shown.model_validate({"kind": "stdout", "text": text, "html": "", "images": {}})
     assert safe_output(stored).text == text
+
+
+def test_a_notebook_with_too_much_output_says_so_and_keeps_its_results(engine):
+    large = "for _ in 'ab': display({'image/png': 'A' * 3_500_000}, raw=True)\n6 * 7"
+    master = plain.assignment(*(plain.answer(name, large) for name in "ab"))
+    _, last = engine.jobs.grade(master, plain.handed_in(plain.copy_of(master))).ran["p1"]
+    assert [shown.kind for shown in last.outputs] == ["notice", "result"] and last.outputs[1].text == "42"
