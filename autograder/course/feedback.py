@@ -2,13 +2,11 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from autograder.course.releasing.students_part import markers_pictures
 from autograder.course.scoring.graded_folder import files_of, write_notebooks
 from autograder.course.scoring.grading import as_chosen, grade
 from autograder.course.scoring.recording import look
@@ -80,10 +78,6 @@ def draw_figures(
         return iter(())
     settlements = look(course, assignment, ()).settlements
     by_hand = [question for question in assignment.questions.values() if question.kind == "code"]
-    # A student's code could display a model answer's picture.
-    secret = markers_pictures(assignment)
-    files = {path: content for path, content in assignment.files.items() if path not in secret}
-    released = replace(assignment, files=files) if secret else assignment
 
     def draw(student: str) -> Drawn:
         folder, result = course.autograded(student, assignment.id), results[student]
@@ -96,9 +90,9 @@ def draw_figures(
             return kept
         submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
-            drawn: Drawn = engine.jobs.draw(released, submission, result.exercises)
+            drawn: Drawn = engine.jobs.draw(assignment, submission, result.exercises)
             for name in last_by_hand.values():
-                drawn |= engine.jobs.draw_answer(released, submission, name, result.answers)
+                drawn |= engine.jobs.draw_answer(assignment, submission, name, result.answers)
         except Held:
             return {cell.key: failure("This could not be drawn.") for cell in assignment.of_kind("supplied")}
         write_notebooks(course, assignment, student, result, drawn)
@@ -113,7 +107,7 @@ def _rehearse(
     course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
 ) -> Iterable[tuple[str, RanNotebooks]]:
     """Each student's notebooks, from a run that meets no hidden test."""
-    withheld, settlements = course.withheld(assignment), look(course, assignment, ()).settlements
+    settlements = look(course, assignment, ()).settlements
 
     def rehearse(student: str) -> RanNotebooks:
         file = course.autograded(student, assignment.id) / REHEARSAL_FILE
@@ -121,7 +115,7 @@ def _rehearse(
             return kept
         submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
-            ran = engine.jobs.rehearse(assignment, submission, withheld)
+            ran = engine.jobs.rehearse(assignment, submission)
         except Held:
             return {}
         write_whole(file, _RAN.dump_json(ran))

@@ -56,7 +56,8 @@ def draw_solution(prepared: Prepared, cells: dict[str, str], files: dict[str, by
     for notebook in prepared.parts:
         own = {key: source for key, source in cells.items() if notebook_of.get(key, notebook) == notebook}
         with Session(
-            prepared.host, replace(prepared.solved(notebook).quick(), files=files, stopped={})
+            replace(prepared.host, withheld=()),
+            replace(prepared.solved(notebook).quick(), files=files, stopped={}),
         ) as session:
             drawn |= _show(session, own, own)
     return drawn

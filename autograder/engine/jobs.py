@@ -17,12 +17,15 @@ from autograder.ordinary.grading import CellGrader
 from autograder.sandbox.session import Host
 from autograder.submission.files import Submission
 
+# An assignment's fingerprint, and its withheld files.
+_Key = tuple[str, tuple[str, ...]]
+
 
 class Jobs:
     def __init__(self, control: socket.socket, base: Path, core: int | None = None) -> None:
         self._control, self._base, self._core = control, base, core
-        self._prepared: dict[str, Prepared] = {}
-        self._cell_graders: dict[str, CellGrader] = {}
+        self._prepared: dict[_Key, Prepared] = {}
+        self._cell_graders: dict[_Key, CellGrader] = {}
 
     def ready(self) -> None:
         """Does nothing. A reply shows that the worker has started."""
@@ -55,9 +58,9 @@ class Jobs:
         with keeping_to(self._core if hurry and not assignment.runs_whole else None):
             return policy.grade(assignment, submission, judges)
 
-    def rehearse(self, assignment: Assignment, submission: Submission, withheld: list[str]) -> RanNotebooks:
+    def rehearse(self, assignment: Assignment, submission: Submission) -> RanNotebooks:
         """The cells and their outputs, from a run that a student may see all of."""
-        return self._cell_grader(assignment).rehearse(submission, withheld)
+        return self._cell_grader(assignment).rehearse(submission)
 
     def grade_on_seeds(
         self, assignment: Assignment, submission: Submission, name: str, seeds: Iterable[int]
@@ -93,14 +96,14 @@ class Jobs:
         return drawing.record(self._prepare(assignment), submission, source)
 
     def _host(self, assignment: Assignment) -> Host:
-        return Host(self._control, self._base, assignment.limits)
+        return Host(self._control, self._base, assignment.limits, withheld=assignment.withheld)
 
     def _cell_grader(self, assignment: Assignment) -> CellGrader:
-        if (key := assignment.fingerprint) not in self._cell_graders:
+        if (key := (assignment.fingerprint, assignment.withheld)) not in self._cell_graders:
             self._cell_graders[key] = CellGrader(assignment, self._host(assignment))
         return self._cell_graders[key]
 
     def _prepare(self, assignment: Assignment) -> Prepared:
-        if (key := assignment.fingerprint) not in self._prepared:
+        if (key := (assignment.fingerprint, assignment.withheld)) not in self._prepared:
             self._prepared[key] = Prepared(assignment, self._host(assignment))
         return self._prepared[key]

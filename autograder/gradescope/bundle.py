@@ -39,9 +39,7 @@ def bundle(
             f"{assignment.id} is written in {language}, which Gradescope's image lacks. Write a shell script "
             "that installs its Jupyter kernel, and pass it with --setup."
         )
-    parcel = Parcel(
-        assignment, course.withheld(assignment), score_solution(assignment, engine), attempts, minutes
-    )
+    parcel = Parcel(assignment, score_solution(assignment, engine), attempts, minutes)
     requirements = [*kit_requirements(), *sorted(_imported(assignment)), *libraries]
     files = read_folder(Path(__file__).with_name("templates")) | {
         PARCEL_FILE: pickle.dumps(parcel),

@@ -16,7 +16,7 @@ from autograder.files import write_whole
 from autograder.gradescope import results
 from autograder.gradescope.attempts import graded_before
 from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
-from autograder.gradescope.sure_marks import quick_runs
+from autograder.gradescope.quick_runs import quick_runs
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result, Verdict
 from autograder.sandbox import scratch, visible, warm
@@ -53,17 +53,21 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
     submission = read_submission(folder / "submission")
     grading = engine.submit(_result, assignment, engine, submission)
     wait([grading], left_until(_WORRY))
-    sure: dict[str, Verdict] = {}
+    earned: dict[str, Verdict] = {}
     for hasty, only in quick_runs(assignment):
         if grading.done() or not left_until(_STOP):
             break
-        write(results.unfinished(assignment, sure, parcel.minutes))
+        write(results.unfinished(assignment, earned, parcel.minutes))
         quick = engine.submit(_result, hasty, engine, submission, only)
         if quick in wait([grading, quick], left_until(_STOP), FIRST_COMPLETED).done:
-            found = quick.result().exercises.items()
-            sure |= {name: v for name, v in found if v.score > (sure[name].score if name in sure else 0)}
+            # Short limits are obstacles, and leave the other marks as good. Any other doubt does not.
+            so_far = quick.result()
+            found = so_far.exercises.items() if so_far.status == "graded" or so_far.retry else ()
+            earned |= {
+                name: v for name, v in found if v.score > (earned[name].score if name in earned else 0)
+            }
     if not grading.done():
-        write(results.unfinished(assignment, sure, parcel.minutes))
+        write(results.unfinished(assignment, earned, parcel.minutes))
     if not wait([grading], left_until(_STOP)).done:
         print("Grading did not finish in time.")
         return
@@ -98,21 +102,11 @@ def _illustrations(
         # These are drawn without the answers that had to be stopped.
         drawn = engine.jobs.draw(assignment, submission, result.exercises)
         found += results.experiments_of(assignment, result, drawn, engine.jobs.draw_expected(assignment))
-    if assignment.runs_whole and _has_hung(assignment, result):
+    if assignment.runs_whole and any(cell.was_stopped for cells in result.ran.values() for cell in cells):
         found.append(results.Illustration("Figures", "They were not drawn, since a cell had to be stopped."))
     elif assignment.runs_whole:
-        found += results.outputs_of(engine.jobs.rehearse(assignment, submission, parcel.withheld))
+        found += results.outputs_of(engine.jobs.rehearse(assignment, submission))
     return found
-
-
-def _has_hung(assignment: Assignment, result: Result) -> bool:
-    # It loads numpy and pytest, which this process has no other need of.
-    from autograder.judge.errors import stop_sentence
-
-    said = stop_sentence("time", assignment.limits.model_copy(update={"seconds": assignment.options.seconds}))
-    return any(
-        shown.text == said for cells in result.ran.values() for cell in cells for shown in cell.outputs
-    )
 
 
 def prepare(parcel: Parcel, engine: Engine) -> None:

@@ -17,8 +17,6 @@ USUAL_MINUTES = 10
 @dataclass(frozen=True)
 class Parcel:
     assignment: Assignment
-    # The assignment's files that were not handed out, which no output shown to a student may draw on.
-    withheld: list[str]
     # On the instructor's machine.
     solution_scores: dict[str, float]
     # How many of a student's graded uploads show their results before the due date.

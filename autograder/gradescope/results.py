@@ -89,7 +89,7 @@ def graded(
 
 
 def unfinished(assignment: Assignment, earned: Mapping[str, Verdict], minutes: float) -> dict[str, Any]:
-    """Held, with the marks that are sure. To show them would give the student a free try."""
+    """Held, with provisional marks. To show them would give the student a free try."""
     left = [name for name, q in assignment.questions.items() if not q.is_by_hand and name not in earned]
     reason = (
         f"Grading did not finish within {counted(minutes, 'minute')}. The score is only what was earned by "

@@ -28,10 +28,12 @@ class Scorer(contextlib.ExitStack):
     def __init__(self, suite: Suite, host: Host, programs: Programs, solved: Programs, seed: str) -> None:
         super().__init__()
         self.seed = seed
-        self._suite, self._host, self._programs, self._rebuilt = suite, host, programs, programs.rebuilt
+        self._suite, self._programs, self._rebuilt = suite, programs, programs.rebuilt
+        # A hint may quote what the code returns, so only the forks that score have the withheld files.
+        self._host_for_hints, self._host = host, replace(host, withheld=())
         # The solution runs in a fork of its own, so the student's code sees its results and never its code.
         self._solution, lean = (
-            self.enter_context(Session(host, replace(program, stopped={})))
+            self.enter_context(Session(self._host, replace(program, stopped={})))
             for program in (solved.quick(), solved.lean)
         )
         self._stand_in = partial(lean.ask, "call_as_stand_in")
@@ -51,7 +53,7 @@ class Scorer(contextlib.ExitStack):
             raise Postponed
         pauses = [(cells, name) for name in doubtful for cells in self._rebuilt.pauses[name]]
         for cells, name in sorted(pauses, key=lambda pause: pause[0]):
-            if scored[name].verdict.outcome != "right" or self._is_a_value(name):
+            if scored[name].verdict.outcome != "right" or self._is_a_choice(name, scored[name]):
                 scored[name] = self._confirmed(name, cells, scored)
         for each in scored.values():
             each.verdict.stood_in = [
@@ -96,7 +98,7 @@ class Scorer(contextlib.ExitStack):
         if not all(each.obstacle for each in tried):
             now.obstacle = None
         # The better of two values would be two tries at a choice.
-        if self._is_a_value(name) and now.values:
+        if now.values and (self._is_a_value(name) or self._is_a_choice(name, now)):
             return now
         # On a tie, an answer that ran says more than an error that only the quick pass met.
         is_clearer = now.verdict.outcome == "wrong" and before.verdict.outcome != "wrong"
@@ -168,7 +170,10 @@ class Scorer(contextlib.ExitStack):
         is_variable = self._programs.lean.forms[name] == "variable"
         expected = [call.expected for trial in scored.trials for call in trial.calls if call.returned]
         values = scored.values + expected
-        return self._is_a_value(name) and any(_can_be_guessed(v, is_variable) for v in values)
+        if not self._is_a_value(name):
+            # One function may hold the letters for several parts of a question.
+            return bool(expected) and all(isinstance(each, str) and len(each) == 1 for each in expected)
+        return any(_can_be_guessed(v, is_variable) for v in values)
 
     def _is_doubtful(self, name: str, scored: Scored) -> bool:
         is_right = scored.verdict.outcome == "right"
@@ -189,24 +194,23 @@ class Scorer(contextlib.ExitStack):
         if (key := (with_experiments, stand_ins, for_hints)) not in self._sessions:
             is_whole = with_experiments or for_hints
             program = self._programs.quick(with_experiments) if is_whole else self._programs.lean
-            self._sessions[key] = self.enter_context(Session(self._host, program, stand_ins, self._stand_in))
+            host = self._host_for_hints if for_hints else self._host
+            self._sessions[key] = self.enter_context(Session(host, program, stand_ins, self._stand_in))
         return self._sessions[key]
 
     @cached_property
     def _top_down(self) -> TopDownSession:
-        return self._new_top_down()
+        return self._new_top_down(self._host)
 
     @cached_property
     def _top_down_for_hints(self) -> TopDownSession:
-        session = self._new_top_down()
+        session = self._new_top_down(self._host_for_hints)
         session.hung = self._top_down.hung
         return session
 
-    def _new_top_down(self) -> TopDownSession:
+    def _new_top_down(self, host: Host) -> TopDownSession:
         programs = self._programs
-        return self.enter_context(
-            TopDownSession(self._host, programs.top_down, programs.too_new, self._stand_in)
-        )
+        return self.enter_context(TopDownSession(host, programs.top_down, programs.too_new, self._stand_in))
 
 
 def _can_be_guessed(value: object, is_variable: bool) -> bool:

@@ -13,6 +13,7 @@ from autograder.model.checked import checked_answers, self_checked
 from autograder.model.limits import Limits
 from autograder.model.ordinary import NbgraderOptions
 from autograder.model.question import Question, questions_in
+from autograder.model.regions import language_of
 from autograder.model.versions import digest
 
 HELPER_FILE = "bvhelper.py"
@@ -33,6 +34,8 @@ class Assignment:
     options: NbgraderOptions = field(default_factory=NbgraderOptions)
     # Every text that each cell has been released with, by "NOTEBOOK/CELL ID".
     released_text: dict[str, list[str]] = field(default_factory=dict)
+    # The files that the release left out. No run whose output a student reads may have them.
+    withheld: tuple[str, ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, since another thread may fill in a cached property while this one sends it to a worker."""
@@ -55,7 +58,7 @@ class Assignment:
         for name, notebook in self.notebooks.items():
             prefix = "" if name == self.id else f"{name}/"
             own = [
-                read_cell(raw, place, name, prefix, self.checked)
+                read_cell(raw, place, name, prefix, self.checked, language_of(notebook))
                 for place, raw in enumerate(notebook["cells"])
             ]
             self._require_distinct(cell.name for cell in own if cell.name)

@@ -28,6 +28,7 @@ class Cell:
     # The notebook's file name, without .ipynb.
     notebook: str
     is_code: bool
+    is_python: bool
     # Unique in the whole assignment.
     key: str
     # The cell's JSON.
@@ -44,7 +45,14 @@ class Cell:
         return self.name.removeprefix(SELF_CHECK_PREFIX)
 
 
-def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, checked: Collection[str]) -> Cell:
+def read_cell(
+    raw: dict[str, Any],
+    place: int,
+    notebook: str,
+    prefix: str,
+    checked: Collection[str],
+    language: str = "python",
+) -> Cell:
     """`checked` are the answers that hidden checks judge."""
     marks, is_code = raw["metadata"].get("nbgrader", {}), raw["cell_type"] == "code"
     kind: CellKind
@@ -68,6 +76,7 @@ def read_cell(raw: dict[str, Any], place: int, notebook: str, prefix: str, check
         tags=tuple(raw["metadata"].get("tags", ())),
         notebook=notebook,
         is_code=is_code,
+        is_python=language.lower() == "python",
         key=prefix + cell_id,
         raw=raw,
     )

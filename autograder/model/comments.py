@@ -3,14 +3,19 @@
 import re
 
 _LINE = re.compile(r"\s*(?:#+|//+|%+|--(?!\w)|;+) ?")
+# In Python a line may go on with `% values` or `// 2`.
+_PYTHON_LINE = re.compile(r"\s*#+ ?")
 _DIRECTIVE = re.compile(r'\s*#(?:include ?[<"]|define [A-Z_]|pragma |ifn?def |endif)')
 _MAGIC = re.compile(r"\s*%%?(?:[a-z]|R\b)")
 _BLOCKS = {"/*": "*/", "#=": "=#", "%{": "%}", "(*": "*)", "{-": "-}", "<!--": "-->"}
 _QUOTES = re.compile(r"\"\"\"|'''")
-_AT_THE_END = re.compile(r"""(?:"[^"]*"|'[^']*'|[^"'#])*?\S(?P<comment>\s+(?:#+|//|%|--) ?(?P<words>.*))""")
+_AT_THE_END = {
+    is_python: re.compile(rf"""(?:"[^"]*"|'[^']*'|[^"'#])*?\S(?P<comment>\s+(?:{signs}) ?(?P<words>.*))""")
+    for is_python, signs in ((True, "#+"), (False, "#+|//|%|--"))
+}
 
 
-def comments_in(lines: list[str]) -> list[str | None]:
+def comments_in(lines: list[str], is_python: bool) -> list[str | None]:
     """For each line, its words if it is all comment, and None if it is code. A blank line has no words."""
     found: list[str | None] = []
     closer, is_comment, last_code = "", False, ""
@@ -18,14 +23,14 @@ def comments_in(lines: list[str]) -> list[str | None]:
     has_magics = not any(re.match(r"\s*%+ ", line) for line in lines)
     for line in lines:
         if not closer:
-            closer, is_comment, line = _opened(line, last_code)
+            closer, is_comment, line = _opened(line, last_code, is_python)
         if closer:
             words, is_closed, _ = line.partition(closer)
             found.append(re.sub(r"^\s*\*(?!\S) ?", "", words) if is_comment else None)
             closer = "" if is_closed else closer
         elif _DIRECTIVE.match(line) or (has_magics and _MAGIC.match(line)):
             found.append(None)
-        elif sign := _LINE.match(line):
+        elif sign := (_PYTHON_LINE if is_python else _LINE).match(line):
             found.append(line[sign.end() :])
         else:
             found.append(None if line.strip() else "")
@@ -33,21 +38,21 @@ def comments_in(lines: list[str]) -> list[str | None]:
     return found
 
 
-def split_comment(line: str) -> tuple[str, str]:
+def split_comment(line: str, is_python: bool) -> tuple[str, str]:
     """A line of code without the comment at its end, and that comment's words."""
-    found = _AT_THE_END.fullmatch(line)
+    found = _AT_THE_END[is_python].fullmatch(line)
     return (line[: found.start("comment")], found["words"]) if found else (line, "")
 
 
-def _opened(line: str, last_code: str) -> tuple[str, bool, str]:
+def _opened(line: str, last_code: str, is_python: bool) -> tuple[str, bool, str]:
     """What will close the block or long string that the line opens, whether it is a comment, and the rest."""
     text = line.strip()
-    for opener, closer in _BLOCKS.items():
-        # "#=====" is a rule, and "(*pair, 1)" is Python.
+    for opener, closer in () if is_python else _BLOCKS.items():
+        # "#=====" is a rule.
         is_apart = opener in ("/*", "<!--") or not text[len(opener) :][:1].strip()
         if text.startswith(opener) and is_apart and (closer not in text or text.endswith(closer)):
             return closer, True, text[len(opener) :].lstrip()
-    quotes = None if _LINE.match(line) else _QUOTES.search(text)
+    quotes = None if (_PYTHON_LINE if is_python else _LINE).match(line) else _QUOTES.search(text)
     if quotes is None:
         return "", False, line
     # A string that stands alone is a comment, unless it is a docstring or an argument.

@@ -87,7 +87,7 @@ def _split(question: Question, options: NbgraderOptions) -> tuple[str, list[str]
     """The model answer, and the lines of the scheme."""
     cell, lines = question.cell, lines_of(question.cell, options)
     texts = [line.text for line in lines]
-    words = comments_in(texts) if cell.is_code else list[str | None](texts)
+    words = comments_in(texts, cell.is_python) if cell.is_code else list[str | None](texts)
     inside = {number - 1 for number in lines_inside(cell.source, options.mark_scheme)}
     if not inside:
         solved = {

@@ -92,6 +92,7 @@ class RanCell(BaseModel):
     outputs: list[Shown] = []
     # Pasted pictures: by name, the base64 text of each media type.
     attachments: dict[str, dict[str, str]] = {}
+    was_stopped: bool = False
 
 
 # By the master notebook's name.

@@ -23,7 +23,6 @@ _CODE_STUBS = {
 }
 _TO_MARKERS = re.compile(rf"\b(?:{TO_MARKERS})", re.IGNORECASE)
 _LISTED = re.compile(r"\s*[-*+•|]\s")
-_SWITCHED_OFF_CODE = re.compile(r"\s*(?:[\w.]+\(.*\)|[\w.]+ (?:=|<-) \S.*);?\s*")
 # Such as "## Part b", "**2.**" or "(b)".
 _NEXT_PART = re.compile(r"#{1,6} |[*_]*(?:\(?[a-z]\)|(?:part|question|step|task) \w)|\*\*\d", re.IGNORECASE)
 _REQUEST = re.compile(
@@ -45,7 +44,7 @@ def language_of(notebook: dict[str, Any]) -> str:
 
 
 def lines_of(cell: Cell, options: NbgraderOptions) -> tuple[Line, ...]:
-    return _lines(cell.source, cell.kind, cell.is_code, options.regions)
+    return _lines(cell.source, cell.kind, cell.is_code, cell.is_python, options.regions)
 
 
 def as_released(cell: Cell, options: NbgraderOptions, language: str, with_rubric: bool = False) -> str:
@@ -81,7 +80,7 @@ def lines_inside(source: str, delimiters: tuple[str, str]) -> set[int]:
 
 @lru_cache(maxsize=4096)
 def _lines(
-    source: str, kind: CellKind, is_code: bool, regions: tuple[tuple[str, str], ...]
+    source: str, kind: CellKind, is_code: bool, is_python: bool, regions: tuple[tuple[str, str], ...]
 ) -> tuple[Line, ...]:
     texts = source.split("\n")
     if kind in ANSWER_KINDS and regions[0][0] not in source:
@@ -93,7 +92,7 @@ def _lines(
             lines[number - 1] = Line(texts[number - 1], owner)
     if kind not in (*ANSWER_KINDS, "task"):
         return tuple(lines)
-    words = comments_in(texts) if is_code else list[str | None](texts)
+    words = comments_in(texts, is_python) if is_code else list[str | None](texts)
     outside = [at for at, line in enumerate(lines) if line.owner in ("student", "solution")]
     stretches = [list(run) for _, run in groupby(outside, lambda at: lines[at].owner)]
     for place, stretch in enumerate(stretches):
@@ -102,32 +101,27 @@ def _lines(
         if lines[stretch[0]].owner == "solution" or (kind == "answer" and not is_below):
             continue
         own, is_rubrics_place = [words[at] for at in stretch], is_below and is_last and kind != "answer"
-        rubric = (
-            _below_the_answer(own, is_code) if is_rubrics_place else _among_questions(own, is_below, is_last)
-        )
+        rubric = _below_the_answer(own) if is_rubrics_place else _among_questions(own, is_below, is_last)
         for at in stretch[rubric]:
             if words[at] is not None and (texts[at].strip() or None not in words[at : stretch[-1] + 1]):
                 lines[at] = Line(texts[at], "rubric")
         for at in stretch if is_below else ():
-            code, comment = split_comment(texts[at]) if words[at] is None else ("", "")
-            if _awards(comment) or (is_rubrics_place and POINTS.search(comment)):
+            code, comment = split_comment(texts[at], is_python) if words[at] is None else ("", "")
+            if (
+                _awards(comment)
+                or (is_rubrics_place and comment and is_python)
+                or (is_last and POINTS.search(comment))
+            ):
                 lines[at] = Line(texts[at], "student", code)
     return tuple(lines)
 
 
-def _below_the_answer(words: list[str | None], is_code: bool) -> slice:
-    """The rubric's place. Here students have only code, and comments that plainly go with it."""
-    start = 0
-    for _, run in groupby(words, lambda line: line is None):
-        passage = [line or "" for line in run]
-        end = start + len(passage)
-        if any(map(str.strip, passage)):
-            leads_into_code = end < len(words) and (passage[-1].strip() or not passage[0].strip())
-            goes_with_code = leads_into_code or any(map(_SWITCHED_OFF_CODE.fullmatch, passage))
-            if not (is_code and goes_with_code) or any(map(_may_be_rubric, passage)):
-                return slice(start, None)
-        start = end
-    return slice(0)
+def _below_the_answer(words: list[str | None]) -> slice:
+    """The rubric's place. Only code is known to be the student's here, so it starts at the first words."""
+    first = next((at for at, line in enumerate(words) if line and line.strip()), None)
+    if first is None:
+        return slice(0)
+    return slice(first if None in words[:first] else 0, None)
 
 
 def _among_questions(words: list[str | None], is_below: bool, is_last: bool) -> slice:
@@ -140,11 +134,17 @@ def _among_questions(words: list[str | None], is_below: bool, is_last: bool) -> 
         line = lines[at]
         if not is_below:
             # "5 points: prove that ..." can open a question.
-            return _awards(line) and bool(at > filled[0] or BULLET.match(line) or HEADING.match(line))
+            return (
+                _awards(line)
+                and not line.rstrip().endswith("?")
+                and bool(at > filled[0] or BULLET.match(line) or HEADING.match(line))
+            )
         # Straight after a solution an item is that solution's, unless it leads into the next.
         follows = not is_last and all(map(str.strip, lines[filled[0] : at])) and None not in words[:at]
         leads = at >= paragraphs[-1] and None not in words[at:] and not _LISTED.match(line)
-        return _awards(line) or (follows and not leads and _has_points(line) and not _asks(line))
+        return _awards(line) or (
+            (is_last or (follows and not leads)) and _has_points(line) and not _asks(line)
+        )
 
     def resumes(at: int) -> bool:
         if any(map(_awards, lines[at:])):
@@ -173,12 +173,6 @@ def _awards(line: str) -> bool:
 
 def _is_for_markers(line: str) -> bool:
     return _awards(line) or bool(_TO_MARKERS.search(line) or _LISTED.match(line))
-
-
-def _may_be_rubric(line: str) -> bool:
-    # A line that starts with a small number may give points in any language.
-    is_counted = re.match(r"[-+(\[]?\d\d?(?:[.,]\d+)? ?[^\W\d]{2}", unlisted(line))
-    return _is_for_markers(line) or bool(is_counted) or _has_points(line)
 
 
 def _has_points(line: str) -> bool:

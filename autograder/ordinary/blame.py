@@ -15,7 +15,7 @@ from autograder.syntax.names import names_in, words_in
 from autograder.syntax.newer import newer_syntax
 
 _DOWNLOADS = re.compile(
-    r"(?m)^(?:\s*!|.*\b(?:os\.system|subprocess\.\w+)\().*\b(?:wget|curl|gdown|git clone)\b"
+    r"""(?m)(?:!|[;&|]|^|\((?:\[|f)?["'])\s*(?:(?:wget|curl|gdown)[ "']|git(?: |["'], *["'])clone)"""
 )
 _REFUSED_PROGRAM = re.compile(
     r"(?m)^[\w.-]+: .*(?:Operation not permitted|Permission denied|File too large)$"
@@ -43,6 +43,10 @@ def obstacle_to(test: Cell, run: Run, solution: Run) -> str | None:
                 matters = True
             if matters:
                 return obstacle.cause
+    if run.fails_by_raw_output_alone(test) and not run.is_blank(test):
+        return (
+            "it failed only for text on standard error, which the test or the student's code may have written"
+        )
     if not is_solved and not run.is_blank(test) and _shortage(run, test):
         return _shortage(solution, test)
     return None
@@ -66,9 +70,9 @@ def _obstacles(run: Run, at: int) -> Iterator[Obstacle]:
     if any("SyntaxError" in error.kinds for error in report.errors) and (newer := newer_syntax(source)):
         yield Obstacle(cause=newer)
     # Another program only says what it was refused.
-    if not run.is_forked and _DOWNLOADS.search(source):
+    if report.ran_program and _DOWNLOADS.search(source):
         yield Obstacle(cause=NETWORK)
-    elif not run.is_forked and (refusal := _REFUSED_PROGRAM.search(_printed(report))):
+    elif report.ran_program and (refusal := _REFUSED_PROGRAM.search(_printed(report))):
         yield Obstacle(cause=f"the sandbox refused a program that it runs ({refusal[0][:200]})")
 
 
@@ -130,6 +134,8 @@ def _shortage(run: Run, test: Cell) -> str | None:
             )
         if report.error and "KeyError" in kinds and "environ" in step.source:
             return f"it reads the environment variable {report.error.text}. Set it in a locked cell"
+        if report.ran_program and kinds and "AssertionError" not in kinds:
+            return "even the solution fails in the sandbox, where it starts another process"
         if report.stopped == "time":
             return "even the solution runs out of time. Raise c.Execute.timeout in nbgrader_config.py"
         if report.stopped:

@@ -14,7 +14,7 @@ from pathlib import PurePosixPath
 
 from autograder.model.assignment import HELPER_FILE
 from autograder.submission import code
-from autograder.syntax.names import words_in
+from autograder.syntax.names import names_in, reached, words_in
 
 
 def _set(words: str) -> frozenset[str]:
@@ -24,6 +24,7 @@ def _set(words: str) -> frozenset[str]:
 # These write to standard error's descriptor, or start a program that may.
 RAW_OUTPUT = _set("os.write os.fdopen sys.__stderr__ ctypes")
 PROGRAMS = _set("subprocess multiprocessing concurrent os.system os.popen os.fork")
+RAW = RAW_OUTPUT | PROGRAMS
 # With these a fork could also pass what a kernel fails, so it does not help that the solution passes there.
 _ONLY_IN_A_KERNEL = RAW_OUTPUT | _set("asyncio await tornado trio anyio nest_asyncio %run-notebook")
 # The solution may pass for asking one thing of these, and a student ask another.
@@ -51,6 +52,14 @@ _MAX_MODULE = 200_000
 def footprint(cells: Iterable[str]) -> frozenset[str]:
     """Such as "numpy", "os.path" and "%time"."""
     return frozenset[str]().union(*map(_uses, cells))
+
+
+def reached_by(source: str, cells: Iterable[str]) -> list[str]:
+    """The statements of these cells that define what `source` uses, directly or through each other."""
+    cells = list(cells)
+    names = reached(words_in(source), *map(code.reads_of, cells))
+    body = (statement for cell in cells for statement in code.statements(cell) or ())
+    return [ast.unparse(statement) for statement in body if names_in(statement).binds & names]
 
 
 def modules_used(cells: Iterable[str], files: Mapping[str, bytes]) -> dict[str, str]:

@@ -63,10 +63,10 @@ class CellGrader:
         ]
         return judged
 
-    def rehearse(self, submission: Submission, withheld: list[str]) -> RanNotebooks:
-        """Run with no hidden test and none of the `withheld` files, so that all may be shown."""
+    def rehearse(self, submission: Submission) -> RanNotebooks:
+        """Run with no hidden test and no withheld file, so that all may be shown."""
         chosen = {
-            name: found[0].as_released(self._notebooks.masters[name], withheld)
+            name: found[0].as_released(self._notebooks.masters[name], self._assignment.withheld)
             for name, found in versions_of(self._assignment, self._notebooks.masters, submission).items()
             if found
         }
@@ -102,12 +102,12 @@ class CellGrader:
 
     def _run_for_marks(self, chosen: Chosen) -> Runs:
         runs = self._notebooks.run(chosen)
-        if not any(run.lost for run in runs.values()):
-            return runs
         # Running the solution may show that the class belongs in a real kernel.
-        if any(run.is_forked and not self._solution_of(run).master.may_fork for run in runs.values()):
+        if any(
+            run.lost and run.is_forked and not self._solution_of(run).master.may_fork for run in runs.values()
+        ):
             runs = self._notebooks.run(chosen)
-        if not any(map(_may_hide_why_it_lost, runs.values())):
+        if not any(map(_may_hide_an_obstacle, runs.values())):
             return runs
         # Tracing slows the code, so the run that does it gives no score.
         traced = self._notebooks.run(chosen, "tracing", earlier=runs)
@@ -134,11 +134,13 @@ class CellGrader:
         return found
 
 
-def _may_hide_why_it_lost(run: Run) -> bool:
-    if not run.master.is_python or all(map(run.is_blank, run.lost)):
-        return False
-    cells = (step.source for step in run.steps if step.role != "text")
-    return any(map(_MAY_HIDE_AN_OBSTACLE.search, [*cells, *run.students_code]))
+def _may_hide_an_obstacle(run: Run) -> bool:
+    """A fork is traced whatever it earned. To move only those that lose to a kernel would be a second try."""
+    has_lost = not all(map(run.is_blank, run.lost))
+    sources = run.students_code if run.is_forked else []
+    if has_lost:
+        sources = [*run.students_code, *(step.source for step in run.steps if step.role != "text")]
+    return run.master.is_python and any(map(_MAY_HIDE_AN_OBSTACLE.search, sources))
 
 
 def _as_cells(runs: Runs, chosen: Chosen) -> RanNotebooks:
@@ -161,6 +163,7 @@ def _cells_of(run: Run, version: Version) -> list[RanCell]:
                 is_supplied=step.is_untouched,
                 outputs=report.outputs + stop,
                 attachments=step.attachments,
+                was_stopped=bool(report.stopped),
             )
         )
     if not run.master.is_run:

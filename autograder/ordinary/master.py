@@ -10,7 +10,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS, Cell
 from autograder.model.regions import as_released, language_of
 from autograder.ordinary.files import folder_for, given_files
-from autograder.ordinary.footprint import footprint, modules_used, suits_a_fork
+from autograder.ordinary.footprint import RAW, footprint, modules_used, reached_by, suits_a_fork
 from autograder.ordinary.forked import forked_kernel
 from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Report
@@ -56,10 +56,9 @@ class Master:
         self.checked, self.given_files = assignment.checked, sorted(given_files(assignment))
         modules = modules_used(_code(self.cells), assignment.files)
         self._fork_kind = fork_for([*_code(self.cells), *modules.values()])
-        given = [cell for cell in self.cells if cell.kind not in ANSWER_KINDS]
-        # What the instructor's code uses, without the solution and with it.
-        self.given_footprint = footprint([*map(without_installing, _code(given)), *modules.values()])
-        self.footprint = self.given_footprint | footprint(map(without_installing, _code(self.cells)))
+        self._files = assignment.files
+        # What the instructor's code uses, with the solution.
+        self.footprint = footprint([*map(without_installing, _code(self.cells)), *modules.values()])
         self._watched = self._to_watch()
         marker = self.options.autotest_options.get("autotest_delimiter", "AUTOTEST")
         if any(cell.kind == "test" and marker in cell.source for cell in self.cells):
@@ -74,6 +73,12 @@ class Master:
     def cell_for(self, test: Cell) -> Cell:
         """The test as it is run, with any AUTOTEST lines expanded."""
         return next(cell for cell in self.tests if cell.key == test.key)
+
+    def may_write_raw(self, test: Cell) -> bool:
+        """Whether the test, or code of the instructor's that it calls, can write to a file descriptor."""
+        given = _code(cell for cell in self.cells if cell.kind not in ANSWER_KINDS)
+        sources = [test.source, *reached_by(test.source, given)]
+        return bool(footprint([*sources, *modules_used(sources, self._files).values()]) & RAW)
 
     def run(
         self,

@@ -46,6 +46,7 @@ class Report(BaseModel):
     obstacles: list[Obstacle] = []
     # Whether it did something that may go otherwise in a fork than in a real kernel.
     wants_kernel: bool = False
+    ran_program: bool = False
     # Why it had to be stopped: "time", "crashed" and so on.
     stopped: str = ""
     # Errors that were no fault of the student's, after which the rest of the cell ran.

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autograder.model.cells import Cell
-from autograder.ordinary.footprint import PROGRAMS, RAW_OUTPUT, footprint
+from autograder.ordinary.footprint import RAW, footprint
 from autograder.ordinary.layout import Step
 from autograder.ordinary.master import Master
 from autograder.ordinary.report import Report
-
-_RAW = RAW_OUTPUT | PROGRAMS
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Run:
         """nbgrader's rule, except that warnings and what the student's code prints fail nothing."""
         report, ignored = self.reports[self.tests[test.key]], self.master.options.ignored_stderr
         stderr = report.stderr + (
-            report.raw_stderr if report.raw_stderr and self._may_write_raw(test) else ""
+            report.raw_stderr if report.raw_stderr and self.master.may_write_raw(test) else ""
         )
         return report.failed or bool(stderr and not (ignored and re.search(ignored, stderr)))
 
@@ -73,8 +71,8 @@ class Run:
         is_in_notebook = bool(answers) and not self.master.options.editable_files
         return not self.score(test) and is_in_notebook and all(self.steps[at].is_untouched for at in answers)
 
-    def _may_write_raw(self, test: Cell) -> bool:
-        """Whether text on standard error's descriptor is the test's, not a library's or the student's."""
-        if footprint([test.source]) & _RAW:
-            return True
-        return bool(self.master.given_footprint & _RAW and not footprint(self.students_code) & _RAW)
+    def fails_by_raw_output_alone(self, test: Cell) -> bool:
+        """Whether it failed only for text on the descriptor, which the student's code could have written."""
+        report = self.reports[self.tests[test.key]]
+        is_only_sign = self.has_failed(test) and not (report.failed or report.stderr)
+        return is_only_sign and bool(footprint(self.students_code) & RAW)

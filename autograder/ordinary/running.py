@@ -114,6 +114,7 @@ def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Repor
         earlier, report = report, _run(kernel, source, number, step)
         report.outputs[:0], report.passed_over = earlier.outputs, earlier.errors
         report.obstacles[:0] = earlier.obstacles
+        report.ran_program |= earlier.ran_program
     return report
 
 

@@ -23,7 +23,7 @@ class Version:
     files: dict[str, bytes]
     flags: list[str]
 
-    def as_released(self, master: Master, withheld: list[str]) -> "Version":
+    def as_released(self, master: Master, withheld: tuple[str, ...]) -> "Version":
         """Without the hidden tests, and without the `withheld` files."""
         released = {cell.key: text for cell, text in zip(master.cells, master.released, strict=True)}
         steps = [

@@ -16,8 +16,13 @@ from typing import Any
 # A test may replace a built-in, to count or forbid its use. This file keeps to the real ones.
 globals()["__builtins__"] = dict(vars(builtins))
 
-_EQUALITY, _ORDER = "__eq__", "__lt__ __le__ __gt__ __ge__"
-_METHODS = {ast.Eq: _EQUALITY, ast.In: _EQUALITY} | dict.fromkeys((ast.Lt, ast.LtE, ast.Gt, ast.GtE), _ORDER)
+_EQUALITY = "__eq__"
+# Python also tries the other side's reflection.
+_METHODS = {
+    **dict.fromkeys((ast.Eq, ast.In), _EQUALITY),
+    **dict.fromkeys((ast.Lt, ast.Gt), "__lt__ __gt__"),
+    **dict.fromkeys((ast.LtE, ast.GtE), "__le__ __ge__"),
+}
 _COMPARING_CALL = re.compile("(?!.*instance).*(assert|equal|close|check|eq_)", re.IGNORECASE)
 # What a test was given to compare: an object of a class that is no library's, one whose comparison the
 # student wrote, and one whose comparison never looks at the other side.
@@ -84,11 +89,26 @@ def traits_of(value: Any, methods: str, is_students: Callable[[str], bool], dept
         method = next(
             (members[name] for members in map(_members_of, _bases_of(kind)) if name in members), None
         )
-        if type(method) is FunctionType:
+        if type(method) is FunctionType and not _is_a_stub(method.__code__):
             if is_students(method.__code__.co_filename):
                 yield from (HOME_MADE, OWN_COMPARISON)
             if _ignores_the_other_side(method.__code__):
                 yield BLIND
+
+
+@lru_cache(maxsize=256)
+def _is_a_stub(method: CodeType) -> bool:
+    """Whether it can only raise, or give None, False or NotImplemented. None of those passes a test."""
+    steps = list(dis.get_instructions(method))
+    results = [
+        step if step.opname == "RETURN_CONST" else before
+        for before, step in zip(steps, steps[1:])  # noqa: B905
+        if step.opname.startswith("RETURN_")
+    ]
+    return all(
+        (step.opname.endswith("_CONST") and not step.argval) or step.argval == "NotImplemented"
+        for step in results
+    )
 
 
 @lru_cache(maxsize=256)

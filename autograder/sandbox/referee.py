@@ -29,12 +29,8 @@ globals()["__builtins__"] = dict(vars(builtins))
 MAX_OBSTACLES = 20
 MAX_STDERR = 2000
 # Python's names for what a real kernel may do and a fork may not.
-_BEYOND_A_FORK = frozenset(
-    """
-    subprocess.Popen os.system os.fork os.forkpty os.posix_spawn os.exec os.kill os.killpg os.chmod os.chown
-    os.utime fcntl.flock socket.__new__
-    """.split()  # noqa: SIM905
-)
+_STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
+_BEYOND_A_FORK = {"os.kill", "os.killpg", "os.chmod", "os.chown", "os.utime", "fcntl.flock", "socket.__new__"}
 _USES_THE_NETWORK = frozenset({"socket.getaddrinfo", "socket.gethostbyname"})
 _SLIPS_WITH_FILES = (errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY)
 
@@ -126,7 +122,9 @@ class Referee:
             return write(text)
 
         def audit(event: str, _: Any) -> None:
-            if event in _BEYOND_A_FORK:
+            if event in _STARTS_A_PROGRAM:
+                self._report.update(wants_kernel=True, ran_program=True)
+            elif event in _BEYOND_A_FORK:
                 self._report["wants_kernel"] = True
             elif event in _USES_THE_NETWORK:
                 self._meet(NETWORK, _frames())

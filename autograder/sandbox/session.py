@@ -43,6 +43,8 @@ class Host:
     limits: Limits
     # Whether other students are waiting, so that slow work should raise `Postponed`.
     hurry: bool = False
+    # Files that a session does not get. Only one whose output no student reads may clear this.
+    withheld: tuple[str, ...] = ()
 
 
 class Stopped(BaseException):
@@ -197,6 +199,8 @@ class Session:
         scratch = Path(tempfile.mkdtemp(dir=host.base))
         self._cleanup.callback(remove, scratch)
         for path, content in program.files.items():
+            if path.removeprefix(program.folder) in host.withheld:
+                continue
             # A student's file may have the name of one of the assignment's folders, or the other way round.
             with contextlib.suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
                 write_files(scratch, {path: content})

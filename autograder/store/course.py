@@ -121,6 +121,12 @@ class Course:
         return [only]
 
     def assignment(self, assignment_id: str) -> Assignment:
+        assignment = self._read_assignment(assignment_id)
+        release = self.release(assignment.id)
+        withheld = [path for path in assignment.files if release.is_dir() and not (release / path).exists()]
+        return replace(assignment, withheld=tuple(withheld)) if withheld else assignment
+
+    def _read_assignment(self, assignment_id: str) -> Assignment:
         (assignment_id,) = self.assignment_ids(assignment_id)
         checks, source = self._read_checks(assignment_id), self._read_source(assignment_id)
         notebooks = self._masters(assignment_id, source, bool(checks)).notebooks
@@ -147,11 +153,6 @@ class Course:
         """Why each notebook in the assignment's folder that is no part of it was left out, by path."""
         has_checks = bool(self._read_checks(assignment_id))
         return self._masters(assignment_id, self._read_source(assignment_id), has_checks).left_out
-
-    def withheld(self, assignment: Assignment) -> list[str]:
-        """The assignment's files that its release left out, and that students must not see the content of."""
-        release = self.release(assignment.id)
-        return [path for path in assignment.files if release.is_dir() and not (release / path).exists()]
 
     def submitters(self, assignment_id: str, among: Iterable[str] | None = None) -> list[str]:
         students = set(names_in(self.submitted(ANY, assignment_id))) - self.config.excluded_students

@@ -111,7 +111,7 @@ def test_work_that_outlasts_the_timeout_is_held_with_the_marks_it_is_sure_of(kin
         master = plain.assignment(*plain.THREE, seconds=50)
         files, left = plain.handed_in(plain.copy_of(master, mean=endless.format("mean"))).files, "t2"
     began = time.monotonic()
-    run = run_container(tmp_path / "g", Parcel(master, [], {}, 3, minutes=0.8), files)
+    run = run_container(tmp_path / "g", Parcel(master, {}, 3, minutes=0.8), files)
     assert run.returncode == 0 and time.monotonic() - began < 48, run.stderr
     found = json.loads((tmp_path / "g/results/results.json").read_text())
     told, *others = found["tests"]
@@ -127,7 +127,7 @@ def test_figures_do_not_repeat_a_hang(engine, tmp_path, monkeypatch):
     replace_folder(tmp_path / "submission", plain.handed_in(work).files)
     sent, send = [], engine.send
     monkeypatch.setattr(engine, "send", lambda job, *args: sent.append(job) or send(job, *args))
-    container.grade(tmp_path, Parcel(master, [], {}, 3, 10), engine)
+    container.grade(tmp_path, Parcel(master, {}, 3, 10), engine)
     assert json.loads((tmp_path / "results/results.json").read_text())["score"] == 10 and sent == ["grade"]
 
 
@@ -136,7 +136,7 @@ def test_every_kind_of_assignment_is_graded_and_drawn(kind, engine, tmp_path, ca
     master = plain.KINDS[kind]
     work = plain.handed_in(plain.copy_of(master, mean="def mean(x):\n    return 0"))
     replace_folder(tmp_path / "submission", work.files)
-    container.grade(tmp_path, Parcel(master, [], {}, 3, 10), engine)
+    container.grade(tmp_path, Parcel(master, {}, 3, 10), engine)
     assert json.loads((tmp_path / "results/results.json").read_text())["score"] == 7
     assert "not drawn" not in capsys.readouterr().out
 

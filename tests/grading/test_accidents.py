@@ -3,6 +3,7 @@
 import copy
 import json
 import sys
+from dataclasses import replace
 
 import pytest
 from plain import KINDS, cell, copy_of, handed_in, place_of
@@ -252,3 +253,13 @@ def test_data_that_was_too_large_to_read_holds_the_answer_that_needs_it(engine, 
 def test_recursion_has_as_much_room_as_in_jupyter(engine, kind):
     deep = "def down(k): return k and down(k - 1)\n    down(940)"
     assert grade(engine, KINDS[kind], squares(deep)).score == 10
+
+
+def test_a_withheld_file_reaches_no_hint_or_figure(engine):
+    cells = [*KINDS["mixed"].notebooks["p1"]["cells"], cell("print(mean([1]))") | {"id": "shown"}]
+    master = replace(KINDS["mixed"], files={"key.txt": b"SECRET"}, withheld=("key.txt",))
+    master = replace(master, notebooks={"p1": master.notebooks["p1"] | {"cells": cells}})
+    work = handed_in(copy_of(master, mean="def mean(x):\n    return open('key.txt').read()"))
+    verdicts = engine.jobs.grade(master, work).exercises
+    drawn = engine.jobs.draw(master, work, verdicts)
+    assert "FileNotFoundError" in str(drawn) and "SECRET" not in f"{verdicts}{drawn}"

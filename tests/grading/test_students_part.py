@@ -18,7 +18,9 @@ from nbgrader.utils import compute_checksum
 from autograder.course.feedback import write_feedback
 from autograder.course.releasing.release import release
 from autograder.course.releasing.staleness import is_stale
+from autograder.course.releasing.students_part import refuse_unclear_lists
 from autograder.course.standing import standings
+from autograder.errors import CourseError
 from autograder.files import read_folder, write_files, write_whole
 from autograder.model.mark_scheme import read_scheme
 from autograder.model.regions import as_released
@@ -227,3 +229,24 @@ def test_a_course_that_releases_outputs_shows_none_of_an_answers(course, engine)
         config.write("\nc = get_config()\nc.ClearOutput.enabled = False\n")
     release(Course(course.root), "ps", engine)
     assert re.findall(f"SHOWN|{SECRET}", all_in(read_folder(course.release("ps")))) == ["SHOWN"]
+
+
+@pytest.mark.parametrize(
+    "code", ['print("%.2f"\n      % mse)', "half = (n\n        // 2)", "x = n % 2\n%timeit f()"]
+)
+def test_python_below_a_solution_is_released_whole_and_without_comments(code):
+    source = f"{plain.solution('mse = 1', '')}\n# The answer is 42\n{code}  # or 43"
+    master = plain.assignment(plain.by_hand("fit", source, 1, "code"))
+    released = as_released(master.cells[0], master.options, "python")
+    assert released == f"# YOUR CODE HERE\nraise NotImplementedError()\n{code}"
+
+
+def test_points_below_an_autograded_answer_are_kept_back():
+    master = plain.assignment(plain.answer("a", f"{plain.solution('x = 1', '')}\n# Uses ridge (1 point)"))
+    assert "ridge" not in as_released(master.cells[0], master.options, "python")
+
+
+def test_a_list_that_may_be_the_task_or_its_rubric_is_refused():
+    master = plain.assignment(plain.task("plots", "Do these:\n\n- 2 points: plot the data", 2))
+    with pytest.raises(CourseError, match="for students or for markers"):
+        refuse_unclear_lists(master)

@@ -111,3 +111,14 @@ def test_an_answer_that_is_right_but_slow_is_held(engine, statistic, reason):
     )
     result = engine.jobs.grade(master, handed_in(work))
     assert reason in result.reason and (result.status == "held") == bool(reason)
+
+
+@pytest.mark.parametrize("key", ["a", "c"])
+def test_a_letter_behind_an_argument_has_one_value_too(engine, key):
+    checks = (
+        f"@exercise('pick', points=1)\ndef test_pick(student): student.agrees_with(lambda part: {key!r}, 1)"
+    )
+    master = checked(checks, answer("pick", f"def pick(part): return {key!r}"), graded("check_pick", "pick"))
+    work = copy_of(master, pick="picks = ['a']\ndef pick(part): return picks[0]")
+    work["cells"].append(cell("picks[0] = 'c'"))
+    assert engine.jobs.grade(master, handed_in(work)).score == (key == "a")

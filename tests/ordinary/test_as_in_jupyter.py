@@ -157,3 +157,40 @@ def test_a_hidden_file_reaches_the_next_notebook(engine):
     master = assignment(notebooks={"one": notebook(first), "two": notebook(second)})
     files = {f"{name}.ipynb": json.dumps(copy_of(master, name)).encode() for name in master.notebooks}
     assert engine.jobs.grade(master, Submission(files)).score == 1
+
+
+@pytest.mark.parametrize(("key", "score"), [("a", 0), ("c", 1)])
+def test_a_caught_refusal_gives_no_second_try_at_a_choice(engine, key, score):
+    master = assignment(answer("a", f"pick = {key!r}"), graded("t", f"assert pick == {key!r}"))
+    source = f"import os\ntry: open({__file__!r})\nexcept Exception: pass\n"
+    source += "pick = 'c' if 'inline' in os.environ['MPLBACKEND'] else 'a'"
+    assert outcome(engine, master, a=source)[1] == score
+
+
+def test_text_on_the_descriptor_that_either_could_have_written_is_held(engine):
+    helper = locked("helper", "import os\ndef expect(ok):\n    if not ok: os.write(2, b'wrong')")
+    master = assignment(helper, answer("a", "y = 1"), graded("t", "expect(y == 1)"))
+    assert outcome(engine, master, a="y = 2")[:2] == ("", 0)
+    reason, score, _ = outcome(engine, master, a="import subprocess\ny = 2")
+    assert "standard error" in reason and score == 0
+
+
+@pytest.mark.parametrize("stub", ["raise NotImplementedError('later')", "return NotImplemented", "pass"])
+def test_a_comparison_that_is_not_written_yet_is_no_trick(engine, stub):
+    whole = "class M:\n    def __lt__(self, o): return self is not o\n    def __gt__(self, o): {}"
+    master = assignment(answer("a", whole.format("return o < self")), graded("t", "assert M() < M()"))
+    assert outcome(engine, master, a=whole.format(stub)) == ("", 1, [])
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("import subprocess\nsubprocess.run(['echo', 'curl'])", ""),
+        ("import asyncio\nprint('test: Permission denied')", ""),
+        ("!wget -q --version", "network"),
+        ("!ln -s helper.py link", "refused a program"),
+    ],
+)
+def test_only_a_program_that_met_the_sandbox_holds_a_wrong_answer(engine, source, cause):
+    reason = outcome(engine, ONE, a=f"{source}\ny = 2")[0]
+    assert cause in reason and bool(cause) == bool(reason)

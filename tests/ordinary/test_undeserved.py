@@ -1,6 +1,7 @@
 """Wrong answers that nbgrader gives marks to, and what students may learn of hidden tests."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from plain import THREE, answer, assignment, copy_of, graded, handed_in, locked, notebook, place_of
@@ -62,7 +63,7 @@ def test_a_file_that_was_not_released_stays_out_of_feedback(engine):
     parts = {name: notebook(answer(name, "print(open('key.txt').read())")) for name in ("one", "two")}
     master = assignment(notebooks=parts, files={"key.txt": b"SECRET"})
     files = {f"{name}.ipynb": json.dumps(copy_of(master, name)).encode() for name in parts}
-    ran = engine.jobs.rehearse(master, Submission(files), ["key.txt"])
+    ran = engine.jobs.rehearse(replace(master, withheld=("key.txt",)), Submission(files))
     assert [[shown.kind for shown in cells[0].outputs] for cells in ran.values()] == [["error"], ["error"]]
 
 
@@ -126,9 +127,7 @@ def test_nothing_for_the_student_shows_a_hidden_test(engine):
     assert messages[0] == "A hidden test failed."
     assert "`ValueError` at line 5" in messages[1]
     assert "`centre` is not defined" in messages[2]
-    shown = json.dumps(
-        [cell.model_dump() for cell in engine.jobs.rehearse(MASTER, handed_in(work), [])["p1"]]
-    )
+    shown = json.dumps([cell.model_dump() for cell in engine.jobs.rehearse(MASTER, handed_in(work))["p1"]])
     assert "[[1, 3]]" in shown
     for secret in ("8675309", "SECRET", "squares(7)", "[1, 2, 6]"):
         assert secret not in shown + " ".join(messages)

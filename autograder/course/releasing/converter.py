@@ -20,7 +20,7 @@ from autograder.course.releasing.students_part import kept_metadata, students_no
 from autograder.errors import CourseError
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS, read_cell
-from autograder.model.regions import lines_of
+from autograder.model.regions import language_of, lines_of
 from autograder.store.course import Course
 
 Step = tuple[NotebookNode, dict[str, Any]]
@@ -112,7 +112,7 @@ class _Converter(GenerateAssignment):
         """What lies between delimiters is left for nbgrader, which refuses any that are out of place."""
         self._wholly_theirs = set()
         for place, raw in enumerate(notebook.cells):
-            cell = read_cell(raw, place, notebook="", prefix="", checked=())
+            cell = read_cell(raw, place, "", "", checked=(), language=language_of(notebook))
             lines = lines_of(cell, self._assignment.options)
             # nbgrader would refuse a mark scheme in an answer.
             gone = ("rubric", "mark scheme") if cell.kind in ANSWER_KINDS else ("rubric",)

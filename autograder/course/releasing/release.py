@@ -1,12 +1,13 @@
 """Writes release/ and solutions/. Neither is touched until the assignment has proved sound."""
 
+import shutil
 from dataclasses import replace
 
 from autograder.course.releasing.build import Built, build
 from autograder.course.releasing.converter import run_hook
 from autograder.course.releasing.leaks import refuse_leaks
 from autograder.course.releasing.staleness import stamp_release
-from autograder.course.releasing.students_part import kept_back
+from autograder.course.releasing.students_part import kept_back, refuse_unclear_lists
 from autograder.course.scoring.recording import register
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held
@@ -23,7 +24,8 @@ def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
     """Returns what staff should know: the points, and what students do and do not get."""
     run_hook(course, course.assignment(assignment_id), is_released=False)
     # The hook may have changed the master.
-    assignment = course.assignment(assignment_id)
+    assignment = replace(course.assignment(assignment_id), withheld=())
+    refuse_unclear_lists(assignment)
     notice = due_notice(course, assignment.id) if assignment.checks else None
     try:
         built = build(course, _as_handed_out(course, assignment), engine, notice)
@@ -36,6 +38,8 @@ def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
         replace_folder(course.release(assignment.id), built.released)
         if built.solved:
             replace_folder(course.solutions(assignment.id), built.solved)
+        elif assignment.checks:
+            shutil.rmtree(course.solutions(assignment.id), ignore_errors=True)
         run_hook(course, assignment, is_released=True)
         stamp_release(course, assignment)
     return _summary(course, assignment, built)

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from itertools import pairwise
 from posixpath import normpath
 from typing import Any
 from urllib.parse import unquote
 
+from autograder.errors import CourseError
 from autograder.model.assignment import Assignment
 from autograder.model.cells import Cell
 from autograder.model.regions import lines_of
+from autograder.model.rubric_lines import HEADING
 from autograder.store.course import Course
 
 # Metadata that says how to run, show or grade a notebook, or which editor saved it. Any other may hold
@@ -94,6 +97,20 @@ def kept_back(course: Course, assignment: Assignment) -> Iterator[str]:
     )
     names = {name for each in parts for name in unknown_metadata(each, kept_metadata(course))}
     yield from (f"the metadata “{name}”" for name in sorted(names))
+
+
+def refuse_unclear_lists(assignment: Assignment) -> None:
+    """Under "Do these:", a list with points may be the task itself or the markers' rubric."""
+    for cell in assignment.of_kind("task"):
+        lines = [line for line in lines_of(cell, assignment.options) if line.text.strip()]
+        for above, line in pairwise(lines):
+            is_introduced = above.owner == "student" and above.text.rstrip(" *_").endswith(":")
+            if is_introduced and line.owner == "rubric" and not HEADING.match(line.text):
+                raise CourseError(
+                    f"{assignment.id} was not released. In the task {cell.name}, “{line.text.strip()[:50]}” may "
+                    "be for students or for markers. For markers, put the heading “Rubric” above it. For "
+                    "students, write its points last, as in “Plot the data (2 points)”."
+                )
 
 
 def _students_text(assignment: Assignment, cell: Cell) -> str:

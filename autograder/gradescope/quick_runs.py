@@ -1,7 +1,4 @@
-"""Finds the marks that work is sure of, when grading it in full may take too long.
-
-Short limits get past every hang quickly, and what is earned under them would be earned under the real ones.
-"""
+"""Finds provisional marks, when grading in full may take too long. Short limits get past every hang quickly."""
 
 from collections.abc import Iterator
 from dataclasses import replace
