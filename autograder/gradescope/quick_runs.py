@@ -1,4 +1,4 @@
-"""Finds provisional marks, when grading in full may take too long. Short limits get past every hang quickly."""
+"""Finds provisional marks, when grading in full may take too long. Short limits get past hangs."""
 
 from collections.abc import Iterator
 from dataclasses import replace

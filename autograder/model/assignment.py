@@ -8,7 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from autograder.errors import CourseError
-from autograder.model.cells import ANSWER_KINDS, SELF_CHECK_PREFIX, Cell, CellKind, read_cell
+from autograder.model.cells import (
+    ANSWER_KINDS,
+    SELF_CHECK_PREFIX,
+    Cell,
+    CellKind,
+    plain_self_check,
+    read_cell,
+)
 from autograder.model.checked import checked_answers, self_checked
 from autograder.model.limits import Limits
 from autograder.model.ordinary import NbgraderOptions
@@ -119,7 +126,7 @@ class Assignment:
                 marks = {**cell.raw["metadata"]["nbgrader"], "points": points.get(cell.checked_answer, 0.0)}
                 cells[-1]["metadata"] = {**cell.raw["metadata"], "nbgrader": marks}
             if cell.name in part.solutions and SELF_CHECK_PREFIX + cell.name not in names:
-                cells.append(_plain_self_check(cell.name, points.get(cell.name, 0.0)))
+                cells.append(_self_check_cell(cell.name, points.get(cell.name, 0.0)))
         # Cells have had ids since version 4.5 of the format.
         return {**self.notebooks[notebook], "cells": cells, "nbformat_minor": 5}
 
@@ -155,14 +162,14 @@ def _as_written(cell: Mapping[str, Any]) -> list[Any]:
     return [*label, cell["cell_type"], "".join(cell["source"]), cell["metadata"].get("tags", [])]
 
 
-def _plain_self_check(name: str, points: float) -> dict[str, Any]:
+def _self_check_cell(name: str, points: float) -> dict[str, Any]:
     label = SELF_CHECK_PREFIX + name
     marks = {"grade": True, "grade_id": label, "locked": True, "points": points, "solution": False}
     return {
         "cell_type": "code",
         "id": label[:64],
         "metadata": {"nbgrader": {**marks, "schema_version": 3, "task": False}},
-        "source": f"from bvhelper import check_defined\n\ncheck_defined({json.dumps(name)})",
+        "source": plain_self_check(name),
         "execution_count": None,
         "outputs": [],
     }

@@ -1,5 +1,6 @@
 """The cells of a master notebook, and what each is for."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -85,6 +86,11 @@ def read_cell(
 def without_markers(source: str, delimiters: tuple[str, str] = NbgraderOptions.solution) -> str:
     """A solution or model answer, less the lines that begin and end it."""
     return "\n".join(line for line in source.split("\n") if not any(each in line for each in delimiters))
+
+
+def plain_self_check(name: str) -> str:
+    """What the release adds below a checked answer that has no self-check in the master."""
+    return f"from bvhelper import check_defined\n\ncheck_defined({json.dumps(name)})"
 
 
 def due_date_cell(notice: str) -> dict[str, Any]:

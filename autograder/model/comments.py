@@ -3,7 +3,8 @@
 import re
 
 _LINE = re.compile(r"\s*(?:#+|//+|%+|--(?!\w)|;+) ?")
-# In Python a line may go on with `% values` or `// 2`.
+_PERCENT = re.compile(r"\s*%+ ")
+_STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
 _PYTHON_LINE = re.compile(r"\s*#+ ?")
 _DIRECTIVE = re.compile(r'\s*#(?:include ?[<"]|define [A-Z_]|pragma |ifn?def |endif)')
 _MAGIC = re.compile(r"\s*%%?(?:[a-z]|R\b)")
@@ -18,22 +19,27 @@ _AT_THE_END = {
 def comments_in(lines: list[str], is_python: bool) -> list[str | None]:
     """For each line, its words if it is all comment, and None if it is code. A blank line has no words."""
     found: list[str | None] = []
-    closer, is_comment, last_code = "", False, ""
+    closer, is_comment, last_code, depth = "", False, "", 0
     # Where % starts comments, as in MATLAB, there are no magics.
-    has_magics = not any(re.match(r"\s*%+ ", line) for line in lines)
+    has_magics = is_python or not any(map(_PERCENT.match, lines))
     for line in lines:
+        # Another language's comment is taken for one in Python too, unless it carries on a statement.
+        is_continued = is_python and (depth > 0 or last_code.endswith("\\"))
         if not closer:
-            closer, is_comment, line = _opened(line, last_code, is_python)
+            closer, is_comment, line = _opened(line, last_code, is_continued)
         if closer:
             words, is_closed, _ = line.partition(closer)
             found.append(re.sub(r"^\s*\*(?!\S) ?", "", words) if is_comment else None)
             closer = "" if is_closed else closer
         elif _DIRECTIVE.match(line) or (has_magics and _MAGIC.match(line)):
             found.append(None)
-        elif sign := (_PYTHON_LINE if is_python else _LINE).match(line):
+        elif sign := (_PYTHON_LINE if is_continued else _LINE).match(line):
             found.append(line[sign.end() :])
+            has_magics &= not _PERCENT.match(line)
         else:
             found.append(None if line.strip() else "")
+            bare = _STRING_OR_COMMENT.sub("", line)
+            depth += sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
         last_code = line.strip() if found[-1] is None else last_code
     return found
 
@@ -44,15 +50,15 @@ def split_comment(line: str, is_python: bool) -> tuple[str, str]:
     return (line[: found.start("comment")], found["words"]) if found else (line, "")
 
 
-def _opened(line: str, last_code: str, is_python: bool) -> tuple[str, bool, str]:
+def _opened(line: str, last_code: str, is_continued: bool) -> tuple[str, bool, str]:
     """What will close the block or long string that the line opens, whether it is a comment, and the rest."""
     text = line.strip()
-    for opener, closer in () if is_python else _BLOCKS.items():
-        # "#=====" is a rule.
+    for opener, closer in () if is_continued else _BLOCKS.items():
+        # "#=====" is a rule, and "(*pair, 1)" is Python.
         is_apart = opener in ("/*", "<!--") or not text[len(opener) :][:1].strip()
         if text.startswith(opener) and is_apart and (closer not in text or text.endswith(closer)):
             return closer, True, text[len(opener) :].lstrip()
-    quotes = None if (_PYTHON_LINE if is_python else _LINE).match(line) else _QUOTES.search(text)
+    quotes = None if (_PYTHON_LINE if is_continued else _LINE).match(line) else _QUOTES.search(text)
     if quotes is None:
         return "", False, line
     # A string that stands alone is a comment, unless it is a docstring or an argument.

@@ -104,7 +104,9 @@ def _files_in(folder: Path) -> dict[str, bytes]:
 
 
 def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Report:
-    if step.role == "text" or not step.source.strip() or (step.cell and "skip-execution" in step.cell.tags):
+    # A self-check only helps its student, and refuses to run where nbgrader would take it for a test.
+    is_skipped = step.cell and (step.cell.kind == "selfcheck" or "skip-execution" in step.cell.tags)
+    if step.role == "text" or not step.source.strip() or is_skipped:
         return Report()
     source = without_installing(step.source) if is_python else step.source
     report = _run(kernel, source, number, step)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from autograder.model.assignment import Assignment
-from autograder.model.cells import SELF_CHECK_PREFIX, Cell
+from autograder.model.cells import SELF_CHECK_PREFIX, Cell, plain_self_check
 from autograder.model.forms import form_of
 from autograder.model.program import Place
 from autograder.submission import code
@@ -105,6 +105,8 @@ class _Builder:
                     self._add_edits(cell, master)
                 if master.kind == "selfcheck":
                     self._self_checks[master.checked_answer] = len(self._rebuilt.cells)
+            elif cell.source == plain_self_check(cell.name.removeprefix(SELF_CHECK_PREFIX)):
+                continue
             elif cell.is_code or self._is_answer_in_prose(cell, master):
                 self._add_own(cell)
         supply(len(masters))

@@ -140,9 +140,7 @@ def test_a_secret_is_in_nothing_that_a_student_gets(kind, scratch, engine, cell)
         plain.by_hand(
             "q", f"(a) Why? (1 point)\n{BEGIN}\n{END}\n\n### b (1 point)\n\nHow?\n{BEGIN}\n{END}\n", 2
         ),
-        plain.by_hand(
-            "q", f"{BEGIN}\n{END}\n\n# Step 2 (1 point)\n{BEGIN}\n{END}\n# To see it:\n# show(x)", 2, "code"
-        ),
+        plain.by_hand("q", f"{BEGIN}\n{END}\n\n# Step 2 (1 point)\n{BEGIN}\n{END}\nshow(x)", 2, "code"),
         plain.by_hand(
             "q", f'{BEGIN}\n{END}\ndef f():\n    """Rubric"""\ns = """\n# a\n"""\n%time f()', 2, "code"
         ),

@@ -107,9 +107,9 @@ def refuse_unclear_lists(assignment: Assignment) -> None:
             is_introduced = above.owner == "student" and above.text.rstrip(" *_").endswith(":")
             if is_introduced and line.owner == "rubric" and not HEADING.match(line.text):
                 raise CourseError(
-                    f"{assignment.id} was not released. In the task {cell.name}, “{line.text.strip()[:50]}” may "
-                    "be for students or for markers. For markers, put the heading “Rubric” above it. For "
-                    "students, write its points last, as in “Plot the data (2 points)”."
+                    f"{assignment.id} was not released. In the task {cell.name}, “{line.text.strip()[:50]}” "
+                    "may be for students or for markers. For markers, put the heading “Rubric” above it. "
+                    "For students, write its points last, as in “Plot the data (2 points)”."
                 )
 
 
