@@ -85,7 +85,7 @@ def generate(seed):
     for name in names:
         _answer(case, name, chance)
     for work in case.notebooks.values():
-        _add_scratch(work, chance)
+        _add_scratch(case, work, chance)
     if chance.random() < 0.08:
         _exceed_limit(case, chance.choice(names), chance)
     return case
@@ -205,12 +205,14 @@ def _with_habits(source, chance):
     return source
 
 
-def _add_scratch(work, chance):
+def _add_scratch(case, work, chance):
     for number in range(chance.choice([0, 0, 1, 1, 2, 3])):
         (kind,) = chance.choices(["lines", "cells", "errors", "shadows", "programs"], [8, 8, 4, 6, 1])
         source = chance.choice(HABITS[kind]).strip()
         if kind == "shadows":
             source += SHADOW
+        if "not_installed" in source:
+            case.obstacles.append("imports `not_installed`")
         work["cells"].insert(chance.randint(0, len(work["cells"])), cell(source) | {"id": f"s{number}"})
 
 
