@@ -118,7 +118,7 @@ def _printable(text: str) -> str:
 
 
 def _notes(result: Result) -> list[str]:
-    return [*filter(None, [result.reason]), *result.flags]
+    return [*filter(None, [result.reason.removesuffix("." * bool(result.flags))]), *result.flags]
 
 
 def _print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

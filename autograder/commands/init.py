@@ -43,4 +43,5 @@ def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None) 
         )
         then = "upgrade" if old else "new ID" if empty else "release ID"
     click.echo("\n  ".join([heading, *notes]))
-    click.echo(f"Next:\n  cd {shlex.quote(str(folder))}\n  bvkit {then}")
+    go_there = "" if folder.samefile(".") else f"\n  cd {shlex.quote(str(folder))}"
+    click.echo(f"Next:{go_there}\n  bvkit {then}")

@@ -18,7 +18,7 @@ _ADVICE = {
     "TypeError": "Check the function's parameters, and the types that this line combines.",
     "NameError": "Use the function's arguments, and keep every import and helper in the notebook.",
     "RecursionError": "The function calls itself without end.",
-    "MemoryError": "It asked for far more memory than the task needs.",
+    "MemoryError": "It asked for more memory than grading allows. Check the arrays' shapes.",
     "EOFError": "Nobody can answer `input()` during grading.",
     "SystemExit": "Return the result instead of exiting.",
     "PermissionError": "During grading, code can use only its own folder, and no network or other programs.",

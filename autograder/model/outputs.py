@@ -21,7 +21,7 @@ EMBEDDED = re.compile(
     r"data:(image/[\w.+-]+)(?:;[\w=.-]+){0,3}?;base64,\s*([\w+/=]+(?:\n[\w+/=]+(?=[\n\"')]))*)", re.ASCII
 )
 # The line that stands for the middle of a long text.
-GAP = re.compile(r"\n\[(Left out here: [\d,]+ of [\d,]+ lines, [\d,]+ of [\d,]+ characters\.)\]\n")
+GAP = re.compile(r"\n\[(Left out here: (?:[\d,]+ of [\d,]+ lines, )?[\d,]+ of [\d,]+ characters\.)\]\n")
 
 # bvkit 0.2 stored only the start of a long text, and ended it so.
 _EARLIER_ENDS = ("[The rest is left out.]", "characters are shown here.")
@@ -155,8 +155,10 @@ def cut(text: str, lost_characters: int = 0, lost_lines: int = 0) -> str:
     start, end = (start[:-1] or start)[: MAX_LINES // 2], (end[1:] or end)[-MAX_LINES // 4 :]
     head, tail = "\n".join(start), "\n".join(end)
     lines, characters = text.count("\n") + 1 + lost_lines, len(text) + lost_characters
+    whole_lines = lines - len(start) - len(end)
+    counted = f"{whole_lines:,} of {lines:,} lines, " if whole_lines > 0 else ""
     return (
-        f"{head}\n[Left out here: {max(0, lines - len(start) - len(end)):,} of {lines:,} lines, "
+        f"{head}\n[Left out here: {counted}"
         f"{characters - len(head) - len(tail):,} of {characters:,} characters.]\n{tail}"
     )
 

@@ -20,6 +20,8 @@ class Settlement(BaseModel):
     notebook: str | None = None
     # Scores for autograded questions, which replace the grader's.
     scores: dict[str, float] = {}
+    # The autograded questions that there were. An earlier bvkit did not record them.
+    questions: list[str] = []
 
     def __str__(self) -> str:
         chosen = {
@@ -32,6 +34,14 @@ class Settlement(BaseModel):
 
     def apply(self, result: Result, points: Mapping[str, float]) -> Result:
         """`points` are the autograded questions'. It stays held unless each of those then has a score."""
+        if new := self._unseen(result, points):
+            reason = f"It was {self}, before {', '.join(new)} became part of the assignment. Settle it again."
+            update: dict[str, object] = {
+                "status": "held",
+                "reason": f"{reason} {result.reason}".strip(),
+                "settled": str(self),
+            }
+            return result.model_copy(update=update)
         verdicts = dict(result.exercises) if result.status == "graded" or self.accept else {}
         for name, score in self.scores.items():
             if name in points:
@@ -41,9 +51,20 @@ class Settlement(BaseModel):
                     outcome="right" if score >= points[name] else "wrong",
                     message="Your instructor gave this score.",
                 )
-        update: dict[str, object] = {"settled": str(self)}
+        update = {"settled": str(self)}
         if result.status == "graded" or ((self.accept or self.scores) and verdicts.keys() >= points.keys()):
             exercises = {name: verdicts[name] for name in points if name in verdicts}
             update |= {"status": "graded", "reason": "", "retry": False, "exercises": exercises}
             update |= {"flags": [*result.flags, str(self)]}
         return result.model_copy(update=update)
+
+    def _unseen(self, result: Result, points: Mapping[str, float]) -> list[str]:
+        """The questions that are new since then, if they lose marks that the decision never covered."""
+        is_changed = self.questions or not self.scores.keys() <= points.keys()
+        new = [name for name in points if is_changed and name not in (self.questions or self.scores)]
+        lost = [
+            name
+            for name in new
+            if name not in result.exercises or result.exercises[name].score < points[name]
+        ]
+        return lost if self.scores or (self.accept and result.status == "held") else []

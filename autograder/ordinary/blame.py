@@ -26,6 +26,9 @@ _HOME = re.compile(r"~/|\.home\(\)|HOME")
 def obstacle_to(test: Cell, run: Run, solution: Run) -> str | None:
     """In words for staff. `test` has lost marks in `run`."""
     at, is_solved = run.tests[test.key], test not in solution.lost
+    is_unhindered = not any(report.obstacles for report in solution.reports)
+    if is_unhindered and not solution.has_failed(test) and 0 < solution.score(test) <= run.score(test):
+        return None
     for above in range(at if run.is_blank(test) else 0, at + 1):
         step, harmless = run.steps[above], _harmless(run, above, solution) if is_solved else set()
         has_passed = step.role == "test" and step.cell not in run.lost

@@ -25,7 +25,9 @@ class Landlock:
 
     def __init__(self, visible: Visible, base: Path) -> None:
         self._handled = _newest_rights()
-        self.supervised: tuple[str, ...] = () if self._handled.scoped else syscalls.SIGNALS
+        self.supervised: tuple[str, ...] = syscalls.FILE_DETAILS
+        if not self._handled.scoped:
+            self.supervised += syscalls.SIGNALS
         if not self._handled.handled_access_fs & AccessFs.REFER:
             self.supervised += syscalls.MOVES
         # A large environment needs a thousand rules, so these are built once. A file must pass every set

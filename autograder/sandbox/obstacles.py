@@ -12,6 +12,7 @@ import os
 import re
 import socket
 import sys
+import tempfile
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -73,7 +74,7 @@ def obstacle_in(error: BaseException, folder: Path) -> str | None:
             )
         if isinstance(each, socket.gaierror):
             return NETWORK
-        if isinstance(each, OSError) and each.errno in _REFUSALS:
+        if isinstance(each, OSError) and each.errno in _REFUSALS and not _is_own_doing(each, folder):
             return f"it {_refused(each)}, which the sandbox forbids"
         # Some ways of confinement refuse such a file, and others hide it. The score must be the same.
         if elsewhere := _file_elsewhere(each, folder):
@@ -86,6 +87,27 @@ def obstacle_in(error: BaseException, folder: Path) -> str | None:
 def text_of(error: BaseException) -> str:
     """Its message, where that is plain text. `str` would call methods of the student's objects."""
     return " ".join(argument for argument in error.args if type(argument) is str)
+
+
+def _is_own_doing(error: OSError, folder: Path) -> bool:
+    """In its own folder, code is denied only by how it opened a file, or by the permissions that it set."""
+    if error.errno != errno.EACCES or error.filename2:
+        return False
+    return not isinstance(error.filename, str) or (
+        _is_file_in(error.filename, folder) and can_set_permissions()
+    )
+
+
+def _is_file_in(path: str, folder: Path) -> bool:
+    return os.path.isfile(path) and Path(path).resolve().is_relative_to(folder.resolve())  # noqa: PTH113
+
+
+def can_set_permissions() -> bool:
+    """Only some ways of confining can allow it."""
+    with contextlib.suppress(OSError), tempfile.NamedTemporaryFile() as file:
+        Path(file.name).chmod(0o700)
+        return bool(Path(file.name).stat().st_mode & 0o100)
+    return False
 
 
 def _limit_in(error: BaseException, text: str) -> str | None:
@@ -116,6 +138,8 @@ def _refused(error: OSError) -> str:
     while place:
         modules |= {(name := str(place.tb_frame.f_globals.get("__name__"))), name.partition(".")[0]}
         place = place.tb_next
+    if error.filename2 and error.errno == errno.EPERM:
+        return "makes a link"
     if "multiprocessing.connection" in modules:
         return "connects to another process by a socket, as `multiprocessing.Manager` does"
     if modules & {"subprocess", "multiprocessing", "pexpect", "asyncio"}:
@@ -157,6 +181,9 @@ def _file_elsewhere(error: BaseException, folder: Path) -> tuple[str, str] | Non
     parts = path.relative_to(folder).parts if path.is_relative_to(folder) else None
     if written.startswith("/") and _HOME_FOLDERS.match(inside := "/".join(parts or ())):
         written = f"~/{inside}"
+    # A library that looks for a file of its own, such as a time zone's, would not find it anywhere.
+    if parts is None and "site-packages" in path.parts and path.is_relative_to(sys.prefix):
+        return None
     if parts is None or re.match(r"~|[A-Za-z]:[\\/]", written):
         return written, "is outside its folder"
     with contextlib.suppress(OSError, KeyError):

@@ -13,7 +13,7 @@ import numpy as np
 
 from autograder.sandbox import uses
 from autograder.sandbox.notebook import Notebook, describe, label_cell
-from autograder.syntax.magics import parse_cell
+from autograder.syntax.magics import is_inert, parse_cell
 
 # `from __future__ import annotations` would otherwise reach only its own statement.
 _LAZY_HINTS = __future__.annotations.compiler_flag
@@ -92,7 +92,8 @@ class QuickNotebook(Notebook):
                 if _is_instant(statement) or not reason_to_skip(index, number, is_definition(statement)):
                     exec(compile(ast.Module([statement], []), label, "exec", _LAZY_HINTS), self._names)
             except BaseException as error:
-                yield describe(error)
+                # A command such as `!ls` cannot run here, and is no error of the student's.
+                yield None if is_inert(statement) else describe(error)
             else:
                 yield None
 

@@ -20,8 +20,8 @@ from types import FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from autograder.sandbox.guard import Guard, ask, traits_of
-from autograder.sandbox.obstacles import NETWORK, chain_of, obstacle_in, text_of
-from autograder.sandbox.tools import Tools, tools_bound_by
+from autograder.sandbox.obstacles import NETWORK, can_set_permissions, chain_of, obstacle_in, text_of
+from autograder.sandbox.tools import Tools, tools_bound_by, variables_set_in
 
 # A test may replace a built-in, to count or forbid its use. This file keeps to the real ones.
 globals()["__builtins__"] = dict(vars(builtins))
@@ -32,6 +32,7 @@ MAX_STDERR = 2000
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
 _BEYOND_A_FORK = {"os.kill", "os.killpg", "os.chmod", "os.chown", "os.utime", "fcntl.flock", "socket.__new__"}
 _USES_THE_NETWORK = frozenset({"socket.getaddrinfo", "socket.gethostbyname"})
+_IGNORED = "it sets a file's permissions or times, which this machine's sandbox does not allow"
 _SLIPS_WITH_FILES = (errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY)
 
 
@@ -41,6 +42,7 @@ class Referee:
     ) -> None:
         """The arguments are those of `Watched`."""
         self._shell, self._folder, self._look = shell, Path.cwd(), look
+        self._answers = set(students_names)
         self._given_files = {str(self._folder / path) for path in given_files}
         # By the file name that IPython compiled it under: a cell's number, and whether it is the student's.
         self._cells: dict[str, tuple[int, bool]] = {}
@@ -84,6 +86,8 @@ class Referee:
             return tree
         is_test = self._role == "test"
         self._defined |= {name for statement in tree.body for name in tools_bound_by(statement)}
+        # The instructor may use a built-in's name for a variable.
+        self._defined |= variables_set_in(tree) & self._tools.meanings.keys()
         shadowed = self._tools.shadowed_in(tree) if is_test else set()
         self._report["changed"] += sorted(shadowed)
         tree = Guard(shadowed if self._look == "restoring" else set(), is_test).visit(tree)
@@ -112,6 +116,8 @@ class Referee:
     def _attach(self) -> None:
         shell, compile_cell, write = self._shell, self._shell.compile.cache, sys.stderr.write
 
+        ignored = ("os.chmod", "os.utime") if hasattr(shell, "kernel") and not can_set_permissions() else ()
+
         def cache(*args: Any, **kwargs: Any) -> str:
             self._cells[name := compile_cell(*args, **kwargs)] = (self._number, self._role == "own")
             return name
@@ -126,6 +132,9 @@ class Referee:
                 self._report.update(wants_kernel=True, ran_program=True)
             elif event in _BEYOND_A_FORK:
                 self._report["wants_kernel"] = True
+                # A copy is as good without them.
+                if event in ignored and _module_of(sys._getframe(1)) not in ("shutil", "tempfile"):
+                    self._meet(_IGNORED, _frames())
             elif event in _USES_THE_NETWORK:
                 self._meet(NETWORK, _frames())
 
@@ -217,6 +226,11 @@ class Referee:
             # ipykernel's thread, with what an earlier cell wrote to the descriptor.
             or frame.f_code.co_name == "_watch_pipe_fd"
             or self._is_students(frame.f_code.co_filename)
+            # `%%time` and `exec` compile an answer under a file name of their own.
+            or (
+                frame.f_code.co_filename.startswith(("<timed", "<string"))
+                and frame.f_code.co_name in self._answers
+            )
             for frame, _ in _frames()
         )
 

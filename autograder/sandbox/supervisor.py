@@ -1,7 +1,7 @@
-"""Answers, from outside the confinement, the system calls that an older Landlock cannot judge.
+"""Answers, from outside the confinement, the system calls that Landlock cannot judge.
 
-Before its sixth version it lets a signal reach any process. Its first version refuses every move from one
-folder to another. So the kernel is told to stop such a call, and to ask here.
+It has no rule for a file's permissions or times. Before its sixth version it lets a signal reach any process,
+and its first refuses every move from one folder to another. So the kernel stops such a call, and asks here.
 """
 
 import contextlib
@@ -11,8 +11,10 @@ import fcntl
 import os
 import select
 import socket
+import stat
 import struct
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from autograder.sandbox import syscalls
@@ -21,6 +23,7 @@ from autograder.sandbox import syscalls
 _CALL, _REPLY = struct.Struct("QIIiIQ6q"), struct.Struct("QqiI")
 _RECEIVE, _SEND, _IS_WAITING, _GO_AHEAD = 0xC0502100, 0xC0182101, 0x80082102, 1
 _WORKING_FOLDER, _LONGEST_PATH, _ALLOW_TRACER = -100, 4096, 0x59616D61
+_TWO_TIMES = struct.calcsize("4l")
 # Plain, RENAME_NOREPLACE and RENAME_EXCHANGE. Any other would make a device.
 _KINDS_OF_MOVE = (0, 1, 2)
 
@@ -39,13 +42,9 @@ def answer(listener: int, folder: Path, group: int = 0) -> bool:
         if (name := syscalls.name_of(number)) in syscalls.SIGNALS:
             error = _signal(ctypes.c_int(arguments[0]).value, group)
         else:
-            error = _move(
-                name,
-                arguments,
-                thread,
-                folder,
-                lambda: fcntl.ioctl(listener, _IS_WAITING, struct.pack("Q", key)),
-            )
+            confirm_caller = partial(fcntl.ioctl, listener, _IS_WAITING, struct.pack("Q", key))
+            act = _move if name in syscalls.MOVES else _set_details
+            error = act(name, arguments, thread, folder, confirm_caller)
         fcntl.ioctl(listener, _SEND, _REPLY.pack(key, 0, -(error or 0), _GO_AHEAD if error is None else 0))
     return True
 
@@ -88,10 +87,44 @@ def _move(
             return error.errno
 
 
+def _set_details(
+    call: str, arguments: list[int], thread: int, folder: Path, confirm_caller: Callable[[], object]
+) -> int | None:
+    """Set the permissions or times of a file within `folder`. For any other, only report success."""
+    if call == "chmod":
+        arguments = [_WORKING_FOLDER, *arguments]
+    elif call == "fchmod":
+        arguments = [arguments[0], 0, arguments[1]]
+    start, address, detail = ctypes.c_int(arguments[0]).value, *arguments[1:3]
+    try:
+        path = _path_at(thread, start, address) if address else f"/proc/{thread}/fd/{start}".encode()
+        times = _memory_at(thread, detail, _TWO_TIMES) if call == "utimensat" and detail else None
+        descriptor = os.open(path, os.O_PATH)
+    except (OSError, ValueError, OverflowError) as error:
+        return errno.ENOENT if isinstance(error, FileNotFoundError) else 0
+    # What is checked is the open file, so nothing that the caller changes later can matter.
+    opened = Path(f"/proc/self/fd/{descriptor}")
+    with contextlib.suppress(OSError), contextlib.ExitStack() as cleanup:
+        cleanup.callback(os.close, descriptor)
+        confirm_caller()
+        if folder not in opened.readlink().parents:
+            return 0
+        if call == "utimensat":
+            syscalls.call("utimensat", _WORKING_FOLDER, bytes(opened), times and times.ljust(_TWO_TIMES), 0)
+        else:
+            # The grader must still be able to measure, read and delete it.
+            opened.chmod(detail & 0o777 | (stat.S_IRWXU if opened.is_dir() else stat.S_IRUSR))
+    return 0
+
+
+def _memory_at(thread: int, address: int, size: int) -> bytes:
+    with Path(f"/proc/{thread}/mem").open("rb", buffering=0) as memory:
+        return os.pread(memory.fileno(), size, address)
+
+
 def _path_at(thread: int, start: int, address: int) -> bytes:
     """The path in a caller's memory, as this process can reach it."""
-    with Path(f"/proc/{thread}/mem").open("rb", buffering=0) as memory:
-        text = os.pread(memory.fileno(), _LONGEST_PATH, address)
+    text = _memory_at(thread, address, _LONGEST_PATH)
     if not (path := text[: text.index(0)]):
         raise ValueError("an empty path")
     origin = "cwd" if start == _WORKING_FOLDER else f"fd/{start}"

@@ -36,7 +36,7 @@ _FOR_PROGRAMS = """
 # These report success and do nothing, so that `cp -p` and a new session work. Every process stays in one
 # group, which one signal ends.
 _IGNORED = """
-    chmod fchmod fchmodat chown fchown fchownat utime utimes utimensat flock
+    chown fchown fchownat utime utimes flock
     setsid setpgid setpriority sched_setscheduler sched_setparam sched_setaffinity
 """
 # Calls since Linux 5.1 have these numbers on every processor, so libseccomp need not know their names. All
@@ -46,6 +46,8 @@ _RECENT, _RECENT_BY_NAME = range(424, 512), {"close_range": 436, "faccessat2": 4
 _MISSING = "copy_file_range"
 _NO_ATTRIBUTES = "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr"
 SIGNALS, MOVES = ("kill", "tgkill"), ("rename", "renameat", "renameat2")
+# No way of confining keeps these to the scratch folder, so they are supervised or else ignored.
+FILE_DETAILS = ("chmod", "fchmod", "fchmodat", "utimensat")
 _CLONE_THREAD, _CLONE_ESCAPES = 0x10000, 0x7E028080
 _RECORD_LOCKS, _DUPLICATE_AND_CLOSE = 7, 1030
 _SET_FILTER, _WITH_LISTENER, _UNKNOWN = 1, 8, -1
@@ -102,10 +104,12 @@ def for_forks(supervised: Collection[str]) -> Filter:
 
 
 def for_programs(supervised: Collection[str]) -> Filter:
-    """The kernel asks about the `supervised` calls, which are among `MOVES` and `SIGNALS`."""
+    """The kernel asks about the `supervised` calls, which are among `MOVES`, `SIGNALS` and `FILE_DETAILS`."""
     rules = _common(supervised)
     _add(rules, seccomp.ALLOW, _FOR_PROGRAMS)
     _add(rules, seccomp.ERRNO(0), _IGNORED)
+    for name in FILE_DETAILS:
+        _add(rules, seccomp.NOTIFY if name in supervised else seccomp.ERRNO(0), name)
     for name in SIGNALS:
         _add(rules, seccomp.NOTIFY if name in supervised else seccomp.ALLOW, name)
     _allow(rules, "clone", _bits(0, _CLONE_ESCAPES, 0))

@@ -9,11 +9,11 @@ import contextlib
 import importlib
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-# Where tests get their comparisons from.
+# Where tests get their comparisons from. Of any other module, only what the instructor names is watched.
 _TOOLBOXES = "math numpy numpy.linalg numpy.testing pandas.testing unittest hashlib pytest nose.tools"
-_BUILTINS = "abs all any bool float int isinstance len list max min repr round set sorted str sum tuple type"
 # pytest obeys these, wherever they came from.
 PYTEST_FILES = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini")
 _SHELL_HOOKS = ("ast_transformers", "input_transformers_post")
@@ -25,11 +25,19 @@ class Tools:
         """`mentioned` are the words in the instructor's cells. The answers define `students_names`."""
         self._shell, self._folder, self._students_names = shell, Path.cwd(), students_names
         # What the instructor's cells mean by each name.
-        self.meanings = {name: getattr(builtins, name) for name in _BUILTINS.split()}
+        built_in = {name: value for name, value in _callables(builtins).items() if name in mentioned}
+        # A kernel swaps these around each cell.
+        built_in = {
+            name: value
+            for name, value in built_in.items()
+            if name not in ("input", "get_ipython", "exit", "quit")
+        }
+        self.meanings = {name: shell.user_ns.get(name, value) for name, value in built_in.items()}
+        self._mentioned = mentioned
         boxes = [*type(shell).__mro__[:-1], *_toolboxes(mentioned)]
         self._overrides = _overrides(shell)
         self._boxes = [(box, _callables(box)) for box in boxes]
-        self._boxes += [(shell, self._overrides), (builtins, dict(self.meanings))]
+        self._boxes += [(shell, self._overrides), (builtins, built_in)]
         self.accept_changes(set())
 
     def changes(self, undo: bool) -> list[str]:
@@ -61,6 +69,10 @@ class Tools:
                 del tools[name]
         names = self._shell.user_ns
         self.meanings.update({name: names[name] for name in defined if name in names})
+        for module in (names[name] for name in defined if type(names.get(name)) is ModuleType):
+            if not any(module is box for box, _ in self._boxes):
+                used = {name: value for name, value in _callables(module).items() if name in self._mentioned}
+                self._boxes.append((module, used))
         self._hooks = {name: list(getattr(self._shell, name)) for name in _SHELL_HOOKS}
         self._pytest_files = self._pytest_files_now()
         return new
@@ -69,8 +81,7 @@ class Tools:
         """The test's tools, such as `assert_equal` or `abs`, whose names now hold something else."""
         nodes, names = list(ast.walk(test)), self._shell.user_ns
         variables = [node for node in nodes if isinstance(node, ast.Name)]
-        bound = {node.id for node in variables if not isinstance(node.ctx, ast.Load)}
-        bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        bound = variables_set_in(test) | {node.arg for node in nodes if isinstance(node, ast.arg)}
         bound |= {name for node in nodes for name in tools_bound_by(node)}
         used = {node.id for node in variables} - bound - self._students_names
         return {
@@ -88,6 +99,14 @@ class Tools:
 
     def _pytest_files_now(self) -> set[str]:
         return {name for name in PYTEST_FILES if (self._folder / name).is_file()}
+
+
+def variables_set_in(tree: ast.AST) -> set[str]:
+    return {
+        node.id
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
+    }
 
 
 def tools_bound_by(node: ast.AST) -> list[str]:

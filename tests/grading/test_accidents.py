@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from plain import KINDS, cell, copy_of, handed_in, place_of
 
+from autograder.model.settlement import Settlement
 from autograder.submission.files import Submission
 
 SQUARES = "def squares(n):\n    return [i * i for i in range(1, n + 1)]"
@@ -263,3 +264,17 @@ def test_a_withheld_file_reaches_no_hint_or_figure(engine):
     verdicts = engine.jobs.grade(master, work).exercises
     drawn = engine.jobs.draw(master, work, verdicts)
     assert "FileNotFoundError" in str(drawn) and "SECRET" not in f"{verdicts}{drawn}"
+
+
+def test_a_command_above_an_answer_is_no_error(engine, master):
+    assert grade(engine, master, above_squares("!ls")).flags == []
+
+
+@pytest.mark.parametrize(("answer", "status"), [(SQUARES, "graded"), (WRONG, "held")])
+def test_a_settlement_does_not_cover_marks_that_a_new_question_loses(engine, answer, status):
+    questions = list(engine.jobs.points(KINDS["tested"]))
+    settled = Settlement(
+        work="", by="ta", at="2027-01-01", accept=True, scores={"check_squares": 3}, questions=questions
+    )
+    result = grade(engine, KINDS["checked"], change("squares", source=answer))
+    assert settled.apply(result, result.points).status == status

@@ -61,7 +61,7 @@ def questions(draw):
         "below": f"KEEP1\n{solved}\n{text}",
         "between": f"KEEP1\n{solved}\n{text}\n\n(b) KEEP2? (1 point)\n{solved}",
         "code": f"# KEEP1\n{solved}\n{comments}\nKEEP2()",
-        "last": f"{solved}\n# KEEP1 the 100 points\nKEEP2()\n{comments}",
+        "last": f"{solved}\nKEEP1('the 100 points')\nKEEP2()\n{comments}",
         "block": f"{solved}\n{opener}\n{text}\n{closer}\nKEEP1()",
         "beside": f"{solved}\nKEEP1('#')  # {AWARDS[0]}",
     }[place]

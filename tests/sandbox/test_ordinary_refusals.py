@@ -29,3 +29,18 @@ def test_what_works_in_jupyter_earns_its_marks(code, confined):
     master = assignment(answer("a", "y = 1"), graded("t", "assert y == 1"))
     result = confined.jobs.grade(master, handed_in(copy_of(master, a=f"{code}\ny = 1")))
     assert (result.status, result.score, result.flags) == ("graded", 1, [])
+
+
+def test_permissions_are_set_in_the_folder_alone_or_the_work_is_held(confined, tmp_path):
+    (outside := tmp_path / "outside").touch(0o600)
+    source = f"""import contextlib, os
+with contextlib.suppress(OSError):
+    os.chmod({str(outside)!r}, 0o777), os.utime({str(outside)!r}, (1, 1))
+open('own', 'w').close(), os.chmod('own', 0o4751), os.utime('own', (1, 2));"""
+    test = graded("t", "assert (os.stat('own').st_mode & 0o7777, os.stat('own').st_mtime) == (0o751, 2)")
+    master = assignment(answer("a", source), test)
+    result = confined.jobs.grade(master, handed_in(copy_of(master)))
+    assert (result.status, result.score) == (
+        ("graded", 1) if result.confinement == "landlock" else ("held", 0)
+    )
+    assert outside.stat().st_mode & 0o777 == 0o600 and outside.stat().st_mtime > 1

@@ -78,7 +78,7 @@ def markers_pictures(assignment: Assignment) -> set[str]:
 def kept_back(course: Course, assignment: Assignment) -> Iterator[str]:
     """For staff: all that nbgrader alone would release, and students do not get."""
     for cell in assignment.cells:
-        lines, label = lines_of(cell, assignment.options), cell.name or cell.id
+        lines, label = lines_of(cell, assignment.options), cell.name or _label(assignment, cell)
         cut = [
             line.text.removeprefix(line.released or "").strip()
             for line in lines
@@ -111,6 +111,10 @@ def refuse_unclear_lists(assignment: Assignment) -> None:
                     "may be for students or for markers. For markers, put the heading “Rubric” above it. "
                     "For students, write its points last, as in “Plot the data (2 points)”."
                 )
+
+
+def _label(assignment: Assignment, cell: Cell) -> str:
+    return f"cell {assignment.only(cell.notebook).cells.index(cell) + 1} of {cell.notebook}.ipynb"
 
 
 def _students_text(assignment: Assignment, cell: Cell) -> str:

@@ -54,6 +54,7 @@ def settle(
                 accept=accept or isinstance(score, Mapping),
                 notebook=notebook and _chosen(submission, notebook),
                 scores=_scores(score, points),
+                questions=list(points),
             )
             if not notebook and settlement.apply(before, points).status == "held":
                 missing = ", ".join(n for n in points if n not in before.exercises | settlement.scores)
