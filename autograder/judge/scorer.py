@@ -169,10 +169,11 @@ class Scorer(contextlib.ExitStack):
     def _is_a_choice(self, name: str, scored: Scored) -> bool:
         is_variable = self._programs.lean.forms[name] == "variable"
         expected = [call.expected for trial in scored.trials for call in trial.calls if call.returned]
-        values = scored.values + expected
         if not self._is_a_value(name):
             # One function may hold the letters for several parts of a question.
             return bool(expected) and all(isinstance(each, str) and len(each) == 1 for each in expected)
+        # A check that only tests properties expects no particular value.
+        values = [each for each in expected if each is not None] or scored.values
         return any(_can_be_guessed(v, is_variable) for v in values)
 
     def _is_doubtful(self, name: str, scored: Scored) -> bool:
@@ -221,7 +222,7 @@ def _can_be_guessed(value: object, is_variable: bool) -> bool:
         items = value.values() if isinstance(value, dict) else value
         return len(value) <= _FEW and all(_can_be_guessed(item, is_variable) for item in items)
     if isinstance(value, float) and is_variable:
-        return round(value, 4) == value
+        return round(value, 2) == value
     return isinstance(value, str | int | float | np.generic)
 
 

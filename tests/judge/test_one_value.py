@@ -122,3 +122,9 @@ def test_a_letter_behind_an_argument_has_one_value_too(engine, key):
     work = copy_of(master, pick="picks = ['a']\ndef pick(part): return picks[0]")
     work["cells"].append(cell("picks[0] = 'c'"))
     assert engine.jobs.grade(master, handed_in(work)).score == (key == "a")
+
+
+def test_a_computed_variable_does_not_pay_again_for_an_earlier_mistake(engine):
+    master = concept("pick = one(-21.5845)", 21.5845)
+    result = engine.jobs.grade(master, handed_in(copy_of(master, one="def one(x): return 0.0")))
+    assert [verdict.score for verdict in result.exercises.values()] == [0, 1]
