@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from autograder.model.cells import Cell
-from autograder.ordinary.footprint import RAW, footprint
+from autograder.ordinary.footprint import RAW, footprint, reached_by
 from autograder.ordinary.layout import Step
 from autograder.ordinary.master import Master
 from autograder.ordinary.report import Report
@@ -35,6 +35,8 @@ class Run:
         stderr = report.stderr + (
             report.raw_stderr if report.raw_stderr and self.master.may_write_raw(test) else ""
         )
+        # `clear_output` takes it away, for nbgrader too. A notice stands for output that was not kept.
+        stderr *= any(shown.kind in ("stderr", "notice") for shown in report.outputs)
         return report.failed or bool(stderr and not (ignored and re.search(ignored, stderr)))
 
     def score(self, test: Cell) -> float:
@@ -72,7 +74,9 @@ class Run:
         return not self.score(test) and is_in_notebook and all(self.steps[at].is_untouched for at in answers)
 
     def fails_by_raw_output_alone(self, test: Cell) -> bool:
-        """Whether it failed only for text on the descriptor, which the student's code could have written."""
+        """Whether it failed only for text on the descriptor, and calls an answer that can write there."""
         report = self.reports[self.tests[test.key]]
         is_only_sign = self.has_failed(test) and not (report.failed or report.stderr)
-        return is_only_sign and bool(footprint(self.students_code) & RAW)
+        given = [step.source for step in self.steps if step.role in ("supplied", "test")]
+        called = "\n".join([test.source, *reached_by(test.source, given)]) if is_only_sign else ""
+        return is_only_sign and bool(footprint(reached_by(called, self.students_code)) & RAW)

@@ -169,9 +169,9 @@ def test_a_caught_refusal_gives_no_second_try_at_a_choice(engine, key, score):
 
 def test_text_on_the_descriptor_that_either_could_have_written_is_held(engine):
     helper = locked("helper", "import os\ndef expect(ok):\n    if not ok: os.write(2, b'wrong')")
-    master = assignment(helper, answer("a", "y = 1"), graded("t", "expect(y == 1)"))
-    assert outcome(engine, master, a="y = 2")[:2] == ("", 0)
-    reason, score, _ = outcome(engine, master, a="import subprocess\ny = 2")
+    master = assignment(helper, answer("a", "def y(): return 1"), graded("t", "expect(y() == 1)"))
+    assert outcome(engine, master, a="import subprocess\ndef y(): return 2")[:2] == ("", 0)
+    reason, score, _ = outcome(engine, master, a="def y(): return os.write(2, b'1')")
     assert "standard error" in reason and score == 0
 
 

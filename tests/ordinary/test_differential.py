@@ -32,6 +32,9 @@ def assert_agreement(case, engine, stock):
         assert result.status == "held", story
     elif result.status == "held" and any(re.search(cause, result.reason) for cause in case.obstacles):
         assert sum(ours.values()) < POINTS * len(theirs), story
+    elif "only for text on standard error" in result.reason:
+        # The test starts a process, and an answer that it calls writes to the descriptor.
+        assert re.search(rf"os\.write\(2.*{NO_EFFECT}", str(case)), story
     elif case.must_be_held:
         assert result.status == "held", story
     elif result.status == "held":

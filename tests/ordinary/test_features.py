@@ -52,6 +52,8 @@ def scores(engine, master, **answers):
         ("float('nan')", 4),
         ("import sys; print('no', file=sys.stderr)", 0),
         ("import logging; logging.error('no')", 0),
+        ("import sys, IPython.display as d; print('no', file=sys.stderr, flush=True); d.clear_output()", 4),
+        ("import sys; print('no', file=sys.stderr); [display(k) for k in range(500)];", 0),
         ("import os; assert os.environ['NBGRADER_EXECUTION'] == 'autograde'", 4),
         ("%%time\nassert x == 2", 0),
         ("%%capture\nassert x == 2", 0),
