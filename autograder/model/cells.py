@@ -29,7 +29,8 @@ class Cell:
     # The notebook's file name, without .ipynb.
     notebook: str
     is_code: bool
-    is_python: bool
+    # A release's stored stamp is made from the repr, so a new field must stay out of it.
+    is_python: bool = field(repr=False)
     # Unique in the whole assignment.
     key: str
     # The cell's JSON.
