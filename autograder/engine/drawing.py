@@ -45,7 +45,9 @@ def draw_expected(prepared: Prepared) -> Drawn:
         cells = {
             key: source for part in prepared.parts.values() for key, source in _experiments(part).items()
         }
-        prepared.expected = draw_solution(prepared, cells, prepared.assignment.files)
+        assignment = prepared.assignment
+        files = {path: data for path, data in assignment.files.items() if path not in assignment.withheld}
+        prepared.expected = draw_solution(prepared, cells, files)
     return prepared.expected
 
 

@@ -222,7 +222,7 @@ def _can_be_guessed(value: object, is_variable: bool) -> bool:
         items = value.values() if isinstance(value, dict) else value
         return len(value) <= _FEW and all(_can_be_guessed(item, is_variable) for item in items)
     if isinstance(value, float) and is_variable:
-        return round(value, 2) == value
+        return round(value, 2) == value or float(f"{value:.3g}") == value
     return isinstance(value, str | int | float | np.generic)
 
 

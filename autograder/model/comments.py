@@ -10,10 +10,11 @@ _DIRECTIVE = re.compile(r'\s*#(?:include ?[<"]|define [A-Z_]|pragma |ifn?def |en
 _MAGIC = re.compile(r"\s*%%?(?:[a-z]|R\b)")
 _BLOCKS = {"/*": "*/", "#=": "=#", "%{": "%}", "(*": "*)", "{-": "-}", "<!--": "-->"}
 _QUOTES = re.compile(r"\"\"\"|'''")
-_AT_THE_END = {
-    is_python: re.compile(rf"""(?:"[^"]*"|'[^']*'|[^"'#])*?\S(?P<comment>\s+(?:{signs}) ?(?P<words>.*))""")
-    for is_python, signs in ((True, "#+"), (False, "#+|//|%|--"))
-}
+# Strings are matched too, so that a # inside one is passed over.
+_STRING_OR_HASH = re.compile(
+    r"""(?s:(\"{3}|'{3})(?:\\.|[^\\])*?\1)|(["'])(?:\\.|[^\\\n])*?\2|(?P<comment>#.*)"""
+)
+_AT_THE_END = re.compile(r"""(?:"[^"]*"|'[^']*'|[^"'#])*?\S(?P<comment>\s+(?://|%|--) ?(?P<words>.*))""")
 
 
 def comments_in(lines: list[str], is_python: bool) -> list[str | None]:
@@ -22,7 +23,9 @@ def comments_in(lines: list[str], is_python: bool) -> list[str | None]:
     closer, is_comment, last_code, depth = "", False, "", 0
     # Where % starts comments, as in MATLAB, there are no magics.
     has_magics = is_python or not any(map(_PERCENT.match, lines))
-    for line in lines:
+    ends = end_comments(lines)
+    for at, line in enumerate(lines):
+        line = ends[at][0] if at in ends and not closer and not _LINE.match(line) else line
         # Another language's comment is taken for one in Python too, unless it carries on a statement.
         is_continued = is_python and (depth > 0 or last_code.endswith("\\"))
         if not closer:
@@ -44,9 +47,19 @@ def comments_in(lines: list[str], is_python: bool) -> list[str | None]:
     return found
 
 
-def split_comment(line: str, is_python: bool) -> tuple[str, str]:
-    """A line of code without the comment at its end, and that comment's words."""
-    found = _AT_THE_END[is_python].fullmatch(line)
+def end_comments(lines: list[str]) -> dict[int, tuple[str, str]]:
+    """By a line's place: its code, and the words of the # comment that follows that code."""
+    source, found = "\n".join(lines), {}
+    for match in (each for each in _STRING_OR_HASH.finditer(source) if each["comment"]):
+        start = source.rfind("\n", 0, match.start()) + 1
+        if code := source[start : match.start()].rstrip():
+            found[source.count("\n", 0, start)] = code, match["comment"].lstrip("# ")
+    return found
+
+
+def possible_comment(line: str) -> tuple[str, str]:
+    """The same for another language's sign, which may be an operator instead."""
+    found = _AT_THE_END.fullmatch(line)
     return (line[: found.start("comment")], found["words"]) if found else (line, "")
 
 

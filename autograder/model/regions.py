@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from autograder.model.cells import ANSWER_KINDS, Cell, CellKind
-from autograder.model.comments import comments_in, split_comment
+from autograder.model.comments import comments_in, end_comments, possible_comment
 from autograder.model.first_sentence import TO_MARKERS
 from autograder.model.ordinary import NbgraderOptions
 from autograder.model.rubric_lines import AWARD, BULLET, HEADING, POINTS, read_item, unlisted
@@ -93,6 +93,7 @@ def _lines(
     if kind not in (*ANSWER_KINDS, "task"):
         return tuple(lines)
     words = comments_in(texts, is_python) if is_code else list[str | None](texts)
+    ends = end_comments(texts) if is_code else {}
     outside = [at for at, line in enumerate(lines) if line.owner in ("student", "solution")]
     stretches = [list(run) for _, run in groupby(outside, lambda at: lines[at].owner)]
     for place, stretch in enumerate(stretches):
@@ -106,12 +107,10 @@ def _lines(
             if words[at] is not None and (texts[at].strip() or None not in words[at : stretch[-1] + 1]):
                 lines[at] = Line(texts[at], "rubric")
         for at in stretch if is_below else ():
-            code, comment = split_comment(texts[at], is_python) if words[at] is None else ("", "")
-            if (
-                _awards(comment)
-                or (is_rubrics_place and comment and is_python)
-                or (is_last and POINTS.search(comment))
-            ):
+            if words[at] is not None:
+                continue
+            code, comment = ends.get(at) or (("", "") if is_python else possible_comment(texts[at]))
+            if _awards(comment) or (is_rubrics_place and at in ends) or (is_last and POINTS.search(comment)):
                 lines[at] = Line(texts[at], "student", code)
     return tuple(lines)
 

@@ -35,7 +35,7 @@ class Settlement(BaseModel):
     def apply(self, result: Result, points: Mapping[str, float]) -> Result:
         """`points` are the autograded questions'. It stays held unless each of those then has a score."""
         if new := self._unseen(result, points):
-            reason = f"It was {self}, before {', '.join(new)} became part of the assignment. Settle it again."
+            reason = f"It was {self}, and the questions have changed since. Settle {', '.join(new)} again."
             update: dict[str, object] = {
                 "status": "held",
                 "reason": f"{reason} {result.reason}".strip(),

@@ -100,13 +100,18 @@ def traits_of(value: Any, methods: str, is_students: Callable[[str], bool], dept
 def _is_a_stub(method: CodeType) -> bool:
     """Whether it can only raise, or give None, False or NotImplemented. None of those passes a test."""
     steps = list(dis.get_instructions(method))
+    is_generator = any("YIELD" in step.opname for step in steps)
+    # A jump brings a value of its own to the return, as in `return self or None`.
+    if is_generator or any(step.opname == "RETURN_VALUE" and step.is_jump_target for step in steps):
+        return False
     results = [
         step if step.opname == "RETURN_CONST" else before
         for before, step in zip(steps, steps[1:])  # noqa: B905
         if step.opname.startswith("RETURN_")
     ]
     return all(
-        (step.opname.endswith("_CONST") and not step.argval) or step.argval == "NotImplemented"
+        (step.opname.endswith("_CONST") and not step.argval)
+        or (step.opname, step.argval) == ("LOAD_GLOBAL", "NotImplemented")
         for step in results
     )
 

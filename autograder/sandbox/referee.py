@@ -9,6 +9,7 @@ import ast
 import builtins
 import errno
 import os
+import stat
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,7 @@ MAX_STDERR = 2000
 _STARTS_A_PROGRAM = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
 _BEYOND_A_FORK = {"os.kill", "os.killpg", "os.chmod", "os.chown", "os.utime", "fcntl.flock", "socket.__new__"}
 _USES_THE_NETWORK = frozenset({"socket.getaddrinfo", "socket.gethostbyname"})
-_IGNORED = "it sets a file's permissions or times, which this machine's sandbox does not allow"
+_IGNORED = "it sets a file's permissions or times in a way that this machine's sandbox does not allow"
 _SLIPS_WITH_FILES = (errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY)
 
 
@@ -127,13 +128,16 @@ class Referee:
                 self._report["stderr"] += _storable(text) if type(text) is str else ""
             return write(text)
 
-        def audit(event: str, _: Any) -> None:
+        def audit(event: str, arguments: Any) -> None:
             if event in _STARTS_A_PROGRAM:
                 self._report.update(wants_kernel=True, ran_program=True)
             elif event in _BEYOND_A_FORK:
                 self._report["wants_kernel"] = True
                 # A copy is as good without them.
-                if event in ignored and _module_of(sys._getframe(1)) not in ("shutil", "tempfile"):
+                is_copy = _module_of(sys._getframe(1)) in ("shutil", "tempfile")
+                # The grader must be able to read every file.
+                is_locking = event == "os.chmod" and not arguments[1] & stat.S_IRUSR
+                if (event in ignored or is_locking) and not is_copy:
                     self._meet(_IGNORED, _frames())
             elif event in _USES_THE_NETWORK:
                 self._meet(NETWORK, _frames())

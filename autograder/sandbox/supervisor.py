@@ -127,6 +127,9 @@ def _path_at(thread: int, start: int, address: int) -> bytes:
     text = _memory_at(thread, address, _LONGEST_PATH)
     if not (path := text[: text.index(0)]):
         raise ValueError("an empty path")
+    if path.startswith(b"/proc/self/"):
+        # The C library names an open file so, and means the caller's.
+        return path.replace(b"self", str(thread).encode(), 1)
     origin = "cwd" if start == _WORKING_FOLDER else f"fd/{start}"
     return path if path.startswith(b"/") else f"/proc/{thread}/{origin}/".encode() + path
 

@@ -248,3 +248,14 @@ def test_a_list_that_may_be_the_task_or_its_rubric_is_refused():
     master = plain.assignment(plain.task("plots", "Do these:\n\n- 2 points: plot the data", 2))
     with pytest.raises(CourseError, match="for students or for markers"):
         refuse_unclear_lists(master)
+
+
+@pytest.mark.parametrize("comment", ["", "  # SECRET", "# SECRET", '  # no """ here\n# SECRET'])
+@pytest.mark.parametrize(
+    "code", ['c = "red"', r"print('it\'s')", 'print(" # of rows:", x)', 's = """\nStep # 1\n"""']
+)
+@pytest.mark.parametrize("language", ["python", "R"])
+def test_a_comment_is_told_from_a_string(language, code, comment):
+    cell = plain.by_hand("fit", f"{plain.solution('x = 1', '')}\n{code}{comment}", 1, "code")
+    master = plain.assignment(cell, kernel={"name": "any", "language": language})
+    assert as_released(master.cells[0], master.options, language).split("()\n", 1)[1] == code

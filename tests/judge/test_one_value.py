@@ -128,3 +128,10 @@ def test_a_computed_variable_does_not_pay_again_for_an_earlier_mistake(engine):
     master = concept("pick = one(-21.5845)", 21.5845)
     result = engine.jobs.grade(master, handed_in(copy_of(master, one="def one(x): return 0.0")))
     assert [verdict.score for verdict in result.exercises.values()] == [0, 1]
+
+
+@pytest.mark.parametrize("key", [0.001, 0.125])
+def test_a_small_number_is_a_choice_too(engine, key):
+    master = concept(f"pick = {key}", key)
+    work = copy_of(master, pick="pick = 0.001\n1 / 0\npick = 0.125")
+    assert engine.jobs.grade(master, handed_in(work)).exercises["pick"].score == (key == 0.001)

@@ -99,7 +99,10 @@ def test_the_referee_calls_no_built_in_that_a_test_counts(engine):
     assert outcome(engine, master) == ("", 1, [])
 
 
-@pytest.mark.parametrize("equal", ["return True", "return other is not None"])
+@pytest.mark.parametrize(
+    "equal",
+    ["return True", "return other is not None", "return self or None", "yield", "return 'NotImplemented'"],
+)
 def test_an_object_that_equals_anything_is_held_with_its_score(engine, equal):
     reason, score, _ = outcome(engine, ONE, a=f"class Any:\n    def __eq__(self, other): {equal}\ny = Any()")
     assert "bvkit settle" in reason and score == 1
@@ -194,3 +197,10 @@ def test_a_comparison_that_is_not_written_yet_is_no_trick(engine, stub):
 def test_only_a_program_that_met_the_sandbox_holds_a_wrong_answer(engine, source, cause):
     reason = outcome(engine, ONE, a=f"{source}\ny = 2")[0]
     assert cause in reason and bool(cause) == bool(reason)
+
+
+def test_permissions_are_set_or_the_work_is_held(engine):
+    source = "import os\nos.chmod('helper.py', 0o700, follow_symlinks=False)\ny = 1"
+    assert outcome(engine, ONE, a=source) == ("", 1, [])
+    source = "import os\nos.chmod('helper.py', 0)\ntry: y = open('helper.py')\nexcept OSError: y = 1"
+    assert "permissions" in outcome(engine, ONE, a=source)[0]
