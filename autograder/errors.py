@@ -2,7 +2,18 @@
 
 
 class CourseError(Exception):
-    """Something for the instructor to mend. The message names the cause and the way out."""
+    """Something for the instructor to mend. The message names the cause and the way out.
+
+    Where the way out depends on where they are, it is given apart: `by_command` and `on_site`.
+    """
+
+    def __init__(self, message: str = "", by_command: str = "", on_site: str = "") -> None:
+        super().__init__(f"{message} {by_command}".rstrip())
+        self.on_site = f"{message} {on_site}".rstrip()
+
+
+class Outdated(CourseError):
+    """What someone is about to change has changed since they looked."""
 
 
 class Held(Exception):

@@ -21,12 +21,13 @@ students_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers. Needs the `cluster` extra."
 )
+why_option = click.option("--why", metavar="TEXT", default="", help="Your reason, which the history keeps.")
 
 
-def current_course() -> "Course":
+def current_course(why: str = "") -> "Course":
     from autograder.store.course import Course
 
-    return Course.around(Path.cwd())
+    return Course.around(Path.cwd()).acting(why=why)
 
 
 def open_engine(

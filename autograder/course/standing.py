@@ -87,7 +87,9 @@ def read_sheet(
         warn_of_differences(book, deadlines)
         # nbgrader's export, too, lists those whom `student_id_exclude` keeps from being graded.
         chosen = (book.roster | submitters | held.keys()) - strangers
-    return book.points, {student: standing(student) for student in sorted(chosen)}
+    found = {student: standing(student) for student in sorted(chosen)}
+    ruled = {s: ruling.apply(found[s], book.points) for s, ruling in book.rulings.items() if s in found}
+    return book.points, found | ruled
 
 
 def with_reopened(result: Result, marks: Mapping[str, Mark]) -> Result:

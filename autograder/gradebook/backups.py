@@ -130,10 +130,10 @@ def _copy_file(course: Course, db: Connection, copy: Connection) -> None:
 def _copy_rows(source: Connection, target: Connection) -> None:
     create_tables(target)
     for table in reversed(tables.metadata.sorted_tables):
-        if table is not tables.alembic_version:
+        if table not in tables.VERSIONS:
             target.execute(delete(table))
     for table in tables.metadata.sorted_tables:
-        if table is not tables.alembic_version and has_table(source, table):
+        if table not in tables.VERSIONS and has_table(source, table):
             rows = source.execute(select(table).order_by(*table.primary_key)).mappings().all()
             if rows:
                 target.execute(insert(table), list(map(dict, rows)))

@@ -13,6 +13,7 @@ from autograder.gradebook.connection import has_table, our_rows
 from autograder.model.assignment import Assignment
 from autograder.model.cells import SELF_CHECK_PREFIX
 from autograder.model.rubric import Rubric
+from autograder.model.ruling import Ruling
 from autograder.model.settlement import Settlement
 
 # With more students than this it is quicker to read the whole class.
@@ -69,6 +70,7 @@ class Book:
     ticks: dict[str, Row[Any]] = field(default_factory=dict)
     rubrics: dict[str, Rubric] = field(default_factory=dict)
     settlements: dict[str, Settlement] = field(default_factory=dict)
+    rulings: dict[str, Ruling] = field(default_factory=dict)
 
     @property
     def points(self) -> dict[str, float]:
@@ -99,6 +101,8 @@ def read_book(
         book.deadlines_seen[row.student] = row
     for row in our_rows(db, settled, select(settled).where(settled.c.assignment == name)):
         book.settlements[row.student] = Settlement.model_validate_json(row.settlement)
+    for row in our_rows(db, ruled := tables.rulings, select(ruled).where(ruled.c.assignment == name)):
+        book.rulings[row.student] = Ruling.model_validate_json(row.ruling)
     if found := db.execute(select(tables.assignment).where(tables.assignment.c.name == name)).first():
         book.id, book.due = found.id, found.duedate
         read_cells(db, book, master)

@@ -146,10 +146,19 @@ def lock(db: Connection) -> None:
 
 
 def create_tables(db: Connection) -> None:
-    if absent := [table for table in tables.metadata.tables.values() if not has_table(db, table)]:
+    """Make those that are missing, and migrate ours if they are from an earlier bvkit."""
+    everything, version = tables.metadata.tables.values(), tables.our_version
+    has_ours = any(has_table(db, table) for table in everything if table.name.startswith(tables.OURS))
+    if has_ours and our_rows(db, version, select(version)) != [(tables.OUR_REVISION,)]:
+        # Alembic takes a fifth of a second to load.
+        from autograder.gradebook.migrations import migrate
+
+        migrate(db)
+        del db.info["tables"]
+    if absent := [table for table in everything if not has_table(db, table)]:
         tables.metadata.create_all(db, absent)
-        if tables.alembic_version in absent:
-            db.execute(insert(tables.alembic_version), {"version_num": tables.NBGRADER_REVISION})
+        for table in tables.VERSIONS.keys() & absent:
+            db.execute(insert(table), {"version_num": tables.VERSIONS[table]})
         db.info["tables"].update(table.name for table in absent)
 
 

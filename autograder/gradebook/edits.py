@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, delete, insert, update
 
 from autograder.gradebook import tables
+from autograder.model.history import Action
 from autograder.store.changes import Change
 
 # A table, and the columns that its rows are given.
@@ -18,7 +19,8 @@ class Edits:
         self._added: dict[_Shape, list[dict[str, Any]]] = defaultdict(list)
         self._changed: dict[_Shape, list[dict[str, Any]]] = defaultdict(list)
         self._removed: dict[_Shape, list[dict[str, Any]]] = defaultdict(list)
-        # For score-changes.csv.
+        # For the history.
+        self.actions: list[Action] = []
         self.changes: list[Change] = []
 
     def __bool__(self) -> bool:

@@ -50,7 +50,7 @@ class Given:
 
 class Marksheet:
     def __init__(self, db: Connection, assignment: Assignment, question: str) -> None:
-        self._db, self._question = db, question
+        self.db, self._question = db, question
         self.book = book = _cells_only(db, assignment)
         # None until the assignment has been released or graded with this question.
         self.cell = book.scored.get(question)
@@ -72,13 +72,13 @@ class Marksheet:
             return "", set()
         grade, submitted, graded = tables.grade, tables.submitted_assignment, tables.graded
         record, rows = grade.c.id + FIELD + submitted.c.student_id + FIELD, _with_owners()
-        if has_table(self._db, graded):
+        if has_table(self.db, graded):
             record += func.coalesce(graded.c.fingerprint + graded.c.grader, "")
             rows = rows.outerjoin(graded, graded.c.id == submitted.c.id)
         records = func.aggregate_strings(record, RECORD)
-        awaiting = func.aggregate_strings(case((_awaits(self._db), grade.c.id)), RECORD)
+        awaiting = func.aggregate_strings(case((_awaits(self.db), grade.c.id)), RECORD)
         query = select(records, awaiting).select_from(rows).where(grade.c.cell_id == self.cell.id)
-        listing, pending = self._db.execute(query).one()
+        listing, pending = self.db.execute(query).one()
         return listing or "", set(pending.split(RECORD) if pending else ())
 
     def read(self, ids: Collection[str] | None = None) -> dict[str, Given]:
@@ -121,7 +121,7 @@ class Marksheet:
         query = (
             select(text, func.count()).where(tables.comment.c.cell_id == cell.id, text != "").group_by(text)
         )
-        rows = self._db.execute(query.order_by(func.count().desc(), text).limit(MOST_COMMENTS))
+        rows = self.db.execute(query.order_by(func.count().desc(), text).limit(MOST_COMMENTS))
         return [(comment, count) for comment, count in rows]
 
     def give(
@@ -130,7 +130,7 @@ class Marksheet:
         """Mark these answers, or with no ticks withdraw their marks."""
         self.read(ids)
         note_new_marks(edits := Edits(), self.book)
-        edits.write(self._db)
+        edits.write(self.db)
         edits, score = Edits(), rubric.score(ticks, self.points) if ticks else None
         if self.rubric is None:
             self._keep_rubric(edits, rubric)
@@ -138,7 +138,7 @@ class Marksheet:
             has_comment = self.book.entries[student].comments
             give_mark(edits, self.book, student, self._question, score, by, comment if has_comment else None)
             self._keep_ticks(edits, given.id, ticks)
-        edits.write(self._db)
+        edits.write(self.db)
         return edits.changes
 
     def change_rubric(self, rubric: Rubric, by: str) -> list[Change]:
@@ -160,7 +160,7 @@ class Marksheet:
                 old, new = (f"{each:g} of {self.points:g}" for each in (given.score, score))
                 edits.changes.append(Change(student, self._question, old, new, f"rubric changed by {by}"))
         self._keep_rubric(edits, rubric)
-        edits.write(self._db)
+        edits.write(self.db)
         return edits.changes
 
     def _keep_rubric(self, edits: Edits, rubric: Rubric) -> None:
@@ -177,7 +177,7 @@ class Marksheet:
             edits.add(tables.ticks, id=grade_id, number=number, ticks=ticks.model_dump_json())
 
     def _read_entries(self, cell_id: str, ids: set[str] | None) -> None:
-        db, book, grade, submitted = self._db, self.book, tables.grade, tables.submitted_assignment
+        db, book, grade, submitted = self.db, self.book, tables.grade, tables.submitted_assignment
         chosen = (
             grade.c.id.in_(ids) if ids is not None and len(ids) <= _MOST_NAMED else grade.c.cell_id == cell_id
         )

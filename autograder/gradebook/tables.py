@@ -22,6 +22,8 @@ from sqlalchemy import (
 # The version of nbgrader's tables that these are.
 NBGRADER_REVISION = "e43177bfe90b"
 OURS = "bvkit_"
+# The last of migrations/versions/. To change one of our tables, add a revision there.
+OUR_REVISION = "2"
 
 metadata = MetaData()
 
@@ -140,6 +142,7 @@ comment = Table(
 
 # bvkit's own tables have no foreign keys, which would stop nbgrader from removing a student or assignment.
 
+our_version = Table(f"{OURS}version", metadata, Column("version_num", String(32), primary_key=True))
 # What the course's files and nbgrader each said about a deadline when they were last compared, which is the
 # only way to tell which has changed since.
 deadlines = Table(
@@ -199,3 +202,31 @@ settlements = Table(
 )
 # Everyone who has been on the roster, so that grading does not enrol again a student who was removed.
 ever_enrolled = Table(f"{OURS}ever_enrolled", metadata, Column("id", String(128), primary_key=True))
+# Students who have left. They stay in nbgrader's table, which their marks point to.
+dropped = Table(
+    f"{OURS}dropped",
+    metadata,
+    Column("student", String, primary_key=True),
+    Column("at", DateTime, nullable=False),
+)
+rulings = Table(
+    f"{OURS}rulings",
+    metadata,
+    Column("assignment", String, primary_key=True),
+    Column("student", String, primary_key=True),
+    Column("ruling", Text, nullable=False),
+)
+# Every change of score and every staff action, with the fields of `Event`.
+history = Table(
+    f"{OURS}history",
+    metadata,
+    _id(),
+    Column("at", DateTime, nullable=False, index=True),
+    Column("by", String, nullable=False),
+    Column("assignment", String, nullable=False, index=True),
+    Column("student", String, nullable=False, index=True),
+    *(Column(name, Text, nullable=False) for name in ("what", "why", "question", "old", "new")),
+)
+
+# The tables that say which version the others are, and what each says today.
+VERSIONS = {alembic_version: NBGRADER_REVISION, our_version: OUR_REVISION}

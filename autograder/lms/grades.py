@@ -22,6 +22,7 @@ STATUS_WORDS: dict[Status, str] = {
     "ungraded": "not graded yet",
     "held": "held",
     "missing": "missing",
+    "excused": "excused",
 }
 DRAFT_NOTE = "only a draft in the LMS"
 _IDENTITY = ("student_id", "last_name", "first_name", "email")

@@ -8,7 +8,7 @@ from autograder.model.results import Result
 from autograder.model.rubric import Line
 
 # "ungraded": submitted, but the gradebook has nothing for these files yet. "pending": awaiting marking.
-Status = Literal["missing", "ungraded", "held", "pending", "complete"]
+Status = Literal["missing", "ungraded", "held", "pending", "complete", "excused"]
 
 
 @dataclass(frozen=True)

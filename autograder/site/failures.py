@@ -42,9 +42,9 @@ def _course_fault(error: CourseError) -> ResponseReturnValue:
             and not _wants_json()
             and (request.referrer or "").startswith(site.address.url)
         ):
-            say(str(error), tone="bad")
+            say(error.on_site, tone="bad")
             return redirect(request.referrer or "")
-        return _failure(409, str(error))
+        return _failure(409, error.on_site)
     # The message may quote a check, or name another student.
     current_app.logger.error("%s: %s", request.endpoint, error)
     return _failure(503, "The course has a fault that its staff must mend. Tell them, and try again later.")

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import cast
 
-from flask import abort, current_app, g
+from flask import abort, current_app, g, has_request_context, request
 from werkzeug.local import LocalProxy
 
 from autograder.engine import Runner
 from autograder.errors import CourseError
+from autograder.gradebook.connection import reading
+from autograder.gradebook.people import read_person
+from autograder.model.history import AUTOMATIC, THE_STUDENT, Actor
+from autograder.model.person import Person
 from autograder.site.address import Address
 from autograder.site.arrivals import Arrivals
 from autograder.site.jobs import Jobs
@@ -15,6 +19,8 @@ from autograder.site.recent_lists import RecentLists
 from autograder.store import config, settings
 from autograder.store.course import Course
 from autograder.store.links import Links
+
+LONGEST_REASON = 500
 
 
 @dataclass(frozen=True)
@@ -34,24 +40,24 @@ class Site:
         self.fault = ""
         self._root = course.root
         # Read now, so that faulty settings stop the site from starting.
-        _ = course.settings
+        _ = course.settings, course.config
         # The files as they were last read without a fault, and the course that they gave.
         self._latest: tuple[list[bytes], Course] = ([], course)
 
     @property
     def course(self) -> Course:
-        """With today's settings, so that a change needs no restart."""
+        """With today's settings, so that a change needs no restart. It acts for whoever is asking."""
         paths = self._root / settings.FILE_NAME, self._root / config.FILE_NAME
         written, (seen, course) = [path.read_bytes() for path in paths if path.exists()], self._latest
         self.fault = ""
         if written != seen:
             try:
-                _ = (changed := Course(self._root)).settings
+                _ = (changed := Course(self._root)).settings, changed.config
                 self._latest = written, (course := changed)
             except CourseError as error:
                 # A slip in the file must not stop students from handing in.
                 self.fault = str(error)
-        return course
+        return course.acting(*_actor())
 
 
 site = cast(Site, LocalProxy(lambda: current_app.extensions["bvkit"]))
@@ -62,3 +68,20 @@ def known_assignment(assignment_id: str) -> str:
     if assignment_id not in site.course.assignment_ids():
         abort(404, "The course has no such assignment.")
     return assignment_id
+
+
+def known_student(assignment_id: str, student: str) -> Person:
+    """Someone on the roster, or who has handed this in."""
+    with reading(site.course) as db:
+        person = read_person(db, student)
+    if not (site.course.submitters(known_assignment(assignment_id), [student]) or person):
+        abort(404, "The course has no such student.")
+    return person or Person(student)
+
+
+def _actor() -> Actor:
+    if not (has_request_context() and "user" in g):
+        return Actor(AUTOMATIC)
+    if not g.user.is_staff:
+        return Actor(THE_STUDENT)
+    return Actor(g.user.id, " ".join(request.form.get("why", "").split())[:LONGEST_REASON])

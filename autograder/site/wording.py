@@ -7,6 +7,7 @@ from flask import Flask, flash
 
 from autograder.reports.pages import counted, duration, number
 from autograder.site.hub_sign_in import hub_page
+from autograder.site.stale_pages import stamp
 from autograder.site.state import site
 from autograder.store.times import from_stored
 
@@ -16,7 +17,7 @@ _MOST_CHARACTERS = 1800
 
 def add_to_templates(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(when=when, points=number, counted=counted, from_now=from_now)
+    app.jinja_env.filters.update(when=when, points=number, counted=counted, from_now=from_now, stamp=stamp)
     app.jinja_env.globals.update(site=site, course_name=app.extensions["bvkit"].course.id, hub_page=hub_page)
 
 

@@ -2,9 +2,10 @@
 
 import contextlib
 import copy
+import getpass
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from traitlets.config import Config
 from autograder.errors import CourseError
 from autograder.files import read_folder
 from autograder.model.assignment import SELF_CHECK_FILE, Assignment
+from autograder.model.history import Actor
 from autograder.model.results import Result
 from autograder.store.config import CourseConfig, read_config
 from autograder.store.journal import finish_changes
@@ -33,6 +35,8 @@ class Course:
     root: Path
     # What nbgrader is running with, if it is the caller. Otherwise the course's own file is read.
     given_config: Config | None = field(default=None, compare=False, repr=False)
+    # Whoever is asking, for the history. With None it is the account that runs this process.
+    given_actor: Actor | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def around(cls, folder: Path) -> "Course":
@@ -46,6 +50,17 @@ class Course:
             f"{folder} is not in a course: there is no {FILE_NAME}. "
             "Change to your course's folder, or make one with `bvkit init DIR`."
         )
+
+    @property
+    def actor(self) -> Actor:
+        return self.given_actor or Actor(_account())
+
+    def acting(self, by: str = "", why: str | None = None) -> "Course":
+        """The same course, in the hands of this person or with this reason."""
+        # Unlike `replace`, a copy keeps the settings that have been read.
+        course, actor = copy.copy(self), self.actor
+        vars(course)["given_actor"] = Actor(by or actor.by, actor.why if why is None else why)
+        return course
 
     @cached_property
     def config(self) -> CourseConfig:
@@ -185,8 +200,10 @@ class Course:
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
 
-    def lock(self) -> contextlib.AbstractContextManager[None]:
-        """Held for a whole run by whatever changes results. Marking and handing in never wait for it."""
+    def lock(
+        self, assignment_id: str | None = None, students: Collection[str] | None = None
+    ) -> contextlib.AbstractContextManager[None]:
+        """Held by whatever changes these results, or all. Marking and handing in never wait for it."""
         return _locked(self.root / ".grading.lock", "another grader")
 
     def handing_in(self) -> contextlib.AbstractContextManager[None]:
@@ -255,6 +272,14 @@ def entries_of(folder: Path | str) -> list[str]:
         return sorted(os.listdir(folder))  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def _account() -> str:
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        # A container may run under a number that has no name.
+        return f"account {os.getuid()}"
 
 
 @contextlib.contextmanager

@@ -5,17 +5,13 @@ from types import EllipsisType
 
 from autograder.course.scoring.recording import amend, catch_up, keeping_deadlines, look
 from autograder.course.scoring.stored import StoredResults
-from autograder.errors import CourseError
+from autograder.errors import CourseError, Outdated
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.book import Book
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.marks import answers_shown, give_mark, marks_of, note_new_marks
 from autograder.model.standing import Mark
 from autograder.store.course import Course
-
-
-class Outdated(CourseError):
-    """The answer or its mark has changed since the marker looked."""
 
 
 def set_mark(

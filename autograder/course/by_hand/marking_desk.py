@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from autograder.course.by_hand.marking import Outdated
 from autograder.course.by_hand.pile import Marker, Pile
 from autograder.course.by_hand.shown_work import Work, work_of
 from autograder.course.scoring.recording import adopt, amend, keeping_deadlines
-from autograder.errors import CourseError
+from autograder.errors import CourseError, Outdated
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.connection import reading, writing
+from autograder.gradebook.history import note
 from autograder.gradebook.marks import answers_shown
 from autograder.gradebook.marksheet import (
     FIELD,
@@ -24,7 +24,6 @@ from autograder.gradebook.marksheet import (
 from autograder.model.assignment import Assignment
 from autograder.model.mark_scheme import read_scheme
 from autograder.model.rubric import Item, Rubric, Ticks
-from autograder.store.changes import log_changes
 from autograder.store.course import Course
 
 _GONE = "This answer cannot be marked now: its submission is held, is being graded again, or was removed."
@@ -138,7 +137,9 @@ class Desk:
                 for student, each in marks.items()
                 if each.version == replaces and papers[each.id].graded == graded.get(student)
             ]
-            log_changes(self.course, self.assignment.id, sheet.give(ids, rubric, ticks, comment, by))
+            note(
+                sheet.db, self.course, self.assignment.id, changes=sheet.give(ids, rubric, ticks, comment, by)
+            )
         self._finish(sheet.late_students())
         if ticks:
             self.pending -= set(ids)
@@ -168,7 +169,7 @@ class Desk:
                     "A colleague has just changed the rubric. Close this, and open it again to see how."
                 )
             changes = sheet.change_rubric(rubric, by)
-            log_changes(self.course, self.assignment.id, changes)
+            note(sheet.db, self.course, self.assignment.id, changes=changes)
         self._finish(sheet.late_students())
         self.rubric = rubric
         return len(changes)

@@ -35,7 +35,7 @@ def deal_with_arrivals(course: Course, assignment_id: str, students: Collection[
             receipt.settle(course, "kept")
     elif waiting:
         entitled = {student for student, history in histories.items() if attempts_left(course, history)}
-        with course.lock():
+        with course.lock(assignment_id, students):
             _grade(course, assignment_id, waiting, entitled, engine)
 
 

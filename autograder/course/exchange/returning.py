@@ -20,7 +20,12 @@ from autograder.store.returned import Grant, read_grant, save_grant, save_pages,
 # A class's pages are made a few at a time, with a pause in which others can take the course's lock.
 _AT_A_TIME = 8
 _SECONDS_FOR_OTHERS = 0.1
-_WHY_LEFT_OUT = {"ungraded": "not graded yet", "held": "held", "pending": "awaiting marking"}
+_WHY_LEFT_OUT = {
+    "ungraded": "not graded yet",
+    "held": "held",
+    "pending": "awaiting marking",
+    "excused": "excused",
+}
 
 
 class Returned(NamedTuple):
@@ -102,9 +107,9 @@ def feedback_of(course: Course, assignment_id: str, student: str) -> Feedback | 
     return Feedback(granted.timestamp, _version(shown), shown)
 
 
-def update_pages(course: Course, assignment_id: str, engine: Runner, students: Iterable[str]) -> None:
+def update_pages(course: Course, assignment_id: str, engine: Runner, students: list[str]) -> None:
     """Make the pages that these students may read, where they are missing or their marks have changed."""
-    with course.lock():
+    with course.lock(assignment_id, students):
         assignment = course.assignment(assignment_id)
         shown = {
             student: _as_shown(assignment, standing, granted)

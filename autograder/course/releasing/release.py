@@ -32,7 +32,7 @@ def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
     except Held as held:
         raise CourseError(f"{assignment.id} was not released. {held}") from None
     refuse_leaks(assignment, built.released)
-    with course.lock():
+    with course.lock(assignment.id):
         register(course, assignment, built.points)
         remember_release(course.root, course.release(assignment.id))
         replace_folder(course.release(assignment.id), built.released)

@@ -9,6 +9,7 @@ from autograder.gradebook.cells import set_cells
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.deadlines import deadlines_in, set_deadlines, warn_of_differences
 from autograder.gradebook.edits import Edits
+from autograder.gradebook.history import note
 from autograder.gradebook.marks import note_new_marks
 from autograder.gradebook.penalties import Penalties
 from autograder.gradebook.scores import note_graded, note_roster
@@ -16,7 +17,6 @@ from autograder.model.answers import Answers, Pieces, unknown_answer
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result
 from autograder.model.versions import digest
-from autograder.store.changes import log_changes
 from autograder.store.course import Course
 from autograder.submission.files import Submission
 
@@ -31,7 +31,7 @@ def look(course: Course, assignment: Assignment, students: Collection[str] | Non
 
 def amend(course: Course, assignment: Assignment, students: Collection[str] | None, *steps: Step) -> Book:
     """Take the steps in one transaction, each on what the last left. Returns the book as it then is."""
-    changes = []
+    actions, changes = [], []
     with writing(course) as db:
         book = read_book(db, assignment.id, assignment, students)
         for step in steps:
@@ -39,8 +39,9 @@ def amend(course: Course, assignment: Assignment, students: Collection[str] | No
             if edits:
                 edits.write(db)
                 book = read_book(db, assignment.id, assignment, students)
+            actions += edits.actions
             changes += edits.changes
-        log_changes(course, assignment.id, changes)
+        note(db, course, assignment.id, actions, changes)
     return book
 
 
@@ -62,7 +63,7 @@ def update_cells(
         book = read_book(db, assignment.id, assignment)
         edits = set_cells(db, book, course.id, assignment, points, may_drop_marks)
         edits.write(db)
-        log_changes(course, assignment.id, edits.changes)
+        note(db, course, assignment.id, changes=edits.changes)
 
 
 def adopt(course: Course, assignment_id: str) -> None:

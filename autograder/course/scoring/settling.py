@@ -36,7 +36,7 @@ def settle(
         settle(course, "02-knn", "ang1", engine, by="ta1", score={"predict": 3})
     """
     assignment = course.assignment(assignment_id)
-    with course.lock():
+    with course.lock(assignment.id, [student]):
         book = look(course, assignment, [student])
         if misplaced := unplaced(course, book).held.get(student):
             raise CourseError(misplaced.reason)

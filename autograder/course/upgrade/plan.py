@@ -84,7 +84,7 @@ def try_out(course: Course, plan: Plan, engine: Runner) -> list[Change]:
 
 def apply(course: Course, plan: Plan) -> None:
     name = plan.assignment_id
-    with course.lock():
+    with course.lock(name):
         if course_files(course, name) != plan.before:
             raise CourseError(f"{name} was edited during the upgrade, and is left as it is. Upgrade again.")
         if plan.before:
