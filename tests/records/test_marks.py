@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny import ID, Work, edit
 
-from autograder.course.by_hand.marking import Outdated, set_mark
+from autograder.course.by_hand.marking import set_mark
 from autograder.course.extending import extend, extend_always
 from autograder.course.scoring.grading import grade, preview
 from autograder.course.standing import standings
-from autograder.errors import CourseError
+from autograder.errors import CourseError, Outdated
 from autograder.gradebook.connection import open_gradebook
 from autograder.model.answers import Pieces, has_changed
 from autograder.store.course import Course
