@@ -23,6 +23,7 @@ STATUS_WORDS: dict[Status, str] = {
     "held": "held",
     "missing": "missing",
     "excused": "excused",
+    "given": "score given",
 }
 DRAFT_NOTE = "only a draft in the LMS"
 _IDENTITY = ("student_id", "last_name", "first_name", "email")

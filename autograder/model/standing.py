@@ -8,7 +8,8 @@ from autograder.model.results import Result
 from autograder.model.rubric import Line
 
 # "ungraded": submitted, but the gradebook has nothing for these files yet. "pending": awaiting marking.
-Status = Literal["missing", "ungraded", "held", "pending", "complete", "excused"]
+# "excused" and "given" come from a `Ruling`, and have no result or marks. "given" has a final `total`.
+Status = Literal["missing", "ungraded", "held", "pending", "complete", "excused", "given"]
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,30 @@ class Standing:
     due: datetime | None = None
     # Markers' comments on an ordinary assignment's answer cells that are no question, by the cell's key.
     comments: dict[str, str] = field(default_factory=dict)
+    # A score that staff gave for the whole assignment. It counts only while the status is "given".
+    given: float | None = None
+    given_out_of: float = 0.0
+    # For staff only: the standing of work that does not count, because of an excusal or a given score.
+    set_aside: "Standing | None" = None
 
     @property
     def is_graded(self) -> bool:
         return self.status in ("pending", "complete")
 
     @property
+    def is_final(self) -> bool:
+        """Whether `total` is a grade that waits for nobody."""
+        return self.status in ("complete", "given")
+
+    @property
+    def out_of(self) -> float:
+        return self.given_out_of if self.status == "given" else sum(mark.max for mark in self.marks.values())
+
+    @property
     def earned(self) -> float:
         """The marks so far."""
+        if self.status == "given":
+            return self.given or 0.0
         return sum(mark.score or 0.0 for mark in self.marks.values())
 
     @property
