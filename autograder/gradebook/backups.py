@@ -24,6 +24,8 @@ from autograder.gradebook.connection import (
     lock,
     reading,
 )
+from autograder.gradebook.history import note
+from autograder.model.history import Action
 from autograder.store.course import Course
 
 # The newest ones are all kept, and of older ones each day's last.
@@ -59,15 +61,23 @@ def restore(course: Course, backup: Path | None) -> Path | None:
         for ending in ("-journal", "-wal", "-shm", ""):
             with contextlib.suppress(FileNotFoundError):
                 Path(f"{path}{ending}").rename(f"{kept}{ending}")
-    with connect(course) as db:
+    with connect(course) as db, connect(course, _url(None)) as source:
+        if backup:
+            with connect(course, _url(backup)) as file:
+                _copy_file(course, file, source)
+        # The backup may be from an earlier bvkit. It is migrated in memory, and its file stays as it is.
+        create_tables(source)
         lock(db)
         if has_table(db, tables.student):
+            create_tables(db)
             with connect(course, _url(kept)) as copy:
                 _copy_rows(db, copy)
-        with connect(course, _url(backup)) as source:
-            if backup is None:
-                create_tables(source)
-            _copy_rows(source, db)
+                copy.commit()
+            _carry_history(db, source)
+        _copy_rows(source, db)
+        what = f"Restored the gradebook from {backup.name}" if backup else "Started an empty gradebook"
+        note(db, course, "", [Action(what)])
+        db.commit()
     return kept if kept.exists() else None
 
 
@@ -106,6 +116,7 @@ def _keep_copy(course: Course, db: Connection, newest: Path | None, changed: int
             else:
                 db.rollback()
                 _copy_rows(db.execution_options(isolation_level="REPEATABLE READ"), copy)
+                copy.commit()
         if not _is_sound(draft):
             raise GradebookLost(course, "is damaged")
         is_same = newest is not None and filecmp.cmp(draft, newest, shallow=False)
@@ -137,7 +148,13 @@ def _copy_rows(source: Connection, target: Connection) -> None:
             rows = source.execute(select(table).order_by(*table.primary_key)).mappings().all()
             if rows:
                 target.execute(insert(table), list(map(dict, rows)))
-    target.commit()
+
+
+def _carry_history(db: Connection, restored: Connection) -> None:
+    """Going back to older marks does not undo what people did."""
+    known = set(restored.scalars(select(tables.history.c.id)))
+    if rows := [row._asdict() for row in db.execute(select(tables.history)) if row.id not in known]:
+        restored.execute(insert(tables.history), rows)
 
 
 def _is_sound(path: Path) -> bool:

@@ -4,8 +4,9 @@ import contextlib
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from autograder.errors import CourseError
 from autograder.gradebook.connection import our_rows, writing
@@ -53,18 +54,36 @@ def noted(course: Course, assignment_id: str, *actions: Action) -> Iterator[None
         raise
 
 
-def read_history(
-    db: Connection, assignment_id: str = "", student: str = "", skip: int = 0, most: int | None = None
-) -> tuple[list[Event], int]:
-    """The newest first, and how many there are in all. A student's has what was done to the whole class."""
-    wanted = []
-    if assignment_id:
-        wanted.append(history.c.assignment.in_([assignment_id, ""] if student else [assignment_id]))
-    if student:
-        wanted.append(history.c.student.in_([student, ""]))
-    query = select(*(history.c[name] for name in Event._fields)).where(*wanted)
-    rows = our_rows(
-        db, history, query.order_by(history.c.at.desc(), history.c.id.desc()).offset(skip).limit(most)
-    )
-    counted = our_rows(db, history, select(func.count()).select_from(history).where(*wanted))
-    return [Event._make(row) for row in rows], counted[0][0] if counted else 0
+class Filter(NamedTuple):
+    """What is "" is not asked for. A student's history includes what was done to the whole class."""
+
+    assignment: str = ""
+    student: str = ""
+    by: str = ""
+    # "scores" or "actions".
+    kind: str = ""
+
+
+def read_history(db: Connection, wanted: Filter, part: range | None = None) -> list[Event]:
+    """The newest first."""
+    query = select(*(history.c[name] for name in Event._fields)).where(*_conditions(wanted))
+    query = query.order_by(history.c.at.desc(), history.c.id.desc())
+    rows = our_rows(db, history, query if part is None else query.slice(part.start, part.stop))
+    return list(map(Event._make, rows))
+
+
+def count_history(db: Connection, wanted: Filter) -> int:
+    query = select(func.count()).select_from(history).where(*_conditions(wanted))
+    return sum(count for (count,) in our_rows(db, history, query))
+
+
+def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
+    if wanted.assignment:
+        # What was done to a student on every assignment bears on this one.
+        yield history.c.assignment.in_([wanted.assignment, ""] if wanted.student else [wanted.assignment])
+    if wanted.student:
+        yield history.c.student.in_([wanted.student, ""])
+    if wanted.by:
+        yield func.lower(history.c.by) == wanted.by.lower()
+    if wanted.kind:
+        yield history.c.question != "" if wanted.kind == "scores" else history.c.question == ""

@@ -17,6 +17,7 @@ from autograder.site import (
     exports,
     extension,
     hand_ins,
+    history,
     marking,
     people,
     scores,
@@ -45,6 +46,7 @@ BLUEPRINTS = [
     extension.blueprint,
     exports.blueprint,
     people.blueprint,
+    history.blueprint,
     api.blueprint,
 ]
 SIGNED_IN_FOR = timedelta(days=30)

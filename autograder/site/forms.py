@@ -74,8 +74,12 @@ class Page(Generic[T]):
         return min(max(1, request.args.get("page", 1, int)), self.count)
 
     @property
+    def positions(self) -> range:
+        return range((self.number - 1) * PAGE_SIZE, self.number * PAGE_SIZE)
+
+    @property
     def items(self) -> Sequence[T]:
-        return self.everything[(self.number - 1) * PAGE_SIZE : self.number * PAGE_SIZE]
+        return self.everything[self.positions.start : self.positions.stop]
 
     def address(self, number: int) -> str:
         return f"?{urlencode({**request.args.to_dict(), 'page': number})}#list"

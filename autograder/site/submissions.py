@@ -7,7 +7,7 @@ from autograder.course.exchange.returning import grant_on, return_feedback, with
 from autograder.course.feedback import pages_of
 from autograder.course.scoring.grading import grade
 from autograder.errors import CourseError
-from autograder.site import extension, hand_ins, scores
+from autograder.site import extension, hand_ins, history, scores
 from autograder.site.defences import untrusted
 from autograder.site.downloads import zip_download
 from autograder.site.state import known_student, site
@@ -34,6 +34,7 @@ def work(assignment_id: str, student: str) -> str:
         **scores.shown(assignment_id, standing),
         **extension.shown(assignment_id, standing),
         **hand_ins.shown(assignment_id, standing),
+        **history.shown(assignment_id, student),
     )
 
 
