@@ -3,9 +3,11 @@
 import difflib
 import json
 import tomllib
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import datetime, time
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -17,6 +19,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 from pydantic_core import ErrorDetails
 
@@ -24,9 +27,13 @@ from autograder.errors import CourseError
 from autograder.model.limits import Limits
 from autograder.store.hub_settings import HubSettings
 from autograder.store.text import read_text
-from autograder.store.times import read_time, read_zone
+from autograder.store.times import END_OF_DAY, in_words, read_time, read_zone
 
 FILE_NAME = "course.toml"
+# The sections that give each assignment a date, in the order in which those must fall, with their names.
+DATES = {"open": "opening date", "due": "due date", "close": "closing date"}
+# Every section whose keys are assignments' ids.
+BY_ASSIGNMENT = (*DATES, "notebooks")
 
 TEMPLATE = """\
 # The course's settings. bvkit's docs/term.md explains each one.
@@ -36,11 +43,19 @@ id = {id}
 # Fixes the hidden checks' inputs. Keep it from students; changing it regrades everyone.
 seed = {seed}
 
-# Due dates are read and shown in this zone. Set it before the first one.
+# Dates are read and shown in this zone. Set it before the first one.
 # timezone = "Europe/London"
+
+[open]
+# Work that is handed out stays hidden until it opens.
+# 01-sample-mean = "2027-01-08 09:00"
 
 [due]
 # 01-sample-mean = "2027-01-15 23:59"
+
+[close]
+# After this it takes work only from students whose extension lasts longer.
+# 01-sample-mean = "2027-01-22 23:59"
 
 [late]
 # Work that is later than the grace period loses a share of the assignment's points for each day begun.
@@ -72,10 +87,31 @@ class LatePolicy(Section):
     cap_percent: float = Field(default=100, ge=0, le=100, strict=True)
 
 
-def _due_date(written: object, info: ValidationInfo) -> datetime:
+def read_date(section: str, written: object, zone_name: str | None) -> datetime:
+    """One of the DATES. A day with no time opens as it starts, and is due or closes as it ends."""
+    return read_time(
+        written, read_zone(zone_name) if zone_name else None, time() if section == "open" else END_OF_DAY
+    )
+
+
+def require_order(dates: Mapping[str, datetime | None]) -> None:
+    """For one assignment's DATES. It may close when it is due, but not when it opens."""
+    given = [(section, date) for section in DATES if (date := dates.get(section))]
+    for (first, early), (second, late) in pairwise(given):
+        gap = late.timestamp() - early.timestamp()
+        if gap < 0 or (gap == 0 and first == "open"):
+            raise ValueError(
+                f"the {DATES[first]}, {in_words(early)}, must come before the {DATES[second]}, "
+                f"{in_words(late)}. Move one of them"
+            )
+
+
+def _date(written: object, info: ValidationInfo) -> datetime:
     # A faulty zone is absent here, and has its own message.
-    name = info.data.get("timezone", "UTC")
-    return read_time(written, ZoneInfo(name) if name else None)
+    return read_date(info.field_name or "", written, info.data.get("timezone", "UTC"))
+
+
+_Dates = dict[str, Annotated[datetime, BeforeValidator(_date)]]
 
 
 def _without_suffix(name: str) -> str:
@@ -87,7 +123,9 @@ class Settings(Section):
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
     seed: int = Field(ge=0)
     timezone: str | None = None
-    due: dict[str, Annotated[datetime, BeforeValidator(_due_date)]] = {}
+    open: _Dates = {}
+    due: _Dates = {}
+    close: _Dates = {}
     # By assignment: its notebooks' names, where they should not be worked out from its folder.
     notebooks: dict[str, list[Annotated[str, AfterValidator(_without_suffix)]]] = {}
     late: LatePolicy = LatePolicy()
@@ -98,6 +136,20 @@ class Settings(Section):
     @classmethod
     def _known_zone(cls, name: str | None) -> str | None:
         return None if name is None else read_zone(name).key
+
+    @model_validator(mode="after")
+    def _dates_in_order(self) -> Self:
+        for assignment_id in self.open | self.close:
+            try:
+                require_order(self.dates_of(assignment_id))
+            except ValueError as error:
+                raise ValueError(f"for {assignment_id}, {error}") from None
+        return self
+
+    def dates_of(self, assignment_id: str) -> dict[str, datetime | None]:
+        """Each of the DATES as the file has it, in the course's zone."""
+        dates = {section: getattr(self, section).get(assignment_id) for section in DATES}
+        return {section: date and date.astimezone(self.zone) for section, date in dates.items()}
 
     @property
     def zone(self) -> ZoneInfo:
@@ -131,7 +183,7 @@ def read_settings(path: Path) -> Settings:
 def _describe(fault: ErrorDetails) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
-        return f"{key}: {fault['msg'].removeprefix('Value error, ')}"
+        return ": ".join(filter(None, (key, fault["msg"].removeprefix("Value error, "))))
     places = _places(Settings, "above the first [section]")
     close = difflib.get_close_matches(str(fault["loc"][-1]).lower(), places, n=1)
     return f"{key} is not a setting" + (f" (there is {close[0]}, {places[close[0]]})" if close else "")

@@ -36,7 +36,7 @@ class Stamps:
 
     def fingerprint(self, student: str, context: str, work_out: Callable[[], str]) -> str:
         """`work_out` reads the submission. `context` names all else that its answer depends on."""
-        stamp = _stamp(self._course.submitted(student, self._id))
+        stamp = stamp_of(self._course.submitted(student, self._id))
         old, found = self._known.get(student, ("", {}))
         if not stamp or stamp != old:
             found = {}
@@ -52,7 +52,7 @@ class Stamps:
             write_whole(self._path.with_name(".gitignore"), "*\n")
 
 
-def _stamp(folder: Path) -> str:
+def stamp_of(folder: Path) -> str:
     """Equal only while the folder is untouched. It is "" where that cannot be told."""
     seen: list[tuple[object, ...]] = []
     try:

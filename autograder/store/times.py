@@ -32,12 +32,12 @@ def zone_names() -> list[str]:
     return sorted(name for name in available_timezones() if "/" in name or name == "UTC")
 
 
-def read_time(written: object, zone: tzinfo | None) -> datetime:
-    """The moment that `written` names. It is in `zone` unless it gives its own. A bare date means 23:59."""
+def read_time(written: object, zone: tzinfo | None, usual: time = END_OF_DAY) -> datetime:
+    """The moment that `written` names, in `zone` unless it gives its own. A bare date is at `usual`."""
     text = written.isoformat() if isinstance(written, date) else str(written).strip()
     if named := re.fullmatch(r"(.+)\s([A-Za-z]+/[\w/+-]+)", text):
         text, zone = named[1], read_zone(named[2])
-    moment = _parse(text)
+    moment = _parse(text, usual)
     if moment.tzinfo:
         return moment
     if zone is None:
@@ -52,7 +52,7 @@ def read_time(written: object, zone: tzinfo | None) -> datetime:
     return moment.replace(tzinfo=zone)
 
 
-def _parse(text: str) -> datetime:
+def _parse(text: str, usual: time) -> datetime:
     with contextlib.suppress(ValueError, OverflowError):
         # Whatever the text leaves out or leaves open differs between these two readings.
         day_first = not re.match(r"\d{4}", text)
@@ -66,7 +66,7 @@ def _parse(text: str) -> datetime:
             if re.search(TIME_OF_DAY, text):
                 return one
             if one.time() == time():
-                return datetime.combine(one, END_OF_DAY, one.tzinfo)
+                return datetime.combine(one, usual, one.tzinfo)
     raise ValueError(f'"{text}" is not a clear date and time. Write it like "2027-01-15 23:59"')
 
 

@@ -1,27 +1,39 @@
-"""handed-out/ID/: what students fetch. It is a copy of release/ID/, so building shows them nothing."""
+"""Which assignments students can see, and until when each takes their work."""
 
-import json
-import re
 import shutil
-from functools import lru_cache
-from pathlib import Path
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from autograder.errors import CourseError
-from autograder.files import read_folder, replace_folder
-from autograder.gradebook.deadlines import due_notice
-from autograder.model.cells import DUE_DATE_ID, due_date_cell
+from autograder.files import replace_folder
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import WHOLE_CLASS, Deadlines, due_notice, read_deadlines
+from autograder.gradebook.history import noted
+from autograder.model.history import Action
+from autograder.store import handouts
 from autograder.store.course import ANY, Course, names_in
-
-FOLDER = "handed-out"
+from autograder.store.extensions import own_due_dates
+from autograder.store.handouts import FOLDER, Edition
+from autograder.store.lateness import MINUTE
 
 
 class Handout(NamedTuple):
+    """Its times are in the course's zone."""
+
     # The first heading of its first notebook, or "".
     title: str
     # Without .ipynb.
     notebooks: list[str]
+    # Whether it takes work now.
     is_open: bool
+    # When it stops taking work, or stopped.
+    closes: datetime | None = None
+    # It changes when a mended master is handed out, and never with a date.
+    version: str = ""
+    # When this version took the place of one that students could see.
+    mended_at: datetime | None = None
+    # Its opening date, while that is still to come.
+    hidden_until: datetime | None = None
 
 
 def open_for_handing_out(course: Course) -> None:
@@ -30,73 +42,106 @@ def open_for_handing_out(course: Course) -> None:
 
 
 def hand_out(course: Course, assignment_id: str) -> bool:
-    """Let students fetch release/ID. False if the course has never had a site."""
+    """Let students fetch release/ID, once it opens. False if the course has never had a site."""
     if not (course.root / FOLDER).is_dir():
         return False
-    if not (files := read_folder(course.release(assignment_id))):
-        raise CourseError(f"release/{assignment_id} has not been built. Run `bvkit release {assignment_id}`.")
-    replace_folder(course.root / FOLDER / assignment_id, files)
+    if not (files := handouts.built_files(course, assignment_id)):
+        raise CourseError(
+            f"release/{assignment_id} has not been built.",
+            by_command=f"Run `bvkit release {assignment_id}`.",
+            on_site="Press Hand out on its page.",
+        )
+    version, old = handouts.version_of(files), read_handout(course, assignment_id)
+    if old and old.version == version:
+        return True
+    with noted(course, assignment_id, Action("Handed out a new version" if old else "Handed it out")):
+        last = old.version if old else handouts.read_edition(course, assignment_id).version
+        if last != version:
+            is_mended = last and not hidden_until(course, assignment_id)
+            edition = Edition(version=version, mended_at=datetime.now(UTC) if is_mended else None)
+            handouts.save_edition(course, assignment_id, edition)
+        replace_folder(handouts.folder_of(course, assignment_id), files)
     return True
 
 
 def take_back(course: Course, assignment_id: str) -> None:
     """Hide it from students. What they handed in is kept."""
     if assignment_id in handed_out_ids(course):
-        shutil.rmtree(course.root / FOLDER / assignment_id)
+        with noted(course, assignment_id, Action("Withdrew it")):
+            shutil.rmtree(handouts.folder_of(course, assignment_id))
 
 
-def handed_out_ids(course: Course) -> list[str]:
-    return names_in(course.root / FOLDER / ANY)
+def handed_out_ids(course: Course, student: str | None = None) -> list[str]:
+    """For a student, only those that have opened."""
+    ids = names_in(course.root / FOLDER / ANY)
+    return ids if student is None else [name for name in ids if not hidden_until(course, name)]
 
 
-def read_handout(course: Course, assignment_id: str) -> Handout | None:
-    if assignment_id not in handed_out_ids(course):
+def read_handout(course: Course, assignment_id: str, student: str | None = None) -> Handout | None:
+    """As it is for this student, or else as staff see it."""
+    if assignment_id not in handed_out_ids(course, student):
         return None
-    notebooks = sorted((course.root / FOLDER / assignment_id).glob("*.ipynb"))
-    title = _title(notebooks[0], notebooks[0].stat().st_mtime_ns) if notebooks else ""
-    return Handout(title, [path.stem for path in notebooks], not _closed_mark(course, assignment_id).exists())
+    title, notebooks, version = handouts.contents_of(course, assignment_id)
+    edition, opens = handouts.read_edition(course, assignment_id), hidden_until(course, assignment_id)
+    mended_at = edition.mended_at if edition.version == version else None
+    closes = closing_time(course, assignment_id, student or WHOLE_CLASS)
+    is_open = not opens and not (closes and has_passed(closes))
+    mended_at = mended_at and mended_at.astimezone(course.settings.zone)
+    return Handout(title, notebooks, is_open, closes, version, mended_at, opens)
+
+
+def hidden_until(course: Course, assignment_id: str) -> datetime | None:
+    """Its opening date, while that is still to come."""
+    opens = course.settings.dates_of(assignment_id)["open"]
+    return opens if opens and opens > datetime.now(UTC) else None
+
+
+def closing_time(course: Course, assignment_id: str, student: str = WHOLE_CLASS) -> datetime | None:
+    """The earlier of its closing date and the press of Close, unless the student's extension is later."""
+    dated, pressed = (
+        course.settings.dates_of(assignment_id)["close"],
+        handouts.closed_at(course, assignment_id),
+    )
+    if not (dated or pressed):
+        return None
+    with reading(course) as db:
+        deadlines = read_deadlines(course, db, assignment_id)
+    if dated and (due := deadlines.due()):
+        # nbgrader knows nothing of the closing date, and may have moved the due date past it.
+        dated = max(dated, due, key=datetime.timestamp)
+    closes = min(filter(None, (dated, pressed)), key=datetime.timestamp)
+    return max(closes, _own_date(deadlines, student, closes) or closes, key=datetime.timestamp)
+
+
+def has_passed(closes: datetime) -> bool:
+    """As with a due date, 23:59 lasts to the end of that minute."""
+    rest = timedelta() if closes.second or closes.microsecond else MINUTE
+    return datetime.now(UTC) - rest >= closes
 
 
 def is_as_built(course: Course, assignment_id: str) -> bool:
-    return read_folder(course.root / FOLDER / assignment_id) == read_folder(course.release(assignment_id))
+    built = handouts.version_of(handouts.built_files(course, assignment_id))
+    return handouts.contents_of(course, assignment_id).version == built
 
 
 def set_open(course: Course, assignment_id: str, is_open: bool) -> None:
-    """A closed assignment can still be fetched, and its feedback read, but takes no more work."""
-    if is_open:
-        _closed_mark(course, assignment_id).unlink(missing_ok=True)
-    else:
-        _closed_mark(course, assignment_id).touch()
+    """Press Close, or take that back. Closed work can still be fetched, and its feedback read."""
+    if is_open == bool(handouts.closed_at(course, assignment_id)):
+        with noted(course, assignment_id, Action("Reopened it" if is_open else "Closed it")):
+            handouts.save_closed_at(course, assignment_id, None if is_open else datetime.now(UTC))
 
 
 def files_for(course: Course, assignment_id: str, student: str) -> dict[str, bytes]:
     """What is handed out, with the student's own due date as it is today."""
-    files = read_folder(course.root / FOLDER / assignment_id)
+    files = handouts.handed_out_files(course, assignment_id)
     if not course.checks(assignment_id).exists():
         # An ordinary assignment's notebooks are exactly what nbgrader would release.
         return files
-    notice = due_notice(course, assignment_id, student)
-    notebooks = (name for name in files if name.endswith(".ipynb") and "/" not in name)
-    return files | {name: _with_notice(files[name], notice) for name in notebooks}
+    return handouts.with_notice(files, due_notice(course, assignment_id, student))
 
 
-def _with_notice(content: bytes, notice: str | None) -> bytes:
-    notebook = json.loads(content)
-    cells = [cell for cell in notebook["cells"] if cell.get("id") != DUE_DATE_ID]
-    if notice:
-        cells.insert(0, due_date_cell(notice))
-    if cells == notebook["cells"]:
-        return content
-    return json.dumps({**notebook, "cells": cells}, indent=1, ensure_ascii=False).encode()
-
-
-def _closed_mark(course: Course, assignment_id: str) -> Path:
-    return course.root / FOLDER / f".{assignment_id}.closed"
-
-
-@lru_cache(maxsize=256)
-def _title(path: Path, _changed: int) -> str:
-    cells = json.loads(path.read_bytes())["cells"]
-    text = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")
-    heading = re.search(r"^# +(.+)", text, re.MULTILINE)
-    return re.sub(r"[*`$]", "", heading[1]).strip() if heading else ""
+def _own_date(deadlines: Deadlines, student: str, closes: datetime) -> datetime | None:
+    """Where nothing is due, an extension is an extension of the close."""
+    if deadlines.due() is None:
+        return own_due_dates(deadlines.course, deadlines.assignment_id, closes).get(student)
+    return deadlines.due(student) if deadlines.extension(student) else None
