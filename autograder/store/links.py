@@ -1,15 +1,18 @@
 """The site's secrets: the key that signs its cookies, and each person's sign-in link."""
 
+import contextlib
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.store.course import Course
+from autograder.store.sign_ins import SignIns, digest
 
 # Whoever runs `bvkit serve`. They are always staff, and the space keeps the name from being a student's id.
 OWNER = "the instructor"
@@ -41,36 +44,103 @@ def saved_address(course: Course) -> str:
     return path.read_text()
 
 
+class _Stored(NamedTuple):
+    content: bytes
+    # Each login's token, or None where it was revoked.
+    entries: dict[str, str | None]
+    tokens: dict[str, str]
+    # Logins by their token's digest, so that the time that a search takes says nothing of any token.
+    holders: dict[str, str]
+
+
 class Links:
-    """A link's token is its holder's password, for pages and for the API."""
+    """A link's token is its holder's password, for pages and for the API.
+
+    Staff change links through `course/linking.py`, which records it.
+    """
 
     def __init__(self, course: Course) -> None:
-        self._path = private_folder(course) / "links.json"
-        self._read: tuple[bytes, dict[str, str]] = (b"", {})
+        folder = private_folder(course)
+        self.sign_ins, self._path = SignIns(folder), folder / "links.json"
+        self._latest = _Stored(b"{}", {}, {}, {})
 
     def tokens(self) -> dict[str, str]:
-        """By login. Read each time, so that a link revoked by another process stops at once."""
-        content, (seen, tokens) = self._path.read_bytes() if self._path.exists() else b"{}", self._read
-        if content != seen:
-            self._read = content, (tokens := json.loads(content))
-        return tokens
+        """By login."""
+        return self._read().tokens
+
+    def revoked(self) -> set[str]:
+        """The logins whose link was revoked, and who have had none since."""
+        return {login for login, token in self._read().entries.items() if token is None}
 
     def holder(self, token: str) -> str | None:
-        if not token.isascii():
-            return None
-        return next((who for who, own in self.tokens().items() if secrets.compare_digest(own, token)), None)
+        return self.holder_by_digest(digest(token))
+
+    def holder_by_digest(self, token_digest: str) -> str | None:
+        return self._read().holders.get(token_digest)
 
     def issue(self, logins: Iterable[str]) -> dict[str, str]:
-        """The token of each. Someone who has one keeps it."""
-        with FileLock(self._path.with_suffix(".lock")):
-            tokens = self.tokens()
-            issued = {login: tokens.get(login) or secrets.token_urlsafe(24) for login in logins}
-            write_whole(self._path, json.dumps(tokens | issued))
+        """The token of each, even if theirs was revoked. Someone who has one keeps it."""
+        with self._changing() as entries:
+            issued = {login: entries.get(login) or _new_token() for login in logins}
+            entries.update(issued)
         return issued
 
-    def revoke(self, login: str) -> bool:
-        """Also signs out every browser that used it. False if there was none."""
+    def replace(self, login: str) -> str:
+        """The new token. Every browser that used the old one is signed out."""
+        with self._changing() as entries:
+            entries[login] = token = _new_token()
+        return token
+
+    def revoke(self, login: str) -> None:
+        """Also signs out every browser that used it."""
+        with self._changing() as entries:
+            entries[login] = None
+
+    def sign_out(self, login: str) -> None:
+        """In every browser, however they signed in. Their link can sign them in again."""
+        self.sign_ins.end_all(login.lower())
+        if token := self.tokens().get(login):
+            self.sign_ins.end_all(digest(token))
+
+    def rename(self, old: str, new: str) -> None:
+        """The link keeps working, as do its sign-ins. To a Hub, the new login is another person."""
+        with self._changing() as entries:
+            if old in entries:
+                entries[new] = entries.pop(old)
+        if old.lower() != new.lower():
+            self.sign_ins.end_all(old.lower())
+
+    def forget(self, login: str) -> None:
+        """Leaves no link, no sign-in and no record of a revocation."""
+        self.sign_out(login)
+        with self._changing() as entries:
+            entries.pop(login, None)
+
+    def _read(self) -> _Stored:
+        """Read each time, so that a link revoked by another process stops at once."""
+        content, latest = self._path.read_bytes() if self._path.exists() else b"{}", self._latest
+        if content != latest.content:
+            try:
+                entries = json.loads(content)
+                tokens = {login: token for login, token in entries.items() if token}
+                holders = {digest(token): login for login, token in tokens.items()}
+            except (ValueError, AttributeError):
+                raise CourseError(
+                    f"{self._path} is damaged. Put back a copy, or delete it and issue everyone a new link."
+                ) from None
+            self._latest = latest = _Stored(content, entries, tokens, holders)
+        return latest
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[dict[str, str | None]]:
         with FileLock(self._path.with_suffix(".lock")):
-            tokens = self.tokens()
-            write_whole(self._path, json.dumps({who: own for who, own in tokens.items() if who != login}))
-        return login in tokens
+            before = self._read()
+            yield (entries := dict(before.entries))
+            if entries != before.entries:
+                write_whole(self._path, json.dumps(entries), durable=True)
+        for stopped in set(before.tokens.values()) - set(entries.values()):
+            self.sign_ins.end_all(digest(stopped))
+
+
+def _new_token() -> str:
+    return secrets.token_urlsafe(24)
