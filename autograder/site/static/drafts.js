@@ -1,11 +1,12 @@
 // Keeps what is typed into a form until it has been saved: through a refusal, a reload, or the saving of
-// another form. It is kept for this tab alone, and only for fields that were changed.
+// another form. It is kept for this tab alone, and only for fields that were changed, so that it never puts
+// an old value over a colleague's new one.
 "use strict";
 {
-  const user = document.currentScript.dataset.user;
   const KEY = "bvkit-drafts";
+  const user = document.currentScript.dataset.user;
   const kept = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
-  // `drafts` are by page, form and field. `sent` is the page and form that were last submitted.
+  // `drafts` are by page, form and field. `sent` is the page and the form that were last submitted.
   const state = !user || kept.user === user ? { drafts: {}, ...kept } : { user, drafts: {} };
   const save = () => sessionStorage.setItem(KEY, JSON.stringify(state));
 
@@ -15,48 +16,65 @@
   const isTyped = (field) => field.name && field.matches("input, select, textarea")
     && !["hidden", "file", "password", "submit"].includes(field.type);
 
-  // A form that was saved leads on to a page that reports no failure.
-  const wasLedOn = performance.getEntriesByType("navigation")[0]?.redirectCount > 0;
-  if (wasLedOn && !document.querySelector(".note[role=alert]")) delete state.drafts[state.sent];
-  delete state.sent;
-  save();
+  function notice(words, discard) {
+    const note = Object.assign(document.createElement("p"), { className: "note warn lines" });
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "quiet" });
+    button.append("Discard it");
+    button.addEventListener("click", () => {
+      discard();
+      note.remove();
+      save();
+    });
+    note.append(words, button);
+    return note;
+  }
 
-  const forms = [...document.querySelectorAll("form[method=post][action]:not([data-download])")];
-  for (const form of user ? forms : []) {
-    const action = form.getAttribute("action");
-    const twins = forms.filter((other) => other.getAttribute("action") === action);
-    const place = `${location.pathname} ${action} ${twins.indexOf(form)}`;
+  function watch(form, drafts, name) {
     const fields = [...form.elements].filter(isTyped);
     const asServed = new Map(fields.map((field) => [field, valueOf(field)]));
     const changed = () => fields.filter((field) => valueOf(field) !== asServed.get(field));
-    const remember = () => {
-      state.drafts[place] = Object.fromEntries(changed().map((field) => [nameOf(field), valueOf(field)]));
-      save();
-    };
-
-    const draft = state.drafts[place] ?? {};
-    for (const field of fields.filter((each) => Object.hasOwn(draft, nameOf(each)))) {
-      field[isTick(field) ? "checked" : "value"] = draft[nameOf(field)];
+    for (const field of fields.filter((each) => Object.hasOwn(drafts[name] ?? {}, nameOf(each)))) {
+      field[isTick(field) ? "checked" : "value"] = drafts[name][nameOf(field)];
     }
+    for (const field of changed()) field.closest("details")?.setAttribute("open", "");
     if (changed().length) {
-      for (const field of changed()) field.closest("details")?.setAttribute("open", "");
-      const note = Object.assign(document.createElement("p"), { className: "note warn" });
-      const discard = Object.assign(document.createElement("button"), { type: "button", className: "quiet" });
-      discard.append("Discard it");
-      note.append("What you typed here is not saved yet. ", discard);
-      form.before(note);
-      discard.addEventListener("click", () => {
+      form.before(notice("What you typed here is not saved yet. ", () => {
         form.reset();
-        remember();
-        note.remove();
-      });
+        delete drafts[name];
+      }));
     }
-    form.addEventListener("input", remember);
+    form.addEventListener("input", () => {
+      drafts[name] = Object.fromEntries(changed().map((field) => [nameOf(field), valueOf(field)]));
+      save();
+    });
     form.addEventListener("submit", (event) => {
       if (event.defaultPrevented) return;
-      state.sent = place;
+      state.sent = [location.pathname, name];
       if ("signOut" in form.dataset) state.drafts = {};
       save();
     });
+  }
+
+  // A form that was saved leads on to a page that reports no failure.
+  const wasLedOn = performance.getEntriesByType("navigation")[0]?.redirectCount > 0;
+  const hasFailed = document.querySelector(".note[role=alert]");
+  if (state.sent && wasLedOn && !hasFailed) delete state.drafts[state.sent[0]]?.[state.sent[1]];
+  delete state.sent;
+  save();
+
+  if (user) {
+    const drafts = (state.drafts[location.pathname] ??= {});
+    const names = [];
+    for (const form of document.querySelectorAll("form[method=post][action]:not([data-download])")) {
+      // Two forms may go to one address, and differ in their first field.
+      names.push(`${form.getAttribute("action")} ${[...form.elements].find(isTyped)?.name}`);
+      watch(form, drafts, names.at(-1));
+    }
+    for (const name of Object.keys(drafts).filter((each) => !names.includes(each))) {
+      const lines = Object.entries(drafts[name]).map(([field, value]) => `${field}: ${value}\n`);
+      if (!lines.length) continue;
+      const words = `You typed this into a form that is no longer here. It was not saved.\n${lines.join("")}`;
+      document.querySelector("main").prepend(notice(words, () => delete drafts[name]));
+    }
   }
 }
