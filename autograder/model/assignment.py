@@ -43,10 +43,17 @@ class Assignment:
     released_text: dict[str, list[str]] = field(default_factory=dict)
     # The files that the release left out. No run whose output a student reads may have them.
     withheld: tuple[str, ...] = ()
+    # The names that it has had before, oldest first.
+    former_ids: tuple[str, ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, since another thread may fill in a cached property while this one sends it to a worker."""
         return vars(self).copy()
+
+    @property
+    def first_id(self) -> str:
+        """The checks' inputs and the fingerprint are made from this, so a rename changes no score."""
+        return self.former_ids[0] if self.former_ids else self.id
 
     @cached_property
     def checked(self) -> frozenset[str]:
@@ -102,12 +109,18 @@ class Assignment:
         Results store it. So it is made from the files as written, and only from the options that were set.
         """
         usual = vars(NbgraderOptions()) | {"course_folder": self.options.course_folder}
+        # A notebook that is renamed with its assignment is the same one. One that keeps its name is not,
+        # since its cells get other keys.
+        as_first = {self.first_id: self.id, self.id: self.first_id}
         chosen: dict[str, Any] = {
-            "id": self.id,
+            "id": self.first_id,
             "seed": self.seed if self.checks else None,
             "limits": self.limits.model_dump(exclude_unset=True),
             "options": {name: value for name, value in vars(self.options).items() if value != usual[name]},
-            "notebooks": {name: list(map(_as_written, nb["cells"])) for name, nb in self.notebooks.items()},
+            "notebooks": {
+                as_first.get(name, name): list(map(_as_written, nb["cells"]))
+                for name, nb in self.notebooks.items()
+            },
         }
         if self.runs_whole:
             kernels = (nb.get("metadata", {}).get("kernelspec", {}) for nb in self.notebooks.values())

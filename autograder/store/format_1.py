@@ -14,6 +14,7 @@ from autograder.files import read_folder
 from autograder.model.results import Result
 from autograder.model.versions import digest
 from autograder.store.course import Course
+from autograder.store.former_names import former_names
 from autograder.submission.files import Submission
 
 GRADER = "bvkit 0.1.0"
@@ -74,7 +75,8 @@ class OldFingerprints:
         cells = ", ".join(map(_cell, json.loads(source[f"{self._id}.ipynb"])["cells"]))
         chosen = settings.limits.model_dump(exclude_unset=True)
         limits = ", ".join(f"{name}={chosen.get(name, value)!r}" for name, value in _DEFAULT_LIMITS.items())
-        text = f"({self._id!r}, [{cells}], {settings.seed}, Limits({limits}), {_CODE_DIGEST!r})"
+        first_id = former_names(course).get(self._id, [self._id])[0]
+        text = f"({first_id!r}, [{cells}], {settings.seed}, Limits({limits}), {_CODE_DIGEST!r})"
         files = {n: c for n, c in source.items() if ".ipynb" not in n.lower() and n != "selfchecks.json"}
         return digest({"": text.encode(), **files}, read_folder(course.checks(self._id)))
 

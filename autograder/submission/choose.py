@@ -51,8 +51,10 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
     for name, candidates in found.candidates.items():
         if len(candidates) > 1:
             candidates[:] = sorted(candidates, key=lambda each: _is_used(each.path, candidates))
+        # Students who fetched it before the assignment was renamed have it under an older name.
+        given_as = (name, *assignment.former_ids) if name == assignment.id else (name,)
         for candidate in candidates:
-            if candidate.path != f"{name}.ipynb":
+            if candidate.path not in (f"{each}.ipynb" for each in given_as):
                 candidate.flags.append("renamed file")
             if sum(not _is_used(each.path, candidates) for each in candidates) > 1:
                 candidate.flags.append(f"several notebooks: graded {candidate.path}")

@@ -85,9 +85,9 @@ _HANDOUTS: dict[str, Handout] = {}
 
 def handout_of(assignment: Assignment) -> Handout:
     """Made once for a whole class."""
-    known = _HANDOUTS.get(assignment.fingerprint)
+    known = _HANDOUTS.get(key := assignment.id + assignment.fingerprint)
     if known is None or known.released_text != assignment.released_text:
-        known = _HANDOUTS[assignment.fingerprint] = Handout(assignment)
+        known = _HANDOUTS[key] = Handout(assignment)
     return known
 
 

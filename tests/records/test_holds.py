@@ -100,7 +100,7 @@ def test_a_removed_student_is_not_enrolled_again(course, engine):
     grade(course, ID, engine)
     with open_gradebook(course) as gradebook:
         gradebook.remove_student("s1")
-        assert "no longer on the roster" in grade(course, ID, engine)["s1"].reason
+        assert grade(course, ID, engine) == {}
         assert gradebook.students == [] and standings(course, ID) == {}
         gradebook.add_student("s1")
     assert grade(course, ID, engine)["s1"].score == standings(course, ID)["s1"].total == 10

@@ -1,9 +1,12 @@
 """Submissions that cannot be graded until staff say whose they are, or put them in their place."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from autograder.gradebook.book import Book
+from autograder.gradebook.connection import reading
+from autograder.gradebook.people import departed_ids
 from autograder.model.results import Result
 from autograder.store.course import Course
 from autograder.store.misfiled import advice, strays
@@ -16,9 +19,19 @@ class Unplaced(NamedTuple):
     strangers: set[str]
 
 
+def current_submitters(course: Course, assignment_id: str, among: Iterable[str] | None = None) -> list[str]:
+    """Those who have handed it in, less any who have left the course."""
+    with reading(course) as db:
+        departed = departed_ids(db)
+    return [student for student in course.submitters(assignment_id, among) if student not in departed]
+
+
 def unplaced(course: Course, book: Book) -> Unplaced:
+    """The work of someone who has left the course is neither graded nor held."""
     name, submitters = book.name, set(course.submitters(book.name))
-    reasons, strangers = {}, set()
+    departed = book.ever_enrolled - book.roster
+    reasons, strangers = {}, submitters & departed
+    submitters -= departed
     spellings = defaultdict(set)
     for student in book.roster | submitters:
         spellings[student.casefold()].add(student)
@@ -37,22 +50,21 @@ def unplaced(course: Course, book: Book) -> Unplaced:
                 f"they are one student, move it to {place}. "
                 f"If not, run `nbgrader db student add {student}`."
             )
-        elif not may_enrol or _was_removed(course, book, student):
-            reasons[student] = (
-                f"{student} is {'no longer' if may_enrol else 'not'} on the roster. To grade {folder}, "
-                "add them with `bvkit roster FILE`."
-            )
-        else:
+        elif not may_enrol:
+            reasons[student] = f"{student} is not on the roster. To grade {folder}, add them to it."
+        elif not _was_removed_long_ago(course, book, student):
             continue
         strangers.add(student)
     for stray in strays(course):
-        if stray.assignment_id == name and stray.student and usual(stray.student) not in submitters:
+        if (
+            stray.assignment_id == name
+            and stray.student
+            and usual(stray.student) not in submitters | departed
+        ):
             reasons[usual(stray.student)] = advice(course, stray._replace(student=usual(stray.student)))
     return Unplaced({s: Result(status="held", reason=why) for s, why in reasons.items()}, strangers)
 
 
-def _was_removed(course: Course, book: Book, student: str) -> bool:
-    if student in book.ever_enrolled:
-        return True
-    # bvkit 0.1.0 kept no such list, but enrolled everyone whom it graded.
+def _was_removed_long_ago(course: Course, book: Book, student: str) -> bool:
+    """bvkit 0.1.0 kept no list of everyone who had been on the roster, but enrolled all whom it graded."""
     return bool(book.extensions and (result := course.result(student, book.name)) and result.format == 1)

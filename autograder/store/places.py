@@ -1,0 +1,157 @@
+"""Every place in a course that holds a fact about a student or an assignment.
+
+Renaming, erasing and keeping things from git are built on this list, so a module takes its paths from here.
+gradebook/places.py does the same for the gradebook's tables.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from autograder.store.config import CourseConfig
+
+STUDENT, ASSIGNMENT = "{student}", "{assignment}"
+# The end of a name, such as a receipt's time or a file's type.
+REST = "{rest}"
+_SLOT = re.compile(r"\{(student|assignment|rest)\}")
+
+
+class HasPlaces(Protocol):
+    """A `Course`, which takes its own paths from this list."""
+
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def config(self) -> CourseConfig: ...
+
+
+class Found(NamedTuple):
+    path: Path
+    # What stands in each slot of the place's pattern.
+    names: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Place:
+    # From the course's folder. For one of nbgrader's `step`s it comes from `directory_structure` instead.
+    pattern: str = ""
+    step: str = ""
+    # It says nothing about any student, so git may take it.
+    is_teaching: bool = False
+    # It is made from the other places, so it is deleted when a name in it changes.
+    is_derived: bool = False
+    # In here, a file that is named after a notebook is ours. Students' own files are never renamed.
+    follows_notebooks: bool = False
+    # What REST may be, as a regular expression.
+    rest: str = r"[^.]+"
+
+    def at(self, course: HasPlaces, student: str = "", assignment: str = "", rest: str = "") -> Path:
+        """Without a name that it needs, this is the folder above: `RETURNED.at(course)` is returned/."""
+        names = {"student": student, "assignment": assignment, "rest": rest}
+        parts = takewhile(lambda part: all(map(names.get, _SLOT.findall(part))), self.parts(course))
+        return course.root.joinpath(*(_SLOT.sub(lambda slot: names[slot[1]], part) for part in parts))
+
+    def parts(self, course: HasPlaces) -> list[str]:
+        if not self.step:
+            return self.pattern.split("/")
+        config = course.config
+        step = config.get(
+            "CourseDirectory", f"{self.step}_directory", _STEP_FOLDERS.get(self.step, self.step)
+        )
+        path = config.path(step, "." if self.is_teaching else STUDENT, ASSIGNMENT)
+        return list((path.relative_to(config.root) if path.is_relative_to(config.root) else path).parts)
+
+    def has(self, course: HasPlaces, slot: str) -> bool:
+        return any(slot in part for part in self.parts(course))
+
+    def find(self, course: HasPlaces, known: Collection[str] = (), **names: str) -> list[Found]:
+        """All that exists with these names. The `known` assignments help where one name has both ids."""
+        return list(self._search(course.root, self.parts(course), names, known))
+
+    def _search(
+        self, folder: Path, parts: list[str], names: dict[str, str], known: Collection[str]
+    ) -> Iterator[Found]:
+        if not parts:
+            yield Found(folder, names)
+            return
+        part, *below = parts
+        is_ambiguous = bool(self.step) and STUDENT in part and ASSIGNMENT in part
+        if names.keys() >= set(_SLOT.findall(part)) and not is_ambiguous:
+            if os.path.lexists(path := folder / _SLOT.sub(lambda slot: names[slot[1]], part)):
+                yield from self._search(path, below, names, known)
+            return
+        shapes = {"student": r"[^.].*?", "assignment": r"[^.].*?", "rest": self.rest}
+        if is_ambiguous:
+            shapes["assignment"] = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+        else:
+            shapes |= {slot: re.escape(name) for slot, name in names.items()}
+        pieces = _SLOT.split(part)
+        shape = "".join(f"(?P<{p}>{shapes[p]})" if n % 2 else re.escape(p) for n, p in enumerate(pieces))
+        for entry in entries_of(folder):
+            if (
+                match := re.fullmatch(shape, entry)
+            ) and match.groupdict() | names == names | match.groupdict():
+                yield from self._search(folder / entry, below, names | match.groupdict(), known)
+
+
+def entries_of(folder: Path | str) -> list[str]:
+    """Their names, which for a class is much quicker than their paths."""
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+# nbgrader's own default is "solution".
+_STEP_FOLDERS = {"solution": "solutions"}
+
+# What is taught.
+SOURCE = Place(step="source", is_teaching=True, follows_notebooks=True)
+RELEASE = Place(step="release", is_teaching=True, follows_notebooks=True)
+SOLUTIONS = Place(step="solution", is_teaching=True, follows_notebooks=True)
+CHECKS = Place("autograder/checks/{assignment}", is_teaching=True)
+# ID.json has the text of every release, by "NOTEBOOK/CELL". ID.stamp is what the last was built from.
+RELEASED = Place(".released/{assignment}.{rest}", is_teaching=True)
+CONFLICTS = Place("upgrade-conflicts/{assignment}.md", is_teaching=True)
+# It knows each assignment by the name that it was shipped under.
+ORIGIN = Place("autograder/origin.json", is_teaching=True)
+FORMER_NAMES = Place("autograder/renamed.json", is_teaching=True)
+# Its sections `settings.BY_ASSIGNMENT` have assignments as keys.
+SETTINGS = Place("course.toml", is_teaching=True)
+
+# What students fetch, and our notes on it, such as that it is closed.
+HANDED_OUT = Place("handed-out/{assignment}", follows_notebooks=True)
+HANDOUT_NOTES = Place("handed-out/.{assignment}.{rest}")
+
+# Students' work, and what was made of it.
+RECEIVED = Place("received/{student}/{student}+{assignment}+{rest}", rest=r"[^+]+\+[^+]+")
+SUBMITTED = Place(step="submitted")
+SUPERSEDED = Place("superseded/{student}/{assignment}")
+AUTOGRADED = Place(step="autograded", follows_notebooks=True)
+FEEDBACK = Place(step="feedback", follows_notebooks=True)
+RETURNED = Place("returned/{student}/{assignment}", follows_notebooks=True)
+
+# Tables with the columns `assignment`, and `student` or `student_id`. `nbgrader export` writes the last.
+EXTENSIONS = Place("extensions.csv")
+SCORE_CHANGES = Place("score-changes.csv")
+GRADES = Place("grades.csv")
+TABLES = (EXTENSIONS, SCORE_CHANGES, GRADES)
+
+# Links and sign-ins, which store/links.py keeps.
+SITE = Place(".site")
+CHANGED_IDS = Place(".site/changed-ids.json")
+# Copies of the gradebook, and in replaced/ each one that a copy has replaced.
+BACKUPS = Place("gradebook-backups")
+
+CACHE = Place(".bvkit-cache", is_derived=True)
+REPORT = Place("report.html", is_derived=True)
+SIMILAR_REPORT = Place("report-similar.html", is_derived=True)
+FEEDBACK_ZIP = Place("feedback/{assignment}-{rest}.zip", is_derived=True, rest="canvas|moodle")
+BUNDLE = Place("bundles/{assignment}-gradescope.zip", is_derived=True)
+
+PLACES = [place for place in list(globals().values()) if isinstance(place, Place)]
