@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import requests
 import tiny
 from bs4 import BeautifulSoup
-from waitress import wasyncore
 
 from autograder.site.server import listen
+from autograder.store.links import OWNER
 
 
 def free_port():
@@ -67,12 +67,11 @@ def words(answer):
 
 @contextlib.contextmanager
 def started(course, port, *options):
-    """`bvkit serve`, and the staff's link that it prints."""
+    """`bvkit serve`, and the instructor's link."""
     with tiny.start(course.root, "bvkit", "serve", "--port", str(port), *options) as process:
         try:
-            link = next((line.strip() for line in process.stdout if "/link/" in line), None)
-            assert link, process.stderr.read()
-            yield process, link
+            assert any("The site is at" in line for line in process.stdout), process.stderr.read()
+            yield process, tiny.run(course.root, "bvkit", "link", OWNER).split()[-1]
         finally:
             process.terminate()
 
@@ -101,6 +100,5 @@ class Served:
         return self
 
     def __exit__(self, *_):
-        self._server.task_dispatcher.shutdown()
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._server._map))
-        self._thread.join(5)
+        self._server.close()
+        self._thread.join(10)

@@ -12,24 +12,24 @@ from autograder.commands import current_course
 def command(port: int | None, url: str | None, host: str | None) -> None:
     """Run the course's web site.
 
-    Students fetch, hand in and read feedback there, and staff do the rest. It prints a link that signs you in
-    as staff. Started as a JupyterHub service, it uses the Hub's sign-in.
+    Students fetch, hand in and read feedback there, and staff do the rest. In a terminal it prints a link
+    that signs you in as staff, and so does `bvkit link "the instructor"`. Started as a JupyterHub service, it
+    uses the Hub's sign-in.
     """
-    import logging
     import os
     import signal
     import sys
 
+    from autograder.course.linking import issue_links
     from autograder.engine import Engine
     from autograder.site.address import find_address
     from autograder.site.app import create_app
+    from autograder.site.logs import log_to_stderr
     from autograder.site.server import listen, only_site_of
     from autograder.store.links import OWNER, Links, save_address
 
     course, address = current_course(), find_address(os.environ, url, host, port)
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    # waitress warns of every request that waits for a thread.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    log_to_stderr()
     # A request lets go of the GIL at each read from the disk, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0002)
     # Progress bars from several threads would garble the terminal.
@@ -38,10 +38,15 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
     with only_site_of(course), Engine(course.root) as engine:
         server = listen(app := create_app(course, engine, address), address)
         save_address(course, address.url)
+        Links(course).sign_ins.clear_expired()
         engine.warm_up()
         app.extensions["bvkit"].arrivals.resume()
         click.echo(f"The site is at {address.url} (Ctrl-C stops it)")
-        if not address.hub:
-            link = address.link(Links(course).issue([OWNER])[OWNER])
+        if not address.hub and sys.stdout.isatty():
+            link = address.link(issue_links(course, [OWNER])[OWNER])
             click.echo(f"Sign in as staff with this link, and keep it to yourself:\n{link}")
+        elif not address.hub:
+            # This may be a service's log, which others can read.
+            click.echo(f'For your link to sign in as staff, run this in the course: bvkit link "{OWNER}"')
+        signal.signal(signal.SIGTERM, lambda *_: server.close())
         server.run()

@@ -117,8 +117,9 @@ def _start_fresh(base: Path, kind: Request, connection: socket.socket) -> None:
 def main() -> None:
     descriptor, made, base, confined, start, *private = sys.argv[1:]
     try:
-        control = socket.socket(fileno=int(descriptor))
-        control.set_inheritable(False)
+        # A copy gets a low number. A busy site may have passed one above 1,023, which `select` refuses.
+        with socket.socket(fileno=int(descriptor)) as passed:
+            control = passed.dup()
         serve_forks(control, Path(base), confined, start == "fresh", [*map(Path, private)])
     except Exception as error:
         print(json.dumps({"failure": f"{type(error).__name__}: {error}"}), flush=True)

@@ -1,18 +1,27 @@
 """Who is asking, and whether they may. A view is for staff alone unless it is marked otherwise."""
 
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from flask import abort, current_app, g, request, session
 
 from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_person
-from autograder.site.hub_sign_in import hub_login
+from autograder.site.methods import Answer, ByLink, Method, NoAnswer, answered
 from autograder.site.state import User, site
 from autograder.store.links import OWNER
+from autograder.store.sign_ins import SignIn
 
 View = TypeVar("View", bound=Callable[..., object])
 Audience = Literal["anyone", "members", "staff"]
+# Where the server leaves a claim that has already failed, so that no thread waits to hear that again.
+FAILED_CLAIM = "bvkit.failed_claim"
+_KEY = "sign-in"
+
+
+class Claim(NamedTuple):
+    method: Method
+    login: Answer
 
 
 def for_anyone(view: View) -> View:
@@ -35,38 +44,96 @@ def is_api() -> bool:
     return request.path.startswith("/api/")
 
 
+def methods() -> dict[str, Method]:
+    """By name, in the order in which they are asked about a token."""
+    return {method.name: method for method in current_app.extensions["sign-in methods"]}
+
+
 def guard() -> None:
     if request.endpoint is None or (audience := audience_of(request.endpoint)) == "anyone":
         return
-    g.user = _identify()
+    method, answer = request.environ.get(FAILED_CLAIM) or claim()
+    if (login := _await(answer)) is None:
+        if not is_api() and _current_sign_in():
+            # Otherwise it would stand again, if the site restarted while its method could not be asked.
+            site.links.sign_ins.end(session[_KEY])
+        abort(401, "You are not signed in, or your sign-in has ended.")
+    g.user = member(login, method)
     if audience == "staff" and not g.user.is_staff:
         abort(403, "This is for the course's staff.")
 
 
-def member(login: str, by_hub: bool = False) -> User:
-    """The member of the course who has this login. JupyterHub puts logins in lower case."""
-    course = site.course
-    staff = [each for each in course.settings.hub.staff if login in (each, each.lower() if by_hub else each)]
-    if staff and by_hub and not site.address.hub_vouches_for_staff:
-        abort(403, "On this Hub, staff sign in with a personal link. `bvkit link LOGIN` prints yours.")
-    if staff or (login == OWNER and not by_hub):
+def claim() -> Claim:
+    """The API takes only a token and pages take only the cookie, so the API needs no CSRF token."""
+    if not is_api():
+        if (sign_in := _current_sign_in()) and (method := methods().get(sign_in.method)):
+            return Claim(method, method.confirm(sign_in))
+    elif token := request.authorization and request.authorization.token:
+        for method in methods().values():
+            if not (answer := method.holder(token)).done() or answer.exception() or answer.result():
+                return Claim(method, answer)
+    return Claim(methods()[ByLink.name], answered(None))
+
+
+def member(login: str, method: Method) -> User:
+    """The member of the course who has this login."""
+    course, any_case = site.course, method.ignores_case
+    staff = [
+        each for each in course.settings.hub.staff if login in (each, each.lower() if any_case else each)
+    ]
+    if staff and not method.vouches_for_staff:
+        abort(403, "Here, staff sign in with a personal link. Ask whoever runs the site for yours.")
+    if staff or (login == OWNER and isinstance(method, ByLink)):
         name = staff[0] if staff else OWNER
         return User(name, name, is_staff=True)
     with reading(course) as db:
-        person = read_person(db, login, any_case=by_hub)
+        person = read_person(db, login, any_case=any_case)
     if person is None:
         abort(403, f"{login} is not on this course's roster. Ask your instructor to add you.")
     return User(person.id, person.name or person.id, is_staff=False)
 
 
-def _identify() -> User:
-    """The API takes only a token and pages take only the cookie, so the API needs no CSRF token."""
-    if is_api():
-        link_token = hub_token = (request.authorization and request.authorization.token) or ""
-    else:
-        link_token, hub_token = session.get("link", ""), session.get("hub", "")
-    if link_token and (login := site.links.holder(link_token)):
-        return member(login)
-    if not (hub_token and site.address.hub and (login := hub_login(hub_token))):
-        abort(401, "You are not signed in, or your sign-in has ended.")
-    return member(login, by_hub=True)
+def member_behind(sign_in: SignIn) -> User | None:
+    """None if its method does not vouch for it."""
+    method = methods()[sign_in.method]
+    return None if (login := _await(method.confirm(sign_in))) is None else member(login, method)
+
+
+def sign_in_as(sign_in: SignIn, keep: tuple[str, ...] = ()) -> None:
+    """For a view that has found its `member_behind`. `keep` names what else in the cookie is to stay."""
+    sign_ins, earlier = site.links.sign_ins, session.get(_KEY, "")
+    key = sign_ins.begin(sign_in)
+    sign_ins.end(earlier)
+    # Their other tabs can still save, but not those of whoever had the browser before.
+    if sign_ins.is_for(earlier, sign_in.account):
+        keep += ("csrf_token",)
+    kept = {name: session[name] for name in keep if name in session}
+    session.clear()
+    session.update(kept | {_KEY: key})
+    session.permanent = methods()[sign_in.method].outlasts_browser
+
+
+def sign_out() -> str | None:
+    """Copies of the cookie stop too. Returns the page that finishes the job, if there is one."""
+    sign_in = _current_sign_in()
+    site.links.sign_ins.end(session.get(_KEY, ""))
+    session.clear()
+    method = methods().get(sign_in.method) if sign_in else None
+    return method.exit() if method else None
+
+
+def entrance() -> str | None:
+    """The page that signs someone in and brings them back here, if the site has one."""
+    pages = (method.entrance(request.full_path.rstrip("?")) for method in methods().values())
+    return next(filter(None, pages), None)
+
+
+def _current_sign_in() -> SignIn | None:
+    return site.links.sign_ins.find(session.get(_KEY, ""))
+
+
+def _await(answer: Answer) -> str | None:
+    try:
+        return answer.result()
+    except NoAnswer as silence:
+        abort(502, str(silence))

@@ -1,7 +1,5 @@
 """Puts the site together."""
 
-from datetime import timedelta
-
 from flask import Flask
 from flask_wtf import CSRFProtect
 from werkzeug.exceptions import NotFound
@@ -29,11 +27,14 @@ from autograder.site import (
 )
 from autograder.site.address import Address
 from autograder.site.failures import explain_failures
-from autograder.site.hub_sign_in import hub_client
+from autograder.site.hub_sign_in import ByHub
+from autograder.site.logs import hide_links
+from autograder.site.methods import ByLink
 from autograder.site.server import MAX_REQUEST_BYTES
 from autograder.site.state import Site
 from autograder.store.course import Course
 from autograder.store.links import cookie_key
+from autograder.store.sign_ins import SIGNED_IN_FOR
 
 BLUEPRINTS = [
     sign_in.blueprint,
@@ -49,15 +50,16 @@ BLUEPRINTS = [
     history.blueprint,
     api.blueprint,
 ]
-SIGNED_IN_FOR = timedelta(days=30)
 
 
 def create_app(course: Course, engine: Runner, address: Address) -> Flask:
     open_for_handing_out(course)
     app = Flask(__name__)
-    app.extensions["bvkit"] = Site(course, engine, address)
+    app.extensions["bvkit"] = site = Site(course, engine, address)
+    app.extensions["sign-in methods"] = [ByLink(site.links)]
     if address.hub:
-        app.extensions["hub"] = hub_client(address)
+        app.extensions["sign-in methods"].append(ByHub(address, site.links.sign_ins))
+    app.logger.addFilter(hide_links)
     # A browser lets no other host set a __Host- cookie, but sends it to every path on this one.
     is_host_only = address.is_https and address.has_own_host
     app.config.update(
@@ -71,13 +73,15 @@ def create_app(course: Course, engine: Runner, address: Address) -> Flask:
         # A page that was left open overnight still saves.
         WTF_CSRF_TIME_LIMIT=None,
         WTF_CSRF_CHECK_DEFAULT=False,
+        # It would refuse a browser that sends no Referer. `check_route` refuses other sites' forms.
+        WTF_CSRF_SSL_STRICT=False,
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         MAX_FORM_PARTS=2 * MAX_FILES,
     )
-    csrf = CSRFProtect(app)
+    CSRFProtect(app)
     app.before_request(defences.check_route)
     app.before_request(access.guard)
-    app.before_request(lambda: None if access.is_api() else csrf.protect())
+    app.before_request(defences.check_form)
     app.after_request(defences.add_headers)
     explain_failures(app)
     wording.add_to_templates(app)
@@ -85,4 +89,6 @@ def create_app(course: Course, engine: Runner, address: Address) -> Flask:
         app.register_blueprint(blueprint)
     if address.prefix:
         app.wsgi_app = DispatcherMiddleware(NotFound(), {address.prefix: app.wsgi_app})  # type: ignore[method-assign]
+    if address.is_https:
+        app.wsgi_app = defences.over_tls(app.wsgi_app)  # type: ignore[method-assign, assignment]
     return app

@@ -1,13 +1,17 @@
 """What every request must pass, and every response carries, whoever is asking."""
 
+from collections.abc import Iterable
 from urllib.parse import urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Response, abort, request
+from flask import Response, abort, current_app, request
 
 from autograder.model.urls import is_loopback
-from autograder.site.access import is_api
+from autograder.site.access import View, is_api
 from autograder.site.state import site
 
+# Where the server leaves the OSError that kept it from storing a request's body.
+DISK_FAULT = "bvkit.disk_fault"
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
     "connect-src 'self'; frame-src 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -27,6 +31,22 @@ _HEADERS = {
 }
 
 
+def from_other_sites(view: View) -> View:
+    """For a view that another site's form is meant to reach. It must itself prove who sent the form."""
+    vars(view)["from_other_sites"] = True
+    return view
+
+
+def over_tls(app: WSGIApplication) -> WSGIApplication:
+    """The web server in front speaks plain HTTP to the site, which would otherwise redirect to http://."""
+
+    def told_the_scheme(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ["wsgi.url_scheme"] = "https"
+        return app(environ, start_response)
+
+    return told_the_scheme
+
+
 def check_route() -> None:
     """Refuse what came unencrypted, under another name, or from another site's page."""
     address = site.address
@@ -41,8 +61,16 @@ def check_route() -> None:
         abort(421, f"This site is at {address.url}. A web server in front must pass on the Host header.")
     # A student's server on the same Hub counts as the same site, so SameSite cookies would not stop it.
     is_from_elsewhere = request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site")
-    if request.method not in ("GET", "HEAD") and is_from_elsewhere:
+    if request.method not in ("GET", "HEAD") and is_from_elsewhere and not _takes_other_sites():
         abort(403, "Another site's page sent this. Nothing was changed.")
+
+
+def check_form() -> None:
+    """Refuse what did not arrive whole, or came from no page of this sign-in."""
+    if fault := request.environ.get(DISK_FAULT):
+        raise fault
+    if not (is_api() or _takes_other_sites()):
+        current_app.extensions["csrf"].protect()
 
 
 def add_headers(response: Response) -> Response:
@@ -56,3 +84,7 @@ def untrusted(content: bytes | str, mimetype: str = "text/html") -> Response:
     # A browser will not open a sandboxed page that has an opener policy.
     headers = {"Content-Security-Policy": UNTRUSTED_POLICY, "Cross-Origin-Opener-Policy": "unsafe-none"}
     return Response(content, mimetype=mimetype, headers=headers)
+
+
+def _takes_other_sites() -> bool:
+    return getattr(current_app.view_functions.get(request.endpoint or ""), "from_other_sites", False)

@@ -1,72 +1,78 @@
-"""Asks JupyterHub who someone is, through its own OAuth client."""
+"""Signs people in through JupyterHub, with its own OAuth client."""
 
-import contextlib
 import secrets
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
-from flask import abort, current_app, request, session
+from flask import abort, request, session
 
+from autograder.site.access import methods
 from autograder.site.address import Address
+from autograder.site.hub_lookups import HubLookups, Question
+from autograder.site.methods import Answer, Method, NoAnswer, answered
+from autograder.store.sign_ins import SignIn, SignIns
 
-if TYPE_CHECKING:
-    from jupyterhub.services.auth import HubOAuth
-
-# How long someone who has signed out of the Hub, or been removed from it, is still let in.
-REMEMBERED_SECONDS = 60
-
-
-def hub_client(address: Address) -> "HubOAuth":
-    """It finds the rest of its settings in the variables that JupyterHub gives a service."""
-    from jupyterhub.services.auth import HubOAuth
-
-    callback = f"{address.url}oauth_callback"
-    return HubOAuth(hub_host=address.hub, oauth_redirect_uri=callback, cache_max_age=REMEMBERED_SECONDS)
+# In the cookie, the sign-ins that have been sent to the Hub and have not come back.
+BEGUN = "begun"
 
 
-def hub_login(token: str) -> str | None:
-    """Only a token for this service counts, since a student's server is sent its visitors' own tokens."""
-    if not (token.isascii() and token.isprintable()):
-        return None
-    with _hub() as hub:
-        found = hub.user_for_token(token, session_id=request.cookies.get("jupyterhub-session-id", ""))
-    is_user = found and found.get("kind") == "user" and hub.check_scopes(hub.access_scopes, found)
-    return found["name"] if is_user else None
+class ByHub(Method):
+    # JupyterHub puts logins in lower case.
+    name, ignores_case = "hub", True
 
+    def __init__(self, address: Address, sign_ins: SignIns) -> None:
+        from jupyterhub.services.auth import HubOAuth
 
-def begin(then: str) -> str:
-    """The Hub's page that signs someone in. `then` is the path to come back to."""
-    with _hub() as hub:
-        verifier, challenge, method = hub.generate_pkce_code_challenge()
-    state = secrets.token_urlsafe(16)
-    # A few are kept, since several tabs may be signing in at once.
-    session["begun"] = [*session.get("begun", [])[-3:], [state, verifier, then[:300]]]
-    asked = {"state": state, "code_challenge": challenge, "code_challenge_method": method}
-    return f"{hub.login_url}&{urlencode(asked)}"
+        # It finds the rest of its settings in the variables that JupyterHub gives a service.
+        self._client = HubOAuth(hub_host=address.hub, oauth_redirect_uri=f"{address.url}oauth_callback")
+        self._lookups = HubLookups(self._client, sign_ins.last_ending)
+        self.vouches_for_staff = address.hub_vouches_for_staff
 
+    def confirm(self, sign_in: SignIn) -> Answer:
+        login, token, hub_session = sign_in.details
+        # Signing out of the Hub changes its cookie, and then only the Hub's own word will do.
+        is_same_visit = hub_session == _hub_session()
+        return self._lookups.login(Question(token, _hub_session()), known_as=login if is_same_visit else None)
 
-def finish(state: str, code: str) -> tuple[str, str]:
-    """The person's token, and the path to go back to."""
-    begun = {each[0]: each[1:] for each in session.get("begun", [])}
-    if state not in begun or not code:
-        abort(400, "This sign-in was not begun in this browser, or was cancelled. Open the site again.")
-    verifier, then = begun[state]
-    with _hub() as hub:
-        return hub.token_for_code(code, code_verifier=verifier), then
+    def holder(self, token: str) -> Answer:
+        is_possible = token.isascii() and token.isprintable()
+        return self._lookups.login(Question(token)) if is_possible else answered(None)
+
+    def entrance(self, then: str) -> str:
+        verifier, challenge, method = self._client.generate_pkce_code_challenge()
+        state = secrets.token_urlsafe(16)
+        # A few are kept, since several tabs may be signing in at once.
+        session[BEGUN] = [*session.get(BEGUN, [])[-3:], [state, verifier, then[:300]]]
+        asked = {"state": state, "code_challenge": challenge, "code_challenge_method": method}
+        return f"{self._client.login_url}&{urlencode(asked)}"
+
+    def finish(self, state: str, code: str) -> tuple[SignIn | None, str]:
+        """Their sign-in, if the Hub lets them use the site, and the path to go back to."""
+        begun = {each[0]: each[1:] for each in session.get(BEGUN, [])}
+        if state not in begun or not code:
+            abort(400, "This sign-in was not begun in this browser, or was cancelled. Open the site again.")
+        verifier, then = begun[state]
+        try:
+            token, login = self._lookups.redeem(code, verifier, _hub_session()).result()
+        except NoAnswer as silence:
+            abort(502, str(silence))
+        return SignIn(self.name, login.lower(), (login, token, _hub_session())) if login else None, then
+
+    def exit(self) -> str:
+        return self.page("logout")
+
+    def page(self, name: str) -> str:
+        return f"{self._client.hub_host}{self._client.hub_prefix}{name}"
 
 
 def hub_page(name: str) -> str:
-    with _hub() as hub:
-        return f"{hub.hub_host}{hub.hub_prefix}{name}"
+    hub = methods()[ByHub.name]
+    assert isinstance(hub, ByHub)
+    return hub.page(name)
 
 
-@contextlib.contextmanager
-def _hub() -> Iterator["HubOAuth"]:
-    from tornado.web import HTTPError
+def begin(then: str) -> str:
+    return methods()[ByHub.name].entrance(then) or ""
 
-    try:
-        yield current_app.extensions["hub"]
-    except HTTPError as error:
-        current_app.logger.warning("JupyterHub: %s", error)
-        abort(502, "JupyterHub could not confirm who you are. Try again in a moment.")
+
+def _hub_session() -> str:
+    return request.cookies.get("jupyterhub-session-id", "")

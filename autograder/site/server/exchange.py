@@ -1,0 +1,185 @@
+"""Takes one request from a connection to Flask, and its answer back."""
+
+import asyncio
+import contextlib
+import io
+import logging
+import sys
+from collections.abc import Awaitable
+from tempfile import SpooledTemporaryFile
+from urllib.parse import unquote, urlsplit
+from wsgiref.types import WSGIEnvironment
+
+from flask import Flask
+from tornado import httputil
+from tornado.iostream import IOStream, StreamClosedError
+from werkzeug.test import run_wsgi_app
+
+from autograder.site import access
+from autograder.site.defences import DISK_FAULT
+from autograder.site.server.room import Room
+from autograder.submission.files import MAX_BYTES
+
+# The work, and room for the names of its files.
+MAX_REQUEST_BYTES = MAX_BYTES + (4 << 20)
+# Enough for a form that signs someone in.
+MAX_STRANGER_BYTES = 32 << 10
+# A larger body goes to a temporary file.
+IN_MEMORY_BYTES = 512 << 10
+CHUNK_BYTES = 64 << 10
+
+log = logging.getLogger(__name__)
+
+
+class Visit(httputil.HTTPServerConnectionDelegate):
+    """One connection, which may bring many requests."""
+
+    def __init__(self, app: Flask, room: Room, stream: IOStream, remote: str) -> None:
+        self.app, self.room, self.stream, self.remote = app, room, stream, remote
+
+    def start_request(self, server_conn: object, request_conn: httputil.HTTPConnection) -> "Exchange":
+        self.room.await_request(self.stream)
+        return Exchange(self, request_conn)
+
+    def on_close(self, server_conn: object) -> None:
+        self.room.leave(self.stream)
+        self.stream.close()
+
+
+class Exchange(httputil.HTTPMessageDelegate):
+    def __init__(self, visit: Visit, connection: httputil.HTTPConnection) -> None:
+        self._app, self._room, self._stream, self._remote = visit.app, visit.room, visit.stream, visit.remote
+        self._connection = connection
+        self._environ: WSGIEnvironment = {}
+        self._login: str | None = None
+        # Closed as soon as it is known that the body will not be kept.
+        self._body = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+        self._declared = self._received = 0
+
+    async def headers_received(
+        self,
+        start_line: httputil.RequestStartLine | httputil.ResponseStartLine,
+        headers: httputil.HTTPHeaders,
+    ) -> None:
+        assert isinstance(start_line, httputil.RequestStartLine)
+        self._environ = _environ(start_line, headers, self._remote)
+        with contextlib.suppress(ValueError):
+            self._declared = int(headers.get("Content-Length", "0"))
+        self._login = await self._identify()
+        if self._login:
+            self._room.recognise(self._stream)
+        if self._declared > 2 * MAX_REQUEST_BYTES:
+            # Too much even to wait for. Tornado then closes the connection.
+            self._body.close()
+            await self._answer()
+
+    def data_received(self, chunk: bytes) -> Awaitable[None] | None:
+        self._room.hear(self._stream)
+        before, self._received = self._received, self._received + len(chunk)
+        if max(self._declared, self._received) > (MAX_REQUEST_BYTES if self._login else MAX_STRANGER_BYTES):
+            self._body.close()
+        if self._body.closed:
+            return self._room.discard()
+        if self._login and before <= IN_MEMORY_BYTES < self._received:
+            self._room.begin_upload(self._stream, self._login)
+        try:
+            self._body.write(chunk)
+            self._body.flush()
+        except OSError as fault:
+            self._environ[DISK_FAULT] = fault
+            with contextlib.suppress(OSError):
+                self._body.close()
+        return None
+
+    def finish(self) -> None:
+        self._room.answer(self._stream, self._answer())
+
+    def on_connection_close(self) -> None:
+        self._body.close()
+
+    async def _identify(self) -> str | None:
+        """Only to share things out. The site decides for itself, once the request is whole."""
+        prefix, path = self._app.extensions["bvkit"].address.prefix, self._environ["PATH_INFO"]
+        # Whatever fails here fails again in the site, which explains it.
+        with contextlib.suppress(Exception):
+            with self._app.request_context({**self._environ, "PATH_INFO": path.removeprefix(prefix)}):
+                claim = access.claim()
+            self._environ[access.FAILED_CLAIM] = claim
+            if (
+                login := claim.login.result()
+                if claim.login.done()
+                else await asyncio.wrap_future(claim.login)
+            ):
+                del self._environ[access.FAILED_CLAIM]
+                return login
+        return None
+
+    async def _answer(self) -> None:
+        threads = self._room.for_members if self._login else self._room.for_strangers
+        try:
+            start_line, headers, body = await asyncio.wrap_future(threads.submit(self._run_site))
+            if not self._login:
+                # Or they could ask again and again, read nothing, and leave it all in the kernel's memory.
+                headers["Connection"] = "close"
+            self._room.hear(self._stream)
+            await self._connection.write_headers(start_line, headers, body[:CHUNK_BYTES])
+            for start in range(CHUNK_BYTES, len(body), CHUNK_BYTES):
+                self._room.hear(self._stream)
+                await self._connection.write(body[start : start + CHUNK_BYTES])
+            self._connection.finish()
+            if not self._login:
+                self._stream.close()
+        except StreamClosedError:
+            pass
+        except Exception:
+            log.exception("A request could not be answered")
+            self._stream.close()
+
+    def _run_site(self) -> tuple[httputil.ResponseStartLine, httputil.HTTPHeaders, bytes]:
+        with self._body if not self._body.closed else io.BytesIO() as sent:
+            if self._stream.closed() and not self._login:
+                raise StreamClosedError()
+            sent.seek(0)
+            self._environ.update(
+                {"wsgi.input": sent, "CONTENT_LENGTH": str(self._declared or self._received)}
+            )
+            chunks, status, given = run_wsgi_app(self._app, self._environ, buffered=True)
+        body, headers = b"".join(chunks), httputil.HTTPHeaders({"Server": "bvkit"})
+        for name, value in given:
+            headers.add(name, value)
+        if body:
+            headers["Content-Length"] = str(len(body))
+        code, _, reason = status.partition(" ")
+        return httputil.ResponseStartLine("HTTP/1.1", int(code), reason), headers, body
+
+
+def _environ(line: httputil.RequestStartLine, headers: httputil.HTTPHeaders, remote: str) -> WSGIEnvironment:
+    """As PEP 3333 has it, but with no body yet."""
+    path, _, query = line.path.partition("?")
+    if not path.startswith("/"):
+        with contextlib.suppress(ValueError):
+            path = urlsplit(path).path
+    # A name with an underscore could pass for one that the web server in front has set.
+    named = {name.upper().replace("-", "_"): value for name, value in headers.items() if "_" not in name}
+    # Tornado undoes the chunking.
+    named.pop("TRANSFER_ENCODING", None)
+    named.pop("CONTENT_LENGTH", None)
+    return {
+        "CONTENT_TYPE": named.pop("CONTENT_TYPE", ""),
+        **{f"HTTP_{name}": value for name, value in named.items()},
+        "REQUEST_METHOD": line.method,
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote(path, "latin-1"),
+        "QUERY_STRING": query,
+        "REMOTE_ADDR": remote,
+        "SERVER_NAME": "localhost",
+        "SERVER_PORT": "80",
+        "SERVER_PROTOCOL": line.version,
+        "wsgi.version": (1, 0),
+        "wsgi.url_scheme": "http",
+        "wsgi.input": io.BytesIO(),
+        "wsgi.errors": sys.stderr,
+        "wsgi.multithread": True,
+        "wsgi.multiprocess": False,
+        "wsgi.run_once": False,
+    }
