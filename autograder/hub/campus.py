@@ -1,28 +1,20 @@
 """What a Hub that is not ours needs to be told. The site joins it as a service that runs elsewhere."""
 
+import inspect
 import re
 import secrets
 import shlex
-from typing import Any
 from urllib.parse import urlsplit
 
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.hub.address import private_url
+from autograder.hub.joining import add_bvkit_course
 from autograder.hub.student_package import write_wheel
 from autograder.store.course import Course
 from autograder.store.links import private_folder
 
 EXAMPLE_SITE, EXAMPLE_HUB = "https://course.example.edu", "https://hub.example.edu"
-
-
-def roles_for(service: str) -> list[dict[str, Any]]:
-    """JupyterHub's own two roles, which also let each person, and their server, use the site."""
-    access = f"access:services!service={service}"
-    return [
-        {"name": "user", "scopes": ["self", access]},
-        {"name": "server", "scopes": ["users:activity!user", "access:servers!server", access]},
-    ]
 
 
 def instructions(course: Course, site_url: str | None, hub_url: str | None) -> str:
@@ -54,10 +46,9 @@ def instructions(course: Course, site_url: str | None, hub_url: str | None) -> s
     exports = (f"export JUPYTERHUB_{key}={shlex.quote(str(value))}\n" for key, value in variables.items())
     write_whole(settings := folder / "hub.env", "".join(exports))
     lines = [
-        "1. Add these lines to your jupyterhub_config.py, and restart your Hub. The token is a secret.\n",
-        f"c.JupyterHub.services.append({service!r})",
-        *(f"c.JupyterHub.load_roles.append({role!r})" for role in roles_for(name)),
-        f"c.Spawner.environment.update({{'BVKIT_SITE': {site!r}}})",
+        "1. Add this at the end of your jupyterhub_config.py, and restart your Hub. The token is a secret.\n",
+        inspect.getsource(add_bvkit_course),
+        f"add_bvkit_course(c, {service!r}, {site!r})",
         "\n2. Install the students' package where their servers run:\n",
         f"pip install {shlex.quote(str(write_wheel(folder)))}",
         f"\n3. Start the site here, behind a web server that gives it the address {site}:\n",

@@ -19,11 +19,12 @@ _MB = 2**20
 _GONE = (psutil.NoSuchProcess, ProcessLookupError, FileNotFoundError)
 
 
-def limit_this_process(memory_mb: int, processes: int) -> None:
+def limit_this_process(memory_mb: int, processes: int, disk_mb: int) -> None:
     """For it and all that it starts. Without root, none of this can be undone."""
     limits = {
         resource.RLIMIT_DATA: memory_mb * _MB,
         resource.RLIMIT_NPROC: processes,
+        resource.RLIMIT_FSIZE: disk_mb * _MB,
         resource.RLIMIT_NICE: 0,
     }
     for kind, most in limits.items():
@@ -57,12 +58,15 @@ class AccountLimits:
 
     def _limit_memory(self, processes: Sequence[psutil.Process]) -> bool:
         """Ends the largest until the rest fit. The server, which saves their work, goes last."""
-        server = _server(processes)
-        excess = sum(each.info["memory_info"].rss for each in processes) - self._most_bytes
+        # This sum is quick, and never too small.
+        if sum(each.info["memory_info"].rss for each in processes) <= self._most_bytes:
+            return False
+        server, shares = _server(processes), {each: _share_of_memory(each) for each in processes}
+        excess = sum(shares.values()) - self._most_bytes
         is_over = excess > 0
-        for process in sorted(processes, key=lambda each: (each is server, -each.info["memory_info"].rss)):
+        for process in sorted(processes, key=lambda each: (each is server, -shares[each])):
             if excess > 0:
-                excess -= process.info["memory_info"].rss
+                excess -= shares[process]
                 with contextlib.suppress(*_GONE):
                     process.kill()
         return is_over
@@ -90,6 +94,17 @@ class AccountLimits:
 
 def _server(processes: Sequence[psutil.Process]) -> psutil.Process:
     return min(processes, key=lambda each: (each.info["create_time"], each.pid))
+
+
+def _share_of_memory(process: psutil.Process) -> int:
+    """A page that several processes share, as a pool's workers do, is divided among them."""
+    try:
+        return process.memory_full_info().pss
+    except _GONE:
+        return 0
+    except psutil.AccessDenied:
+        # Root in a container may not look. What the process shares cannot be told, so it all counts.
+        return process.info["memory_info"].rss
 
 
 def _seconds(process: psutil.Process) -> float:

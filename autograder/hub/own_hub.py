@@ -8,9 +8,9 @@ from traitlets.config import Config
 
 from autograder.hub.accounts import site_account
 from autograder.hub.authenticator import MemberAuthenticator
-from autograder.hub.campus import roles_for
 from autograder.hub.folder import SERVICE, HubFolder
 from autograder.hub.gate import GatedProxy
+from autograder.hub.joining import add_bvkit_course
 from autograder.hub.members import TRIAL
 from autograder.hub.spawner import MemberSpawner
 from autograder.hub.system import ENDS_WITH_PARENT, TEMPLATES, variables_for
@@ -31,17 +31,17 @@ def configure(c: Config, course: str, url: str, proxy: str, site_port: int, is_t
     c.ConfigurableHTTPProxy.api_url = f"http://127.0.0.1:{random_port()}"
     c.JupyterHub.hub_bind_url = f"http://127.0.0.1:{random_port()}"
 
-    _add_servers(c, hub, site_port)
+    _add_servers(c, hub)
     _add_site(c, hub, site_port, is_trial)
 
 
-def _add_servers(c: Config, hub: HubFolder, site_port: int) -> None:
+def _add_servers(c: Config, hub: HubFolder) -> None:
     settings = hub.course.settings.hub
     c.JupyterHub.spawner_class = MemberSpawner
     c.MemberSpawner.update(course=hub.course.root, student_env=hub.student_env, staff_env=hub.staff_env)
     c.MemberSpawner.update(memory_mb=settings.memory_mb, processes=settings.processes)
+    c.MemberSpawner.update(disk_mb=settings.disk_mb, hub_root=hub.root)
     c.LocalProcessSpawner.shell_cmd = [*ENDS_WITH_PARENT, "bash", "-c"]
-    c.Spawner.environment = {"BVKIT_SITE": f"http://127.0.0.1:{site_port}/services/{SERVICE}/"}
     c.Spawner.disable_user_config = True
     # A whole class may sign in at once.
     c.Spawner.start_timeout = c.Spawner.http_timeout = 180
@@ -67,6 +67,7 @@ def _add_site(c: Config, hub: HubFolder, port: int, is_trial: bool) -> None:
         # JupyterHub gives up altogether if a busy machine takes longer than this to start it.
         "timeout": 180,
     }
-    c.JupyterHub.services = [site]
-    c.JupyterHub.load_roles = roles_for(SERVICE)
+    # As a role, which a file for --config cannot take away by setting extra_user_scopes.
+    c.JupyterHub.load_roles = [{"name": "user", "scopes": ["self"]}]
+    add_bvkit_course(c, site, f"{site['url']}/services/{SERVICE}/")
     c.JupyterHub.default_url = f"/services/{SERVICE}/"

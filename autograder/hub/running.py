@@ -10,6 +10,7 @@ from autograder.gradebook.people import add_people, read_people
 from autograder.hub import campus, removal, setup
 from autograder.hub.accounts import site_account
 from autograder.hub.address import HubAddress
+from autograder.hub.disk import limiting_disk
 from autograder.hub.enrolment import Enrolment, enrol
 from autograder.hub.folder import HubFolder
 from autograder.hub.members import TRIAL, Members, read_members
@@ -44,7 +45,8 @@ def run(hub: HubFolder, address: HubAddress, extra: Path | None, is_trial: bool,
         (enrolment := Enrolment(hub, members, say)).follow()
         with reserved_port(pwd.getpwnam(site_account(hub)).pw_uid) as site_port:
             write_config(hub, address, site_port, extra, is_trial, say)
-            serve(hub, enrolment, say, welcome(hub, at_first, address.url))
+            with limiting_disk(hub, say):
+                serve(hub, enrolment, say, welcome(hub, at_first, address.url))
 
 
 def join(hub: HubFolder, site_url: str | None, hub_url: str | None, say: Say) -> None:

@@ -9,15 +9,22 @@ from pathlib import Path
 from jupyterhub.spawner import LocalProcessSpawner, SpawnException
 from traitlets import Instance, Integer
 
+from autograder.hub.disk import notice_file
 from autograder.hub.enrolment import Login
 from autograder.hub.limits import limit_this_process
 from autograder.hub.system import variables_for
+
+SERVER_LOG = ".jupyter-server.log"
+# Without O_NONBLOCK, a pipe of that name would hold up the whole Hub.
+_AFRESH = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND | os.O_NONBLOCK
 
 
 class MemberSpawner(LocalProcessSpawner):
     course = Instance(Path, config=True)
     student_env = Instance(Path, config=True)
     staff_env = Instance(Path, config=True)
+    hub_root = Instance(Path, config=True)
+    disk_mb = Integer(config=True)
     memory_mb = Integer(config=True)
     processes = Integer(config=True)
 
@@ -47,10 +54,12 @@ class MemberSpawner(LocalProcessSpawner):
 
         def prepare() -> None:
             if not member.is_staff:
-                limit_this_process(self.memory_mb, self.processes)
+                limit_this_process(self.memory_mb, self.processes, self.disk_mb)
             become_member()
             if member.is_staff:
                 os.chdir(self.course)
+            else:
+                _log_at_home(member.account)
 
         return prepare
 
@@ -59,7 +68,19 @@ class MemberSpawner(LocalProcessSpawner):
         own = {"USER": entry.pw_name, "HOME": entry.pw_dir, "SHELL": entry.pw_shell}
         if self.member.is_staff:
             own["JUPYTERHUB_ROOT_DIR"] = str(self.course)
+        else:
+            own["BVKIT_NOTICE"] = str(notice_file(self.hub_root, entry.pw_name))
         return {**env, **variables_for(self.python_env), **own}
+
+
+def _log_at_home(account: str) -> None:
+    """A kernel's programs print to the server's log, and could fill the disk through the Hub's."""
+    try:
+        log = os.open(Path(pwd.getpwnam(account).pw_dir, SERVER_LOG), _AFRESH, 0o600)
+    except OSError:
+        log = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(log, stream)
 
 
 def _listeners(port: int) -> set[int]:

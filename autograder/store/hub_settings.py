@@ -26,6 +26,8 @@ class HubSettings(BaseModel):
     # What all of one student's processes may use together. A thread counts as a process.
     memory_mb: int = Field(default=2048, ge=512)
     processes: int = Field(default=256, ge=64)
+    # For one student's home and temporary files together.
+    disk_mb: int = Field(default=2048, ge=128)
 
     @field_validator("staff")
     @classmethod

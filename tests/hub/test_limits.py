@@ -46,6 +46,19 @@ def test_the_largest_process_goes_first_and_the_server_last(start):
     assert large.wait() == -9 and server.poll() is None and small.poll() is None
 
 
+def test_memory_that_forks_share_counts_once(start, monkeypatch):
+    parent = start(
+        "import os\nheld = b'x' * 60 * 2**20\nfor _ in range(3): os.fork() or os._exit(len(os.read(0, 1)))"
+    )
+    family = [parent, *parent.children()]
+    for each in family:
+        each.info = each.as_dict(["uids"])
+    assert sum(each.memory_info().rss for each in family) > 240 * 2**20
+    with monkeypatch.context() as patch:
+        patch.setattr(limits.psutil, "process_iter", lambda _: family)
+        assert limits.AccountLimits(memory_mb=120).enforce([os.getuid()]) == []
+
+
 def test_many_busy_processes_get_only_spare_time(start, monkeypatch):
     monkeypatch.setattr(limits, "MOST_BUSY_THREADS", 2)
     server, busy = start(""), [start("", then="while True: pass") for _ in range(2)]
@@ -59,7 +72,7 @@ def test_many_busy_processes_get_only_spare_time(start, monkeypatch):
 
 
 def test_one_huge_array_is_a_memory_error():
-    limited = partial(limits.limit_this_process, memory_mb=100, processes=64)
+    limited = partial(limits.limit_this_process, memory_mb=100, processes=64, disk_mb=1)
     done = subprocess.run(
         [sys.executable, "-c", "b'x' * 200 * 2**20"], preexec_fn=limited, capture_output=True
     )

@@ -298,7 +298,7 @@ def test_another_hub_needs_only_the_printed_lines(hub, visitor, expect, tmp_path
     assert hub.run_as("root", "ls", course.root).returncode
     site = f"http://localhost:{(port := free_port())}"
     said = tiny.run(course.root, "bvkit", "hub", "--url", site, "--hub-url", hub.url).splitlines()
-    lines = [line for line in said if line.startswith("c.")]
+    lines = said[1 : said.index("2. Install the students' package where their servers run:")]
     (tmp_path / "jupyterhub_config.py").write_text("\n".join([campus_config(hub, "root"), *lines]))
     (start,) = (
         line.replace("bvkit serve", f"exec {SCRIPTS}/bvkit serve") for line in said if line[:2] == ". "

@@ -142,7 +142,7 @@ def test_joining_another_hub_needs_no_root_and_keeps_its_secret(course, monkeypa
     monkeypatch.setattr(setup.os, "geteuid", lambda: 1000)
     set_hub(course.root, campus=True)
     first, second = (CliRunner().invoke(main, ["hub"]) for _ in range(2))
-    assert first.exit_code == 0 and "c.JupyterHub.services.append" in first.output
+    assert first.exit_code == 0 and "add_bvkit_course(c, {" in first.output
     assert first.output == second.output
     shared = CliRunner().invoke(main, ["hub", "--url", "https://x.edu:8443", "--hub-url", "https://x.edu"])
     assert "host name of its own" in shared.output

@@ -52,7 +52,7 @@ def check_confinement(hub: HubFolder) -> Iterator[Finding]:
 def check_releases(hub: HubFolder) -> Iterator[Finding]:
     course = hub.course
     built = [name for name in course.assignment_ids() if course.release(name).exists()]
-    stale = [name for name in built if is_stale(course, name)]
+    stale = [name for name in built if is_stale(course, name, dates_matter=False)]
     for name in stale:
         yield Finding("FAULT", f"release/{name} does not match its source.", f"Run `bvkit release {name}`.")
     handed_out = handed_out_ids(course)
