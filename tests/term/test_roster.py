@@ -9,7 +9,7 @@ from autograder.model.person import Person
 
 def people(term):
     with term.gradebook() as gradebook:
-        return read_people(gradebook.db)
+        return read_people(gradebook.db.connection())
 
 
 def test_a_canvas_student_is_known_by_their_login(term, canvas):
