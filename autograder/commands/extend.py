@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import click
 
-from autograder.commands import current_course
+from autograder.commands import current_course, why_option
 
 
 @click.command()
@@ -16,6 +16,7 @@ from autograder.commands import current_course
 @click.option("--hours", type=click.IntRange(1, 9999), help="Hours after the class's due date.")
 @click.option("--remove", is_flag=True, help="Go back to the class's due date.")
 @click.option("--always", is_flag=True, help="On every assignment, past and future. Leave out the ID.")
+@why_option
 def command(
     names: tuple[str, ...],
     until: str | None,
@@ -23,11 +24,12 @@ def command(
     hours: int | None,
     remove: bool,
     always: bool,
+    why: str,
 ) -> None:
     """Give students a later due date.
 
-    It works before or after they submit, replaces any earlier extension, and needs no regrading. Extensions
-    are listed in extensions.csv.
+    It works before or after they submit, replaces any earlier extension, needs no regrading, and outlasts
+    the close. Extensions are listed in extensions.csv.
 
     \b
       bvkit extend 02-knn ang1 --days 2
@@ -43,7 +45,7 @@ def command(
         raise click.UsageError("Name the assignment, and then the students.")
     from autograder.course.extending import extend, extend_always
 
-    course = current_course()
+    course = current_course(why)
     if always:
         lines = extend_always(course, list(names), longer or None)
     else:

@@ -2,7 +2,7 @@
 
 import click
 
-from autograder.commands import current_course, optional_assignment, unconfined_option
+from autograder.commands import current_course, optional_assignment, unconfined_option, why_option
 from autograder.errors import CourseError
 
 
@@ -13,7 +13,8 @@ from autograder.errors import CourseError
     "--preview", is_flag=True, help="Hand nothing out, and list the rubric items that students read."
 )
 @unconfined_option
-def command(assignment_id: str | None, check: bool, preview: bool, unconfined: bool) -> None:
+@why_option
+def command(assignment_id: str | None, check: bool, preview: bool, unconfined: bool, why: str) -> None:
     """Build release/ and solutions/ from source/.
 
     Builds every assignment unless you name one. One that you name is also handed out, if the course has a
@@ -22,7 +23,7 @@ def command(assignment_id: str | None, check: bool, preview: bool, unconfined: b
     """
     from autograder.engine import Engine
 
-    course, faults = current_course(), []
+    course, faults = current_course(why), []
     ids = course.assignment_ids(assignment_id)
     if check:
         from autograder.course.releasing.staleness import is_stale
@@ -35,7 +36,7 @@ def command(assignment_id: str | None, check: bool, preview: bool, unconfined: b
         if any(course.checks(name).is_dir() for name in ids):
             engine.warm_up()
         # Loaded while the engine warms up.
-        from autograder.course.exchange.handing_out import hand_out
+        from autograder.course.exchange.handing_out import hand_out, in_words
         from autograder.course.releasing.preview import rubrics_in_use
         from autograder.course.releasing.release import release
 
@@ -53,6 +54,7 @@ def command(assignment_id: str | None, check: bool, preview: bool, unconfined: b
             handed_out = (
                 ", and handed it out" if assignment_id and not preview and hand_out(course, name) else ""
             )
+            summary += [in_words(course, name)] if handed_out else []
             click.echo("\n  ".join([f"Built {course.shown(course.release(name))}{handed_out}.", *summary]))
     if faults:
         raise CourseError("\n".join(dict.fromkeys(faults)))

@@ -1,49 +1,132 @@
-"""Sets an assignment's due date in course.toml, and carries it through to the gradebook."""
+"""Sets an assignment's dates in course.toml, and carries them through to the gradebook."""
 
+import logging
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
 
 import tomlkit
 
-from autograder.course.scoring.recording import amend, keeping_deadlines
+from autograder.course.exchange.handing_out import closing_time, has_passed, set_open
+from autograder.course.scoring.recording import Step, amend, look
 from autograder.errors import CourseError
 from autograder.files import write_whole
-from autograder.gradebook.book import Book
-from autograder.gradebook.deadlines import withdraw_due_date
+from autograder.gradebook.book import Book, assignment_names, read_book
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import read_deadlines, withdraw_due_date
 from autograder.gradebook.edits import Edits
+from autograder.gradebook.terms import date_change, have_moved, keep_terms, with_todays_settings
+from autograder.model.assignment import Assignment
+from autograder.model.history import AUTOMATIC, Action
 from autograder.store.course import Course
-from autograder.store.settings import FILE_NAME
+from autograder.store.settings import FILE_NAME, read_date, require_order
 from autograder.store.text import read_text
-from autograder.store.times import read_time, read_zone
+from autograder.store.times import read_zone
+
+log = logging.getLogger(__name__)
 
 
-def set_due(course: Course, assignment_id: str, written: str, zone: str = "") -> None:
-    """With no date, it has none. `zone` becomes the course's, if that has none yet.
+def dates_in_force(course: Course, assignment_id: str) -> dict[str, datetime | None]:
+    """Each of the DATES. The due date may have been set through nbgrader."""
+    with reading(course) as db:
+        return course.settings.dates_of(assignment_id) | {
+            "due": read_deadlines(course, db, assignment_id).due()
+        }
 
-    set_due(course, "02-knn", "2027-01-15 23:59")
+
+def set_dates(course: Course, assignment_id: str, written: Mapping[str, str], zone: str = "") -> None:
+    """Any of the DATES. One that is "" is cleared. `zone` becomes the course's, if that has none yet.
+
+    set_dates(course, "02-knn", {"due": "2027-01-15 23:59", "close": "2027-01-22"})
     """
     course = replace(course)
-    assignment, path = course.assignment(assignment_id), course.root / FILE_NAME
+    assignment = course.assignment(assignment_id)
+    follow_dates(course, assignment.id)
+    try:
+        old = dates_in_force(course, assignment.id)
+    except CourseError:
+        # The file and nbgrader disagree, which a new due date settles.
+        if "due" not in written:
+            raise
+        old = course.settings.dates_of(assignment.id)
     try:
         zone_name = course.settings.timezone or (read_zone(zone).key if zone else None)
-        due = read_time(written, read_zone(zone_name) if zone_name else None) if written else None
+        new = {name: read_date(name, text, zone_name) if text else None for name, text in written.items()}
+        require_order(old | new)
+        # The file's own due date stays if none was given, and the file must stay readable.
+        require_order(course.settings.dates_of(assignment.id) | new)
     except ValueError as error:
-        raise CourseError(f"The due date was not changed: {error}.") from None
+        raise CourseError(f"No date was changed: {error}.") from None
 
     def save(edits: Edits, book: Book) -> None:
-        document = tomlkit.parse(read_text(path))
-        if zone_name:
-            document["timezone"] = zone_name
-        dates = document.setdefault("due", {})
-        if due:
-            dates[assignment.id] = f"{due:%Y-%m-%d %H:%M}" + (
-                "" if str(due.tzinfo) == zone_name else f"{due: %z}"
-            )
-        else:
-            dates.pop(assignment.id, None)
-        mode = path.stat().st_mode
-        write_whole(path, tomlkit.dumps(document))
-        path.chmod(mode)
+        _write(course, assignment.id, new, zone_name)
+        for name, date in new.items():
+            if _seconds(date) != _seconds(old[name]):
+                edits.actions.append(Action(date_change(name, old[name], date)))
+        if "due" in new:
+            # This is the instructor's latest word, so it also replaces a date that was set through nbgrader.
+            withdraw_due_date(edits, book)
 
-    # This is the instructor's latest word, so it also replaces a date that was set through nbgrader.
-    # A copy of the course reads the file afresh.
-    amend(course, assignment, None, withdraw_due_date, save, keeping_deadlines(replace(course), assignment))
+    amend(course, assignment, None, save, applying_own_change(course, assignment))
+
+
+def reopen(course: Course, assignment_id: str) -> bool:
+    """Take work from the whole class again. True if a closing date had passed, and so was cleared."""
+    set_open(course, assignment_id, True)
+    if has_ended := bool((closes := closing_time(course, assignment_id)) and has_passed(closes)):
+        set_dates(course, assignment_id, {"close": ""})
+    return has_ended
+
+
+def applying_own_change(course: Course, assignment: Assignment) -> Step:
+    """For a workflow that has just changed a date and recorded that. It calls `follow_dates` first."""
+    return partial(keep_terms, course, not assignment.checks, is_noted=True)
+
+
+def follow_dates(course: Course, only: str | None = None, sparingly: bool = False) -> bool:
+    """Record what an edit of the course's files, or nbgrader, has done to dates and late penalties.
+
+    Scores follow those at once, so call this before showing any. False if any must wait for another try. If
+    `sparingly`, it writes only when there is something for the history.
+    """
+    course = with_todays_settings(course).acting(AUTOMATIC, "")
+    with reading(course) as db:
+        names = set(assignment_names(db)).intersection([only] if only else course.assignment_ids())
+    is_done = True
+    for name in sorted(names):
+        try:
+            with reading(course) as db:
+                if not have_moved(course, read_book(db, name, students=())):
+                    continue
+            assignment = course.assignment(name)
+            step = partial(keep_terms, course, not assignment.checks)
+            # A trial also loads any plug-in before the gradebook is locked.
+            step(trial := Edits(), look(course, assignment))
+            if trial.actions or trial.changes or not sparingly:
+                amend(course, assignment, None, step)
+        except (CourseError, OSError) as error:
+            log.info(f"Any change to the dates of {name} will be recorded later. {error}")
+            is_done = False
+    return is_done
+
+
+def _seconds(date: datetime | None) -> float | None:
+    return date.timestamp() if date else None
+
+
+def _write(
+    course: Course, assignment_id: str, dates: Mapping[str, datetime | None], zone_name: str | None
+) -> None:
+    document = tomlkit.parse(read_text(path := course.root / FILE_NAME))
+    if zone_name:
+        document["timezone"] = zone_name
+    for name, date in dates.items():
+        if date:
+            own_zone = "" if str(date.tzinfo) == zone_name else f"{date: %z}"
+            document.setdefault(name, {})[assignment_id] = f"{date:%Y-%m-%d %H:%M}{own_zone}"
+        else:
+            document.get(name, {}).pop(assignment_id, None)
+    mode = path.stat().st_mode
+    write_whole(path, tomlkit.dumps(document), durable=True)
+    path.chmod(mode)

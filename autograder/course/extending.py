@@ -1,18 +1,24 @@
 """Grants an extension, and carries it through to the gradebook."""
 
 import difflib
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from autograder.course.scoring.recording import amend, keeping_deadlines
+from autograder.course.due_dates import applying_own_change, follow_dates
+from autograder.course.exchange.handing_out import closing_time
+from autograder.course.scoring.recording import amend
 from autograder.course.standing import standings
 from autograder.errors import CourseError
 from autograder.gradebook.book import Book, assignment_names, roster
-from autograder.gradebook.connection import reading
+from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.deadlines import deadlines_in, withdraw_extensions
 from autograder.gradebook.edits import Edits
+from autograder.gradebook.history import note
+from autograder.gradebook.people import departed_ids
+from autograder.model.history import Action
 from autograder.model.standing import Standing
 from autograder.store.course import Course
-from autograder.store.extensions import EVERY_ASSIGNMENT, save_extensions
+from autograder.store.extensions import EVERY_ASSIGNMENT, read_extensions, save_extensions
 from autograder.store.times import in_words
 
 
@@ -21,31 +27,46 @@ def extend(
 ) -> list[str]:
     """`due` is the new date, or how long after the class's it is, or None to withdraw. Says what it did.
 
+    Where nothing is due, it extends the close.
+
     extend(course, "02-knn", ["ang1"], timedelta(days=2))
     """
-    assignment = course.assignment(assignment_id)
+    assignment, students = course.assignment(assignment_id), list(dict.fromkeys(students))
+    _refuse_strangers(course, students, [assignment.id])
+    follow_dates(course, assignment.id)
+    closes, changed = closing_time(course, assignment.id), set()
 
     def save(edits: Edits, book: Book) -> None:
-        _refuse_strangers(students, book.roster.union(course.submitters(assignment.id)))
-        if (class_due := deadlines_in(course, book).due()) is None:
-            raise CourseError(
-                f"{assignment.id} has no due date to extend. Give it one under [due] in course.toml."
-            )
-        new_due = class_due + due if isinstance(due, timedelta) else due
-        if new_due and new_due.timestamp() <= class_due.timestamp():
-            raise CourseError(
-                f"{in_words(new_due)} is no extension: {assignment.id} is due {in_words(class_due)}. "
-                "Give a later date."
-            )
+        new_due = _later_date(
+            assignment.id, deadlines_in(course, replace(book, extensions={})).due(), closes, due
+        )
+        before = read_extensions(course)
+        for student in students:
+            seen, in_nbgrader = book.deadlines_seen.get(student), book.extensions.get(student)
+            is_nbgraders = in_nbgrader and not (seen and seen.in_files == in_nbgrader.total_seconds())
+            if is_nbgraders or before.get((assignment.id, student)) != new_due:
+                changed.add(student)
+                what = f"Gave an extension until {in_words(new_due)}" if new_due else "Removed the extension"
+                edits.actions.append(Action(what, student))
         save_extensions(course, assignment.id, students, new_due)
+        # This is the instructor's latest word, so it also replaces an extension granted through nbgrader.
+        withdraw_extensions(edits, book)
 
-    # This is the instructor's latest word, so it also replaces an extension granted through nbgrader.
-    amend(course, assignment, students, withdraw_extensions, save, keeping_deadlines(course, assignment))
-    return [
-        f"{student}: {assignment.id} is due {in_words(standing.due)}.{_effect(standing)}"
-        for student, standing in standings(course, assignment.id, students).items()
-        if standing.due
-    ]
+    amend(course, assignment, students, save, applying_own_change(course, assignment))
+    always, lines = standing_extensions(course), []
+    for student, standing in standings(course, assignment.id, students).items():
+        if standing.due:
+            words = [f"{student}: {assignment.id} is due {in_words(standing.due)}."]
+        elif until := closing_time(course, assignment.id, student):
+            words = [f"{student}: {assignment.id} takes their work until {in_words(until)}."]
+        else:
+            words = [f"{student}: {assignment.id} has no due date."]
+        if due is None and student not in changed:
+            words.append("There was no extension of this assignment to remove.")
+        if student in always:
+            words.append(f"They still have {longer_in_words(always[student])}.")
+        lines.append(" ".join([*words, *_effect(standing)]))
+    return lines
 
 
 def extend_always(course: Course, students: list[str], longer: timedelta | None) -> list[str]:
@@ -55,31 +76,67 @@ def extend_always(course: Course, students: list[str], longer: timedelta | None)
     """
     if longer is not None and longer <= timedelta():
         raise CourseError("An extension must be longer than no time.")
-    with reading(course) as db:
-        known, recorded = roster(db), assignment_names(db)
-    ids = course.assignment_ids()
-    _refuse_strangers(students, known.union(*map(course.submitters, ids)))
-    save_extensions(course, EVERY_ASSIGNMENT, students, longer)
+    _refuse_strangers(course, students, ids := course.assignment_ids())
+    follow_dates(course)
+    what = f"Gave {longer_in_words(longer)}" if longer else "Removed the standing extension"
+    with writing(course) as db:
+        before, recorded = standing_extensions(course), assignment_names(db)
+        note(db, course, "", [Action(what, s) for s in dict.fromkeys(students) if before.get(s) != longer])
+        save_extensions(course, EVERY_ASSIGNMENT, students, longer)
     for assignment in (course.assignment(name) for name in ids if name in recorded):
-        amend(course, assignment, students, keeping_deadlines(course, assignment))
-    hours = longer and longer / timedelta(hours=1)
-    state = f"{hours:g} hours longer on every assignment" if hours else "no standing extension"
+        amend(course, assignment, students, applying_own_change(course, assignment))
+    state = longer_in_words(longer) if longer else "no standing extension"
     return [f"{student} has {state}." for student in students]
 
 
-def _refuse_strangers(students: list[str], known: set[str]) -> None:
-    for student in students:
-        if student not in known:
-            close = difflib.get_close_matches(student, known, n=1)
-            advice = f"Did you mean {close[0]}?" if close else "Add them with `bvkit roster FILE`."
-            raise CourseError(f"{student} is not on the roster. {advice}")
+def standing_extensions(course: Course) -> dict[str, timedelta]:
+    """By student."""
+    return {
+        student: due for (_, student), due in read_extensions(course).items() if isinstance(due, timedelta)
+    }
 
 
-def _effect(standing: Standing) -> str:
+def longer_in_words(longer: timedelta) -> str:
+    return f"{longer / timedelta(hours=1):g} hours longer on every assignment"
+
+
+def _later_date(
+    assignment_id: str, class_due: datetime | None, closes: datetime | None, due: datetime | timedelta | None
+) -> datetime | None:
+    if due is None:
+        return None
+    if (usual := class_due or closes) is None:
+        raise CourseError(
+            f"{assignment_id} has no due date to extend.",
+            by_command="Give it one under [due] in course.toml.",
+            on_site="Give it one on its page.",
+        )
+    date = usual + due if isinstance(due, timedelta) else due
+    if date.timestamp() <= usual.timestamp():
+        raise CourseError(
+            f"{in_words(date)} is no extension: {assignment_id} {'is due' if class_due else 'closes'} "
+            f"{in_words(usual)}. Give a later date."
+        )
+    return date
+
+
+def _refuse_strangers(course: Course, students: list[str], assignment_ids: list[str]) -> None:
+    with reading(course) as db:
+        known, departed = roster(db), departed_ids(db)
+    known = known.union(*(course.submitters(name, students) for name in assignment_ids)) - departed
+    for student in (student for student in students if student not in known):
+        if student not in departed and (close := difflib.get_close_matches(student, known, n=1)):
+            raise CourseError(f"{student} is not on the roster. Did you mean {close[0]}?")
+        raise CourseError(
+            f"{student} is {'no longer' if student in departed else 'not'} on the roster.",
+            by_command="Add them with `bvkit roster FILE`.",
+            on_site="Add them on the People page.",
+        )
+
+
+def _effect(standing: Standing) -> list[str]:
     if not standing.marks:
-        return ""
-    return (
-        f" The late penalty is now {standing.penalty:g}."
-        if standing.penalty
-        else " There is no late penalty."
-    )
+        return []
+    return [
+        f"The late penalty is now {standing.penalty:g}." if standing.penalty else "There is no late penalty."
+    ]

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from autograder.gradebook import tables
 from autograder.gradebook.connection import has_table, our_rows
+from autograder.gradebook.people import dropped_ids, enrolled_ids
 from autograder.model.assignment import Assignment
 from autograder.model.cells import SELF_CHECK_PREFIX
 from autograder.model.rubric import Rubric
@@ -50,6 +51,7 @@ class Book:
     name: str
     roster: set[str]
     ever_enrolled: set[str]
+    dropped: set[str] = field(default_factory=set)
     # None while the gradebook does not know the assignment.
     id: str | None = None
     due: datetime | None = None
@@ -63,6 +65,8 @@ class Book:
     extensions: dict[str, timedelta | None] = field(default_factory=dict)
     # Rows of bvkit_deadlines, by student.
     deadlines_seen: dict[str, Row[Any]] = field(default_factory=dict)
+    # The row of bvkit_terms.
+    terms_seen: Row[Any] | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
     # The latest row of bvkit_marks, by the grade's id.
     marks: dict[str, Row[Any]] = field(default_factory=dict)
@@ -76,9 +80,32 @@ class Book:
     def points(self) -> dict[str, float]:
         return {name: cell.points for name, cell in self.scored.items()}
 
+    @property
+    def is_whole_class(self) -> bool:
+        return len(self.entries) == len(self.extensions)
+
+    def is_reopened(self, question: str, grade: Row[Any], reopened_before: Collection[str] = ()) -> bool:
+        """`reopened_before` are the questions that were reopened before the gradebook recorded it."""
+        # Saving a mark in formgrader clears nbgrader's "needs manual grade", which confirms it.
+        if grade.manual_score is None or not grade.needs_manual_grade:
+            return False
+        given = self.marks.get(grade.id)
+        return (
+            given.is_reopened if given and given.score == grade.manual_score else question in reopened_before
+        )
+
+    def awaits_marking(self, entry: Entry, reopened_before: Collection[str] = ()) -> bool:
+        for name, cell in self.scored.items():
+            grade = entry.grades.get(cell.id)
+            if grade is None or (grade.auto_score is None and grade.manual_score is None):
+                return True
+            if grade.needs_manual_grade and self.is_reopened(name, grade, reopened_before):
+                return True
+        return False
+
 
 def roster(db: Connection) -> set[str]:
-    return set(db.scalars(select(tables.student.c.id)))
+    return enrolled_ids(db)
 
 
 def assignment_names(db: Connection) -> list[str]:
@@ -95,8 +122,11 @@ def read_book(
     book = Book(
         name,
         roster=roster(db),
-        ever_enrolled={row.id for row in our_rows(db, enrolled, select(enrolled))},
+        ever_enrolled={student for (student,) in our_rows(db, enrolled, select(enrolled))},
+        dropped=dropped_ids(db),
     )
+    for row in our_rows(db, terms := tables.terms, select(terms).where(terms.c.assignment == name)):
+        book.terms_seen = row
     for row in our_rows(db, seen, select(seen).where(seen.c.assignment == name)):
         book.deadlines_seen[row.student] = row
     for row in our_rows(db, settled, select(settled).where(settled.c.assignment == name)):

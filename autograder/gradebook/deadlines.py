@@ -3,9 +3,9 @@
 import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row, select
 
 from autograder.errors import CourseError
 from autograder.gradebook import tables
@@ -63,6 +63,15 @@ def read_deadlines(course: Course, db: Connection, assignment_id: str) -> Deadli
     return deadlines_in(course, read_book(db, assignment_id, students=()))
 
 
+def dates_in_nbgrader(db: Connection) -> list[Row[Any]]:
+    """Every due date and extension that nbgrader holds, to tell quickly whether any has changed."""
+    assignment, submitted = tables.assignment.c, tables.submitted_assignment.c
+    return [
+        *db.execute(select(assignment.id, assignment.duedate)),
+        *db.execute(select(submitted.id, submitted.extension).where(submitted.extension.is_not(None))),
+    ]
+
+
 def deadlines_in(course: Course, book: Book) -> Deadlines:
     """What is in force now, whether or not the gradebook has been told."""
     name, seen = book.name, _last_seen(book)
@@ -88,7 +97,7 @@ def deadlines_in(course: Course, book: Book) -> Deadlines:
             in_nbgrader.get(student),
             seen.get(student, Setting()),
             f"{student}'s extension for {name} was changed both in {extensions.FILE_NAME} and "
-            "through nbgrader. Settle it with `bvkit extend`.",
+            "through nbgrader. Give them the extension again, to settle it.",
         )
         for student in in_files | in_nbgrader
     }
@@ -145,7 +154,7 @@ def warn_of_differences(book: Book, deadlines: Deadlines) -> None:
     if book.due is None and _last_seen(book).get(WHOLE_CLASS, Setting()).in_force and deadlines.due():
         log.warning(f"{name}'s due date was cleared in nbgrader, so {settings.FILE_NAME}'s applies.")
     # They have left the course, or are a slip in a file that was edited by hand.
-    if strangers := set(deadlines.settings) - {WHOLE_CLASS, *book.roster}:
+    if strangers := set(deadlines.settings) - {WHOLE_CLASS, *book.roster, *book.dropped}:
         for student in sorted(strangers - set(deadlines.course.submitters(name))):
             log.warning(f"{extensions.FILE_NAME} names {student!r}, who is not on the roster.")
 

@@ -1,7 +1,8 @@
 """Late penalties, by course.toml's policy or by the course's nbgrader plug-in."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,19 +13,25 @@ from autograder.gradebook.deadlines import Deadlines, Setting
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.marks import marks_of
 from autograder.model.results import STOCK
-from autograder.model.standing import Mark
+from autograder.model.standing import Mark, Standing
 from autograder.store import config
+from autograder.store.changes import Change
+from autograder.store.course import Course
 from autograder.store.times import to_stored
+
+
+def late_plugin(course: Course) -> str:
+    """The name of the one that nbgrader_config.py sets, or ""."""
+    method = course.config.get("LateSubmissionPlugin", "penalty_method", "none")
+    plugin = course.config.get("AssignLatePenalties", "plugin_class") or ("" if method == "none" else method)
+    return getattr(plugin, "__name__", plugin)
 
 
 class Penalties:
     def __init__(self, book: Book, deadlines: Deadlines, is_ordinary: bool) -> None:
         self._book, self._deadlines, self._is_ordinary = book, deadlines, is_ordinary
         self._course = course = deadlines.course
-        self._has_plugin = bool(
-            course.config.get("AssignLatePenalties", "plugin_class")
-            or course.config.get("LateSubmissionPlugin", "penalty_method", "none") != "none"
-        )
+        self._has_plugin = bool(late_plugin(course))
         if self._has_plugin and course.settings.late.percent_per_day:
             raise CourseError(
                 f"There are two late policies: one in {config.FILE_NAME}, and one under [late] in "
@@ -52,12 +59,23 @@ class Penalties:
             }
         return {notebook: late.penalty(policy, worth) for notebook, worth in points.items()}
 
-    def set_all(self, edits: Edits) -> None:
-        """Write each of the book's entries' penalties where nbgrader reads them."""
+    def set_all(
+        self, edits: Edits, cause: Callable[[str], str] = lambda _: "", first_graded: Collection[str] = ()
+    ) -> None:
+        """Write each of the book's entries' penalties where nbgrader reads them, and record any that moves.
+
+        `cause` says why a student's has. A first grading is no change, nor is one that a ruling overrides.
+        """
         for student, entry in self._book.entries.items():
             is_late = self._deadlines.lateness(student, entry.timestamp).by or self._has_plugin
             if is_late or any(row.late_submission_penalty for row in entry.notebooks.values()):
-                penalties = self.of(student, marks_of(self._book, entry))
+                penalties = self.of(student, marks := marks_of(self._book, entry))
+                old = round(sum(row.late_submission_penalty or 0.0 for row in entry.notebooks.values()), 4)
+                new = round(sum(penalties.get(notebook, 0.0) for notebook in entry.notebooks), 4)
+                if old != new and student not in first_graded and student not in self._book.rulings:
+                    edits.changes.append(
+                        _change(Standing(student, "pending", marks=marks), old, new, cause(student))
+                    )
                 for notebook, row in entry.notebooks.items():
                     if (penalty := penalties.get(notebook, 0.0)) != (row.late_submission_penalty or 0):
                         edits.change(tables.submitted_notebook, row.id, late_submission_penalty=penalty)
@@ -87,3 +105,11 @@ class Penalties:
             step = AssignLatePenalties(config=self._course.nbgrader_config())
             step.init_plugin()
         return step.plugin_inst
+
+
+def _change(standing: Standing, old: float, new: float, cause: str) -> Change:
+    before, after = (
+        f"{replace(standing, penalty=each).total:g} of {standing.out_of:g}" for each in (old, new)
+    )
+    why = ": ".join(filter(None, (f"late penalty from {old:g} to {new:g}", cause)))
+    return Change(standing.student, "(all)", before, after, why)

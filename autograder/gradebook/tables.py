@@ -153,6 +153,14 @@ deadlines = Table(
     Column("in_files", Float),
     Column("in_force", Float),
 )
+# An assignment's `Terms` as they were when its late penalties were last worked out for the whole class.
+terms = Table(
+    f"{OURS}terms",
+    metadata,
+    Column("assignment", String, primary_key=True),
+    *(Column(name, Float) for name in ("opens", "due", "closes")),
+    Column("late", Text, nullable=False),
+)
 # What a submission's automatic scores are for, and the answers that a marker is now shown.
 graded = Table(
     f"{OURS}graded",

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from autograder.course.due_dates import set_due
 from autograder.course.exchange import handing_out
 from autograder.course.exchange.class_list import class_list
 from autograder.course.exchange.returning import prepare_pages, return_feedback
@@ -23,15 +22,16 @@ from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import read_deadlines
 from autograder.model.unpacking import UNPACKING_ID
 from autograder.reports.outline import pictures_of
-from autograder.site import forms
+from autograder.site import dates, forms
 from autograder.site.downloads import zip_download
 from autograder.site.state import known_assignment, site
-from autograder.site.wording import say, when
+from autograder.site.wording import say
 from autograder.store.course import Course
 from autograder.store.lateness import policy_in_words
 from autograder.store.times import zone_names
 
 blueprint = Blueprint("staff", __name__, url_prefix="/staff/<assignment_id>")
+blueprint.register_blueprint(dates.blueprint)
 
 
 def assignments() -> str:
@@ -142,14 +142,6 @@ def availability(assignment_id: str, change: str) -> ResponseReturnValue:
         say(
             "It takes work again." if change == "reopen" else "It takes no more work, even with an extension."
         )
-    return _back(assignment_id)
-
-
-@blueprint.post("/due")
-def due(assignment_id: str) -> ResponseReturnValue:
-    set_due(site.course, known_assignment(assignment_id), forms.text("due"), forms.text("zone"))
-    date = site.course.settings.due.get(assignment_id)
-    say(f"It is due {when(date)}." if date else "It has no due date.")
     return _back(assignment_id)
 
 

@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 
 from autograder.errors import CourseError
 from autograder.files import write_whole
+from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.tables import read_table, write_rows
 
-FILE_NAME = "extensions.csv"
+FILE_NAME = places.EXTENSIONS.pattern
 COLUMNS = ("assignment", "student", "due")
 # In place of an assignment, for a standing extension. Its `due` is like "48 hours later".
 EVERY_ASSIGNMENT = "(all)"

@@ -12,10 +12,11 @@ from pydantic import BaseModel
 from autograder.files import write_whole
 from autograder.model.cells import DUE_DATE_ID, due_date_cell
 from autograder.model.versions import digest
+from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.stamps import stamp_of
 
-FOLDER = "handed-out"
+FOLDER = places.HANDED_OUT.pattern.partition("/")[0]
 # These belong to tools, and are never meant for students.
 _LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".git"}
 
@@ -37,7 +38,7 @@ class Edition(BaseModel):
 
 
 def folder_of(course: Course, assignment_id: str) -> Path:
-    return course.root / FOLDER / assignment_id
+    return places.HANDED_OUT.at(course, assignment=assignment_id)
 
 
 def handed_out_files(course: Course, assignment_id: str) -> dict[str, bytes]:
@@ -59,10 +60,10 @@ def contents_of(course: Course, assignment_id: str) -> Contents:
 
 
 def version_of(files: dict[str, bytes]) -> str:
-    """It is the same whichever due date the notebooks state."""
+    """It is the same whichever due date the notebooks state, and after a rename."""
     notebooks = {name: json.loads(content) for name, content in files.items() if _is_notebook(name)}
     undated = {name: json.dumps(_dated(notebook, None)).encode() for name, notebook in notebooks.items()}
-    return digest(files | undated)[:16]
+    return digest(*({"": content} for content in sorted((files | undated).values())))[:16]
 
 
 def with_notice(files: dict[str, bytes], notice: str | None) -> dict[str, bytes]:
@@ -105,7 +106,7 @@ def save_closed_at(course: Course, assignment_id: str, moment: datetime | None) 
 
 
 def _beside(course: Course, assignment_id: str, suffix: str) -> Path:
-    return course.root / FOLDER / f".{assignment_id}.{suffix}"
+    return places.HANDOUT_NOTES.at(course, assignment=assignment_id, rest=suffix)
 
 
 def _read(folder: Path) -> dict[str, bytes]:

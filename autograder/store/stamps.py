@@ -11,10 +11,9 @@ from pydantic import TypeAdapter
 
 from autograder.files import write_whole
 from autograder.model.versions import digest
+from autograder.store import places
 from autograder.store.course import Course
 
-# Deleting it loses nothing.
-FOLDER = ".bvkit-cache"
 # A larger submission is simply read.
 MOST_ENTRIES = 200
 _SECOND = 10**9
@@ -27,7 +26,7 @@ _Known = dict[str, tuple[str, dict[str, str]]]
 class Stamps:
     def __init__(self, course: Course, assignment_id: str) -> None:
         self._course, self._id = course, assignment_id
-        self._path = course.root / FOLDER / f"{assignment_id}.json"
+        self._path = places.CACHE.at(course) / f"{assignment_id}.json"
         self._known: _Known = {}
         self._is_changed = False
         # A missing or damaged file only means that the submissions are read again.

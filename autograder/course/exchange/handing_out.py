@@ -10,7 +10,7 @@ from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import WHOLE_CLASS, Deadlines, due_notice, read_deadlines
 from autograder.gradebook.history import noted
 from autograder.model.history import Action
-from autograder.store import handouts
+from autograder.store import handouts, times
 from autograder.store.course import ANY, Course, names_in
 from autograder.store.extensions import own_due_dates
 from autograder.store.handouts import FOLDER, Edition
@@ -64,6 +64,15 @@ def hand_out(course: Course, assignment_id: str) -> bool:
     return True
 
 
+def in_words(course: Course, assignment_id: str) -> str:
+    """What handing it out has done."""
+    if opens := hidden_until(course, assignment_id):
+        return f"Students can fetch {assignment_id} once it opens, on {times.in_words(opens)}."
+    closes = closing_time(course, assignment_id)
+    but = ", but it is closed" if closes and has_passed(closes) else ""
+    return f"Students can now fetch {assignment_id}{but}."
+
+
 def take_back(course: Course, assignment_id: str) -> None:
     """Hide it from students. What they handed in is kept."""
     if assignment_id in handed_out_ids(course):
@@ -85,7 +94,8 @@ def read_handout(course: Course, assignment_id: str, student: str | None = None)
     edition, opens = handouts.read_edition(course, assignment_id), hidden_until(course, assignment_id)
     mended_at = edition.mended_at if edition.version == version else None
     closes = closing_time(course, assignment_id, student or WHOLE_CLASS)
-    is_open = not opens and not (closes and has_passed(closes))
+    # Work could never be graded once its master has gone.
+    is_open = course.source(assignment_id).is_dir() and not opens and not (closes and has_passed(closes))
     mended_at = mended_at and mended_at.astimezone(course.settings.zone)
     return Handout(title, notebooks, is_open, closes, version, mended_at, opens)
 

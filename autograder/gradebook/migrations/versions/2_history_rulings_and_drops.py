@@ -1,7 +1,7 @@
 """The history, rulings such as an excuse, and students who have left."""
 
 from alembic import op
-from sqlalchemy import Column, DateTime, String, Text
+from sqlalchemy import Column, DateTime, Float, String, Text
 
 revision, down_revision = "2", "1"
 
@@ -14,6 +14,12 @@ def upgrade() -> None:
         "bvkit_rulings",
         *(Column(name, String, primary_key=True) for name in ("assignment", "student")),
         Column("ruling", Text, nullable=False),
+    )
+    op.create_table(
+        "bvkit_terms",
+        Column("assignment", String, primary_key=True),
+        *(Column(name, Float) for name in ("opens", "due", "closes")),
+        Column("late", Text, nullable=False),
     )
     op.create_table(
         "bvkit_history",

@@ -1,0 +1,138 @@
+"""Carries dates, extensions and the late policy into the gradebook, and records what has moved."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from autograder.errors import CourseError
+from autograder.gradebook import tables
+from autograder.gradebook.book import Book
+from autograder.gradebook.deadlines import WHOLE_CLASS, Deadlines, Setting, deadlines_in, set_deadlines
+from autograder.gradebook.edits import Edits
+from autograder.gradebook.penalties import Penalties, late_plugin
+from autograder.model.history import Action
+from autograder.store import extensions, settings
+from autograder.store.course import Course
+from autograder.store.lateness import policy_in_words
+from autograder.store.times import in_words
+
+
+class Terms(NamedTuple):
+    """What is in force for the whole class. The dates are settings.DATES, in seconds since 1970."""
+
+    opens: float | None
+    due: float | None
+    closes: float | None
+    late: str
+
+
+def keep_terms(
+    course: Course,
+    is_ordinary: bool,
+    edits: Edits,
+    book: Book,
+    first_graded: Collection[str] = (),
+    is_noted: bool = False,
+) -> None:
+    """Apply them to the book's entries. `is_noted` where the caller has just changed them, and said so."""
+    deadlines = deadlines_in(with_todays_settings(course), book)
+    now, then = _terms(deadlines), _seen(book)
+    set_deadlines(edits, book, deadlines)
+    Penalties(book, deadlines, is_ordinary).set_all(
+        edits, lambda student: _cause(book, deadlines, now, student), first_graded
+    )
+    if then and then.due == now.due and not is_noted:
+        edits.actions += _extensions_found(book, deadlines)
+    if book.id and book.is_whole_class and now != then:
+        edits.remove(tables.terms, assignment=book.name)
+        edits.add(tables.terms, assignment=book.name, **now._asdict())
+        if then and not is_noted:
+            edits.actions += _terms_found(deadlines, then, now)
+
+
+def have_moved(course: Course, book: Book) -> bool:
+    """Whether `keep_terms` has anything new to apply. The book need hold no entries."""
+    deadlines = deadlines_in(course, book)
+    students = book.deadlines_seen.keys() | deadlines.settings.keys()
+    return _terms(deadlines) != _seen(book) or any(_has_moved(book, deadlines, each) for each in students)
+
+
+def with_todays_settings(course: Course) -> Course:
+    """Or a long run of grading would put back a date that was changed after it began."""
+    fresh = course.acting()
+    vars(fresh).pop("settings", None)
+    with contextlib.suppress(CourseError):
+        _ = fresh.settings
+        return fresh
+    # The site carries on with the last settings that were sound.
+    return course
+
+
+def date_change(section: str, old: datetime | None, new: datetime | None) -> str:
+    """For the history."""
+    name = settings.DATES[section]
+    was = f", which was {in_words(old)}" if old else ""
+    return (
+        f"Set the {name}{was}{',' if old else ''} to {in_words(new)}" if new else f"Cleared the {name}{was}"
+    )
+
+
+def _terms(deadlines: Deadlines) -> Terms:
+    course = deadlines.course
+    dates = course.settings.dates_of(deadlines.assignment_id) | {"due": deadlines.due()}
+    opens, due, closes = (date.timestamp() if date else None for date in dates.values())
+    if plugin := late_plugin(course):
+        return Terms(opens, due, closes, f"nbgrader's {plugin} sets the penalty")
+    return Terms(opens, due, closes, policy_in_words(course.settings.late) or "late work loses nothing")
+
+
+def _seen(book: Book) -> Terms | None:
+    return Terms._make(getattr(row, name) for name in Terms._fields) if (row := book.terms_seen) else None
+
+
+def _has_moved(book: Book, deadlines: Deadlines, student: str) -> bool:
+    seen = book.deadlines_seen.get(student)
+    return (seen.in_force if seen else None) != deadlines.settings.get(student, Setting()).in_force
+
+
+def _cause(book: Book, deadlines: Deadlines, now: Terms, student: str) -> str:
+    then = _seen(book)
+    if then.due != now.due if then else _has_moved(book, deadlines, WHOLE_CLASS):
+        return "the due date changed"
+    if _has_moved(book, deadlines, student):
+        return "their extension changed"
+    if then is None:
+        return now.late
+    return "the late policy changed" if then.late != now.late else "the work, its marks or its points changed"
+
+
+def _terms_found(deadlines: Deadlines, then: Terms, now: Terms) -> Iterator[Action]:
+    zone = deadlines.course.settings.zone
+    for section, *pair in zip(settings.DATES, then[:3], now[:3], strict=True):
+        old, new = (None if each is None else datetime.fromtimestamp(each, zone) for each in pair)
+        if pair[0] != pair[1]:
+            source = _source(deadlines, WHOLE_CLASS) if section == "due" else f"in {settings.FILE_NAME}"
+            yield Action(f"{date_change(section, old, new)}, after a change {source}")
+    if then.late != now.late:
+        yield Action(f"Took up a new late policy from the course's files: {now.late}")
+
+
+def _extensions_found(book: Book, deadlines: Deadlines) -> Iterator[Action]:
+    # The others' wait until their own rows are written.
+    others = {WHOLE_CLASS} | (book.extensions.keys() - book.entries.keys())
+    for student in sorted((book.deadlines_seen.keys() | deadlines.settings.keys()) - others):
+        if _has_moved(book, deadlines, student) and (due := deadlines.due(student)):
+            if deadlines.extension(student):
+                what = (
+                    f"Gave an extension until {in_words(due)}, after a change {_source(deadlines, student)}"
+                )
+            else:
+                what = f"Removed the extension, after a change in {extensions.FILE_NAME} or through nbgrader"
+            yield Action(what, student)
+
+
+def _source(deadlines: Deadlines, student: str) -> str:
+    in_files, in_force = deadlines.settings[student]
+    file = extensions.FILE_NAME if student else settings.FILE_NAME
+    return f"in {file}" if in_files == in_force else "through nbgrader"

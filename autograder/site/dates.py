@@ -1,0 +1,52 @@
+"""An assignment's dates, and taking up those that were changed outside the site."""
+
+import contextlib
+
+from flask import Blueprint, current_app, g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from autograder.course.due_dates import dates_in_force, follow_dates, set_dates
+from autograder.errors import CourseError
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import dates_in_nbgrader
+from autograder.site import forms
+from autograder.site.stale_pages import unchanged
+from autograder.site.state import known_assignment, site
+from autograder.site.wording import say, when
+from autograder.store import places
+from autograder.store.settings import DATES
+
+blueprint = Blueprint("dates", __name__)
+_SENTENCES = {"open": "It opens {}.", "due": "It is due {}.", "close": "It closes {}."}
+
+
+@blueprint.post("/due")
+def change(assignment_id: str) -> ResponseReturnValue:
+    """A date whose field is absent stays as it is."""
+    known_assignment(assignment_id)
+    written = {name: forms.text(name) for name in DATES if name in request.form}
+    with unchanged("One of the dates", lambda: dates_in_force(site.course, assignment_id)):
+        set_dates(site.course, assignment_id, written, forms.text("zone"))
+    dates = dates_in_force(site.course, assignment_id)
+    lines = [_SENTENCES[name].format(when(date)) for name, date in dates.items() if date]
+    say(" ".join(lines if dates["due"] else [*lines, "It has no due date."]))
+    return redirect(url_for("staff.assignment", assignment_id=assignment_id), 303)
+
+
+@blueprint.before_app_request
+def record_outside_changes() -> None:
+    """A page must not show a late penalty that the history lacks. Handing in never waits for this."""
+    if "user" not in g or not (g.user.is_staff or request.method == "GET"):
+        return
+    course, table = site.course, places.EXTENSIONS.at(site.course)
+    # Whichever view needs what is faulty will say so.
+    with contextlib.suppress(CourseError, OSError):
+        with reading(course) as db:
+            facts = (
+                course.settings,
+                course.config,
+                table.exists() and table.read_bytes(),
+                dates_in_nbgrader(db),
+            )
+        if facts != current_app.extensions.get("dates followed") and follow_dates(course):
+            current_app.extensions["dates followed"] = facts
