@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autograder.model.results import Result, Verdict
+from autograder.model.standing import Standing
 from autograder.store.changes import Change
 from autograder.store.course import Course
 from autograder.store.misfiled import advice, strays
@@ -23,10 +24,10 @@ _COLUMNS = {
 }
 
 
-def json_entries(results: Mapping[str, Result]) -> list[dict[str, Any]]:
-    return [
-        {
-            "student": student,
+def json_entries(results: Mapping[str, Result], ruled: Mapping[str, Standing]) -> list[dict[str, Any]]:
+    """`ruled` are those who are excused or were given a score. Any result of theirs does not count."""
+    entries: dict[str, dict[str, Any]] = {
+        student: {
             "status": result.status,
             "flags": _notes(result),
             "exercises": {
@@ -35,18 +36,31 @@ def json_entries(results: Mapping[str, Result]) -> list[dict[str, Any]]:
                 if result.status == "graded"
             },
         }
-        for student, result in results.items()
-    ]
+        for student, result in _as_ruled(results, ruled).items()
+    }
+    for student, standing in ruled.items():
+        if student not in entries:
+            score = {"score": standing.total, "max": standing.out_of} if standing.is_final else {}
+            entries[student] = {"status": standing.status, "flags": [], "exercises": {}, **score}
+    return [{"student": student, **entries[student]} for student in sorted(entries)]
 
 
-def print_results(assignment_id: str, results: Mapping[str, Result]) -> None:
+def print_results(
+    assignment_id: str, results: Mapping[str, Result], ruled: Mapping[str, Standing] | None = None
+) -> None:
+    results = _as_ruled(results, ruled := ruled or {})
     graded = [result for result in results.values() if result.status == "graded"]
     rows = [
         (student, result.score_in_words, "; ".join(_notes(result)))
         for student, result in results.items()
         if len(results) <= MOST_LISTED or _notes(result)
     ]
-    _print_table(("student", "autograded", "notes"), rows)
+    rows += (
+        (student, "", f"staff gave {standing.in_words}" if standing.is_final else standing.in_words)
+        for student, standing in ruled.items()
+        if student not in results
+    )
+    _print_table(("student", "autograded", "notes"), sorted(rows))
     flagged = sum(bool(result.flags) for result in graded)
     held = len(results) - len(graded)
     summary = f"{assignment_id}: {len(graded)} graded, {flagged} of them flagged; {held} held."
@@ -105,6 +119,12 @@ def print_findings(assignment_id: str, findings: "Findings") -> None:
     for miss in findings.misses:
         click.echo(f"MISS {miss}")
     click.echo()
+
+
+def _as_ruled(results: Mapping[str, Result], ruled: Mapping[str, Standing]) -> dict[str, Result]:
+    """Without the work that does not count, and with the holds that are about a given score."""
+    held = {student: standing.result for student, standing in ruled.items() if standing.result}
+    return {student: result for student, result in results.items() if student not in ruled} | held
 
 
 def _json_verdict(verdict: Verdict) -> dict[str, Any]:

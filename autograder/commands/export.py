@@ -31,7 +31,8 @@ def command(
     """Write grades as CSV, plain or for Canvas or Moodle.
 
     Work that is missing, held, not graded yet or awaiting marking has no score. It is never a zero, and never
-    replaces a grade in the LMS. The CSV goes to standard output, and a summary to standard error.
+    replaces a grade in the LMS. An excused student has no score either, and gets EX in Canvas. The CSV goes
+    to standard output, and a summary to standard error.
 
     \b
       bvkit export > grades.csv
@@ -55,13 +56,13 @@ def command(
     if gradebook:
         from autograder.lms import canvas
 
-        text, notes = canvas.fill_in(gradebook, grades, column)
+        text, notes, warnings = canvas.fill_in(gradebook, grades, column)
     elif worksheet:
         from autograder.lms import moodle
 
-        text, notes = moodle.fill_in(worksheet, grades)
+        text, notes, warnings = moodle.fill_in(worksheet, grades)
     else:
         rows = grades.by_exercise() if by_exercise else grades.totals()
-        text, notes = write_safe_rows(rows), [sheet.summary() for sheet in grades.sheets]
+        text, notes, warnings = write_safe_rows(rows), [sheet.summary() for sheet in grades.sheets], []
     click.echo(text.encode(), nl=False)
-    click.echo("\n".join(notes), err=True)
+    click.echo("\n".join(notes + warnings), err=True)

@@ -65,6 +65,7 @@ def command(
             engine.expect(course.assignment(ids[0]))
         # Loaded while the engine warms up.
         from autograder.course.scoring.grading import from_older_graders, grade, preview
+        from autograder.course.scoring.rulings import ruled
 
         for name in ids:
             if dry_run:
@@ -72,10 +73,10 @@ def command(
             else:
                 results = grade(course, name, engine, students or None, force)
             if as_json:
-                click.echo(json.dumps(json_entries(results)))
+                click.echo(json.dumps(json_entries(results, ruled(course, name, students or None))))
             elif dry_run:
                 print_changes(name, moved)
             else:
-                print_results(name, results)
+                print_results(name, results, ruled(course, name, students or None))
             if not dry_run:
                 print_older(name, from_older_graders(results), results, to_stderr=as_json)

@@ -1,10 +1,8 @@
 """`bvkit settle`: decides a held submission."""
 
-import getpass
-
 import click
 
-from autograder.commands import current_course, open_engine, unconfined_option
+from autograder.commands import current_course, open_engine, unconfined_option, why_option
 
 
 @click.command()
@@ -20,6 +18,7 @@ from autograder.commands import current_course, open_engine, unconfined_option
     help="The total for the autograded questions, or one question's score. That may be repeated.",
 )
 @click.option("--undo", is_flag=True, help="Withdraw an earlier decision.")
+@why_option
 @unconfined_option
 def command(
     assignment_id: str,
@@ -28,12 +27,14 @@ def command(
     notebook: str | None,
     scores: tuple[str, ...],
     undo: bool,
+    why: str,
     unconfined: bool,
 ) -> None:
     """Decide a held submission, without editing the student's files.
 
     With no option, it shows why the submission is held and the scores that were reached. A decision lasts
-    until the student's files change. Written answers are marked as usual.
+    until the student's files change. A total leaves right answers their full marks, if it covers them.
+    Written answers are marked as usual.
 
     \b
       bvkit settle 02-knn ang1 --accept
@@ -43,25 +44,24 @@ def command(
     """
     from autograder.commands._terminal import print_hold, print_results
     from autograder.course.scoring.grading import grade
+    from autograder.course.scoring.rulings import ruled
     from autograder.course.scoring.settling import notebooks_in, settle
     from autograder.store.misfiled import submitted_ids
 
     if undo and (accept or notebook or scores):
         raise click.UsageError("--undo goes alone.")
-    course, score = current_course(), _read_scores(scores)
+    course, score = current_course(why), _read_scores(scores)
     (name,) = submitted_ids(course, assignment_id, (student,))
     with open_engine(course, unconfined) as engine:
         if accept or notebook or scores or undo:
-            by = getpass.getuser()
-            results = {
-                student: settle(
-                    course, name, student, engine, by=by, accept=accept, notebook=notebook, score=score
-                )
-            }
+            result = settle(course, name, student, engine, accept=accept, notebook=notebook, score=score)
+            results = {student: result}
         else:
             results = grade(course, name, engine, [student])
-    print_results(name, results)
-    if student in results and results[student].status == "held":
+    print_results(name, results, rulings := ruled(course, name, [student]))
+    if student in rulings and rulings[student].status == "held":
+        click.echo(f"For that, run `bvkit score {name} {student}` with POINTS or --undo.")
+    elif student in results and results[student].status == "held":
         print_hold(results[student], notebooks_in(course.submission(student, name)))
 
 

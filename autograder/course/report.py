@@ -3,18 +3,28 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from autograder.course.scoring.rulings import ruled
+from autograder.course.scoring.unplaced import current_submitters
 from autograder.course.standing import standings
 from autograder.progress import with_progress
-from autograder.reports.classwide import chapter, report_page
+from autograder.reports.classwide import chapter, report_page, similar_work
+from autograder.reports.copying.page import similar_page
 from autograder.store.course import Course
 
 
-def class_report(course: Course, ids: Iterable[str]) -> str:
+def class_report(course: Course, ids: Iterable[str], on_site: bool = False) -> str:
     """For staff only: it has students' ids, code and marks."""
     # The latest first, since that is what tomorrow's class is about.
-    ids = [assignment_id for assignment_id in ids if course.submitters(assignment_id)][::-1]
+    ids = [name for name in ids if current_submitters(course, name) or ruled(course, name)][::-1]
     chapters = [
         chapter(course.assignment(assignment_id), standings(course, assignment_id))
         for assignment_id in with_progress(ids, "Reading marks", len(ids))
     ]
-    return report_page(course.settings.id, chapters, datetime.now(course.settings.zone))
+    return report_page(course.settings.id, chapters, datetime.now(course.settings.zone), on_site)
+
+
+def similar_report(course: Course, assignment_id: str) -> str:
+    """For staff only. It compares the work that has been graded or held, and runs nothing."""
+    everyone = standings(course, assignment_id)
+    waiting = sum(standing.work.status == "ungraded" for standing in everyone.values())
+    return similar_page(assignment_id, similar_work(course.assignment(assignment_id), everyone), waiting)

@@ -8,11 +8,12 @@ from autograder.lms.grades import Grades, Sheet
 from autograder.lms.people import Directory, split_name
 from autograder.lms.upload import (
     Upload,
+    left_out_notes,
     listing,
     read_maximum,
+    require_grades,
     scaled_grade,
     scaling_notes,
-    unplaced_notes,
     write_grade,
 )
 from autograder.model.person import Person
@@ -23,8 +24,8 @@ IDENTITY = (
     *("Integration ID", "Root Account", "Section"),
 )
 ASSIGNMENT_HEADING = re.compile(r"(.*)\(\d+\)")
-# Excused, and not assigned.
-NOT_FOR_GRADING = {"EX", "N/A"}
+EXCUSED, NOT_ASSIGNED = "EX", "N/A"
+NOT_FOR_GRADING = {EXCUSED, NOT_ASSIGNED}
 
 
 def read_gradebook(path: Path) -> Table | None:
@@ -71,29 +72,37 @@ def fill_in(path: Path, grades: Grades, column_name: str | None) -> Upload:
     for row, _ in listed:
         cells = {}
         for column, sheet in sheets.items():
-            grade = scaled_grade(sheet, matches.get(row.place), maxima[column])
-            if grade is not None and row[column].upper() not in NOT_FOR_GRADING:
+            if row[column].upper() in NOT_FOR_GRADING:
+                continue
+            if sheet.is_excused(student := matches.get(row.place)):
+                cells[column] = EXCUSED
+            elif (grade := scaled_grade(sheet, student, maxima[column])) is not None:
                 cells[column] = write_grade(grade, like=points[column])
         # Canvas takes a blank for "remove the grade", so other cells are repeated and other rows left out.
         if cells:
             rows.append([cells.get(column, row[column]) for column in (*identity, *sheets)])
-    notes = []
+    notes, warnings = [], []
     for column, sheet in sheets.items():
-        exempt = [person.name for row, person in listed if row[column].upper() in NOT_FOR_GRADING]
-        notes += [
-            f'{sheet.summary()} Column "{table.header[column]}".',
+        exempt = [
+            person.name
+            for row, person in listed
+            if row[column].upper() in NOT_FOR_GRADING and not sheet.is_excused(matches.get(row.place))
+        ]
+        notes.append(f'{sheet.summary()} Column "{table.header[column]}".')
+        warnings += [
             *scaling_notes(sheet, maxima[column]),
             *listing(f"{sheet.assignment_id}: excused or not assigned in Canvas, and left so", exempt),
-            *unplaced_notes(sheet, set(matches.values())),
+            *left_out_notes(sheet, set(matches.values())),
         ]
     placed = {sheet.assignment_id for sheet in sheets.values()}
-    notes += listing(
+    warnings += listing(
         "No Canvas column found; use --column",
         [s.assignment_id for s in grades.sheets if s.assignment_id not in placed],
     )
-    notes += listing("Not on the roster", [person.name for row, person in listed if row.place not in matches])
+    warnings += listing("Not on the roster", [each.name for row, each in listed if row.place not in matches])
+    require_grades(len(rows) - 2, notes + warnings)
     notes.append(f"Rows to upload: {len(rows) - 2} of {len(listed)}.")
-    return Upload(write_safe_rows(rows, ";" if table.delimiter == ";" else ","), notes)
+    return Upload(write_safe_rows(rows, ";" if table.delimiter == ";" else ","), notes, warnings)
 
 
 def _columns(table: Table, sheets: list[Sheet], column_name: str | None) -> dict[int, Sheet]:
@@ -108,8 +117,10 @@ def _columns(table: Table, sheets: list[Sheet], column_name: str | None) -> dict
         found = [c for c in titles if squeeze(wanted) in (squeeze(titles[c]), squeeze(table.header[c]))]
         if len(found) > 1:
             raise CourseError(
-                f'{table.path} has more than one column for "{wanted}". Name one in full, as in '
-                f'`bvkit export {sheet.assignment_id} --canvas FILE --column "{table.header[found[0]]}"`.'
+                f'{table.path} has more than one column for "{wanted}".',
+                by_command="Name one in full, as in "
+                f'`bvkit export {sheet.assignment_id} --canvas FILE --column "{table.header[found[0]]}"`.',
+                on_site=f'Give its title in full, as in "{table.header[found[0]]}".',
             )
         if found:
             columns[found[0]] = sheet
@@ -117,7 +128,8 @@ def _columns(table: Table, sheets: list[Sheet], column_name: str | None) -> dict
         offered = ", ".join(table.header[column] for column in titles)
         wanted = column_name or " or ".join(sheet.assignment_id for sheet in sheets)
         raise CourseError(
-            f'{table.path} has no column for "{wanted}". Choose one with '
-            f"`bvkit export ID --canvas FILE --column TITLE`. Its assignments are: {offered or 'none'}."
+            f'{table.path} has no column for "{wanted}". Its assignments are: {offered or "none"}.',
+            by_command="Choose one with `bvkit export ID --canvas FILE --column TITLE`.",
+            on_site="Give Canvas's title for this one.",
         )
     return columns

@@ -8,7 +8,7 @@ from datetime import datetime
 from autograder.course.standing import exported_ids, read_sheet
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
-from autograder.gradebook.people import read_people
+from autograder.gradebook.people import departed_ids, read_people
 from autograder.model.person import Person
 from autograder.model.standing import Standing, Status
 from autograder.store.course import Course
@@ -50,10 +50,13 @@ class Sheet:
     def max(self) -> float:
         return sum(self.points.values())
 
+    def is_excused(self, student: str | None) -> bool:
+        return student in self.standings and self.standings[student].status == "excused"
+
     def summary(self) -> str:
         counts = Counter(standing.status for standing in self.standings.values())
         parts = [f"{counts[status]} {words}" for status, words in STATUS_WORDS.items() if counts[status]]
-        advice = " Run `bvkit grade` first." if counts["ungraded"] else ""
+        advice = " Grade the new work first." if counts["ungraded"] else ""
         return f"{self.assignment_id}: {', '.join(parts) or 'no students'}.{advice}"
 
 
@@ -83,9 +86,9 @@ class Grades:
 
         yield [*NBGRADER_COLUMNS, "status", "marks_so_far", "days_late", "notes"]
         for sheet, person, standing in self._each():
-            final, marked = standing.status == "complete", bool(standing.marks)
+            final, marked = standing.is_final, bool(standing.marks) or standing.is_final
             if as_stock and sheet.is_ordinary:
-                final = standing.is_graded or standing.status == "missing"
+                final = final or standing.status in ("pending", "missing")
             yield [
                 sheet.assignment_id,
                 *(write_time(time) if time else "" for time in (standing.due, standing.submitted_at)),
@@ -103,6 +106,11 @@ class Grades:
     def by_exercise(self) -> Iterator[list[str]]:
         yield ["assignment", *_IDENTITY, "exercise", "score", "max_score", "status"]
         for sheet, person, standing in self._each():
+            if standing.status == "given":
+                # No question earned it, so one row stands for them all.
+                numbers = map(write_number, (standing.total, sheet.max))
+                yield [sheet.assignment_id, *_identity(person), "(all)", *numbers, STATUS_WORDS["given"]]
+                continue
             for name, points in sheet.points.items():
                 score, status = None, standing.status
                 if mark := standing.marks.get(name):
@@ -120,7 +128,8 @@ def read_grades(course: Course, only: list[str], students: list[str] | None = No
     """The assignments in `only` or, if it is empty, all that have been released or handed in."""
     ids = [known for name in only for known in exported_ids(course, name)] if only else exported_ids(course)
     with reading(course) as db:
-        people = read_people(db)
+        people, departed = read_people(db), departed_ids(db)
+    students = students and [student for student in students if student not in departed]
     sheets = [
         Sheet(
             name, *read_sheet(course, name, students), _drafts(course, name), not course.checks(name).exists()
@@ -142,4 +151,4 @@ def _identity(person: Person) -> list[str]:
 def _notes(standing: Standing) -> list[str]:
     late = ["marked late by the LMS, time unknown"] if standing.lateness_assumed else []
     flags = standing.result.flags if standing.result else []
-    return [*late, *flags]
+    return [*late, *flags, *["the work that was handed in does not count"] * bool(standing.set_aside)]

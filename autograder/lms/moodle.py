@@ -8,11 +8,12 @@ from autograder.lms.grades import Grades
 from autograder.lms.people import Directory, split_name
 from autograder.lms.upload import (
     Upload,
+    left_out_notes,
     listing,
     read_maximum,
+    require_grades,
     scaled_grade,
     scaling_notes,
-    unplaced_notes,
     write_grade,
 )
 from autograder.model.person import Person
@@ -90,16 +91,25 @@ def fill_in(path: Path, grades: Grades) -> Upload:
             drafts.append(person.name)
         written = write_grade(min(grade, maximum), like=row[maximum_at])
         rows.append([written if column == grade_at else row[column] for column in columns])
-    notes = [
-        sheet.summary(),
+    excused = [
+        person.name + f" (who has {row[grade_at]} there)" * bool(row[grade_at])
+        for number, (row, person) in listed.items()
+        if sheet.is_excused(matches.get(number))
+    ]
+    warnings = [
         *scaling_notes(sheet, maximum),
         *listing("Locked in Moodle, and left so", locked),
         *listing("Extra credit cut to the maximum, since Moodle skips a higher grade", capped),
         *listing("Only a draft in Moodle, but graded and filled in", drafts),
-        *unplaced_notes(sheet, set(matches.values())),
+        *listing("Excused, which a worksheet cannot say. Exclude each grade in Moodle's gradebook", excused),
+        *left_out_notes(sheet, set(matches.values())),
         *listing("Not on the roster", [listed[number][1].name for number in listed if number not in matches]),
+    ]
+    require_grades(len(rows) - 1, [sheet.summary(), *warnings])
+    notes = [
+        sheet.summary(),
         f"Rows to upload: {len(rows) - 1} of {len(listed)}.",
         "Moodle skips a grade that was changed there after this worksheet was downloaded, unless you tick "
         "Allow updating records that have been modified more recently.",
     ]
-    return Upload(write_safe_rows(rows), notes)
+    return Upload(write_safe_rows(rows), notes, warnings)

@@ -8,6 +8,7 @@ from nbgrader.api import Gradebook
 from autograder.course.nbgrader_routes import course_of
 from autograder.errors import CourseError
 from autograder.lms.grades import read_grades
+from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.tables import write_safe_rows
 
@@ -21,7 +22,7 @@ class ExportPlugin(plugins.ExportPlugin):
             students = [str(student) for student in self.student] or None
             grades = read_grades(course, [str(name) for name in self.assignment], students)
             rows = grades.totals(as_stock=True)
-            Path(self.to or "grades.csv").write_bytes(write_safe_rows(rows).encode())
+            Path(self.to or places.GRADES.pattern).write_bytes(write_safe_rows(rows).encode())
         except (CourseError, OSError) as error:
             raise SystemExit(f"Error: {error}") from None
         for sheet in grades.sheets:

@@ -4,13 +4,20 @@ import re
 from typing import NamedTuple
 
 from autograder.errors import CourseError
-from autograder.lms.grades import Sheet
+from autograder.lms.grades import STATUS_WORDS, Sheet
 
 
 class Upload(NamedTuple):
     text: str
-    # For the instructor: what was left out or changed, and why.
+    # For the instructor: what is in the file, and then what was left out or changed, and why.
     notes: list[str]
+    warnings: list[str]
+
+
+def require_grades(count: int, notes: list[str]) -> None:
+    """The LMS would take an empty file without complaint, and the grades would seem to be there."""
+    if not count:
+        raise CourseError("\n".join(["There is no grade to put in this file, so none was made.", *notes]))
 
 
 def read_maximum(cell: str, place: str) -> float:
@@ -28,7 +35,7 @@ def read_maximum(cell: str, place: str) -> float:
 def scaled_grade(sheet: Sheet, student: str | None, maximum: float) -> float | None:
     """The final grade out of the LMS's maximum, or None where there is none to trust."""
     standing = sheet.standings.get(student or "")
-    if standing is None or standing.status != "complete":
+    if standing is None or not standing.is_final:
         return None
     return standing.total * (maximum / sheet.max if maximum and sheet.max else 1)
 
@@ -44,11 +51,19 @@ def scaling_notes(sheet: Sheet, maximum: float) -> list[str]:
     return [f"{sheet.assignment_id}: scaled from {sheet.max:g} points to the LMS's {maximum:g}."]
 
 
-def unplaced_notes(sheet: Sheet, matched: set[str]) -> list[str]:
-    graded = (s for s, standing in sheet.standings.items() if standing.status == "complete")
-    return listing(
-        f"{sheet.assignment_id}: graded, but not found in the file", [s for s in graded if s not in matched]
-    )
+def left_out_notes(sheet: Sheet, matched: set[str]) -> list[str]:
+    """`matched` are the students who have a row in the LMS's file."""
+    groups: dict[str, list[str]] = {}
+    for student, standing in sheet.standings.items():
+        if standing.is_final or standing.status == "excused":
+            why = "excused" if standing.status == "excused" else "graded"
+            why = "" if student in matched else f"{why}, but not found in the file"
+        else:
+            why = f"left out, {STATUS_WORDS[standing.status]}" if student in matched else ""
+        groups.setdefault(why, []).append(student)
+    return [
+        note for why, ids in groups.items() if why for note in listing(f"{sheet.assignment_id}: {why}", ids)
+    ]
 
 
 def listing(heading: str, names: list[str]) -> list[str]:

@@ -27,6 +27,8 @@ class Mark:
     given_at: datetime | None = None
     # The rubric items earned and missed.
     lines: tuple[Line, ...] = ()
+    # Why it was reopened, such as "the question is now worth 8, not 4".
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,20 @@ class Standing:
     def is_final(self) -> bool:
         """Whether `total` is a grade that waits for nobody."""
         return self.status in ("complete", "given")
+
+    @property
+    def work(self) -> "Standing":
+        """What it would be with no excusal or given score."""
+        if self.status == "excused" or self.given is not None:
+            return self.set_aside or Standing(self.student, "missing", due=self.due)
+        return self
+
+    @property
+    def in_words(self) -> str:
+        """The score, such as "8 of 12", or why there is none."""
+        if self.is_final or self.status == "pending":
+            return f"{self.total:g} of {self.out_of:g}{'' if self.is_final else ' so far'}"
+        return "not graded yet" if self.status == "ungraded" else self.status
 
     @property
     def out_of(self) -> float:

@@ -32,14 +32,25 @@ class Chapter:
 
 
 def chapter(assignment: Assignment, by_student: Mapping[str, Standing]) -> Chapter:
-    answers = {student: each.result.answers for student, each in by_student.items() if each.result}
     counts = tally(tasks_of(assignment), by_student.values())
-    return Chapter(assignment.id, title_of(assignment), counts, similar_groups(assignment, answers))
+    return Chapter(assignment.id, title_of(assignment), counts, similar_work(assignment, by_student))
 
 
-def report_page(course_id: str, chapters: list[Chapter], now: datetime) -> str:
+def similar_work(assignment: Assignment, by_student: Mapping[str, Standing]) -> list[Group]:
+    """Work that does not count is compared too, since another student may have copied it."""
+    results = {student: standing.work.result for student, standing in by_student.items()}
+    return similar_groups(assignment, {student: each.answers for student, each in results.items() if each})
+
+
+def report_page(course_id: str, chapters: list[Chapter], now: datetime, on_site: bool = False) -> str:
+    """`on_site`, its advice names the site's buttons in place of commands."""
     return templates.get_template("report.html").render(
-        course_id=course_id, chapters=chapters, now=now, code_html=code_html, choice_in=_choice_in
+        course_id=course_id,
+        chapters=chapters,
+        now=now,
+        on_site=on_site,
+        code_html=code_html,
+        choice_in=_choice_in,
     )
 
 

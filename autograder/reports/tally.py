@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from autograder.model.results import Verdict
+from autograder.model.settlement import is_given
 from autograder.model.standing import Mark, Standing, Status
 from autograder.reports.outline import Task
 from autograder.reports.state import state_of
@@ -58,6 +59,8 @@ class Exercise:
     counts: dict[str, int]
     # Largest first.
     groups: list[Group]
+    # How many scores staff gave in settling a hold. They say nothing of the answers, so are in no count.
+    given: int = 0
 
     @property
     def size(self) -> int:
@@ -96,7 +99,7 @@ class Tally:
     late: int
     exercises: list[Exercise]
     written: list[Written]
-    # The exercises alone, for everyone graded; and all points less penalties, for those fully marked.
+    # The exercises alone, for everyone graded; and all points less penalties, for every final grade.
     exercise_scores: Distribution | None
     totals: Distribution | None
     # Students, by reason and by flag.
@@ -121,14 +124,16 @@ class Tally:
 
 
 def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
-    """Only graded work is in the rates and scores: held, missing and ungraded work is never a zero."""
+    """Only graded work is in the rates: held, missing, excused and ungraded work is never a zero."""
     by_status: dict[str, list[str]] = {status: [] for status in get_args(Status)}
     held, flagged = defaultdict(list), defaultdict(list)
-    graded = []
+    graded, given = [], []
     for standing in standings:
         by_status[standing.status].append(standing.student)
         if standing.status in ("pending", "complete"):
             graded.append(standing)
+        elif standing.status == "given":
+            given.append(standing.total)
         if result := standing.result:
             if standing.status == "held":
                 held[result.reason].append(standing.student)
@@ -150,7 +155,7 @@ def tally(tasks: Mapping[str, Task], standings: Iterable[Standing]) -> Tally:
         exercises=exercises,
         written=written,
         exercise_scores=_distribution(scores, points),
-        totals=_distribution(totals, possible) if 2 * len(totals) >= len(graded) else None,
+        totals=_distribution(totals + given, possible) if 2 * len(totals) >= len(graded) else None,
         held=dict(sorted(held.items(), key=lambda item: -len(item[1]))),
         flagged=dict(sorted(flagged.items(), key=lambda item: -len(item[1]))),
     )
@@ -172,7 +177,8 @@ def _exercise(task: Task, graded: list[Standing]) -> Exercise | None:
         return None
     counts = dict.fromkeys(("full", "part", "none", "blank"), 0)
     by_cause = defaultdict(list)
-    for attempt in attempts:
+    judged = [attempt for attempt in attempts if not is_given(attempt.verdict)]
+    for attempt in judged:
         state = state_of(attempt.mark, attempt.verdict, attempt.code)
         counts[state] += 1
         if state != "full":
@@ -182,7 +188,9 @@ def _exercise(task: Task, graded: list[Standing]) -> Exercise | None:
         for (cause, _), members in by_cause.items()
     )
     mean = statistics.fmean(attempt.mark.score or 0.0 for attempt in attempts)
-    return Exercise(task, attempts[0].mark.max, mean, counts, _largest_first(groups))
+    return Exercise(
+        task, attempts[0].mark.max, mean, counts, _largest_first(groups), len(attempts) - len(judged)
+    )
 
 
 def _typical(attempts: list[Response]) -> Response:

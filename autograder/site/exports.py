@@ -1,15 +1,17 @@
-"""The class report and the grades, for one assignment or for the course."""
+"""The class report, similar work and the grades, for one assignment or for the course."""
 
-from flask import Blueprint, Response, abort, request
+import base64
 
-from autograder.course.report import class_report
+from flask import Blueprint, Response, abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from autograder.course.report import class_report, similar_report
 from autograder.lms import canvas, moodle
 from autograder.lms.grades import Grades, read_grades
 from autograder.site import forms
 from autograder.site.defences import untrusted
 from autograder.site.downloads import download
 from autograder.site.state import known_assignment, site
-from autograder.site.wording import say
 from autograder.store.tables import write_safe_rows
 
 blueprint = Blueprint("exports", __name__)
@@ -17,9 +19,25 @@ blueprint = Blueprint("exports", __name__)
 
 @blueprint.get("/report")
 @blueprint.get("/staff/<assignment_id>/report")
-def report(assignment_id: str | None = None) -> Response:
+def report(assignment_id: str | None = None) -> str:
+    return _framed("Class report", ".report_page", assignment_id)
+
+
+@blueprint.get("/report/page")
+@blueprint.get("/staff/<assignment_id>/report/page")
+def report_page(assignment_id: str | None = None) -> Response:
     ids = [known_assignment(assignment_id)] if assignment_id else site.course.assignment_ids()
-    return untrusted(class_report(site.course, ids))
+    return untrusted(class_report(site.course, ids, on_site=True))
+
+
+@blueprint.get("/staff/<assignment_id>/similar")
+def similar(assignment_id: str) -> str:
+    return _framed("Similar work", ".similar_page", assignment_id)
+
+
+@blueprint.get("/staff/<assignment_id>/similar/page")
+def similar_page(assignment_id: str) -> Response:
+    return untrusted(similar_report(site.course, known_assignment(assignment_id)))
 
 
 @blueprint.get("/grades.csv")
@@ -33,7 +51,8 @@ def grades(assignment_id: str | None = None) -> Response:
 
 
 @blueprint.post("/staff/<assignment_id>/lms")
-def for_lms(assignment_id: str) -> Response:
+def for_lms(assignment_id: str) -> ResponseReturnValue:
+    """A download can show no message, so a file with warnings is offered on a page that has them."""
     found, lms = _grades(assignment_id), forms.text("lms")
     if lms not in ("canvas", "moodle"):
         abort(400, "Choose Canvas or Moodle.")
@@ -43,8 +62,24 @@ def for_lms(assignment_id: str) -> Response:
             if lms == "canvas"
             else moodle.fill_in(path, found)
         )
-    say(*filled.notes, tone="info")
-    return download(f"{assignment_id}-{lms}.csv", filled.text.encode(), "text/csv")
+    name, content = f"{assignment_id}-{lms}.csv", filled.text.encode()
+    if not filled.warnings:
+        return download(name, content, "text/csv")
+    return render_template(
+        "staff/filled_in.html",
+        id=assignment_id,
+        lms=lms.capitalize(),
+        filled=filled,
+        name=name,
+        # The page carries the very file that its warnings are about, so the site keeps no copy.
+        address=f"data:text/csv;base64,{base64.b64encode(content).decode()}",
+    )
+
+
+def _framed(title: str, page: str, assignment_id: str | None) -> str:
+    """The site's header, round a page that is sandboxed because it has students' text."""
+    name = assignment_id and known_assignment(assignment_id)
+    return render_template("staff/report.html", title=title, id=name, page=url_for(page, assignment_id=name))
 
 
 def _grades(assignment_id: str | None) -> Grades:

@@ -1,17 +1,20 @@
-"""Staff settle one student's hold, or change their marks."""
-
-from dataclasses import replace
+"""Staff change one student's marks, settle their hold, excuse them, or give them a score."""
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from autograder.course.by_hand.marking import set_mark
-from autograder.course.scoring.settling import notebooks_in, settle
-from autograder.errors import Outdated
+from autograder.course.by_hand.marking import NewMark, set_marks
+from autograder.course.scoring import rulings
+from autograder.course.scoring.held_work import other_work
+from autograder.course.scoring.recording import look
+from autograder.course.scoring.settling import decided_on, notebooks_in, settle
+from autograder.errors import CourseError, Outdated
+from autograder.model.answer_texts import answer_texts
+from autograder.model.ruling import work_in
 from autograder.model.standing import Mark, Standing
-from autograder.model.versions import digest
 from autograder.site import forms
-from autograder.site.state import known_student, site, user
+from autograder.site.stale_pages import stamp, unchanged
+from autograder.site.state import known_student, site
 from autograder.site.wording import say
 from autograder.site.work_page import WORK, back_to_work, standing_of
 
@@ -20,27 +23,47 @@ blueprint = Blueprint("scores", __name__, url_prefix=WORK)
 
 def shown(assignment_id: str, standing: Standing) -> dict[str, object]:
     """For staff/work/scores.html."""
-    return {
-        "marks_seen": {name: _as_seen(standing, mark) for name, mark in standing.marks.items()},
-        "notebooks": notebooks_in(site.course.submission(standing.student, assignment_id))
-        if standing.status == "held"
-        else [],
+    course, result = site.course, standing.work.result
+    assignment = course.assignment(assignment_id)
+    texts = answer_texts(assignment, result) if result else {}
+    found: dict[str, object] = {
+        "answer_texts": texts,
+        "marks_shown": {name: " ".join(_as_shown(standing, name)) for name in standing.marks},
+        "typed_marks": {name: _as_typed(mark) for name, mark in standing.marks.items()},
+        "hold_seen": _hold(standing),
+        "ruling_seen": _ruling(standing),
+        "worths": {} if standing.is_graded else look(course, assignment, ()).points,
     }
+    if standing.status == "held" and standing.given is None:
+        submission = course.submission(standing.student, assignment_id)
+        in_view = [text for name, text in texts.items() if text and not assignment.questions[name].is_by_hand]
+        found["notebooks"] = notebooks_in(submission)
+        found["own_files"], found["more_files"] = other_work(course, assignment, submission, in_view)
+    return found
 
 
 @blueprint.post("/settle")
 def settle_hold(assignment_id: str, student: str) -> ResponseReturnValue:
+    """With no decision in the form, it undoes the last."""
     known_student(assignment_id, student)
-    result = settle(
-        site.course,
-        assignment_id,
-        student,
-        site.engine,
-        by=user.id,
-        accept="accept" in request.form,
-        notebook=request.form.get("notebook") or None,
-        score=forms.number("score"),
-    )
+    typed = {name: forms.number(f"score:{name}") for name in _questions_in_form()}
+    scores = {name: score for name, score in typed.items() if score is not None}
+    total, notebook = forms.number("score"), forms.text("notebook") or None
+    if total is None and "score" in request.form:
+        raise CourseError("Type the total first.")
+    standing = standing_of(assignment_id, student)
+    # `settle` checks again that nothing has changed since `standing`, before it saves.
+    with unchanged("This hold", lambda: _hold(standing)):
+        result = settle(
+            site.course,
+            assignment_id,
+            student,
+            site.engine,
+            accept="accept" in request.form or bool(typed),
+            notebook=notebook,
+            score=scores or total,
+            shown=standing.work.result,
+        )
     if result.status == "held":
         say("It is held.", tone="warn")
     else:
@@ -49,22 +72,86 @@ def settle_hold(assignment_id: str, student: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/marks")
-def override(assignment_id: str, student: str) -> ResponseReturnValue:
+def save_marks(assignment_id: str, student: str) -> ResponseReturnValue:
     known_student(assignment_id, student)
     standing = standing_of(assignment_id, student)
-    question, score = forms.text("question"), forms.number("score")
-    mark = standing.marks.get(question)
-    if mark is None or forms.text("seen") != _as_seen(standing, mark):
-        raise Outdated("This work or its mark has changed since you opened the page. Nothing was saved.")
-    comment = forms.text("comment") if "comment" in request.form else None
-    saved = set_mark(
-        site.course, assignment_id, student, question, score, by=user.id, comment=comment, replaces=mark
-    )
-    say(f"{question} now awaits marking." if saved.score is None else f"{question} now has {saved.score:g}.")
+    if not standing.is_graded:
+        raise Outdated(f"This work has no marks now: it is {standing.in_words}. Nothing was saved.")
+    entered = {name: _entered(standing, name) for name in _questions_in_form()}
+    if not (new := {name: mark for name, mark in entered.items() if mark}):
+        say("You changed no mark, so there was nothing to save.", tone="info")
+        return back_to_work(assignment_id, student)
+    work = standing.result.fingerprint if standing.result else ""
+    saved = set_marks(site.course, assignment_id, student, new, work)
+    scores = {name: saved[name].score for name in new}
+    say(*(f"{n} now awaits marking." if s is None else f"{n} now has {s:g}." for n, s in scores.items()))
     return back_to_work(assignment_id, student)
 
 
-def _as_seen(standing: Standing, mark: Mark) -> str:
-    """A form carries this, so that it cannot undo what a colleague or the student has done since."""
-    work = standing.result.fingerprint if standing.result else ""
-    return digest({work: ascii(replace(mark, given_at=None)).encode()})[:16]
+@blueprint.post("/<any(excuse, score):kind>")
+def rule(assignment_id: str, student: str, kind: str) -> ResponseReturnValue:
+    known_student(assignment_id, student)
+    course = site.course
+    with unchanged("This student's standing", lambda: _ruling(standing_of(assignment_id, student))):
+        if "undo" in request.form:
+            withdraw = rulings.withdraw_excusal if kind == "excuse" else rulings.withdraw_score
+            standing = withdraw(course, assignment_id, student)
+        elif kind == "excuse":
+            standing = rulings.excuse(course, assignment_id, student)
+        elif (score := forms.number("score")) is None:
+            raise CourseError("Type the score first.")
+        else:
+            standing = rulings.give_score(course, assignment_id, student, score)
+    say(f"It is now {standing.in_words}." if standing.status != "excused" else f"{student} is excused.")
+    return back_to_work(assignment_id, student)
+
+
+def _questions_in_form() -> list[str]:
+    return [field.removeprefix("score:") for field in request.form if field.startswith("score:")]
+
+
+def _entered(standing: Standing, name: str) -> NewMark | None:
+    """What the person changed of this mark, or None. A field that they left alone never overwrites."""
+    now = _as_shown(standing, name) if name in standing.marks else ["", "", ""]
+    facts, score_shown, comment_shown = [*(forms.text(f"shown:{name}").split() or now), "", ""][:3]
+    score, comment = forms.number(f"score:{name}"), forms.text(f"comment:{name}")
+    is_score_new = stamp(score) != score_shown
+    is_comment_new = f"comment:{name}" in request.form and stamp(comment) != comment_shown
+    about_old = forms.text(f"reopened:{name}")
+    if not (is_score_new or is_comment_new or about_old):
+        return None
+    if name not in standing.marks or facts != now[0]:
+        raise Outdated(
+            f"The work or the mark for {name} has changed since you opened the page. Nothing was saved. "
+            "Look at it, and save again."
+        )
+    mark = standing.marks[name]
+    if about_old == "keep" and not is_score_new:
+        score = mark.reopened
+    return NewMark(
+        score if is_score_new or about_old else ..., comment if is_comment_new else None, replaces=mark
+    )
+
+
+def _as_shown(standing: Standing, name: str) -> list[str]:
+    """Stamps of what the mark rests on, and of what its two fields began with."""
+    mark, work = standing.marks[name], standing.result.fingerprint if standing.result else ""
+    facts = work, mark.score, mark.max, mark.by_hand, mark.reopened, mark.comment
+    typed = _as_typed(mark)
+    # A browser rewrites the ends of lines, and `forms.text` trims.
+    comment = mark.comment.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return [stamp(facts), stamp(float(typed) if typed else None), stamp(comment)]
+
+
+def _as_typed(mark: Mark) -> str:
+    return f"{mark.score:.6f}".rstrip("0").rstrip(".") if mark.by_hand and mark.score is not None else ""
+
+
+def _hold(standing: Standing) -> object:
+    return standing.status in ("excused", "given"), standing.work.result and decided_on(standing.work.result)
+
+
+def _ruling(standing: Standing) -> object:
+    """A given score depends on any work, too: giving it again passes that work over."""
+    over = standing.given is not None and (standing.status, work_in(standing.work.result))
+    return standing.status == "excused", standing.given, over

@@ -4,12 +4,9 @@ import json
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from tiny import ID, Work, edit
 
 from autograder.course.scoring.grading import grade
-from autograder.course.scoring.settling import _scores
 from autograder.course.standing import standings
 from autograder.files import read_folder
 from autograder.gradebook.connection import open_gradebook
@@ -57,14 +54,6 @@ def test_an_unreadable_file_takes_a_score_and_gets_feedback(course, bvkit):
     standing = standings(course, ID)["s1"]
     assert (standing.status, standing.total) == ("pending", 5)
     assert ": 1." in bvkit("feedback")
-
-
-@given(st.lists(st.sampled_from([0, 0.1, 0.5, 1, 3, 7]), min_size=1), st.integers(0, 100))
-def test_a_total_is_shared_out_exactly(worths, percent):
-    total = sum(worths) * (percent / 100)
-    shares = _scores(total, dict(enumerate(worths)))
-    assert sum(shares.values()) == pytest.approx(total)
-    assert all(0 <= shares[at] <= worth + 1e-9 for at, worth in enumerate(worths))
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,18 @@ def test_a_copied_essay_is_found_and_the_question_is_no_evidence():
     assert page.count("steadier behaviour") == 2 and "<script" not in page
 
 
+@pytest.mark.parametrize("copiers", [3, 25])
+def test_two_who_copy_the_solutions_and_each_others_essay_are_a_pair(copiers):
+    assignment = CHECKOUT.assignment(name := "01-sample-mean")
+    solved = {cell.name: without_markers(cell.source) for cell in assignment.cells}
+    answers, essay = honest_class(name, 30, first_way=1), assignment.of_kind("written")[0].name
+    answers |= {f"c{n:02}": dict(solved) for n in range(copiers)}
+    everyone = (sorted(student for student in answers if student.startswith("c")), True)
+    assert found(name, answers) == [everyone]
+    answers["c00"][essay], answers["c01"][essay] = f"I think: {ESSAY}", f"{ESSAY} So it is."
+    assert found(name, answers) == [everyone, (["c00", "c01"], False)]
+
+
 def invented_class(exercises, size):
     """Each answer has lines from a small common stock, and some of the student's own."""
     rng = random.Random(0)

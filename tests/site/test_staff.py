@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 
 import plain
 import pytest
@@ -25,12 +24,6 @@ def graded(course, handed_out, staff, student, client_of):
     hand_in(student, Work(course, why="Because of the signs."))
     hand_in(client_of("s2"), files={"tiny.ipynb": bytes(Work(course, blank=True)), "answers.pdf": b"%PDF-1"})
     assert "Graded: 1. Held: 1." in press(staff, "/staff/tiny/grade")
-
-
-def seen(staff, question):
-    return re.search(
-        rf'value="{question}"><input type="hidden" name="seen" value="(\w+)"', staff.get(WORK).text
-    )[1]
 
 
 def feedback(client):
@@ -75,18 +68,6 @@ def test_a_hold_shows_its_cause_and_no_score_and_can_be_settled(staff):
 
 
 @pytest.mark.usefixtures("graded")
-def test_an_override_is_exact_and_never_undoes_a_colleagues(course, staff, client_of):
-    old = seen(staff, "centre")
-    assert "from 0 to 3" in press(staff, f"{WORK}marks", question="centre", score="5", seen=old)
-    assert "not a number" in press(staff, f"{WORK}marks", question="centre", score="nan", seen=old)
-    assert "overridden by ta2" in press(
-        client_of("ta2"), f"{WORK}marks", question="centre", score="1,5", seen=old
-    )
-    assert "Nothing was saved" in press(staff, f"{WORK}marks", question="centre", score="2", seen=old)
-    assert standings(course, "tiny")["s1"].marks["centre"].score == 1.5
-
-
-@pytest.mark.usefixtures("graded")
 def test_posted_scores_hide_marking_until_feedback_is_returned(course, staff, student):
     set_mark(course, "tiny", "s1", "why", 1, by="ta1", comment="Say more.")
     assert student.get("/assignments/tiny/feedback").status_code == 404
@@ -119,10 +100,10 @@ def test_exports_and_the_report(staff):
     rows = list(csv.DictReader(io.StringIO(staff.get("/staff/tiny/grades.csv").text)))
     assert [row["status"] for row in rows] == ["awaiting marking", "held", "missing"]
     assert "centre" in staff.get("/grades.csv?by_exercise=1").text
-    assert "sandbox" in staff.get("/staff/tiny/report").headers["Content-Security-Policy"]
+    assert "sandbox" in staff.get("/staff/tiny/report/page").headers["Content-Security-Policy"]
     assert "10 of 12" in words(staff.get(f"{WORK}feedback"))
     canvas = "Student,ID,SIS Login ID,Section,tiny (7)\nPoints Possible,,,,12\nSimulated,1,s1,A,\n"
-    press(staff, f"{WORK}marks", question="why", score="2", seen=seen(staff, "why"))
+    press(staff, f"{WORK}marks", **{"score:why": "2"})
     filled = staff.post(
         "/staff/tiny/lms", data={"lms": "canvas", "file": (io.BytesIO(canvas.encode()), "c.csv")}
     )

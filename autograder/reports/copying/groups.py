@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from autograder.model.assignment import Assignment
 from autograder.reports.copying.evidence import BITS_FOR_CODE, BITS_FOR_PROSE, Scales, length_bits
+from autograder.reports.copying.phrases import Phrases
 from autograder.reports.copying.work import Part, Work, WorkReader
 
 # Beyond the bits that chance alone would reach once in a class of this size.
@@ -67,9 +68,13 @@ def similar_groups(assignment: Assignment, answers: Mapping[str, Mapping[str, st
     scales, links = Scales(works, reader.usual_code), {}
     needed = math.log2(scales.size**2 / 2) + MARGIN_BITS
     pairs = {*_likely_pairs(works, scales), *((at, at) for at, same in enumerate(owners) if len(same) > 1)}
+    in_solutions = Phrases().union(*reader.read(reader.solutions).values())
     for one, other in sorted(pairs):
-        match = scales.weigh(works[one], works[other], len({one, other}))
-        if not {one, other} <= copied.keys() and _is_telling(match, works[one], works[other], needed):
+        both = works[one], works[other]
+        if {one, other} <= copied.keys():
+            # The solutions explain all that these two share, apart from prose that is not in them.
+            both = _own_prose(both[0], in_solutions), _own_prose(both[1], in_solutions)
+        if _is_telling(match := scales.weigh(*both, len({one, other})), *both, needed):
             links[one, other] = match
     for members, (one, other) in _connected(links, len(works)):
         groups.append(group(members, one, other, links[one, other]))
@@ -86,6 +91,11 @@ def _matching_solutions(works: list[Work], reader: WorkReader) -> dict[int, dict
     needed = math.log2(max(scales.size, len(works))) + MARGIN_BITS
     matches = ((at, scales.weigh(work, solutions, 0)) for at, work in enumerate(works))
     return {at: match for at, match in matches if _is_telling(match, works[at], solutions, needed)}
+
+
+def _own_prose(work: Work, in_solutions: Phrases) -> Work:
+    prose = {part: phrases - in_solutions for part, phrases in work.items() if not part.is_code}
+    return {part: phrases for part, phrases in prose.items() if phrases}
 
 
 def _is_telling(match: Mapping[Part, float], one: Work, other: Work, needed: float) -> bool:
