@@ -7,15 +7,13 @@ import click
 from autograder.commands import current_course, optional_assignment
 from autograder.errors import CourseError
 
-FILE_NAME = "report.html"
-
 
 @click.command()
 @optional_assignment
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
-    help=f"The .html file to write.  [default: {FILE_NAME} in the course's folder]",
+    help="The .html file to write.  [default: report.html in the course's folder]",
 )
 def command(assignment_id: str | None, out: Path | None) -> None:
     """Write a page that shows what to reteach.
@@ -25,9 +23,11 @@ def command(assignment_id: str | None, out: Path | None) -> None:
 
     It shows the marks as they stand, so run `bvkit grade` first. The page names students: keep it to staff.
     """
+    from autograder.store import places
+
     course = current_course()
     ids = course.assignment_ids(assignment_id)
-    out = out or course.root / FILE_NAME
+    out = out or places.REPORT.at(course)
     # A slip of the Tab key must not replace the gradebook or a notebook.
     if out.suffix.lower() not in (".html", ".htm"):
         raise CourseError(f"The report is a web page, so --out must end in .html, and {out} does not.")

@@ -21,6 +21,7 @@ def command(assignment_id: str, as_json: bool, unconfined: bool) -> None:
     from autograder.files import write_whole
     from autograder.reports.copying.groups import similar_groups
     from autograder.reports.copying.page import similar_page
+    from autograder.store import places
 
     course = current_course()
     assignment = course.assignment(assignment_id)
@@ -42,6 +43,6 @@ def command(assignment_id: str, as_json: bool, unconfined: bool) -> None:
     for group in groups:
         whom = "the solutions" if group.matches_solutions else "each other"
         click.echo(f"Matching {whom}, in {len(group.pairings)} answers: {', '.join(group.students)}")
-    write_whole(page := course.root / "report-similar.html", similar_page(assignment.id, groups))
+    write_whole(page := places.SIMILAR_REPORT.at(course), similar_page(assignment.id, groups))
     found = f"Groups: {len(groups)}. See them side by side in {page}" if groups else "None stands out"
     click.echo(f"Compared {len(results)} submissions. {found}.")

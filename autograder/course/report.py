@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from autograder.course.due_dates import follow_dates
 from autograder.course.scoring.rulings import ruled
 from autograder.course.scoring.unplaced import current_submitters
 from autograder.course.standing import standings
@@ -14,6 +15,7 @@ from autograder.store.course import Course
 
 def class_report(course: Course, ids: Iterable[str], on_site: bool = False) -> str:
     """For staff only: it has students' ids, code and marks."""
+    follow_dates(course, sparingly=True)
     # The latest first, since that is what tomorrow's class is about.
     ids = [name for name in ids if current_submitters(course, name) or ruled(course, name)][::-1]
     chapters = [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from autograder.ordinary.run import Run
 from autograder.sandbox.guard import BLIND, HOME_MADE, OWN_COMPARISON
 
-_LOOK = "Read the answer, then give or accept the score with `bvkit settle`."
+_LOOK = "Read the answer, then settle the hold: give or accept the score."
 
 
 def odd_passes(run: Run, solution: Callable[[Run], Run]) -> Iterator[str]:

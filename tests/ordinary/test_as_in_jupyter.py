@@ -105,7 +105,7 @@ def test_the_referee_calls_no_built_in_that_a_test_counts(engine):
 )
 def test_an_object_that_equals_anything_is_held_with_its_score(engine, equal):
     reason, score, _ = outcome(engine, ONE, a=f"class Any:\n    def __eq__(self, other): {equal}\ny = Any()")
-    assert "bvkit settle" in reason and score == 1
+    assert "settle the hold" in reason and score == 1
 
 
 def test_a_right_answer_that_breaks_a_tool_by_accident_is_held(engine):
