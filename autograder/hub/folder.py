@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.store import receipts
+from autograder.store import places
 from autograder.store.course import Course
 
 HUBS = Path("/srv/bvkit")
@@ -32,7 +32,7 @@ class HubFolder:
     @property
     def received(self) -> Path:
         """A course that has had a Hub has this folder, and a new one of the same id has not."""
-        return self.course.root / receipts.FOLDER
+        return places.RECEIVED.at(self.course)
 
     @property
     def homes(self) -> Path:

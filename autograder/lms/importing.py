@@ -1,13 +1,16 @@
 """Imports a Canvas or Moodle bulk download."""
 
+import contextlib
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
 from autograder.errors import CourseError, Held
-from autograder.gradebook.connection import reading
+from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.deadlines import Deadlines, read_deadlines
+from autograder.gradebook.history import note
 from autograder.gradebook.people import read_people
 from autograder.lms import moodle
 from autograder.lms.download import File, Sender, read_files, senders, versions
@@ -15,6 +18,7 @@ from autograder.lms.people import Directory
 from autograder.lms.times import read_times, submission_time
 from autograder.lms.upload import listing
 from autograder.model.assignment import Assignment
+from autograder.model.history import Action
 from autograder.model.person import Person, is_valid_id
 from autograder.progress import with_progress
 from autograder.store.course import Course
@@ -25,6 +29,12 @@ from autograder.submission.files import Submission
 from autograder.submission.sorting import sort_files
 
 MAX_LISTED_IN_ERROR = 5
+# For the history.
+_RECORDED = {
+    "new": "Imported their work",
+    "replaced": "Imported other work, which now counts",
+    "updated": "Imported another time or status for their work",
+}
 
 
 @dataclass(frozen=True)
@@ -54,27 +64,30 @@ def import_download(
     assignment = course.assignment(assignment_id)
     with reading(course) as db:
         deadlines = read_deadlines(course, db, assignment_id)
-    placements, stored, misfits = {}, {}, []
+    placements: dict[str, Placement] = {}
+    stored, misfits = {}, []
     faults: list[str] = []
-    with open_download(path) as archive, course.handing_in():
+    with open_download(path) as archive, _recording(course, assignment_id, placements):
         matched = match_download(course, archive, worksheet)
         given_times = read_times(course, times, Directory(matched.roster.values())) if times else {}
         for student, sender in with_progress(matched.senders.items(), "Importing", len(matched.senders)):
             read = [read_version(archive, files, assignment) for files in versions(sender.files, assignment)]
             faults += [f"{student}: {fault}" for _, amiss in read for fault in amiss]
             *earlier, latest = (work for work, _ in read)
-            for work in earlier:
-                set_aside(course, student, assignment_id, work)
             record = matched.records.get(student, LmsRecord())
             timestamp = given_times.get(student, record.timestamp)
             latest = replace(latest, timestamp=timestamp, late=latest.late or record.late, draft=record.draft)
             fits, folder = _is_work_on(assignment, latest), course.submitted(student, assignment_id)
             if not fits:
                 misfits.append(student)
-            # Another assignment's work, imported by mistake, is never the later version of this one's.
-            override = fits and folder.exists() and not _is_work_on(assignment, read_hand_in(course, folder))
-            placements[student] = store(course, student, assignment_id, latest, override)
-            if placements[student] not in ("unchanged", "older"):
+            # For one student at a time, so that nobody who is handing in waits for the whole import.
+            with course.handing_in():
+                for work in earlier:
+                    set_aside(course, student, assignment_id, work)
+                # Another assignment's work, imported by mistake, is never the later version of this one's.
+                is_wrong = folder.exists() and not _is_work_on(assignment, read_hand_in(course, folder))
+                placements[student] = store(course, student, assignment_id, latest, fits and is_wrong)
+            if placements[student] in _RECORDED:
                 stored[student] = LmsRecord(timestamp, latest.late)
     undated = not worksheet and any(sender.participant for sender in matched.senders.values())
     drafts = [student for student, record in matched.records.items() if record.draft]
@@ -122,6 +135,17 @@ def read_version(archive: Archive, files: list[File], assignment: Assignment) ->
     contents, amiss = read_files(archive, files, assignment)
     newest = max(files, key=lambda file: file.attachment)
     return HandIn(contents, attachment=newest.attachment, late=newest.late), amiss
+
+
+@contextlib.contextmanager
+def _recording(course: Course, assignment_id: str, placements: dict[str, Placement]) -> Iterator[None]:
+    """Record what has been placed, even if the import stops halfway."""
+    try:
+        yield
+    finally:
+        if actions := [Action(_RECORDED[how], s) for s, how in placements.items() if how in _RECORDED]:
+            with writing(course) as db:
+                note(db, course, assignment_id, actions)
 
 
 def _is_work_on(assignment: Assignment, work: HandIn) -> bool:
@@ -186,6 +210,12 @@ def _placement_notes(assignment_id: str, placements: dict[str, Placement]) -> li
         *listing("Replaced, with the earlier submission kept in superseded/", who["replaced"]),
         *listing("The same files, with another time or status", who["updated"]),
         *listing("Older than what is already submitted, so put in superseded/", who["older"]),
+        *listing(
+            "Set aside in superseded/, since it has no time and their work on the site has a receipt; "
+            "give its time, or make it count on the student's page",
+            who["undated"],
+        ),
+        *listing("Set aside in superseded/, since staff have chosen the work that counts", who["overruled"]),
     ]
 
 

@@ -34,6 +34,8 @@ class Layout:
     flags: list[str] = field(default_factory=list)
     # Whether some answer is there in several versions, of which the last stands.
     has_versions: bool = False
+    # The keys of the master's cells that the student has filled in, there or in a new cell.
+    answered: set[str] = field(default_factory=set)
 
 
 def is_locked(cell: Cell) -> bool:
@@ -83,7 +85,11 @@ def lay_out(
             if master.is_code and not all(cells[index].is_code for index in copies[place]):
                 repairs["answer not in a code cell"].append(master.name)
         placed += [(index, 0, _editable(master, released[place], cells[index])) for index in copies[place]]
+    answered = {
+        step.cell.key for *_, step in placed if step.cell and step.source.strip() and not step.is_untouched
+    }
     for index, place in _strays(masters, released, cells, origins):
+        answered.add(masters[place].key)
         copies[place] = sorted([*copies[place], index])
         repairs["answer found outside its cell"].append(masters[place].name)
     for place, at in _positions(masters, copies, len(cells)).items():
@@ -94,7 +100,8 @@ def lay_out(
         elif master.is_code and at != copies[place][0]:
             repairs["cell moved back into order"].append(master.name)
     steps = [step for *_, step in sorted(placed, key=lambda entry: entry[:2])]
-    return Layout(steps, [f"{repair}: {', '.join(names)}" for repair, names in repairs.items()], has_versions)
+    flags = [f"{repair}: {', '.join(names)}" for repair, names in repairs.items()]
+    return Layout(steps, flags, has_versions, answered)
 
 
 def _strays(

@@ -7,16 +7,20 @@ from urllib.parse import quote
 from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 
+from autograder.course.exchange.choosing import Refused
 from autograder.course.exchange.handing_out import files_for, hand_out, take_back
 from autograder.course.exchange.overview import Overview
-from autograder.course.exchange.receiving import LIMITS
+from autograder.course.exchange.receiving import LIMITS, Doubted, check
 from autograder.course.exchange.returning import return_feedback
+from autograder.course.scoring.unplaced import current_submitters
+from autograder.gradebook.deadlines import due_notice
 from autograder.site import own_work
 from autograder.site.access import for_anyone, for_members
 from autograder.site.downloads import zip_download
 from autograder.site.state import known_assignment, site, user
-from autograder.store.receipts import Receipt
+from autograder.store.former_names import former_ids
 from autograder.store.times import from_stored
+from autograder.store.work_history import Work, time_of
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 Json = dict[str, Any]
@@ -57,8 +61,44 @@ def files(assignment_id: str) -> Response:
 @blueprint.post("/assignments/<assignment_id>/hand-ins")
 @for_members
 def hand_in(assignment_id: str) -> ResponseReturnValue:
-    received = own_work.hand_in(assignment_id)
-    return _receipt(own_work.overview(assignment_id), *received), 201
+    try:
+        received = own_work.hand_in(assignment_id)
+    except Doubted as doubted:
+        own, key = own_work.overview(assignment_id), doubted.draft.key
+        doubts = own.doubts(doubted.draft)
+        way = f"If you mean it, confirm it on {_page(own)} or send it again with the field insist=yes."
+        error = " ".join(("Nothing was handed in, and your earlier work stands.", *doubts, way))
+        return {"error": error, "doubts": doubts, "insist": key}, 409
+    receipt, main = _receipt(own_work.overview(assignment_id), *received), request.form.get("main")
+    if main and received.work.receipt and main in received.work.receipt.passed_over:
+        receipt["lines"].append(f"You had {main} open. To have it graded, hand it in without the other copy.")
+    return receipt, 201
+
+
+@blueprint.get("/assignments/<assignment_id>/hand-ins/<receipt>")
+@for_members
+def handed_in(assignment_id: str, receipt: str) -> Response:
+    own = own_work.overview(assignment_id)
+    return own_work.download(own, own.history.find(_key(own, receipt)))
+
+
+@blueprint.post("/assignments/<assignment_id>/undo")
+@for_members
+def undo(assignment_id: str) -> Json:
+    key = _key(own_work.overview(assignment_id), request.form.get("receipt", ""))
+    return {"lines": [own_work.undo(assignment_id, key)], **_assignment(own_work.overview(assignment_id))}
+
+
+@blueprint.post("/assignments/<assignment_id>/check")
+@for_members
+def check_work(assignment_id: str) -> Json:
+    own = own_work.overview(assignment_id)
+    try:
+        blank = check(site.course, assignment_id, own_work.sent_files()).blank
+    except Refused as refused:
+        abort(422, str(refused))
+    lines = [sentence for _, sentence in own.blank_lines(blank)]
+    return {"blank": blank, "names": dict(zip(blank, own.named(blank), strict=True)), "lines": lines}
 
 
 @blueprint.get("/assignments/<assignment_id>/feedback")
@@ -89,7 +129,7 @@ def release_feedback(assignment_id: str) -> Json:
     students = asked.get("students") if isinstance(asked, dict) else ""
     if not (students is None or (isinstance(students, list) and all(isinstance(s, str) for s in students))):
         abort(400, 'Send {"students": ["ID", ...]}, or nothing for the whole class.')
-    chosen = site.course.submitters(known_assignment(assignment_id), students)
+    chosen = current_submitters(site.course, known_assignment(assignment_id), students)
     returned = return_feedback(site.course, assignment_id, chosen)
     return {"returned": returned.students, "left_out": returned.left_out}
 
@@ -97,14 +137,14 @@ def release_feedback(assignment_id: str) -> Json:
 @blueprint.get("/assignments/<assignment_id>/submissions")
 def submissions(assignment_id: str) -> Json:
     course = site.course
-    students = course.submitters(known_assignment(assignment_id))
-    times = ((student, course.submission(student, assignment_id).timestamp) for student in students)
+    students = current_submitters(course, known_assignment(assignment_id))
+    times = ((student, time_of(course, course.submitted(student, assignment_id))) for student in students)
     return {"submissions": [{"student": student, "timestamp": _time(time)} for student, time in times]}
 
 
 @blueprint.get("/assignments/<assignment_id>/submissions/<student>")
 def submission(assignment_id: str, student: str) -> Response:
-    if not site.course.submitters(known_assignment(assignment_id), [student]):
+    if not current_submitters(site.course, known_assignment(assignment_id), [student]):
         abort(404, f"{student} has not handed in {assignment_id}.")
     work = site.course.submission(student, assignment_id)
     return zip_download(f"{student}-{assignment_id}", work.files | work.receipt)
@@ -118,24 +158,50 @@ def _assignment(own: Overview) -> Json:
         "summary": own.summary,
         "attempts_left": own.attempts_left,
         "is_open": own.handout.is_open,
+        "closes": own.handout.closes and own.handout.closes.isoformat(),
+        "version": own.handout.version,
+        "mended_at": own.handout.mended_at and own.handout.mended_at.isoformat(),
+        "due_notice": _due_notice(own),
+        "former_ids": list(former_ids(own.course, own.id)),
         "page": _page(own),
-        "receipts": [_receipt(own, receipt) for receipt in own.receipts],
+        "receipts": [_receipt(own, work) for work in own.history.works],
         "feedback": own.feedback
         and {"timestamp": _time(own.feedback.timestamp), "version": own.feedback.version},
     }
 
 
-def _receipt(own: Overview, receipt: Receipt, is_repeat: bool = False) -> Json:
+def _due_notice(own: Overview) -> str | None:
+    """For the top of the notebook. An ordinary assignment's are exactly what nbgrader would release."""
+    if not own.course.checks(own.id).exists():
+        return None
+    return (
+        due_notice(own.course, own.id, own.student) if own.handout.is_open and not own.ruled else own.summary
+    )
+
+
+def _receipt(own: Overview, work: Work, is_repeat: bool = False) -> Json:
+    counts = work.key == own.history.counting_key
     return {
-        "id": receipt.name,
-        "timestamp": _time(receipt.time),
-        "notebooks": receipt.notebooks,
-        "blank": receipt.blank,
-        "is_late": bool(own.lateness(receipt.time)),
+        "id": _id(work),
+        "timestamp": _time(work.time),
+        "notebooks": work.receipt.notebooks if work.receipt else [],
+        "blank": work.receipt.blank if work.receipt else [],
+        "is_late": own.is_late(work),
         "is_repeat": is_repeat,
-        "lines": [sentence for _, sentence in own.receipt_lines(receipt, is_repeat)],
+        "counts": counts,
+        "can_undo": counts and own.can_undo,
+        "lines": [sentence for _, sentence in own.receipt_lines(work, is_repeat)],
         "page": _page(own),
     }
+
+
+def _id(work: Work) -> str:
+    return work.receipt.name if work.receipt else work.key
+
+
+def _key(own: Overview, given: str) -> str:
+    """An id from before a rename still ends in its key."""
+    return next((work.key for work in own.history.works if given.endswith(work.key)), given)
 
 
 def _page(own: Overview) -> str:

@@ -2,18 +2,20 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
 
-from flask import abort, request
+from flask import Response, abort, request
 
+from autograder.course.exchange import choosing
+from autograder.course.exchange.choosing import Refused
 from autograder.course.exchange.handing_out import handed_out_ids, read_handout
+from autograder.course.exchange.opening_feedback import Pages, open_feedback
 from autograder.course.exchange.overview import Overview
-from autograder.course.exchange.receiving import Received, Refused, receive
-from autograder.course.exchange.returning import Feedback, update_pages
-from autograder.course.feedback import plain_pages
+from autograder.course.exchange.receiving import Received, receive
+from autograder.site.downloads import zip_download
 from autograder.site.state import site, user
-from autograder.store.returned import read_pages, saved_version
+from autograder.store.times import from_stored, in_words
+from autograder.store.work_history import Work
 
 # Few enough that students who wait for a page leave threads for handing in and marking.
 _MAKING_PAGES = threading.BoundedSemaphore(4)
@@ -21,60 +23,95 @@ _handing_in: dict[str, object] = {}
 
 
 def overviews() -> list[Overview]:
-    return [overview(assignment_id) for assignment_id in handed_out_ids(site.course)]
+    return [overview(assignment_id) for assignment_id in handed_out_ids(site.course, _student())]
 
 
 def overview(assignment_id: str) -> Overview:
     course = site.course
-    if (handout := read_handout(course, assignment_id)) is None:
+    if (handout := read_handout(course, assignment_id, _student())) is None:
         abort(404, "No such assignment has been handed out.")
     return Overview(course, assignment_id, handout, user.id)
 
 
-def hand_in(assignment_id: str) -> Received:
+def sent_files() -> dict[str, bytes]:
     """The request's `files`."""
+    uploads = [upload for upload in request.files.getlist("files") if upload.filename]
+    files = {upload.filename or "": upload.read() for upload in uploads}
+    if len(files) < len(uploads):
+        raise Refused("Two of the files have the same name. Send only the one that should count.")
+    return files
+
+
+def hand_in(assignment_id: str, files: Mapping[str, bytes] | None = None) -> Received:
+    """By default the request's files. Raises `Doubted` where the student must be asked first."""
     overview(assignment_id)
     if user.is_staff:
         abort(403, "Staff cannot hand in. To try it, add yourself to the roster under another id.")
     with _one_at_a_time(user.id):
-        uploads = [upload for upload in request.files.getlist("files") if upload.filename]
-        files = {upload.filename or "": upload.read() for upload in uploads}
         try:
-            if len(files) < len(uploads):
-                raise Refused("Two of the files have the same name. Send only the one that should count.")
-            received = receive(site.course, assignment_id, user.id, files)
+            insist = request.form.get("insist", "")
+            received = receive(site.course, assignment_id, user.id, files or sent_files(), insist)
         except Refused as refused:
             abort(422, f"Nothing was handed in. {refused}")
     site.arrivals.add(assignment_id, user.id)
     return received
 
 
-class Pages(NamedTuple):
-    feedback: Feedback
-    # By file name.
-    files: dict[str, bytes]
-    has_figures: bool = True
+def undo(assignment_id: str, key: str) -> str:
+    """Says what counts now."""
+    overview(assignment_id)
+    with _as_conflict():
+        work = choosing.undo(site.course, assignment_id, user.id, key)
+    site.arrivals.add(assignment_id, user.id)
+    if work is None:
+        return "That hand-in is undone. You now have nothing handed in."
+    time = f" of {in_words(from_stored(work.time, site.course.settings.zone))}" if work.time else ""
+    return f"That hand-in is undone. Your earlier work{time} counts again."
+
+
+def put_back(assignment_id: str, key: str) -> None:
+    overview(assignment_id)
+    with _as_conflict():
+        choosing.put_back(site.course, assignment_id, user.id, key)
+    site.arrivals.add(assignment_id, user.id)
+
+
+def may_download(own: Overview, work: Work) -> bool:
+    """What staff put there and then replaced may have been someone else's."""
+    return work is own.history.counting or bool(work.receipt and not work.receipt.by_staff)
+
+
+def download(own: Overview, work: Work | None) -> Response:
+    if work is None or not may_download(own, work):
+        abort(404, "You have no such hand-in.")
+    return zip_download(f"{own.id}-hand-in-{own.history.works.index(work) + 1}", work.files(own.course))
 
 
 def feedback_pages(assignment_id: str) -> Pages:
-    """Made again if a mark has changed. While others wait to be graded, that is without the figures."""
-    course, feedback = site.course, overview(assignment_id).feedback
-    is_stale = feedback and feedback.version != saved_version(course, user.id, assignment_id)
-    is_quiet = not (site.arrivals.is_busy or site.jobs.running(assignment_id))
-    if is_stale and is_quiet and _MAKING_PAGES.acquire(blocking=False):
-        try:
-            update_pages(course, assignment_id, site.engine, [user.id])
-        finally:
+    """On the work that the address names, or else the foremost. In a rush, no new figures are drawn."""
+    own, named = overview(assignment_id), request.args.get("on")
+    if (feedback := own.feedback_named(named) if named else own.feedback) is None:
+        abort(404, "There is no feedback for you on this work yet.")
+    may_draw = not site.arrivals.is_busy and _MAKING_PAGES.acquire(blocking=False)
+    try:
+        with _as_conflict():
+            return open_feedback(own.course, own.id, user.id, feedback, site.engine if may_draw else None)
+    finally:
+        if may_draw:
             _MAKING_PAGES.release()
-        feedback = overview(assignment_id).feedback
-    if feedback is None:
-        abort(404, "There is no feedback for you on this assignment yet.")
-    version, files = read_pages(course, user.id, assignment_id)
-    if version != feedback.version and feedback.standing:
-        return Pages(
-            feedback, plain_pages(course.assignment(assignment_id), feedback.standing), has_figures=False
-        )
-    return Pages(feedback, files)
+
+
+def _student() -> str | None:
+    """Staff see an assignment before it opens."""
+    return None if user.is_staff else user.id
+
+
+@contextlib.contextmanager
+def _as_conflict() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        abort(409, str(refused))
 
 
 @contextlib.contextmanager

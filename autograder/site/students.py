@@ -1,11 +1,14 @@
 """The students' pages."""
 
+import contextlib
+from collections.abc import Iterator
+
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import TooManyRequests, UnprocessableEntity
+from werkzeug.exceptions import Conflict, TooManyRequests, UnprocessableEntity
 
 from autograder.course.exchange.handing_out import files_for
-from autograder.course.exchange.receiving import LIMITS
+from autograder.course.exchange.receiving import LIMITS, Doubted, drop_drafts
 from autograder.site import own_work, staff
 from autograder.site.access import for_members
 from autograder.site.defences import untrusted
@@ -32,6 +35,7 @@ def assignment(assignment_id: str) -> str:
         own=own_work.overview(assignment_id),
         is_repeat="repeat" in request.args,
         limits=LIMITS,
+        may_download=own_work.may_download,
     )
 
 
@@ -54,21 +58,46 @@ def files(assignment_id: str) -> Response:
 @blueprint.post("/assignments/<assignment_id>/hand-ins")
 @for_members
 def hand_in(assignment_id: str) -> ResponseReturnValue:
-    try:
-        is_repeat = own_work.hand_in(assignment_id).is_repeat
-    except (UnprocessableEntity, TooManyRequests) as refused:
-        say(refused.description, tone="bad")
-        is_repeat = False
-    return redirect(url_for(".assignment", assignment_id=assignment_id, repeat=1 if is_repeat else None), 303)
+    return _hand_in(assignment_id)
+
+
+@blueprint.post("/assignments/<assignment_id>/confirm")
+@for_members
+def confirm(assignment_id: str) -> ResponseReturnValue:
+    """The answer to a question: `insist` or `cancel`, with the key of the work that was asked about."""
+    asked = own_work.overview(assignment_id).question
+    if asked is None or asked.key not in (request.form.get("insist"), request.form.get("cancel")):
+        say("That question no longer stands, so nothing was done. Look at what counts now.", tone="bad")
+    elif "insist" in request.form:
+        return _hand_in(assignment_id, asked.files(site.course))
+    else:
+        drop_drafts(site.course, user.id, assignment_id)
+        say("Nothing was handed in. Your earlier work stands.")
+    return _back(assignment_id)
+
+
+@blueprint.post("/assignments/<assignment_id>/undo")
+@for_members
+def undo(assignment_id: str) -> ResponseReturnValue:
+    with _telling_refusals():
+        say(own_work.undo(assignment_id, request.form.get("receipt", "")))
+    return _back(assignment_id)
+
+
+@blueprint.post("/assignments/<assignment_id>/put-back")
+@for_members
+def put_back(assignment_id: str) -> ResponseReturnValue:
+    with _telling_refusals():
+        own_work.put_back(assignment_id, request.form.get("receipt", ""))
+        say("That hand-in counts again, with its own time.")
+    return _back(assignment_id)
 
 
 @blueprint.get("/assignments/<assignment_id>/hand-ins/<int:number>")
 @for_members
 def handed_in(assignment_id: str, number: int) -> Response:
-    receipts = own_work.overview(assignment_id).receipts
-    if not 1 <= number <= len(receipts):
-        abort(404, "You have no such hand-in.")
-    return zip_download(f"{assignment_id}-hand-in-{number}", receipts[number - 1].files(site.course))
+    own = own_work.overview(assignment_id)
+    return own_work.download(own, dict(enumerate(own.history.works, 1)).get(number))
 
 
 @blueprint.get("/assignments/<assignment_id>/feedback")
@@ -93,3 +122,22 @@ def feedback_page(assignment_id: str, page: str) -> Response:
     if page not in pages:
         abort(404, "Your feedback has no such page.")
     return download(page, pages[page]) if "download" in request.args else untrusted(pages[page])
+
+
+def _hand_in(assignment_id: str, files: dict[str, bytes] | None = None) -> ResponseReturnValue:
+    # The page asks about work that is doubted.
+    with _telling_refusals(), contextlib.suppress(Doubted):
+        return _back(assignment_id, own_work.hand_in(assignment_id, files).is_repeat)
+    return _back(assignment_id)
+
+
+def _back(assignment_id: str, is_repeat: bool = False) -> ResponseReturnValue:
+    return redirect(url_for(".assignment", assignment_id=assignment_id, repeat=1 if is_repeat else None), 303)
+
+
+@contextlib.contextmanager
+def _telling_refusals() -> Iterator[None]:
+    try:
+        yield
+    except (Conflict, UnprocessableEntity, TooManyRequests) as refused:
+        say(refused.description, tone="bad")

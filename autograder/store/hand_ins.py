@@ -1,14 +1,23 @@
-"""Puts handed-in work in submitted/, and keeps whatever it replaces in superseded/."""
+"""Puts handed-in work in submitted/, and keeps whatever it replaces in superseded/.
 
+The work in submitted/ is the work that counts: the grader reads it, and the pages are told from it. Whoever
+changes it holds `course.handing_in()`.
+"""
+
+import contextlib
+import ctypes
+import os
 import shutil
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from autograder.files import replace_folder, write_whole
 from autograder.model.versions import digest
+from autograder.store import places
 from autograder.store.course import Course
+from autograder.store.receipts import RECEIPT_MARK, confirm_placed, flush, read_record, receipts_of
 from autograder.submission.files import RECEIPT_FILES, read_submission
 from autograder.submission.timestamp import TIMESTAMP_FILE
 
@@ -18,9 +27,17 @@ DRAFT_MARK = ".draft"
 ATTACHMENT_FILE = ".attempt"
 # A digest of the files as they arrived, by which they are still known after staff have repaired them.
 ARRIVAL_FILE = ".arrived"
+# When staff chose this work. Nothing that was handed in before then takes its place.
+CHOSEN_FILE = ".chosen"
+# On work in superseded/ whose files are no longer those that arrived.
+CHANGED_MARK = ".changed"
+# On work that is being replaced. It tells that from new work which a crash stopped on its way in.
+_OUTGOING_MARK = ".outgoing"
 
-# "updated": the same files, with another time or status.
-Placement = Literal["new", "replaced", "updated", "unchanged", "older"]
+# "updated": the same files, with another time or status. The last three were set aside: "undated" could not
+# be told to be later than work with a receipt, and "overruled" came before staff chose other work.
+Placement = Literal["new", "replaced", "updated", "unchanged", "older", "undated", "overruled"]
+_FROM_WORKING_FOLDER, _RENAME_EXCHANGE = -100, 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +53,8 @@ class HandIn:
     late: bool = False
     # Uploaded to Moodle, but never confirmed as the submission.
     draft: bool = False
+    # The key of its receipt, if it came through the site.
+    receipt: str = ""
 
     @property
     def digest(self) -> str:
@@ -48,6 +67,7 @@ class HandIn:
             LATE_MARK: self.late and "The LMS marked this submission late.\n",
             DRAFT_MARK: self.draft and "The LMS had this as a draft.\n",
             ARRIVAL_FILE: self.digest,
+            RECEIPT_MARK: self.receipt,
         }
         return {name: str(value).encode() for name, value in records.items() if value}
 
@@ -55,27 +75,101 @@ class HandIn:
 def store(
     course: Course, student: str, assignment_id: str, work: HandIn, override: bool = False
 ) -> Placement:
-    """The latest work counts. With `override`, this work replaces other files even if it is older."""
+    """For work from elsewhere. The latest counts, or with `override` even older work."""
+    finish_placing(course, student, assignment_id)
     folder = course.submitted(student, assignment_id)
     if not folder.exists():
-        replace_folder(folder, work.files | work.records())
+        place(course, student, assignment_id, work.files | work.records())
         return "new"
-    current, earlier = read_hand_in(course, folder), _superseded(course, student, assignment_id)
+    current, earlier = read_hand_in(course, folder), superseded(course, student, assignment_id)
+    times = {receipt.time for receipt in receipts_of(course, student, assignment_id)}
+    has_receipt = bool(current.receipt) or current.timestamp in times
     if holds(course, folder, work):
-        return _update_records(folder, work, current)
-    if not override and _is_older(course, work, current, earlier):
+        is_earlier = work.timestamp and current.timestamp and work.timestamp < current.timestamp
+        return "unchanged" if has_receipt and not is_earlier else _update_records(folder, work, current)
+    placement: Placement = "replaced"
+    if has_receipt and work.timestamp is None:
+        placement = "undated"
+    elif not override and _is_older(course, work, current, earlier):
+        placement = "older"
+    elif (chosen := _chosen_at(folder)) and (
+        _is_kept_in(course, earlier, work) or (work.timestamp and work.timestamp < chosen)
+    ):
+        placement = "overruled"
+    if placement == "replaced":
+        place(course, student, assignment_id, work.files | work.records())
+    else:
         set_aside(course, student, assignment_id, work)
-        return "older"
-    # The old folder is moved, and only once the new one is complete, so a crash loses neither.
-    incoming = folder.with_name(f".{folder.name}.incoming")
-    replace_folder(incoming, work.files | work.records())
-    shutil.move(folder, _next_place(earlier))
-    incoming.rename(folder)
-    return "replaced"
+    return placement
+
+
+def place(
+    course: Course, student: str, assignment_id: str, files: dict[str, bytes], is_chosen: bool = False
+) -> None:
+    """Make these files the work that counts. If it raises, the old work stands."""
+    finish_placing(course, student, assignment_id)
+    folder = course.submitted(student, assignment_id)
+    incoming, moved = _incoming(folder), None
+    chosen = {CHOSEN_FILE: datetime.now(UTC).replace(tzinfo=None).isoformat().encode()} if is_chosen else {}
+    try:
+        replace_folder(incoming, files | chosen)
+        flush(incoming)
+        if not os.path.lexists(folder):
+            incoming.rename(folder)
+        else:
+            aside = _ready_to_supersede(course, student, assignment_id)
+            if not _swap(incoming, folder):
+                moved = shutil.move(folder, aside)
+                incoming.rename(folder)
+    except OSError:
+        if moved:
+            shutil.move(moved, folder)
+        shutil.rmtree(incoming, ignore_errors=True)
+        raise
+    # It counts now. Whatever fails from here on is done before the next change.
+    with contextlib.suppress(OSError):
+        flush(folder, with_contents=False)
+        finish_placing(course, student, assignment_id)
+
+
+def withdraw(course: Course, student: str, assignment_id: str) -> None:
+    """Leave no work that counts."""
+    finish_placing(course, student, assignment_id)
+    shutil.rmtree(_incoming(course.submitted(student, assignment_id)), ignore_errors=True)
+    shutil.move(course.submitted(student, assignment_id), _ready_to_supersede(course, student, assignment_id))
+
+
+def finish_placing(course: Course, student: str, assignment_id: str) -> None:
+    """Complete a change of the work that counts, if one was cut short."""
+    folder = course.submitted(student, assignment_id)
+    if _is_outgoing(incoming := _incoming(folder)):
+        shutil.move(incoming, _next_place(superseded(course, student, assignment_id)))
+    elif incoming.exists() and not os.path.lexists(folder):
+        incoming.rename(folder)
+    confirm_placed(course, student, assignment_id)
+
+
+def earlier_folders(course: Course, student: str, assignment_id: str) -> list[Path]:
+    """Of the work that was replaced or set aside."""
+    kept = sorted(superseded(course, student, assignment_id).glob("[!.]*/"))
+    incoming = _incoming(course.submitted(student, assignment_id))
+    return [*kept, incoming] if _is_outgoing(incoming) else kept
+
+
+def with_records(course: Course, folder: Path) -> dict[str, bytes]:
+    """All that `place` needs to make the work in this folder count again."""
+    submission = read_submission(folder, course.settings.zone)
+    names = (LATE_MARK, DRAFT_MARK, ATTACHMENT_FILE, ARRIVAL_FILE, RECEIPT_MARK)
+    records = {name: read_record(folder, name).encode() for name in names if (folder / name).exists()}
+    return submission.files | submission.receipt | records
+
+
+def superseded(course: Course, student: str, assignment_id: str) -> Path:
+    return places.SUPERSEDED.at(course, student, assignment_id)
 
 
 def set_aside(course: Course, student: str, assignment_id: str, work: HandIn) -> None:
-    if not _is_kept_in(course, earlier := _superseded(course, student, assignment_id), work):
+    if not _is_kept_in(course, earlier := superseded(course, student, assignment_id), work):
         replace_folder(_next_place(earlier), work.files | work.records())
 
 
@@ -83,7 +177,7 @@ def holds(course: Course, folder: Path, work: HandIn) -> bool:
     """Whether the folder has this work, as it arrived or as staff have since repaired it."""
     if not folder.is_dir():
         return False
-    arrived = _record(folder, ARRIVAL_FILE)
+    arrived = read_record(folder, ARRIVAL_FILE)
     if arrived == work.digest:
         return True
     kept = read_hand_in(course, folder)
@@ -94,10 +188,14 @@ def holds(course: Course, folder: Path, work: HandIn) -> bool:
 
 
 def read_hand_in(course: Course, folder: Path) -> HandIn:
-    submission, attachment = read_submission(folder, course.settings.zone), _record(folder, ATTACHMENT_FILE)
+    submission, attachment = (
+        read_submission(folder, course.settings.zone),
+        read_record(folder, ATTACHMENT_FILE),
+    )
     late, draft = ((folder / mark).exists() for mark in (LATE_MARK, DRAFT_MARK))
+    number = int(attachment) if attachment.isdecimal() else 0
     return HandIn(
-        submission.files, submission.timestamp, int(attachment) if attachment.isdecimal() else 0, late, draft
+        submission.files, submission.timestamp, number, late, draft, read_record(folder, RECEIPT_MARK)
     )
 
 
@@ -126,16 +224,37 @@ def _is_older(course: Course, work: HandIn, current: HandIn, earlier: Path) -> b
     return _is_kept_in(course, earlier, work)
 
 
-def _record(folder: Path, name: str) -> str:
-    path = folder / name
-    if path.is_symlink() or not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return file.read(100).decode(errors="replace").strip()
+def _chosen_at(folder: Path) -> datetime | None:
+    try:
+        return datetime.fromisoformat(read_record(folder, CHOSEN_FILE))
+    except ValueError:
+        return None
 
 
-def _superseded(course: Course, student: str, assignment_id: str) -> Path:
-    return course.root / "superseded" / student / assignment_id
+def _incoming(folder: Path) -> Path:
+    """Holds the new work until the two are swapped, and then the old."""
+    return folder.with_name(f".{folder.name}.incoming")
+
+
+def _is_outgoing(folder: Path) -> bool:
+    return folder.is_symlink() or (folder / _OUTGOING_MARK).exists()
+
+
+def _swap(one: Path, other: Path) -> bool:
+    """In one step, so that no reader and no crash finds the student with no work. Not every system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    arguments = _FROM_WORKING_FOLDER, bytes(one), _FROM_WORKING_FOLDER, bytes(other), _RENAME_EXCHANGE
+    return rename is not None and rename(*arguments) == 0
+
+
+def _ready_to_supersede(course: Course, student: str, assignment_id: str) -> Path:
+    """Where the work that counts is to be kept."""
+    folder = course.submitted(student, assignment_id)
+    if not folder.is_symlink():
+        (folder / _OUTGOING_MARK).touch()
+        if read_hand_in(course, folder).digest != read_record(folder, ARRIVAL_FILE):
+            (folder / CHANGED_MARK).touch()
+    return _next_place(superseded(course, student, assignment_id))
 
 
 def _is_kept_in(course: Course, earlier: Path, work: HandIn) -> bool:

@@ -25,7 +25,7 @@ from autograder.hub.old_mailboxes import inbox, moving
 from autograder.hub.system import run
 from autograder.store.course import Course
 from autograder.store.receipts import attempts_left, receipts_of
-from autograder.store.returned import read_grant, read_pages
+from autograder.store.returned import KeptFeedback, grants_of
 
 
 @pytest.fixture
@@ -56,8 +56,11 @@ def test_work_attempts_and_feedback_are_carried_once(old):
     for student, history in histories.items():
         assert attempts_left(course, history) == 0
         assert feedback_of(course, tiny.ID, student).timestamp == history[0].time
-        assert b"That is the median." in read_pages(course, student, tiny.ID)[1]["tiny.html"]
-    assert [read_grant(course, student, tiny.ID).autograded_only for student in histories] == [
+        assert (
+            b"That is the median."
+            in KeptFeedback(course, student, tiny.ID, history[0].time).pages()["tiny.html"]
+        )
+    assert [grants_of(course, student, tiny.ID)[0].autograded_only for student in histories] == [
         True,
         False,
         True,

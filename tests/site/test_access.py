@@ -17,7 +17,8 @@ FOR_ANYONE = {"sign_in.by_link", "sign_in.from_hub", "sign_in.sign_out", "api.he
 FOR_MEMBERS = {
     *(f"api.{name}" for name in ("assignments", "assignment", "progress", "files", "hand_in", "feedback")),
     *(f"students.{name}" for name in ("home", "assignment", "progress", "files", "hand_in", "handed_in")),
-    *("students.feedback", "students.feedback_page"),
+    *(f"api.{name}" for name in ("handed_in", "undo", "check_work")),
+    *(f"students.{name}" for name in ("feedback", "feedback_page", "confirm", "undo", "put_back")),
 }
 VALUES = {"assignment_id": "tiny", "student": "s1", "question": "why", "page": "tiny.html"}
 

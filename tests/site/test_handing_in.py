@@ -30,7 +30,10 @@ def listed(client):
 def test_the_receipt_names_blank_answers_and_the_work_is_in_submitted(course, student):
     work = Work(course, blank=True, centre=tiny.RIGHT["centre"]).add(tiny.RIGHT["scale"])
     receipt = hand_in(student, work).json
-    assert receipt["blank"] == ["spread", "why"] and "2 answers left blank: spread, why." in receipt["lines"]
+    assert (
+        receipt["blank"] == ["spread", "why"]
+        and "2 answers left blank: spread, “Why square?”." in receipt["lines"]
+    )
     stored = course.submission("s1", "tiny")
     assert stored.files == {"tiny.ipynb": bytes(work)}
     assert stored.timestamp.replace(tzinfo=UTC) == datetime.fromisoformat(receipt["timestamp"])

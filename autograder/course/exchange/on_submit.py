@@ -4,61 +4,124 @@ A receipt is settled last, and each step before that gives the same result when 
 restart interrupts is finished afterwards, and uses one attempt.
 """
 
-from collections.abc import Collection
+import contextlib
+import logging
+from collections.abc import Callable, Collection
 
 from autograder.course.exchange.receiving import collect
-from autograder.course.exchange.returning import grant_on, keep_returned, without_hand_marks
+from autograder.course.exchange.returning import keep_returned, without_hand_marks
 from autograder.course.feedback import plain_pages
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import CourseError
+from autograder.gradebook.history import noted
+from autograder.model.assignment import Assignment
+from autograder.model.history import Action
+from autograder.model.standing import Standing
 from autograder.store.course import Course
-from autograder.store.receipts import Receipt, attempts_left, receipts_of, senders
-from autograder.store.returned import Grant
+from autograder.store.hand_ins import finish_placing
+from autograder.store.receipts import Fate, Receipt, attempts_left, drafts_of, receipts_of, senders
+from autograder.store.returned import Grant, KeptFeedback, read_grant
+from autograder.store.work_history import time_of
+
+log = logging.getLogger(__name__)
 
 
 def unfinished(course: Course) -> set[tuple[str, str]]:
-    """The assignment and student of each hand-in that has not been dealt with."""
-    receipts = (receipt for student in senders(course) for receipt in receipts_of(course, student))
-    return {(receipt.assignment, receipt.student) for receipt in receipts if receipt.outcome == "waiting"}
+    """The assignment and student of each hand-in that has not been dealt with. For when the site starts."""
+    found = set()
+    for student in senders(course):
+        with contextlib.suppress(OSError, CourseError):
+            _mend(course, student)
+        receipts = receipts_of(course, student)
+        found |= {(each.assignment, student) for each in receipts if each.outcome == "waiting"}
+        for assignment_id in {each.assignment for each in receipts}:
+            if _is_to_be_graded(course, assignment_id, student) and _is_ungraded(
+                course, assignment_id, student
+            ):
+                found.add((assignment_id, student))
+    return found
 
 
-def deal_with_arrivals(course: Course, assignment_id: str, students: Collection[str], engine: Runner) -> None:
-    histories = {student: receipts_of(course, student, assignment_id) for student in students}
-    waiting = [
-        receipt for history in histories.values() for receipt in history if receipt.outcome == "waiting"
-    ]
-    collect(course, assignment_id, {receipt.student for receipt in waiting})
-    if not course.settings.hub.grade_on_submit:
-        for receipt in waiting:
-            receipt.settle(course, "kept")
-    elif waiting:
-        entitled = {student for student, history in histories.items() if attempts_left(course, history)}
-        with course.lock(assignment_id, students):
-            _grade(course, assignment_id, waiting, entitled, engine)
-
-
-def _grade(
-    course: Course, assignment_id: str, waiting: list[Receipt], entitled: set[str], engine: Runner
+def deal_with_arrivals(
+    course: Course,
+    assignment_id: str,
+    students: Collection[str],
+    engine: Runner,
+    done: Callable[[Collection[str]], object] = lambda _: None,
 ) -> None:
-    results = grade(course, assignment_id, engine, {receipt.student for receipt in waiting})
-    assignment, now = course.assignment(assignment_id), standings(course, assignment_id, results)
-    for receipt in waiting:
-        standing = now.get(receipt.student)
-        if standing is None or standing.status == "held":
-            receipt.settle(course, "held")
-        elif course.submission(receipt.student, assignment_id).timestamp != receipt.time:
-            receipt.settle(course, "replaced")
-        elif not standing.is_graded:
-            raise CourseError(f"{assignment_id} was edited while it was being graded.")
-        elif receipt.student not in entitled:
-            receipt.settle(course, "graded")
-        else:
-            # Figures cost far more than grading, so they are drawn when the page is opened.
-            pages = plain_pages(assignment, without_hand_marks(assignment, standing))
-            granted = grant_on(course, assignment_id, standing) or Grant(
-                timestamp=receipt.time, autograded_only=True
+    """For any change of these students' work. `done` is told of each group that is finished."""
+    collect(course, assignment_id, [s for s in students if _waiting(course, s, assignment_id)])
+    left = set(students)
+    if to_grade := [student for student in students if _is_to_be_graded(course, assignment_id, student)]:
+        for results in [grade(course, assignment_id, engine, to_grade)]:
+            assignment, now = course.assignment(assignment_id), standings(course, assignment_id, results)
+            for student, result in results.items():
+                with course.handing_in():
+                    for receipt in _waiting(course, student, assignment_id):
+                        if fate := _fate(course, assignment, receipt, now.get(student)):
+                            receipt.settle(course, fate)
+                        elif result.timestamp == receipt.time:
+                            raise CourseError(f"{assignment_id} was edited while it was being graded.")
+            left -= results.keys()
+            done(list(results))
+    for student in left:
+        with course.handing_in():
+            for receipt in _waiting(course, student, assignment_id):
+                receipt.settle(course, "kept")
+
+
+def _fate(course: Course, assignment: Assignment, receipt: Receipt, standing: Standing | None) -> Fate | None:
+    """None if this work has not been graded yet."""
+    student, kept = receipt.student, KeptFeedback(course, receipt.student, assignment.id, receipt.time)
+    if time_of(course, course.submitted(student, assignment.id)) != receipt.time:
+        return "returned" if kept.grant and kept.grant.autograded_only else "replaced"
+    if not course.settings.hub.grade_on_submit or standing is None or standing.status in ("excused", "given"):
+        return "kept"
+    if standing.status == "held":
+        return "held"
+    if not (standing.is_graded and standing.result and standing.result.timestamp == receipt.time):
+        return None
+    if not attempts_left(course, receipts_of(course, student, assignment.id)):
+        return "graded"
+    if kept.grant is None:
+        kept.save_standing(shown := without_hand_marks(assignment, standing))
+        kept.set_unopened(True)
+        # Figures cost far more than grading, so they are drawn when the page is opened.
+        granted = Grant(timestamp=receipt.time, autograded_only=True)
+        keep_returned(course, assignment.id, student, granted, plain_pages(assignment, shown))
+    return "returned"
+
+
+def _waiting(course: Course, student: str, assignment_id: str) -> list[Receipt]:
+    return [each for each in receipts_of(course, student, assignment_id) if each.outcome == "waiting"]
+
+
+def _is_to_be_graded(course: Course, assignment_id: str, student: str) -> bool:
+    """Also where work that has been returned counts again, so that its feedback comes back."""
+    if not (folder := course.submitted(student, assignment_id)).exists():
+        return False
+    is_returned = read_grant(course, student, assignment_id, time_of(course, folder))
+    return course.settings.hub.grade_on_submit or is_returned is not None
+
+
+def _is_ungraded(course: Course, assignment_id: str, student: str) -> bool:
+    """Whether the last grading was of other work. It reads no result, since a large class has thousands."""
+    graded = time_of(course, course.autograded(student, assignment_id))
+    return graded is not None and graded != time_of(course, course.submitted(student, assignment_id))
+
+
+def _mend(course: Course, student: str) -> None:
+    """Finish what a crash cut short, and tell staff of each damaged receipt once."""
+    with course.handing_in():
+        receipts = receipts_of(course, student)
+        for assignment_id in {each.assignment for each in (*receipts, *drafts_of(course, student))}:
+            finish_placing(course, student, assignment_id)
+        for receipt in (each for each in receipts if each.is_damaged):
+            log.warning(
+                "The receipt in %s was damaged. Its work is safe.", course.shown(receipt.folder(course))
             )
-            keep_returned(course, assignment_id, receipt.student, granted, pages)
-            receipt.settle(course, "returned")
+            what = "Made a damaged receipt again from its folder"
+            with noted(course, receipt.assignment, Action(what, student)):
+                receipt.settle(course, receipt.outcome)

@@ -1,18 +1,32 @@
 """One assignment as one student sees it, with the sentences that tell them where they stand."""
 
+import contextlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
+from autograder.course.exchange.answer_names import answer_names
+from autograder.course.exchange.choosing import just_undone, why_not_undo
 from autograder.course.exchange.handing_out import Handout
-from autograder.course.exchange.returning import Feedback, feedback_of
+from autograder.course.exchange.receiving import open_question
+from autograder.course.exchange.returning import Feedback, all_feedback, foremost
+from autograder.course.standing import standings
+from autograder.errors import CourseError
+from autograder.gradebook.book import Book, read_book
 from autograder.gradebook.connection import reading
-from autograder.gradebook.deadlines import Deadlines, read_deadlines
-from autograder.reports.pages import counted, duration
+from autograder.gradebook.deadlines import Deadlines, deadlines_in
+from autograder.model.standing import Standing
+from autograder.reports.pages import counted, duration, number
 from autograder.store.course import Course
-from autograder.store.lateness import Lateness, policy_in_words
+from autograder.store.lateness import policy_in_words
 from autograder.store.receipts import Receipt, attempts_left, receipts_of
+from autograder.store.returned import read_grant
 from autograder.store.times import from_stored, in_words, to_stored
+from autograder.store.work_history import Work, WorkHistory, work_history
+
+# A tone, which is "good", "warn" or "info", and a sentence.
+Line = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -31,29 +45,76 @@ class Overview:
         return bool(self._deadlines.extension(self.student))
 
     @cached_property
-    def receipts(self) -> list[Receipt]:
-        return receipts_of(self.course, self.student, self.id)
+    def history(self) -> WorkHistory:
+        return work_history(self.course, self.student, self.id)
 
     @cached_property
     def has_work(self) -> bool:
-        """It may have come through the LMS, with no receipt."""
-        return bool(self.receipts) or self.course.submitted(self.student, self.id).exists()
+        return self.course.submitted(self.student, self.id).exists()
 
     @cached_property
     def feedback(self) -> Feedback | None:
-        return feedback_of(self.course, self.id, self.student)
+        return None if self.ruled else foremost(self._feedback)
+
+    def feedback_on(self, work: Work) -> Feedback | None:
+        return next((each for each in self._feedback if each.timestamp == work.time), None)
+
+    def feedback_named(self, name: str) -> Feedback | None:
+        return next((each for each in self._feedback if each.name == name), None)
+
+    @cached_property
+    def ruled(self) -> Standing | None:
+        """Their standing, if they are excused or have been given a score."""
+        if self.student not in self._book.rulings:
+            return None
+        standing = standings(self.course, self.id, [self.student]).get(self.student)
+        return standing if standing and standing.status in ("excused", "given") else None
 
     @property
+    def ruling_in_words(self) -> str:
+        if self.ruled is None:
+            return ""
+        if self.ruled.status == "given":
+            return f"Staff gave you {number(self.ruled.total)} of {number(self.ruled.out_of)}."
+        return (
+            "You are excused from this assignment. It is not a zero, and nothing that you hand in counts "
+            "unless staff withdraw that."
+        )
+
+    @cached_property
     def attempts_left(self) -> int | None:
         """None if the course gives no instant feedback."""
-        return (
-            attempts_left(self.course, self.receipts) if self.course.settings.hub.feedback_attempts else None
-        )
+        if not self.course.settings.hub.feedback_attempts:
+            return None
+        return attempts_left(self.course, self._receipts)
+
+    @property
+    def attempts_in_words(self) -> str:
+        if self.attempts_left is None or self.ruled or not self.handout.is_open:
+            return ""
+        if not self.attempts_left:
+            return "No instant feedback is left, but you can still hand in."
+        return f"{counted(self.attempts_left, 'attempt')} with instant feedback left."
 
     @property
     def is_being_graded(self) -> bool:
         """Whether feedback is on its way."""
-        return bool(self.attempts_left and self.receipts and self.receipts[-1].outcome == "waiting")
+        is_waiting = any(receipt.outcome == "waiting" for receipt in self._receipts)
+        return bool(self.attempts_left and is_waiting and not self.ruled)
+
+    @property
+    def can_undo(self) -> bool:
+        return not why_not_undo(self.course, self.history)
+
+    @property
+    def undone(self) -> Receipt | None:
+        """The hand-in that they may put back."""
+        return just_undone(self.history)
+
+    @cached_property
+    def question(self) -> Receipt | None:
+        """The work that counts only if they insist."""
+        return open_question(self.course, self.student, self.id, self.history)
 
     @property
     def late_now(self) -> str:
@@ -62,68 +123,136 @@ class Overview:
     @property
     def late_policy(self) -> str:
         policy = policy_in_words(self.course.settings.late)
-        return f"{policy.capitalize()}." if policy and self.due else ""
+        return f"{policy.capitalize()}." if policy and self.due and not self.ruled else ""
 
     @property
     def summary(self) -> str:
+        closes = self.handout.closes and in_words(self.handout.closes)
+        if self.ruled:
+            return self.ruling_in_words
+        if not self.handout.is_open:
+            return f"Closed {closes}." if closes else "Closed."
         due = f"Due {in_words(self.due)}{', with your extension' * self.is_extended}." if self.due else ""
-        left = (
-            ""
-            if self.attempts_left is None
-            else f"{counted(self.attempts_left, 'attempt')} with feedback left."
-        )
-        return " ".join(filter(None, (due, self.late_policy, left)))
+        until = f"It takes work until {closes}." if closes else ""
+        return " ".join(filter(None, (due, self.late_policy, until, self.attempts_in_words)))
 
-    def lateness(self, timestamp: datetime) -> str:
-        """Such as "3 hours late, which costs 10% of the points", or ""."""
-        late: Lateness = self._deadlines.lateness(self.student, timestamp)
-        if not late.by:
+    def lateness(self, timestamp: datetime | None) -> str:
+        """Such as "3 hours late, which costs 10% of the points", or "". None is the work that counts."""
+        late = self._deadlines.lateness(self.student, timestamp)
+        if not late.by or self.ruled:
             return ""
         percent = late.penalty(self.course.settings.late, 100)
         cost = f", which costs {percent:g}% of the points" if percent else ""
-        return f"{duration(late.by)} late{cost if late.days else ', within the grace period'}"
+        by = "marked" if late.assumed else duration(late.by)
+        return f"{by} late{cost if late.days else ', within the grace period'}"
 
-    def receipt_lines(self, receipt: Receipt, is_repeat: bool = False) -> list[tuple[str, str]]:
-        """What arrived. Each sentence comes after its tone: "good", "warn" or "info"."""
-        time = in_words(from_stored(receipt.time, self.course.settings.zone))
-        names = ", ".join(f"{name}.ipynb" for name in receipt.notebooks)
-        lines = [("good", f"Received {names} on {time}.")]
-        if is_repeat:
-            lines = [("warn", f"This is the same work that you handed in on {time}. That hand-in stands.")]
-        if late := self.lateness(receipt.time):
-            lines.append(("warn", f"It is {late}."))
-        elif self.due:
-            lines.append(("good", "It is on time."))
-        if receipt.absent:
-            lines.append(("warn", f"Not included: {', '.join(f'{name}.ipynb' for name in receipt.absent)}."))
-        if receipt.blank:
-            lines.append(
-                ("warn", f"{counted(len(receipt.blank), 'answer')} left blank: {', '.join(receipt.blank)}.")
+    def is_late(self, work: Work) -> bool:
+        return bool((work.time or work.key == self.history.counting_key) and self.lateness(work.time))
+
+    def named(self, answers: Iterable[str]) -> list[str]:
+        return [self._names.get(name, name) for name in answers]
+
+    def blank_lines(self, blank: list[str]) -> list[Line]:
+        words = f"{counted(len(blank), 'answer')} left blank: {', '.join(self.named(blank))}."
+        return [("warn", words)] if blank else []
+
+    def doubts(self, draft: Receipt) -> list[str]:
+        """What would be lost if this work counted."""
+        doubts = []
+        if draft.loses:
+            absent = f"It lacks {_files(draft.absent)}. " if draft.absent else ""
+            doubts.append(
+                f"{absent}It leaves blank {counted(len(draft.loses), 'answer')} that you have handed in "
+                f"before: {', '.join(self.named(draft.loses))}."
             )
+        if draft.makes_late:
+            late = self.lateness(draft.time) or "late"
+            doubts.append(f"The work that counts now was in time. This would take its place, and is {late}.")
+        return doubts
+
+    def receipt_lines(self, work: Work, is_repeat: bool = False) -> list[Line]:
+        """What arrived, and what becomes of it."""
+        receipt, counts = work.receipt, work.key == self.history.counting_key
+        lines = [self._arrival_line(work, is_repeat)]
+        if (work.time or counts) and (late := self.lateness(work.time)):
+            lines.append(("warn", f"It is {late}."))
+        elif self.due and work.time and not self.ruled:
+            lines.append(("good", "It is on time."))
+        if receipt and receipt.passed_over:
+            others = ", ".join(receipt.passed_over)
+            lines.append(("warn", f"{', '.join(receipt.taken)} is what is graded, and not {others}."))
+        if receipt and receipt.absent:
+            lines.append(("warn", f"Not included: {_files(receipt.absent)}."))
+        lines += self.blank_lines(receipt.blank if receipt else [])
+        if counts and self.history.is_chosen and not (receipt and receipt.by_staff):
+            lines.append(("info", "Staff chose this as the work that counts."))
         if is_repeat and self.attempts_left:
             lines.append(("info", "No attempt was used."))
-        elif not is_repeat and (sentence := self._what_happens_next(receipt)):
+        elif not is_repeat and (sentence := self._what_happens_next(work, counts)):
             lines.append(("info", sentence))
         return lines
 
-    def _what_happens_next(self, receipt: Receipt) -> str:
-        if receipt.outcome == "returned" and self.feedback is None:
-            return "Staff are grading this assignment again. Your feedback will be back when they have."
-        if self.attempts_left is None or receipt.outcome == "returned":
+    def _arrival_line(self, work: Work, is_repeat: bool) -> Line:
+        on = f" on {in_words(from_stored(work.time, self.course.settings.zone))}" if work.time else ""
+        if is_repeat:
+            return "warn", f"This is the same work that you handed in{on or ' before'}. That hand-in stands."
+        if work.receipt:
+            names = ", ".join(work.receipt.taken) or _files(work.receipt.notebooks)
+            if work.receipt.by_staff:
+                return "good", f"Staff uploaded {names} for you, as handed in{on}."
+            return "good", f"Received {names}{on}."
+        if work.is_changed_by_staff:
+            return (
+                "good",
+                f"Staff have changed the files or the time of your work. It stands as handed in{on}.",
+            )
+        return "good", f"Your work was handed in{on} outside this site."
+
+    def _what_happens_next(self, work: Work, counts: bool) -> str:
+        outcome = work.receipt.outcome if work.receipt else "kept"
+        if not counts:
+            why = {"undone": "You undid it, so it used no attempt. ", "replaced": "It used no attempt. "}
+            return f"{why.get(outcome, '')}It does not count."
+        if self.ruled:
+            return self.ruling_in_words
+        if self.feedback_on(work):
             return ""
-        if receipt.outcome == "replaced":
-            return "Newer work came before it was graded, so it used no attempt."
-        if self.feedback and self.feedback.timestamp == receipt.time:
+        if read_grant(self.course, self.student, self.id, work.time):
+            return "It is being graded again. Your feedback will be back when that is done."
+        if self.attempts_left is None:
             return ""
-        if receipt.outcome == "held":
+        if outcome == "held":
             return "It is waiting for staff to grade it. That is not a zero, and it used no attempt."
-        if receipt.outcome == "waiting" and self.attempts_left:
+        if outcome == "waiting" and self.attempts_left:
             return (
                 f"Feedback is on its way, and uses an attempt. You will have {self.attempts_left - 1} left."
             )
         return "It gets no instant feedback. The marks come when staff return them."
 
     @cached_property
-    def _deadlines(self) -> Deadlines:
+    def _receipts(self) -> list[Receipt]:
+        return receipts_of(self.course, self.student, self.id)
+
+    @cached_property
+    def _feedback(self) -> list[Feedback]:
+        return all_feedback(self.course, self.id, self.student)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        # A master that is half edited must not cost a student their receipt.
+        with contextlib.suppress(CourseError, LookupError, TypeError):
+            return answer_names(self.course.assignment(self.id))
+        return {}
+
+    @cached_property
+    def _book(self) -> Book:
         with reading(self.course) as db:
-            return read_deadlines(self.course, db, self.id)
+            return read_book(db, self.id, students=())
+
+    @cached_property
+    def _deadlines(self) -> Deadlines:
+        return deadlines_in(self.course, self._book)
+
+
+def _files(notebooks: list[str]) -> str:
+    return ", ".join(f"{name}.ipynb" for name in notebooks)

@@ -1,20 +1,29 @@
-"""Takes a student's work. It goes to received/, which is the record, and then to submitted/, to be graded."""
+"""Takes a student's work. It is kept in received/, and has its receipt once it is in submitted/."""
 
 import logging
-import secrets
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from autograder.course.exchange.arrival import Arrival, look_over
+from autograder.course.exchange.choosing import Refused, just_undone, put_back
 from autograder.course.exchange.handing_out import read_handout
-from autograder.errors import Held
+from autograder.errors import CourseError, Held
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import read_deadlines
+from autograder.gradebook.history import noted
+from autograder.gradebook.people import departed_ids, read_person
+from autograder.model.assignment import Assignment
+from autograder.model.history import Action
 from autograder.store.course import Course
-from autograder.store.hand_ins import HandIn, store
-from autograder.store.receipts import Receipt, flush, keep, receipts_of, senders
+from autograder.store.hand_ins import finish_placing, place, superseded
+from autograder.store.receipts import Receipt, discard, drafts_of, keep, new_name, receipts_of, senders
+from autograder.store.times import from_stored, in_words, to_stored
+from autograder.store.work_history import Work, WorkHistory, time_of, work_history, work_of
 from autograder.submission.archive import MAX_DEPTH, is_litter
-from autograder.submission.arrival import Arrival, look_over, work_digest
 from autograder.submission.files import MAX_BYTES, RECEIPT_FILES, Submission, is_named_as_notebook
+from autograder.submission.same_work import work_digest
 
 log = logging.getLogger(__name__)
 
@@ -29,66 +38,239 @@ TOO_LARGE = (
 )
 # For a browser or a program to apply before a long upload.
 LIMITS = {"bytes": MAX_BYTES, "files": MAX_FILES, "words": TOO_LARGE}
+# Within this, work that the student was asked about keeps the time at which they sent it.
+TIME_TO_ANSWER = timedelta(hours=1)
+# In place of a question's key, from a program that cannot ask.
+WHATEVER_THE_DOUBT = "yes"
 
 
-class Refused(Exception):
-    """Nothing was stored. The message is for the student."""
+class Doubted(Exception):
+    """The work is kept as a draft, and counts only if the student insists with its key."""
+
+    def __init__(self, draft: Receipt) -> None:
+        self.draft = draft
 
 
 class Received(NamedTuple):
-    receipt: Receipt
-    # It is the same work as last time, so that receipt and its time stand.
+    work: Work
+    # It is the same work as counted already, so that hand-in and its time stand.
     is_repeat: bool
 
 
-def receive(course: Course, assignment_id: str, student: str, files: Mapping[str, bytes]) -> Received:
-    """`files` are by path, and untrusted. When this returns, the work is on disk."""
-    now = datetime.now(UTC).replace(tzinfo=None)
-    handout = read_handout(course, assignment_id)
-    if handout is None or not handout.is_open:
-        raise Refused(f"{assignment_id} is not taking work. Ask your instructor.")
-    submission = Submission(_own_files(files))
-    arrival = _look_over(course, assignment_id, submission)
-    receipt = Receipt(
+def receive(
+    course: Course, assignment_id: str, student: str, files: Mapping[str, bytes], insist: str = ""
+) -> Received:
+    """`files` are by path, and untrusted. If this returns, they count. If it raises, the old work stands."""
+    now, reader = to_stored(datetime.now(UTC)), _Reader(course, assignment_id)
+    if (handout := read_handout(course, assignment_id, student)) is None:
+        raise Refused(_not_taking_work(assignment_id))
+    files = _own_files(files)
+    arrival, digest = reader.look_over(files), reader.digest(files)
+    with course.handing_in():
+        finish_placing(course, student, assignment_id)
+    history = work_history(course, student, assignment_id)
+    asked = open_question(course, student, assignment_id, history)
+    if asked and reader.digest(asked.files(course)) != digest:
+        asked = None
+    if not (handout.is_open or asked):
+        raise Refused(_not_taking_work(assignment_id))
+    old = history.counting.files(course) if history.counting else {}
+    if history.counting and reader.digest(old) == digest:
+        return Received(history.counting, is_repeat=True)
+    if (undone := just_undone(history)) and reader.digest(undone.files(course)) == digest:
+        put_back(course, assignment_id, student, undone.key)
+        return Received(work_of(course, undone), is_repeat=False)
+    receipt = _new_receipt(student, assignment_id, asked.time if asked else now, files, arrival)
+    receipt.replaces = history.counting_key
+    if history.counting:
+        receipt.loses = reader.lost(old, arrival)
+        receipt.makes_late = _makes_late(course, receipt, history.counting.time)
+    _refuse_too_many([*history.receipts, receipt])
+    is_asked_already = asked and (asked.loses, asked.makes_late) == (receipt.loses, receipt.makes_late)
+    receipt = asked if asked and is_asked_already else receipt
+    with course.handing_in():
+        _refuse_if_gone(course, student, assignment_id)
+        if work_history(course, student, assignment_id).counting_key != history.counting_key:
+            raise Refused("The work that counts changed while this was arriving. Look, and send it again.")
+        if not is_asked_already:
+            _keep_draft(course, receipt, files)
+        if (receipt.loses or receipt.makes_late) and insist not in (WHATEVER_THE_DOUBT, receipt.key):
+            raise Doubted(receipt)
+        place(course, student, assignment_id, work_of(course, receipt).to_place(course))
+    return Received(work_of(course, receipt), is_repeat=False)
+
+
+def open_question(course: Course, student: str, assignment_id: str, history: WorkHistory) -> Receipt | None:
+    """The draft that the student has been asked about. It is void once other work counts."""
+    since = to_stored(datetime.now(UTC)) - TIME_TO_ANSWER
+    for draft in drafts_of(course, student, assignment_id):
+        if (
+            (draft.loses or draft.makes_late)
+            and draft.replaces == history.counting_key
+            and draft.time > since
+        ):
+            return draft
+    return None
+
+
+def drop_drafts(course: Course, student: str, assignment_id: str) -> None:
+    with course.handing_in():
+        finish_placing(course, student, assignment_id)
+        for draft in drafts_of(course, student, assignment_id):
+            discard(course, draft)
+
+
+def check(course: Course, assignment_id: str, files: Mapping[str, bytes]) -> Arrival:
+    """What a receipt would say of these files. Nothing is stored."""
+    return _Reader(course, assignment_id).look_over(_own_files(files))
+
+
+def upload_for(
+    course: Course, assignment_id: str, student: str, files: Mapping[str, bytes], time: datetime | None = None
+) -> Receipt:
+    """For staff. It counts whatever its time, is taken after the close, and uses no attempt."""
+    if time and time > datetime.now(UTC):
+        raise CourseError(f"{in_words(time)} is still to come. Give the time at which the work reached you.")
+    stored = to_stored(time or datetime.now(UTC))
+    what = f"Uploaded work for them, as of {in_words(from_stored(stored, course.settings.zone))}"
+    try:
+        files = _own_files(files)
+        receipt = _new_receipt(student, assignment_id, stored, files, check(course, assignment_id, files))
+        receipt.outcome, receipt.by_staff = "kept", True
+        with course.handing_in():
+            _refuse_if_gone(course, student, assignment_id)
+            # Feedback is returned on the work of one time, so no two hand-ins may share theirs.
+            while receipt.time in {work.time for work in work_history(course, student, assignment_id).works}:
+                receipt.time += timedelta(microseconds=1)
+            with noted(course, assignment_id, Action(what, student)):
+                _keep_draft(course, receipt, files)
+                place(
+                    course, student, assignment_id, work_of(course, receipt).to_place(course), is_chosen=True
+                )
+    except Refused as refused:
+        raise CourseError(f"Nothing was uploaded. {refused}") from None
+    return receipt
+
+
+def collect(course: Course, assignment_id: str, students: Iterable[str] | None = None) -> None:
+    """Put each student's last hand-in in submitted/ if nothing is there, or if it has never been there."""
+    for student in senders(course) if students is None else students:
+        with course.handing_in():
+            finish_placing(course, student, assignment_id)
+            standing = [r for r in receipts_of(course, student, assignment_id) if r.outcome != "undone"]
+            if standing and _is_uncollected(course, standing[-1]):
+                place(course, student, assignment_id, work_of(course, standing[-1]).to_place(course))
+
+
+def _is_uncollected(course: Course, receipt: Receipt) -> bool:
+    if not (folder := course.submitted(receipt.student, receipt.assignment)).exists():
+        return True
+    # Only the receipts of earlier versions, which do not say what they replace, came before their work.
+    if receipt.replaces is not None or receipt.outcome != "waiting":
+        return False
+    kept = superseded(course, receipt.student, receipt.assignment).glob("[!.]*/")
+    is_newer = (time_of(course, folder) or datetime.min) < receipt.time
+    return is_newer and all(time_of(course, each) != receipt.time for each in kept)
+
+
+class _Reader:
+    """Reads work as the grader will. A master that is half edited must not turn a student away."""
+
+    def __init__(self, course: Course, assignment_id: str) -> None:
+        self._course, self._id = course, assignment_id
+        self._assignment: Assignment | None = None
+        try:
+            assignment = course.assignment(assignment_id)
+            _ = assignment.questions
+            self._assignment = assignment
+        except Exception:
+            log.exception("A hand-in of %s could not be looked over", assignment_id)
+
+    def digest(self, files: Mapping[str, bytes]) -> str:
+        return work_digest(self._assignment, self._submission(files))
+
+    def look_over(self, files: Mapping[str, bytes]) -> Arrival:
+        submission = self._submission(files)
+        if self._assignment:
+            editable = (
+                (p, self._course.release(self._id) / p) for p in self._assignment.options.editable_files
+            )
+            to_fill_in = {path: file.read_bytes() for path, file in editable if file.is_file()}
+            try:
+                return look_over(self._assignment, submission, to_fill_in)
+            except Held as held:
+                raise Refused(str(held)) from None
+            except Exception:
+                log.exception("A hand-in of %s could not be looked over", self._id)
+                self._assignment = None
+        if not (paths := list(filter(is_named_as_notebook, submission.unpacked.files))):
+            raise Refused("There is no notebook in what you sent.")
+        return Arrival([PurePosixPath(path).stem for path in paths], [], paths, [], [], [], [])
+
+    def lost(self, old: Mapping[str, bytes], new: Arrival) -> list[str]:
+        try:
+            return new.lost_since(self.look_over(old))
+        except Refused:
+            return []
+
+    def _submission(self, files: Mapping[str, bytes]) -> Submission:
+        return Submission(
+            {path: data for path, data in files.items() if not self._course.config.ignores(path)}
+        )
+
+
+def _new_receipt(
+    student: str, assignment_id: str, time: datetime, files: Mapping[str, bytes], arrival: Arrival
+) -> Receipt:
+    return Receipt(
         student=student,
-        name=f"{student}+{assignment_id}+{now:%Y%m%dT%H%M%S.%f}+{secrets.token_hex(4)}",
         assignment=assignment_id,
-        time=now,
-        digest=work_digest(submission),
-        size=sum(map(len, submission.files.values())),
-        **arrival._asdict(),
+        name=new_name(student, assignment_id, time),
+        time=time,
+        size=sum(map(len, files.values())),
+        replaces="",
+        **{name: value for name, value in arrival._asdict().items() if name in Receipt.model_fields},
     )
-    history = receipts_of(course, student, assignment_id)
-    if history and history[-1].digest == receipt.digest:
-        collect(course, assignment_id, [student])
-        if course.submission(student, assignment_id).timestamp == history[-1].time:
-            return Received(history[-1], is_repeat=True)
-    if len(history) >= MAX_HAND_INS or sum(each.size for each in (*history, receipt)) > MAX_BYTES_IN_ALL:
+
+
+def _keep_draft(course: Course, receipt: Receipt, files: Mapping[str, bytes]) -> None:
+    """A student has one at most, so questions that are never answered cannot fill the disk."""
+    drop_drafts(course, receipt.student, receipt.assignment)
+    keep(course, receipt, files, as_draft=True)
+
+
+def _makes_late(course: Course, receipt: Receipt, old_time: datetime | None) -> bool:
+    try:
+        with reading(course) as db:
+            deadlines = read_deadlines(course, db, receipt.assignment)
+    except CourseError:
+        log.exception("The due date of %s could not be read", receipt.assignment)
+        return False
+    old, new = (deadlines.lateness(receipt.student, time) for time in (old_time, receipt.time))
+    return bool((new.by and not old.by) or (new.days and not old.days))
+
+
+def _not_taking_work(assignment_id: str) -> str:
+    return f"{assignment_id} is not taking work. Ask your instructor."
+
+
+def _refuse_if_gone(course: Course, student: str, assignment_id: str) -> None:
+    """Either may have been renamed or removed while the work was arriving."""
+    with reading(course) as db:
+        has_folder = course.submitted(student, assignment_id).exists()
+        is_known = read_person(db, student) or (has_folder and student not in departed_ids(db))
+    if not is_known:
+        raise Refused(f"{student} is not on the roster.")
+    if not course.source(assignment_id).is_dir():
+        raise Refused(f"The course no longer has {assignment_id}. Look in the list of assignments.")
+
+
+def _refuse_too_many(receipts: list[Receipt]) -> None:
+    if len(receipts) > MAX_HAND_INS or sum(each.size for each in receipts) > MAX_BYTES_IN_ALL:
         raise Refused(
             f"An assignment takes {MAX_HAND_INS} hand-ins from you, or {MAX_BYTES_IN_ALL >> 20:,} MB in all. "
             "Ask your instructor."
         )
-    keep(course, receipt, submission.files)
-    _place(course, receipt, submission.files)
-    return Received(receipt, is_repeat=False)
-
-
-def collect(course: Course, assignment_id: str, students: Iterable[str] | None = None) -> list[Receipt]:
-    """Put each student's last hand-in in submitted/, if it is not there. Returns those that were not."""
-    placed = []
-    for student in senders(course) if students is None else students:
-        for receipt in receipts_of(course, student, assignment_id)[-1:]:
-            current = course.submission(student, assignment_id).timestamp
-            if not (current and current >= receipt.time):
-                _place(course, receipt, receipt.files(course))
-                placed.append(receipt)
-    return placed
-
-
-def _place(course: Course, receipt: Receipt, files: dict[str, bytes]) -> None:
-    with course.handing_in():
-        store(course, receipt.student, receipt.assignment, HandIn(files, receipt.time))
-    flush(course.submitted(receipt.student, receipt.assignment))
 
 
 def _own_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -111,16 +293,3 @@ def _own_files(files: Mapping[str, bytes]) -> dict[str, bytes]:
     if both := own.keys() & {str(folder) for name in own for folder in PurePosixPath(name).parents}:
         raise Refused(f"{min(both)[:100]!r} is both a file and a folder. Rename one.")
     return own
-
-
-def _look_over(course: Course, assignment_id: str, submission: Submission) -> Arrival:
-    try:
-        return look_over(course.assignment(assignment_id), submission)
-    except Held as held:
-        raise Refused(str(held)) from None
-    except Exception:
-        # A master that is half edited must not turn a student away at the deadline.
-        log.exception("A hand-in of %s could not be looked over", assignment_id)
-    if not (notebooks := list(filter(is_named_as_notebook, submission.unpacked.files))):
-        raise Refused("There is no notebook in what you sent.")
-    return Arrival([PurePosixPath(path).stem for path in notebooks], absent=[], blank=[])

@@ -1,7 +1,6 @@
 """Returns feedback. What is returned is the right to read it: the page always has today's marks."""
 
 import contextlib
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -11,20 +10,22 @@ from autograder.course.feedback import pages_of
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import CourseError
+from autograder.gradebook.connection import writing
+from autograder.gradebook.history import note, noted
 from autograder.model.assignment import Assignment
+from autograder.model.history import Action
 from autograder.model.standing import Mark, Standing
 from autograder.model.versions import digest
 from autograder.store.course import Course
-from autograder.store.returned import Grant, read_grant, save_grant, save_pages, saved_version
+from autograder.store.returned import Grant, KeptFeedback, about, as_json, grants_of, read_grant
+from autograder.store.work_history import time_of
 
-# A class's pages are made a few at a time, with a pause in which others can take the course's lock.
-_AT_A_TIME = 8
-_SECONDS_FOR_OTHERS = 0.1
 _WHY_LEFT_OUT = {
     "ungraded": "not graded yet",
     "held": "held",
     "pending": "awaiting marking",
     "excused": "excused",
+    "given": "given a score that they can already see",
 }
 
 
@@ -43,92 +44,119 @@ class Returned(NamedTuple):
 
 @dataclass(frozen=True)
 class Feedback:
-    """What one student may read now."""
+    """What one student may read now of the feedback on one hand-in."""
 
-    # When the work that it is about was handed in, in UTC without a zone.
+    # When that work was handed in, in UTC without a zone.
     timestamp: datetime | None
     # Changes whenever its pages should.
     version: str
-    # Only what the student may see. None once they have handed in newer work: the last pages then stay.
+    # Only what the student may see. None where the work no longer counts.
     standing: Standing | None
+    # It came at once, and they have not asked to see it. Until then no page shows its marks.
+    is_unopened: bool = False
+
+    @property
+    def name(self) -> str:
+        return about(self.timestamp)
 
 
 def return_feedback(
     course: Course, assignment_id: str, students: Iterable[str] | None = None, autograded_only: bool = False
 ) -> Returned:
-    """Let students read the feedback on their present work.
+    """Let students read the feedback on their present work. It never hides what they can already read.
 
     With `autograded_only` it need not be marked yet, and they see no marker's mark or comment.
     """
-    returned = Returned([], {})
+    returned, new = Returned([], {}), []
     for student, standing in standings(course, assignment_id, students).items():
         if standing.status == "complete" or (autograded_only and standing.is_graded):
-            grant(course, assignment_id, standing, autograded_only)
             returned.students.append(student)
+            kept = KeptFeedback(course, student, assignment_id, _timestamp(standing))
+            if not (old := kept.grant) or kept.is_unopened or (old.autograded_only and not autograded_only):
+                new.append(standing)
         elif standing.status != "missing":
             returned.left_out[student] = _WHY_LEFT_OUT[standing.status]
+    if new:
+        _grant_all(course, course.assignment(assignment_id), new, autograded_only)
     return returned
-
-
-def grant(course: Course, assignment_id: str, standing: Standing, autograded_only: bool) -> None:
-    """It never hides what the student can already read."""
-    old = grant_on(course, assignment_id, standing)
-    if old is None or (old.autograded_only and not autograded_only):
-        new = Grant(timestamp=_timestamp(standing), autograded_only=autograded_only)
-        save_grant(course, standing.student, assignment_id, new)
 
 
 def keep_returned(
     course: Course, assignment_id: str, student: str, granted: Grant, pages: dict[str, bytes]
 ) -> None:
     """Return these very pages. They stand until they can be made afresh."""
-    save_pages(course, student, assignment_id, _about(granted.timestamp), pages)
-    save_grant(course, student, assignment_id, granted)
+    kept = KeptFeedback(course, student, assignment_id, granted.timestamp)
+    kept.save_pages(about(granted.timestamp), pages)
+    kept.save_grant(granted)
 
 
 def grant_on(course: Course, assignment_id: str, standing: Standing) -> Grant | None:
     """The one that covers this very work."""
-    found = read_grant(course, standing.student, assignment_id) if standing.is_graded else None
-    return found if found and found.timestamp == _timestamp(standing) else None
+    return (
+        read_grant(course, standing.student, assignment_id, _timestamp(standing))
+        if standing.is_graded
+        else None
+    )
 
 
 def feedback_of(course: Course, assignment_id: str, student: str) -> Feedback | None:
-    """None, too, while the work that it is about is held or waits to be graded again."""
-    if (granted := read_grant(course, student, assignment_id)) is None:
-        return None
-    if course.submission(student, assignment_id).timestamp != granted.timestamp:
-        version = saved_version(course, student, assignment_id)
-        is_its_page = version.startswith(_about(granted.timestamp))
-        return Feedback(granted.timestamp, version, None) if is_its_page else None
-    standing = standings(course, assignment_id, [student])[student]
-    if not standing.is_graded or _timestamp(standing) != granted.timestamp:
-        return None
-    shown = _as_shown(course.assignment(assignment_id), standing, granted)
-    return Feedback(granted.timestamp, _version(shown), shown)
+    return foremost(all_feedback(course, assignment_id, student))
 
 
-def update_pages(course: Course, assignment_id: str, engine: Runner, students: list[str]) -> None:
-    """Make the pages that these students may read, where they are missing or their marks have changed."""
-    with course.lock(assignment_id, students):
-        assignment = course.assignment(assignment_id)
-        shown = {
-            student: _as_shown(assignment, standing, granted)
-            for student, standing in standings(course, assignment_id, students).items()
-            if (granted := grant_on(course, assignment_id, standing))
-        }
-        stale = {
-            s: each for s, each in shown.items() if saved_version(course, s, assignment.id) != _version(each)
-        }
-        for student, pages in pages_of(course, assignment, engine, stale) if stale else ():
-            save_pages(course, student, assignment.id, _version(stale[student]), pages)
+def foremost(feedback: list[Feedback]) -> Feedback | None:
+    """That on the work that counts, or else on the latest."""
+    return next((each for each in feedback if each.standing), feedback[-1] if feedback else None)
+
+
+def all_feedback(course: Course, assignment_id: str, student: str) -> list[Feedback]:
+    """Oldest work first. The work that counts has none while it is held or waits to be graded again."""
+    found, folder = [], course.submitted(student, assignment_id)
+    for granted in grants_of(course, student, assignment_id):
+        kept = KeptFeedback(course, student, assignment_id, granted.timestamp)
+        if folder.exists() and time_of(course, folder) == granted.timestamp:
+            standing = standings(course, assignment_id, [student]).get(student)
+            if standing and standing.is_graded and _timestamp(standing) == granted.timestamp:
+                shown = _as_shown(course.assignment(assignment_id), standing, granted)
+                found.append(Feedback(granted.timestamp, _version(shown), shown, kept.is_unopened))
+        elif last := kept.standing:
+            found.append(Feedback(granted.timestamp, _version(last), None, kept.is_unopened))
+        elif kept.version:
+            found.append(Feedback(granted.timestamp, kept.version, None, kept.is_unopened))
+    return found
 
 
 def prepare_pages(course: Course, assignment_id: str, engine: Runner, students: list[str]) -> None:
     """For a class, ahead of need. A fault is reported only when someone opens that page."""
-    with contextlib.suppress(CourseError, RuntimeError):
-        for start in range(0, len(students), _AT_A_TIME):
-            update_pages(course, assignment_id, engine, students[start : start + _AT_A_TIME])
-            time.sleep(_SECONDS_FOR_OTHERS)
+    with contextlib.suppress(CourseError, RuntimeError, OSError):
+        assignment, stale = course.assignment(assignment_id), {}
+        for student, standing in standings(course, assignment_id, students).items():
+            if granted := grant_on(course, assignment_id, standing):
+                shown = _as_shown(assignment, standing, granted)
+                if KeptFeedback(course, student, assignment_id, granted.timestamp).version != _version(shown):
+                    stale[student] = shown
+        update_pages(course, assignment, engine, stale)
+
+
+def update_pages(course: Course, assignment: Assignment, engine: Runner, shown: dict[str, Standing]) -> None:
+    for student, pages in pages_of(course, assignment, engine, shown) if shown else ():
+        result = shown[student].result
+        # Otherwise the figures may be of other work, which would be a free look at it.
+        if result and time_of(course, course.submitted(student, assignment.id)) == result.timestamp:
+            keep_shown(
+                course, KeptFeedback(course, student, assignment.id, result.timestamp), shown[student], pages
+            )
+
+
+def keep_shown(
+    course: Course, kept: KeptFeedback, shown: Standing, pages: dict[str, bytes] | None = None
+) -> None:
+    """So that it can still be read once other work counts."""
+    with course.handing_in():
+        # The hand-in may have been undone meanwhile, or the student renamed.
+        if kept.grant:
+            kept.save_standing(shown)
+            if pages:
+                kept.save_pages(_version(shown), pages)
 
 
 def without_hand_marks(assignment: Assignment, standing: Standing) -> Standing:
@@ -148,13 +176,28 @@ def _as_shown(assignment: Assignment, standing: Standing, granted: Grant) -> Sta
     return without_hand_marks(assignment, standing) if granted.autograded_only else standing
 
 
+def _version(shown: Standing) -> str:
+    return f"{about(_timestamp(shown))}-{digest({'': as_json(shown)})[:16]}"
+
+
+def _grant_all(course: Course, assignment: Assignment, new: list[Standing], autograded_only: bool) -> None:
+    what = "Posted their autograded scores" if autograded_only else "Returned their feedback"
+    actions, done = [Action(what, standing.student) for standing in new], 0
+    try:
+        with noted(course, assignment.id, *actions):
+            for standing in new:
+                granted = Grant(timestamp=_timestamp(standing), autograded_only=autograded_only)
+                kept = KeptFeedback(course, standing.student, assignment.id, granted.timestamp)
+                with course.handing_in():
+                    kept.save_standing(_as_shown(assignment, standing, granted))
+                    kept.save_grant(granted)
+                    kept.set_unopened(False)
+                done += 1
+    except OSError:
+        with writing(course) as db:
+            note(db, course, assignment.id, actions[:done])
+        raise
+
+
 def _timestamp(standing: Standing) -> datetime | None:
     return standing.result.timestamp if standing.result else None
-
-
-def _version(shown: Standing) -> str:
-    return _about(_timestamp(shown)) + digest({"": ascii(shown).encode()})[:16]
-
-
-def _about(timestamp: datetime | None) -> str:
-    return f"{timestamp:%Y%m%dT%H%M%S.%f}-" if timestamp else "undated-"

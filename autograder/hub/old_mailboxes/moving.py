@@ -16,7 +16,7 @@ from autograder.hub.folder import HubFolder
 from autograder.hub.old_mailboxes.inbox import Parcel, read_parcel
 from autograder.store.course import ANY, Course, names_in
 from autograder.store.receipts import Receipt, keep, receipts_of
-from autograder.store.returned import Grant, read_grant
+from autograder.store.returned import Grant, grants_of
 from autograder.submission.files import SECRET_FILE
 from autograder.submission.timestamp import TIMESTAMP_FILE
 
@@ -105,7 +105,7 @@ def _keep_feedback(course: Course, receipt: Receipt, sent: Path) -> None:
     if not (file := sent / f"{hashed}.html").is_file() or _ARRIVAL_PAGE in (page := file.read_bytes()):
         return
     write_whole(folder / "feedback.html", page)
-    if read_grant(course, receipt.student, receipt.assignment) is None:
+    if not grants_of(course, receipt.student, receipt.assignment):
         # A receipt was settled just after its instant feedback. A later page is one that staff returned.
         settled = (folder / "receipt.json").stat().st_mtime_ns
         is_instant = receipt.outcome == "returned" and file.stat().st_mtime_ns <= settled
