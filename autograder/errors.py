@@ -28,5 +28,5 @@ class CannotConfine(CourseError):
     """This machine cannot run students' code safely."""
 
 
-class Postponed(Exception):
-    """A job turned out to be slow, and should be run again once the quick ones are done."""
+class GivingWay(BaseException):
+    """A job must leave its worker to another. Not an Exception, so that it is never taken for a failure."""

@@ -1,17 +1,17 @@
 """Draws each student's figures, and writes their feedback pages."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter
 
-from autograder.course.scoring.graded_folder import files_of, write_notebooks
+from autograder.course.scoring.graded_folder import files_of, still_stands, write_notebooks
 from autograder.course.scoring.grading import as_chosen, grade
 from autograder.course.scoring.recording import look
 from autograder.course.standing import standings
-from autograder.engine import Runner
+from autograder.engine import Need, Runner
 from autograder.errors import Held
 from autograder.files import replace_folder, write_whole
 from autograder.model.assignment import Assignment
@@ -32,16 +32,15 @@ def write_feedback(
     course: Course, assignment_id: str, engine: Runner, students: Iterable[str] | None = None
 ) -> list[Path]:
     """Grades first, so that a page never describes older work. A held submission gets no page."""
+    results = grade(course, assignment_id, engine, students)
     assignment, written = course.assignment(assignment_id), []
-    with course.lock():
-        results = grade(course, assignment.id, engine, students)
-        marked = {s: each for s, each in standings(course, assignment.id, results).items() if each.is_graded}
-        if not marked:
-            return []
-        for student, pages in pages_of(course, assignment, engine, marked):
-            folder = course.feedback(student, assignment.id)
-            replace_folder(folder, pages | course.submission(student, assignment.id).receipt)
-            written += [folder / name for name in pages]
+    marked = {s: each for s, each in standings(course, assignment.id, results).items() if each.is_graded}
+    for student, pages in pages_of(course, assignment, engine, marked) if marked else ():
+        with course.lock(assignment.id, [student]):
+            if still_stands(course, assignment, student, marked[student].result):
+                folder = course.feedback(student, assignment.id)
+                replace_folder(folder, pages | course.submission(student, assignment.id).receipt)
+                written += [folder / name for name in pages]
     return sorted(written)
 
 
@@ -54,7 +53,7 @@ def pages_of(
             files = files_of(course, assignment, student)
             yield student, feedback_pages(assignment, marked[student], ran=ran, files=files)
         return
-    expected = engine.submit(engine.jobs.draw_expected, assignment)
+    expected = engine.submit(engine.jobs_for(Need(is_batch=len(marked) > 1)).draw_expected, assignment)
     results = {student: each.result for student, each in marked.items() if each.result}
     for student, drawn in draw_figures(course, assignment, engine, results):
         files = files_of(course, assignment, student)
@@ -79,28 +78,35 @@ def draw_figures(
     settlements = look(course, assignment, ()).settlements
     by_hand = [question for question in assignment.questions.values() if question.kind == "code"]
 
-    def draw(student: str) -> Drawn:
+    jobs = engine.jobs_for(Need(is_batch=len(results) > 1))
+
+    def draw(student: str) -> tuple[Drawn, bool]:
+        """The figures, and whether they are new."""
         folder, result = course.autograded(student, assignment.id), results[student]
         last_by_hand = {each.notebook: each.name for each in by_hand if result.answers.get(each.name)}
         is_right = all(each.outcome == "right" and not each.stood_in for each in result.exercises.values())
         if is_right and not last_by_hand:
             # Their figures would be the expected ones.
-            return {}
+            return {}, False
         if (kept := _kept(folder / FIGURES_FILE, _DRAWN)) is not None:
-            return kept
+            return kept, False
         submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
-            drawn: Drawn = engine.jobs.draw(assignment, submission, result.exercises)
+            drawn: Drawn = jobs.draw(assignment, submission, result.exercises)
             for name in last_by_hand.values():
-                drawn |= engine.jobs.draw_answer(assignment, submission, name, result.answers)
+                drawn |= jobs.draw_answer(assignment, submission, name, result.answers)
         except Held:
-            return {cell.key: failure("This could not be drawn.") for cell in assignment.of_kind("supplied")}
-        write_notebooks(course, assignment, student, result, drawn)
-        write_whole(folder / FIGURES_FILE, _DRAWN.dump_json(drawn))
-        return drawn
+            supplied = assignment.of_kind("supplied")
+            return {cell.key: failure("This could not be drawn.") for cell in supplied}, False
+        return drawn, True
 
-    students = [student for student, result in results.items() if result.status == "graded"]
-    return iter(with_progress(engine.map(draw, students), f"Drawing {assignment.id}", len(students)))
+    def keep(student: str, drawn: Drawn) -> None:
+        write_notebooks(course, assignment, student, results[student], drawn)
+        write_whole(course.autograded(student, assignment.id) / FIGURES_FILE, _DRAWN.dump_json(drawn))
+
+    graded = {student: result for student, result in results.items() if result.status == "graded"}
+    made = with_progress(engine.map(draw, graded), f"Drawing {assignment.id}", len(graded))
+    return _keeping(course, assignment, graded, made, keep)
 
 
 def _rehearse(
@@ -108,21 +114,39 @@ def _rehearse(
 ) -> Iterable[tuple[str, RanNotebooks]]:
     """Each student's notebooks, from a run that meets no hidden test."""
     settlements = look(course, assignment, ()).settlements
+    jobs = engine.jobs_for(Need(is_batch=len(marked) > 1))
 
-    def rehearse(student: str) -> RanNotebooks:
-        file = course.autograded(student, assignment.id) / REHEARSAL_FILE
-        if (kept := _kept(file, _RAN)) is not None:
-            return kept
+    def rehearse(student: str) -> tuple[RanNotebooks, bool]:
+        if (kept := _kept(course.autograded(student, assignment.id) / REHEARSAL_FILE, _RAN)) is not None:
+            return kept, False
         submission = as_chosen(course.submission(student, assignment.id), settlements.get(student))
         try:
-            ran = engine.jobs.rehearse(assignment, submission)
+            return jobs.rehearse(assignment, submission), True
         except Held:
-            return {}
-        write_whole(file, _RAN.dump_json(ran))
-        return ran
+            return {}, False
 
-    students = [student for student, standing in marked.items() if standing.is_graded]
-    return with_progress(engine.map(rehearse, students), f"Running {assignment.id}", len(students))
+    def keep(student: str, ran: RanNotebooks) -> None:
+        write_whole(course.autograded(student, assignment.id) / REHEARSAL_FILE, _RAN.dump_json(ran))
+
+    graded = {student: standing.result for student, standing in marked.items() if standing.is_graded}
+    made = with_progress(engine.map(rehearse, graded), f"Running {assignment.id}", len(graded))
+    return _keeping(course, assignment, graded, made, keep)
+
+
+def _keeping(
+    course: Course,
+    assignment: Assignment,
+    results: Mapping[str, Result | None],
+    made: Iterable[tuple[str, tuple[Kept, bool]]],
+    keep: Callable[[str, Kept], None],
+) -> Iterator[tuple[str, Kept]]:
+    """Stores what is new, unless the work or its result was replaced or erased while it ran."""
+    for student, (outputs, is_new) in made:
+        if is_new:
+            with course.lock(assignment.id, [student]):
+                if still_stands(course, assignment, student, results[student]):
+                    keep(student, outputs)
+        yield student, outputs
 
 
 def _kept(file: Path, form: TypeAdapter[Kept]) -> Kept | None:

@@ -79,9 +79,8 @@ class Grade(_Route):
     def run(self, assignment_id: str, engine: Engine) -> None:
         course, log = self.course, self.converter.log
         students = None if self.converter.coursedir.student_id == "*" else self.students(assignment_id)
-        with course.lock(assignment_id):
-            results = grade(course, assignment_id, engine, students, self.converter.force)
-            list(draw_figures(course, course.assignment(assignment_id), engine, results))
+        results = grade(course, assignment_id, engine, students, self.converter.force)
+        list(draw_figures(course, course.assignment(assignment_id), engine, results))
         for student, result in results.items():
             if result.status == "graded":
                 flags = "".join(f"; {flag}" for flag in result.flags)

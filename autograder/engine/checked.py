@@ -21,7 +21,7 @@ from autograder.submission.rebuild import Rebuilt
 PATIENCE = 6
 
 
-def judge(prepared: Prepared, submission: Submission, only: list[str] | None, hurry: bool) -> Judged:
+def judge(prepared: Prepared, submission: Submission, only: list[str] | None) -> Judged:
     """`only` names the exercises to score, for the audit. It spares the hints, and waits for nothing slow."""
     judged = Judged()
     for notebook, part in prepared.parts.items():
@@ -33,7 +33,7 @@ def judge(prepared: Prepared, submission: Submission, only: list[str] | None, hu
         judged.helpers += chosen.helpers
         judged.flags += chosen.flags
         try:
-            scored = _score(prepared, programs, only, hurry)
+            scored = _score(prepared, programs, only)
         except Unloadable as held:
             judged.doubts.append(str(held))
             continue
@@ -52,7 +52,7 @@ def grade_on_seeds(
     verdicts = {}
     with prepared.scorer(prepared.programs(submission, prepared.notebook_of(name))) as scorer:
         for seed in seeds:
-            scorer.seed = f"{seed}/{prepared.assignment.id}"
+            scorer.seed = f"{seed}/{prepared.assignment.first_id}"
             verdicts[seed] = scorer.score([name])[name].verdict
     return {seed: verdict for seed, verdict in verdicts.items() if verdict.outcome != "right"}
 
@@ -72,11 +72,11 @@ def untried_arguments(prepared: Prepared, name: str) -> list[str]:
     )
 
 
-def _score(prepared: Prepared, programs: Programs, only: list[str] | None, hurry: bool) -> dict[str, Scored]:
+def _score(prepared: Prepared, programs: Programs, only: list[str] | None) -> dict[str, Scored]:
     """The exercises that count. A dropped one is scored too, since later ones may need it stood in for."""
     names = [name for name in programs.assignment.solutions if only is None or name in only]
     counted = [name for name in names if only or name in prepared.assignment.questions]
-    with prepared.scorer(programs, hurry) as scorer:
+    with prepared.scorer(programs) as scorer:
         scorer.confirm(scored := scorer.score(names), counted)
         for name in () if only else counted:
             scorer.add_hint(name, scored[name])

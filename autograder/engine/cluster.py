@@ -12,7 +12,7 @@ from distributed.comm import CommClosedError
 
 from autograder.engine.pool import Engine
 from autograder.engine.runner import Runner
-from autograder.errors import CourseError, Held, Postponed
+from autograder.errors import CourseError, Held
 from autograder.model.installation import PYTHON_VERSION, library_versions
 from autograder.model.versions import kit_version
 
@@ -123,7 +123,7 @@ def _run(wanted: dict[str, str], job: str, sealed: _Sealed) -> tuple[bool, Any]:
         with _starting:
             engine = _engine()
         return True, engine.send(job, *sealed.args, **sealed.kwargs)
-    except (CourseError, Held, Postponed) as error:
+    except (CourseError, Held) as error:
         return False, error
 
 

@@ -1,13 +1,12 @@
 """What a worker can be asked to do. Each job only hands its work to the module that does it."""
 
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from autograder.engine import checked, drawing, policy
-from autograder.engine.cores import keeping_to
 from autograder.engine.prepared import Prepared
 from autograder.judge.bank import Bank
 from autograder.model.assignment import Assignment
@@ -17,13 +16,13 @@ from autograder.ordinary.grading import CellGrader
 from autograder.sandbox.session import Host
 from autograder.submission.files import Submission
 
-# An assignment's fingerprint, and its withheld files.
-_Key = tuple[str, tuple[str, ...]]
+# An assignment's id, its fingerprint, and its withheld files.
+_Key = tuple[str, str, tuple[str, ...]]
 
 
 class Jobs:
-    def __init__(self, control: socket.socket, base: Path, core: int | None = None) -> None:
-        self._control, self._base, self._core = control, base, core
+    def __init__(self, control: socket.socket, base: Path, spend: Callable[[float], None]) -> None:
+        self._control, self._base, self._spend = control, base, spend
         self._prepared: dict[_Key, Prepared] = {}
         self._cell_graders: dict[_Key, CellGrader] = {}
 
@@ -41,22 +40,13 @@ class Jobs:
     def bank(self, assignment: Assignment) -> Bank:
         return self._prepare(assignment).suite.bank
 
-    def grade(
-        self,
-        assignment: Assignment,
-        submission: Submission,
-        only: list[str] | None = None,
-        hurry: bool = False,
-    ) -> Result:
-        """With `hurry`, work that turns out to be slow raises `Postponed`, so that others need not wait."""
+    def grade(self, assignment: Assignment, submission: Submission, only: list[str] | None = None) -> Result:
         judges = []
         if assignment.checks:
-            judges.append(partial(checked.judge, self._prepare(assignment), submission, only, hurry))
+            judges.append(partial(checked.judge, self._prepare(assignment), submission, only))
         if assignment.runs_whole and not only:
             judges.append(partial(self._cell_grader(assignment).judge, submission))
-        # In a hurry every worker is busy, so no other core would be free. A real kernel may need several.
-        with keeping_to(self._core if hurry and not assignment.runs_whole else None):
-            return policy.grade(assignment, submission, judges)
+        return policy.grade(assignment, submission, judges)
 
     def rehearse(self, assignment: Assignment, submission: Submission) -> RanNotebooks:
         """The cells and their outputs, from a run that a student may see all of."""
@@ -96,14 +86,14 @@ class Jobs:
         return drawing.record(self._prepare(assignment), submission, source)
 
     def _host(self, assignment: Assignment) -> Host:
-        return Host(self._control, self._base, assignment.limits, withheld=assignment.withheld)
+        return Host(self._control, self._base, assignment.limits, self._spend, withheld=assignment.withheld)
 
     def _cell_grader(self, assignment: Assignment) -> CellGrader:
-        if (key := (assignment.fingerprint, assignment.withheld)) not in self._cell_graders:
+        if (key := (assignment.id, assignment.fingerprint, assignment.withheld)) not in self._cell_graders:
             self._cell_graders[key] = CellGrader(assignment, self._host(assignment))
         return self._cell_graders[key]
 
     def _prepare(self, assignment: Assignment) -> Prepared:
-        if (key := (assignment.fingerprint, assignment.withheld)) not in self._prepared:
+        if (key := (assignment.id, assignment.fingerprint, assignment.withheld)) not in self._prepared:
             self._prepared[key] = Prepared(assignment, self._host(assignment))
         return self._prepared[key]

@@ -6,6 +6,7 @@ from autograder.errors import Unreadable
 from autograder.model.assignment import Assignment
 from autograder.model.judged import Judged, OtherVersion
 from autograder.model.results import Result, Verdict
+from autograder.sandbox.obstacles import LASTING
 from autograder.sandbox.session import Killed, Unloadable
 from autograder.submission.choose import unread_work
 from autograder.submission.files import Submission
@@ -38,8 +39,9 @@ def _grade(assignment: Assignment, submission: Submission, judges: Sequence[Call
     if lost and (elsewhere := unread_work(assignment, submission)):
         reasons.append(elsewhere)
     if reasons:
+        result.status, result.reason = "held", " ".join(reasons)
         # Installing a library changes none of the course's files, so the next run must try again.
-        result.status, result.reason, result.retry = "held", " ".join(reasons), bool(obstacles)
+        result.retry = any(cause not in LASTING for cause in obstacles.values())
     return result
 
 

@@ -44,12 +44,12 @@ class Prepared:
             self._solved[notebook] = solved(self.parts[notebook])
         return self._solved[notebook]
 
-    def scorer(self, programs: Programs, hurry: bool = False, patience: float = 1) -> Scorer:
+    def scorer(self, programs: Programs, patience: float = 1) -> Scorer:
         """It allows `patience` times the limit on time."""
         limits = self.host.limits.model_copy(update={"seconds": patience * self.host.limits.seconds})
         solution = self.solved(next(iter(programs.assignment.notebooks)))
-        seed = f"{self.assignment.seed}/{self.assignment.id}"
-        return Scorer(self.suite, replace(self.host, hurry=hurry, limits=limits), programs, solution, seed)
+        seed = f"{self.assignment.seed}/{self.assignment.first_id}"
+        return Scorer(self.suite, replace(self.host, limits=limits), programs, solution, seed)
 
     def on_solution(self, name: str) -> Scored:
         if name not in self._on_solution:

@@ -1,15 +1,12 @@
 """What the local engine and the cluster share: threads that each wait for one job."""
 
-import itertools
+import queue
 import threading
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
-
-from autograder.errors import Postponed
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast
 
 if TYPE_CHECKING:
     from autograder.engine.jobs import Jobs
@@ -17,17 +14,28 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
-# Enough jobs wait their turn to keep the workers busy while the caller loads or writes the gradebook.
+# Enough results may pile up to keep the workers busy while the caller loads or writes the gradebook.
 _JOBS_AHEAD = 200
-# For each thread, `hurry` says whether its submission should be put off if it proves slow.
-_turn = threading.local()
+# Threads are started only as needed. There are enough that a job waits for a worker, and not for one of them.
+_SPARE_THREADS = 1000
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class Need(NamedTuple):
+    """How much a job's result is needed."""
+
+    # False if a person is waiting for this very job, which then goes first.
+    is_batch: bool = True
+    # Asked while the job waits or runs. Once it says no, the job may be dropped, and raise `Unwanted`.
+    is_wanted: Callable[[], bool] = lambda: True
 
 
 class Runner(ABC):
     def __init__(self, workers: int) -> None:
         self.workers = workers
-        self._threads = ThreadPoolExecutor(workers)
+        self._threads = ThreadPoolExecutor(2 * workers + _SPARE_THREADS)
         self._unfinished: set[Future[Any]] = set()
+        self._points: dict[str, dict[str, float]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -38,11 +46,28 @@ class Runner(ABC):
     @property
     def jobs(self) -> "Jobs":
         """Each of its methods runs in a worker, as in `engine.jobs.grade(...)`. Any thread may call them."""
-        return cast("Jobs", _Remote(self))
+        return cast("Jobs", _Remote(self.send))
+
+    def jobs_for(self, need: Need) -> "Jobs":
+        return cast("Jobs", _Remote(partial(self.send_for, need)))
 
     @abstractmethod
     def send(self, job: str, /, *args: Any, **kwargs: Any) -> Any:
         """Carry one call of `jobs` to a worker, and its result back."""
+
+    def send_for(self, need: Need, job: str, /, *args: Any, **kwargs: Any) -> Any:
+        return self.send(job, *args, **kwargs)
+
+    @property
+    def set_aside(self) -> int:
+        """How many jobs have proved slow, and no longer take up a place that a new one needs."""
+        return 0
+
+    def points(self, assignment: "Assignment") -> dict[str, float]:
+        """Those of `jobs.points`, which are remembered so that a hand-in queues only once."""
+        if assignment.fingerprint not in self._points:
+            self._points[assignment.fingerprint] = self.jobs_for(Need(is_batch=False)).points(assignment)
+        return dict(self._points[assignment.fingerprint])
 
     def expect(self, assignment: "Assignment") -> None:  # noqa: B027
         """Start to load the libraries that its answers are likely to need."""
@@ -53,49 +78,45 @@ class Runner(ABC):
         return future
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
-        """Start at once on `function(item)`, which makes calls, and yield each as it finishes.
+        """Start at once on `function(item)`, which makes calls, and yield each as it finishes."""
+        todo, is_stopped = list(items), threading.Event()
+        done: queue.SimpleQueue[tuple[T, Future[R]] | Exception] = queue.SimpleQueue()
 
-        A submission that proves slow to grade is started again after the others, so that they do not wait.
-        """
-        waiting, postponed = enumerate(items), deque[T]()
-        running: dict[Future[R], T] = {}
-        total, slow = len(items) if isinstance(items, Sized) else 0, list[int]()
+        def report(item: T, future: Future[R]) -> None:
+            done.put((item, future))
 
-        def first_try(number: int, item: T) -> R:
-            # Putting one off gains nothing if no others are waiting, or if a third of them are slow.
-            _turn.hurry = number + self.workers < total and len(slow) < total / 3
+        def start_each() -> None:
+            running: set[Future[R]] = set()
+            for item in todo:
+                # Two for each worker keep it busy. More would only hold their files in memory.
+                while len(running) >= 2 * self.workers + min(self.set_aside, _JOBS_AHEAD):
+                    wait(running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED)
+                    running = {future for future in running if not future.done()}
+                while done.qsize() >= _JOBS_AHEAD and not is_stopped.wait(_SECONDS_BETWEEN_LOOKS):
+                    pass
+                if is_stopped.is_set():
+                    return
+                try:
+                    running.add(future := self.submit(function, item))
+                except RuntimeError as closed:
+                    done.put(closed)
+                    return
+                future.add_done_callback(partial(report, item))
+
+        def finished() -> Iterator[Any]:
             try:
-                return function(item)
-            except Postponed:
-                slow.append(number)
-                raise
+                yield
+                for _ in todo:
+                    if isinstance(found := done.get(), Exception):
+                        raise found
+                    yield found[0], found[1].result()
             finally:
-                _turn.hurry = False
+                is_stopped.set()
 
-        def top_up() -> None:
-            most = self.workers + _JOBS_AHEAD
-            for number, item in itertools.islice(waiting, most - len(running)):
-                running[self.submit(first_try, number, item)] = item
-            while postponed and len(running) < most:
-                item = postponed.popleft()
-                running[self.submit(function, item)] = item
-
-        def finished() -> Iterator[tuple[T, R]]:
-            try:
-                while running:
-                    for future in wait(running, return_when=FIRST_COMPLETED).done:
-                        item = running.pop(future)
-                        if is_postponed := isinstance(future.exception(), Postponed):
-                            postponed.append(item)
-                        top_up()
-                        if not is_postponed:
-                            yield item, future.result()
-            finally:
-                for future in running:
-                    future.cancel()
-
-        top_up()
-        return finished()
+        threading.Thread(target=start_each, daemon=True).start()
+        # Begun here, so that it stops the rest even if the caller drops it unread.
+        next(results := finished())
+        return results
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -110,9 +131,8 @@ class Runner(ABC):
 class _Remote:
     """Stands for a worker's `Jobs`, which this process never imports: that would load pytest and numpy."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, send: Callable[..., Any]) -> None:
+        self._send = send
 
     def __getattr__(self, job: str) -> Callable[..., Any]:
-        hurry = {"hurry": True} if job == "grade" and getattr(_turn, "hurry", False) else {}
-        return partial(self._runner.send, job, **hurry)
+        return partial(self._send, job)

@@ -11,15 +11,22 @@ from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from autograder.engine.cores import keeping_to
 from autograder.engine.jobs import Jobs
-from autograder.errors import CourseError, Held, Postponed
+from autograder.errors import CourseError, GivingWay, Held
 from autograder.sandbox.scratch import no_room
 
 
 def main() -> None:
-    to_pool, to_parent, base, core = sys.argv[1:]
+    to_pool, to_parent, base = sys.argv[1:]
     connection = Connection(int(to_pool))
-    jobs = Jobs(socket.socket(fileno=int(to_parent)), Path(base), int(core) if core else None)
+
+    def spend(seconds: float) -> None:
+        connection.send(float(seconds))
+        if not connection.recv():
+            raise GivingWay
+
+    jobs = Jobs(socket.socket(fileno=int(to_parent)), Path(base), spend)
     # Most of its objects are the syntax trees in its caches, which are not worth a look after each cell.
     gc.set_threshold(20_000)
     # The process that sent the job knows where logs go, so they travel with the reply.
@@ -27,10 +34,11 @@ def main() -> None:
     logging.getLogger("autograder").addHandler(QueueHandler(logged))
     try:
         while True:
-            job, args, kwargs = connection.recv()
+            job, args, kwargs, core = connection.recv()
             try:
-                reply = True, getattr(jobs, job)(*args, **kwargs)
-            except (CourseError, Held, Postponed) as error:
+                with keeping_to(core):
+                    reply = True, getattr(jobs, job)(*args, **kwargs)
+            except (CourseError, GivingWay, Held) as error:
                 reply = False, error
             except Exception as error:
                 reply = False, _in_words(error, job)

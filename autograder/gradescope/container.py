@@ -22,6 +22,7 @@ from autograder.model.results import Result, Verdict
 from autograder.sandbox import scratch, visible, warm
 from autograder.sandbox.chroot import Chroot
 from autograder.sandbox.launch import KEPT_ROOT, new_base
+from autograder.sandbox.obstacles import LASTING
 from autograder.submission.files import Submission, read_submission
 
 # Gradescope discards the results of a run that passes its timeout. These are shares of that time: when to
@@ -62,7 +63,8 @@ def grade(folder: Path, parcel: Parcel, engine: Engine) -> None:
         if quick in wait([grading, quick], left_until(_STOP), FIRST_COMPLETED).done:
             # Short limits are obstacles, and leave the other marks as good. Any other doubt does not.
             so_far = quick.result()
-            found = so_far.exercises.items() if so_far.status == "graded" or so_far.retry else ()
+            met_obstacle = so_far.retry or any(cause in so_far.reason for cause in LASTING)
+            found = so_far.exercises.items() if so_far.status == "graded" or met_obstacle else ()
             earned |= {
                 name: v for name, v in found if v.score > (earned[name].score if name in earned else 0)
             }

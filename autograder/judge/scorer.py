@@ -7,12 +7,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from autograder.errors import Postponed
 from autograder.judge.attempt import Scored, attempt
 from autograder.judge.hints import add_hint
 from autograder.judge.suite import Suite
 from autograder.model.results import Outcome
-from autograder.sandbox.obstacles import SLOW_STATEMENT
+from autograder.sandbox.obstacles import SLOW_STATEMENT, TOO_MANY_STOPS
 from autograder.sandbox.session import Host, Session, Unloadable
 from autograder.sandbox.top_down_session import TopDownSession
 from autograder.submission import code
@@ -49,8 +48,6 @@ class Scorer(contextlib.ExitStack):
     def confirm(self, scored: dict[str, Scored], names: Iterable[str]) -> None:
         """Run from the top for each of these whose verdict could be another in Jupyter."""
         doubtful = [name for name in names if self._is_doubtful(name, scored[name])]
-        if self._host.hurry and any(scored[name].verdict.outcome != "right" for name in doubtful):
-            raise Postponed
         pauses = [(cells, name) for name in doubtful for cells in self._rebuilt.pauses[name]]
         for cells, name in sorted(pauses, key=lambda pause: pause[0]):
             if scored[name].verdict.outcome != "right" or self._is_a_choice(name, scored[name]):
@@ -90,7 +87,7 @@ class Scorer(contextlib.ExitStack):
         try:
             tried = self._tries(name, scored, partial(self._from_the_top, name, cells))
         except Unloadable:
-            return replace(before, obstacle="too many statements hang or crash for the notebook to be run")
+            return replace(before, obstacle=TOO_MANY_STOPS)
         now = _best(tried)
         if now.verdict.outcome == "stopped":
             self._top_down.hung.setdefault(cells, []).append(name)

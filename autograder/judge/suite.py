@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-from autograder.errors import CourseError, Held, Postponed
+from autograder.errors import CourseError, GivingWay, Held
 from autograder.judge.bank import Bank, Entry, load_bank
 from autograder.judge.calls import Call, Wrong
 from autograder.judge.memory import Memory, size_of
@@ -100,7 +100,7 @@ class Suite:
                     if self._may_repeat and not failure and len(student.steps) == len(student.calls):
                         size = size_of([(call.args, call.kwargs, call.expected) for call in student.calls])
                         self._steps.keep(key, student.steps, size)
-            if isinstance(failure, Held | Postponed):
+            if isinstance(failure, GivingWay | Held):
                 raise failure
             if failure and not isinstance(failure, _STUDENT_FAULTS):
                 raise Held(

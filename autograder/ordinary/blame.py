@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.model.cells import Cell
 from autograder.ordinary.report import Obstacle, Report
 from autograder.ordinary.run import Run
-from autograder.sandbox.obstacles import LIMITS, NETWORK
+from autograder.sandbox.obstacles import LIMITS, NETWORK, SLOW_SOLUTION
 from autograder.submission import code
 from autograder.syntax.names import names_in, words_in
 from autograder.syntax.newer import newer_syntax
@@ -140,7 +140,7 @@ def _shortage(run: Run, test: Cell) -> str | None:
         if report.ran_program and kinds and "AssertionError" not in kinds:
             return "even the solution fails in the sandbox, where it starts another process"
         if report.stopped == "time":
-            return "even the solution runs out of time. Raise c.Execute.timeout in nbgrader_config.py"
+            return SLOW_SOLUTION
         if report.stopped:
             return "even the solution crashes, and may need a higher `limits.memory_mb` in course.toml"
     return None

@@ -98,14 +98,15 @@ def real_kernel(
         context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
         client = BlockingKernelClient(context=context)
         client.load_connection_info(connection)
-        kernel = RealKernel(box, client, host.limits.seconds, has_referee=watched is not None)
+        kernel = RealKernel(box, client, host, has_referee=watched is not None)
         kernel.wait_until_ready(argv[0], watched)
         yield kernel
 
 
 class RealKernel:
-    def __init__(self, box: Enclosure, client: Any, seconds: float, has_referee: bool) -> None:
-        self._box, self._client, self._seconds, self._has_referee = box, client, seconds, has_referee
+    def __init__(self, box: Enclosure, client: Any, host: Host, has_referee: bool) -> None:
+        self._box, self._client, self._has_referee = box, client, has_referee
+        self._seconds, self._spend = host.limits.seconds, host.spend
         self.folder = box.folder
 
     def wait_until_ready(self, program: str, watched: Watched | None) -> None:
@@ -118,6 +119,7 @@ class RealKernel:
                     f"The kernel {program} did not start in the sandbox: {last or 'it gave no reason'}"
                 )
             self._client.kernel_info()
+            self._spend(0)
         if watched:
             folder = Path(__file__).parents[1] / "sandbox"
             files = [(f"autograder.sandbox.{n}", (folder / f"{n}.py").read_text()) for n in _REFEREE_FILES]
@@ -192,7 +194,9 @@ class RealKernel:
             usage = self._box.usage()
             # Programs that run side by side are charged no more than the clock would.
             step = min(usage.seconds - (usage.seconds if used is None else used), now - looked)
-            spent, used, looked = spent + (step if usage.running else now - looked), usage.seconds, now
+            self._spend(step := step if usage.running else now - looked)
+            # Read again, so that the wait for the answer to that is not taken for the code's sleep.
+            spent, used, looked = spent + step, usage.seconds, time.monotonic()
             if now - began > PATIENCE * max(seconds, 5):
                 raise Held(TOO_BUSY)
         return None

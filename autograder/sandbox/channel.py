@@ -4,7 +4,7 @@ import socket
 from collections.abc import Callable
 from typing import Any
 
-from autograder.errors import Held, Postponed
+from autograder.errors import GivingWay, Held
 from autograder.sandbox import wire
 
 
@@ -70,7 +70,7 @@ class Channel:
                     value = self._find(target)(*args, **kwargs)
                     progress = [wire.progress_of(generator) for generator in unpacker.generators]
                     reply = wire.Packer().pack(["return", value, progress])
-                except (Cut, Held, Postponed):
+                except (Cut, GivingWay, Held):
                     # None of these is an error for the student's code to see.
                     raise
                 except BaseException as error:

@@ -78,6 +78,8 @@ class Enclosure:
             self._ending = ("exited", reply)
             raise Held(f"{argv[0]} did not start: {reply}. Grade again.")
         self._group = reply
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PGRP, self._group, os.nice(0))
 
     def ended(self) -> str | None:
         """None while it runs. Then exited, killed (by SIGKILL), or its excess: memory, disk or processes."""

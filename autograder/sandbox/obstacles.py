@@ -26,7 +26,12 @@ LIMITS = {
 }
 TOO_SLOW = "it takes longer than `limits.seconds` in course.toml allows"
 SLOW_STATEMENT = "a statement that it depends on takes longer than `limits.seconds` in course.toml allows"
+SLOW_SOLUTION = "even the solution runs out of time. Raise c.Execute.timeout in nbgrader_config.py"
+TOO_MANY_STOPS = "too many statements hang or crash for the notebook to be run"
 NETWORK = "it uses the network, which the sandbox forbids"
+# Only other work or other settings can take these away, and either is graded afresh. Any other may go when
+# a library is installed, or when the machine has more to spare.
+LASTING = (TOO_SLOW, SLOW_STATEMENT, SLOW_SOLUTION, TOO_MANY_STOPS, NETWORK)
 
 # A missing module within one keystroke of these is a typo. The list is short: xarray is no typo of array.
 _WELL_KNOWN = "numpy scipy sklearn pandas matplotlib bvhelper math random itertools functools collections"

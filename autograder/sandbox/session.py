@@ -7,13 +7,13 @@ import socket
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import psutil
 
-from autograder.errors import Held, Postponed
+from autograder.errors import Held
 from autograder.files import write_files
 from autograder.model.limits import Limits
 from autograder.model.program import Program
@@ -25,8 +25,6 @@ from autograder.sandbox.watch import INTERVAL, Watch
 
 # After this many statements were stopped, only definitions and answer cells are run.
 MAX_STOPS = 3
-# In a hurry, a call or statement that takes longer than this sends the submission to the back of the queue.
-HURRIED_SECONDS = 0.5
 TOO_BUSY = "The machine was too busy to tell whether the code ends. Grade again when it is quieter."
 KILLED = (
     "The student's process was killed from outside, most likely because this machine ran out of memory. "
@@ -41,8 +39,8 @@ class Host:
     control: socket.socket
     base: Path
     limits: Limits
-    # Whether other students are waiting, so that slow work should raise `Postponed`.
-    hurry: bool = False
+    # Told now and then how many more seconds the code has run or slept. It may raise `GivingWay`.
+    spend: Callable[[float], None] = lambda seconds: None
     # Files that a session does not get. Only one whose output no student reads may clear this.
     withheld: tuple[str, ...] = ()
 
@@ -78,11 +76,13 @@ class Fork(contextlib.ExitStack):
         except (Cut, Raised) as failure:
             ours.close()
             raise Held(f"The sandbox did not start: {failure}. Grade again.") from None
-        # It takes turns with this process, so it keeps to the same cores.
+        # It takes turns with this process, so it has the same priority and keeps to the same cores.
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, os.nice(0))
         with contextlib.suppress(AttributeError, OSError):
             os.sched_setaffinity(pid, os.sched_getaffinity(0))
         self.enter_context(ours).settimeout(INTERVAL)
-        self.watch = Watch(pid, scratch, limits, supplied)
+        self.watch = Watch(pid, scratch, limits, supplied, host.spend)
         self.callback(_kill, self.watch.process)
         self.channel = Channel(ours, lambda error: f"{type(error).__name__}: {error}"[:500], self.watch.look)
 
@@ -204,18 +204,12 @@ class Session:
             # A student's file may have the name of one of the assignment's folders, or the other way round.
             with contextlib.suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
                 write_files(scratch, {path: content})
-        if self._is_hurried:
-            host = replace(host, limits=host.limits.model_copy(update={"seconds": HURRIED_SECONDS}))
         kind = requests.fork_for(program.code, program.may_show_cells)
         self._fork = self._cleanup.enter_context(Fork(host, scratch, program.files, kind))
         self._watch = self._fork.watch
         if self._stand_in:
             self._fork.channel.offered["stand_in"] = self._call_stand_in
         return self._fork.channel
-
-    @property
-    def _is_hurried(self) -> bool:
-        return self._host.hurry and self.limits.seconds > HURRIED_SECONDS
 
     def _call_stand_in(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         if name not in self._stand_ins or not self._stand_in:
@@ -230,8 +224,6 @@ class Session:
                 self._fork.require_own(cause)
         finally:
             self.close()
-        if cause == "time" and self._is_hurried:
-            raise Postponed
         return cause
 
 

@@ -1,7 +1,7 @@
 """Watches one fork's use of time, threads and disk from outside."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import psutil
@@ -21,9 +21,18 @@ PATIENCE = 60
 class Watch:
     """Charges processor time and sleep, but not the wait for a core, so load cannot cause a timeout."""
 
-    def __init__(self, pid: int, scratch: Path, limits: Limits, supplied: Mapping[str, bytes]) -> None:
+    def __init__(
+        self,
+        pid: int,
+        scratch: Path,
+        limits: Limits,
+        supplied: Mapping[str, bytes],
+        spend: Callable[[float], None],
+    ) -> None:
         self.process = psutil.Process(pid)
         self._scratch, self._limits = scratch, limits
+        # The fork's own processor time, as far as `spend` has been told of it.
+        self._spend, self._told = spend, 0.0
         # The files that were there at the start, and their folders, are not charged.
         self._most_bytes = sum(map(len, supplied.values())) + (limits.disk_mb << 20)
         self._most_files = sum(path.count("/") + 1 for path in supplied) + MAX_FILES
@@ -48,15 +57,15 @@ class Watch:
         self._looked = now
         try:
             with self.process.oneshot():
-                # Callbacks run in this process on the student's behalf, so its time counts too.
-                used = sum(self.process.cpu_times()[:2]) + time.process_time()
+                own = sum(self.process.cpu_times()[:2])
                 status, threads = self.process.status(), self.process.num_threads()
         except psutil.Error:
             # It has ended. The socket will say so, after any last reply.
             return
-        spent = 0.0 if self._used is None else used - self._used
-        if silent and status not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
-            spent = max(spent, INTERVAL)
+        # Callbacks run in this process on the student's behalf, so its time counts too.
+        used = own + time.process_time()
+        slept = INTERVAL if silent and status not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) else 0
+        spent = max(0.0 if self._used is None else used - self._used, slept)
         self._used, self._lap, self._total = used, self._lap + spent, self._total + spent
         seconds = self._limits.seconds
         if self._lap > seconds or self._total > WHOLE_NOTEBOOK * seconds:
@@ -67,3 +76,5 @@ class Watch:
             raise Cut("disk")
         if now - self._began > PATIENCE * max(seconds, 5):
             raise Cut("busy")
+        more, self._told = max(own - self._told, slept), own
+        self._spend(more)

@@ -1,86 +1,147 @@
-"""Deals with hand-ins in the background, so that a receipt never waits for grading."""
+"""Deals with hand-ins in the background, so that a receipt never waits for grading.
+
+Each batch has a thread of its own, so no student waits for another's code. One student's are taken in turn.
+"""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from autograder.course.exchange.on_submit import deal_with_arrivals, unfinished
 from autograder.engine import Runner
 from autograder.store.course import Course
+from autograder.store.former_names import current_name
 
 log = logging.getLogger(__name__)
 
 SECONDS_BEFORE_RETRY = 15
-# After a restart, the first students need not wait for the last.
 BATCH = 25
-# In a rush, fewer and larger batches leave more time for answering requests.
+# This many hand-ins close together are each started at once. More are a rush, in which fewer and larger
+# batches leave more time for answering requests.
+BURST = 12
 SECONDS_FOR_A_BATCH = 0.75
+# Each takes a thread, and its files are in memory.
+MOST_IN_HAND = 200
+
+# An assignment and a student.
+_Work = tuple[str, str]
 
 
 class Arrivals:
     def __init__(self, course: Callable[[], Course], engine: Runner) -> None:
         self._course, self._engine = course, engine
-        self._lock = threading.Lock()
-        # By assignment, the students in the order in which they came. Each assignment here has a live thread.
-        self._waiting: dict[str, dict[str, None]] = {}
-        self._threads: dict[str, threading.Thread] = {}
-        # By assignment: why its last try failed. Staff are shown this.
-        self.faults: dict[str, str] = {}
+        self._changed = threading.Condition()
+        # In the order in which they came. While any waits, one thread is starting them.
+        self._waiting: dict[_Work, None] = {}
+        # Those that failed in a batch. Alone, one bad hand-in cannot fail the rest again.
+        self._alone: set[_Work] = set()
+        self._in_hand: set[_Work] = set()
+        self._threads = 0
+        # Each student who is started moves this on. A batch may start once it has passed.
+        self._next_start = 0.0
+        self._faults: dict[_Work, str] = {}
 
     def add(self, assignment_id: str, *students: str) -> None:
-        with self._lock:
-            if assignment_id not in self._waiting:
-                self._waiting[assignment_id] = {}
-                self._threads[assignment_id] = threading.Thread(
-                    target=self._work, args=[assignment_id], daemon=True
-                )
-                self._threads[assignment_id].start()
-            self._waiting[assignment_id].update(dict.fromkeys(students))
+        with self._changed:
+            if students and not self._waiting:
+                self._in_thread(self._start_batches)
+            self._waiting.update(dict.fromkeys((assignment_id, student) for student in students))
+            self._changed.notify_all()
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._waiting)
+        """Whether there is a rush. Slow work that nobody waits behind does not count."""
+        return time.monotonic() < self._next_start
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """By assignment: why a hand-in of it could not be dealt with. Staff are shown this."""
+        with self._changed:
+            return {assignment_id: why for (assignment_id, _), why in self._faults.items()}
 
     def resume(self) -> None:
         """Take up whatever the last run left."""
-        for assignment_id, student in unfinished(self._course()):
-            self.add(assignment_id, student)
+        left = sorted(unfinished(self._course()))
+        # All at once, so that they are started in batches.
+        with self._changed:
+            for assignment_id, student in left:
+                self.add(assignment_id, student)
 
     def wait(self) -> None:
-        for thread in list(self._threads.values()):
-            thread.join()
+        """Until each has been dealt with, or has failed and waits for another try."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._threads)
 
-    def _work(self, assignment_id: str) -> None:
-        while students := self._take(assignment_id):
-            next_turn = time.monotonic() + SECONDS_FOR_A_BATCH
-            if self._try(assignment_id, students):
-                if self._waiting[assignment_id]:
-                    time.sleep(max(0, next_turn - time.monotonic()))
-                continue
-            # One at a time, so that one bad hand-in cannot hold up the rest.
-            failed = [each for each in students if len(students) == 1 or not self._try(assignment_id, [each])]
-            if failed:
-                retry = threading.Timer(SECONDS_BEFORE_RETRY, self.add, [assignment_id, *failed])
+    def _start_batches(self) -> None:
+        with self._changed:
+            while self._waiting:
+                ready = [work for work in self._waiting if work not in self._in_hand]
+                if not ready or len(self._in_hand) >= MOST_IN_HAND:
+                    self._changed.wait()
+                elif (early := self._next_start - time.monotonic()) > 0:
+                    self._changed.wait(early)
+                else:
+                    self._start(ready)
+
+    def _start(self, ready: list[_Work]) -> None:
+        """A batch of each assignment, so that a rush on one keeps no other waiting."""
+        batches: dict[tuple[str, str], list[str]] = {}
+        for work in ready:
+            batch = batches.setdefault(work if work in self._alone else (work[0], ""), [])
+            if len(batch) < BATCH:
+                batch.append(work[1])
+                del self._waiting[work]
+                self._in_hand.add(work)
+        for (assignment_id, _), students in batches.items():
+            self._in_thread(self._deal_with, assignment_id, students)
+        now, started = time.monotonic(), sum(map(len, batches.values()))
+        saved_up = max(self._next_start, now - BURST * SECONDS_FOR_A_BATCH)
+        self._next_start = min(saved_up + started * SECONDS_FOR_A_BATCH, now + SECONDS_FOR_A_BATCH)
+
+    def _deal_with(self, assignment_id: str, students: list[str]) -> None:
+        left = {(assignment_id, student) for student in students}
+
+        def done(finished: Collection[str]) -> None:
+            with self._changed:
+                for work in left.intersection((assignment_id, student) for student in finished):
+                    left.remove(work)
+                    self._in_hand.remove(work)
+                    self._alone.discard(work)
+                    self._faults.pop(work, None)
+                self._changed.notify_all()
+
+        try:
+            course = self._course()
+            deal_with_arrivals(course, current_name(course, assignment_id), students, self._engine)
+        except Exception as error:
+            self._fail(left, error, was_alone=len(students) == 1)
+        else:
+            done(students)
+
+    def _fail(self, left: set[_Work], error: Exception, was_alone: bool) -> None:
+        with self._changed:
+            self._in_hand -= left
+            self._alone |= left
+            for work in sorted(left):
+                if not was_alone:
+                    self.add(*work)
+                    continue
+                if str(error) not in self._faults.values():
+                    log.error("Hand-ins of %s are stored, but could not be graded", work[0], exc_info=error)
+                self._faults[work] = str(error)
+                retry = threading.Timer(SECONDS_BEFORE_RETRY, self.add, work)
                 retry.daemon = True
                 retry.start()
 
-    def _try(self, assignment_id: str, students: list[str]) -> bool:
-        try:
-            deal_with_arrivals(self._course(), assignment_id, students, self._engine)
-        except Exception as error:
-            if self.faults.get(assignment_id) != str(error):
-                log.exception("Hand-ins of %s are stored, but could not be graded", assignment_id)
-            self.faults[assignment_id] = str(error)
-            return False
-        self.faults.pop(assignment_id, None)
-        return True
+    def _in_thread(self, function: Callable[..., None], *args: object) -> None:
+        def run() -> None:
+            try:
+                function(*args)
+            finally:
+                with self._changed:
+                    self._threads -= 1
+                    self._changed.notify_all()
 
-    def _take(self, assignment_id: str) -> list[str]:
-        with self._lock:
-            waiting = self._waiting[assignment_id]
-            if not (students := list(waiting)[:BATCH]):
-                del self._waiting[assignment_id]
-            for student in students:
-                del waiting[student]
-            return students
+        threading.Thread(target=run, daemon=True).start()
+        self._threads += 1

@@ -53,6 +53,7 @@ def _run(job: Job, step: Callable[[], list[str]]) -> None:
     except Exception as error:
         if not isinstance(error, CourseError | Held):
             log.exception("bvkit itself failed in: %s", job.doing)
-        job.lines, job.has_failed = [f"{job.doing} did not finish. {error}"], True
+        why = error.on_site if isinstance(error, CourseError) else error
+        job.lines, job.has_failed = [f"{job.doing} did not finish. {why}"], True
     finally:
         job.done.set()

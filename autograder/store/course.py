@@ -4,8 +4,7 @@ import contextlib
 import copy
 import getpass
 import os
-import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +16,15 @@ from autograder.files import read_folder
 from autograder.model.assignment import SELF_CHECK_FILE, Assignment
 from autograder.model.history import Actor
 from autograder.model.results import Result
+from autograder.store import locks, places
 from autograder.store.config import CourseConfig, read_config
+from autograder.store.former_names import former_names
 from autograder.store.journal import finish_changes
 from autograder.store.masters import SUFFIX, Masters, choose_masters
 from autograder.store.ordinary import has_own_delimiters, read_options, with_header_and_footer
+from autograder.store.places import entries_of
 from autograder.store.released_text import released_text
-from autograder.store.settings import FILE_NAME, Settings, read_settings
+from autograder.store.settings import BY_ASSIGNMENT, FILE_NAME, Settings, read_settings
 from autograder.submission.files import Submission, read_submission
 
 RESULT_FILE = "result.json"
@@ -72,8 +74,8 @@ class Course:
     def settings(self) -> Settings:
         settings = read_settings(self.root / FILE_NAME)
         known = [name for name in names_in(self.source(ANY)) if self.source(name).is_dir()]
-        for section, named in (("due", settings.due), ("notebooks", settings.notebooks)):
-            if unknown := sorted(set(named) - set(known)):
+        for section in BY_ASSIGNMENT:
+            if unknown := sorted(set(getattr(settings, section)) - set(known)):
                 raise CourseError(
                     f"{self.root / FILE_NAME}: [{section}] names {unknown[0]}, which is not in "
                     f"{self.config.directory['source_directory']}/. "
@@ -100,7 +102,7 @@ class Course:
         return self.source(assignment_id) / f"{assignment_id}{SUFFIX}"
 
     def checks(self, assignment_id: str) -> Path:
-        return self.root / "autograder" / "checks" / assignment_id
+        return places.CHECKS.at(self, assignment=assignment_id)
 
     def release(self, assignment_id: str) -> Path:
         return self._path("release", ".", assignment_id)
@@ -153,7 +155,16 @@ class Course:
             files[SELF_CHECK_FILE] = recorded.read_bytes()
         seed, limits = self.settings.seed, self.settings.limits
         released = released_text(self.root, self.release(assignment_id))
-        assignment = Assignment(assignment_id, notebooks, files, checks, seed, limits, released_text=released)
+        assignment = Assignment(
+            assignment_id,
+            notebooks,
+            files,
+            checks,
+            seed,
+            limits,
+            released_text=released,
+            former_ids=former_names(self).get(assignment_id, ()),
+        )
         options = read_options(self.config, self.source(assignment_id))
         if not assignment.runs_whole and not has_own_delimiters(notebooks, options):
             return assignment
@@ -203,12 +214,15 @@ class Course:
     def lock(
         self, assignment_id: str | None = None, students: Collection[str] | None = None
     ) -> contextlib.AbstractContextManager[None]:
-        """Held by whatever changes these results, or all. Marking and handing in never wait for it."""
-        return _locked(self.root / ".grading.lock", "another grader")
+        """Held while changing these students' results, or the assignment, or with no arguments anything.
+
+        Others may wait for it, so never hold it while students' code runs.
+        """
+        return locks.locked(self.root, locks.spans_of(assignment_id, students))
 
     def handing_in(self) -> contextlib.AbstractContextManager[None]:
-        """Held while a submission is replaced. Grading never takes it."""
-        return _locked(self.root / ".handing-in.lock", "another import")
+        """Held while a submission is replaced. Grading never takes it. Take any `lock` before it."""
+        return locks.locked(self.root, [locks.HANDING_IN])
 
     def _path(self, step: str, student: str, assignment_id: str) -> Path:
         return self.config.path(self.config.directory[f"{step}_directory"], student, assignment_id)
@@ -266,35 +280,9 @@ def names_in(pattern: Path) -> list[str]:
     return sorted(n for n in names if n[:1] not in ("", ".") and os.path.lexists(before + n + after))
 
 
-def entries_of(folder: Path | str) -> list[str]:
-    """Their names, which for a class is much quicker than their paths."""
-    try:
-        return sorted(os.listdir(folder))  # noqa: PTH208
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-
-
 def _account() -> str:
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):
         # A container may run under a number that has no name.
         return f"account {os.getuid()}"
-
-
-@contextlib.contextmanager
-def _locked(path: Path, holder: str) -> Iterator[None]:
-    """Its holder may take it again."""
-    # It loads asyncio, which commands that only read can do without.
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(path, is_singleton=True)
-    try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        print(f"Waiting for {holder} in this course to finish.", file=sys.stderr)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()

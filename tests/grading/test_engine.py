@@ -8,7 +8,7 @@ import pytest
 from machines import engine_on
 from tiny import FILE, ID, Work, scores
 
-from autograder.engine import Engine
+from autograder.engine import Engine, Need
 from autograder.engine.cores import usable_cores
 from autograder.errors import CannotConfine, CourseError
 from autograder.files import write_files
@@ -79,16 +79,18 @@ def test_a_supplied_name_is_there_however_an_answer_reaches_it(course, engine):
     assert scores(Work(course, scale=hidden).grade(engine)) == [3, 3, 4]
 
 
-def test_a_worker_keeps_to_one_core_only_while_others_wait(course, engine):
+def test_only_a_batch_that_has_every_worker_keeps_each_to_one_core(course, monkeypatch):
     def work(cores):
         is_so = f"len(os.sched_getaffinity(0)) == {cores}"
         probe = f"import os\ndef scale(x, factor):\n    return x * factor * ({is_so})"
         return Submission({FILE: bytes(Work(course, scale=probe))})
 
-    everywhere = len(os.sched_getaffinity(0))
-    in_a_hurry = 1 if engine.workers == everywhere else everywhere
-    for hurry, cores in [(True, in_a_hurry), (False, everywhere)]:
-        assert scores(engine.jobs.grade(course.assignment(ID), work(cores), hurry=hurry)) == [3, 3, 4]
+    everywhere = os.sched_getaffinity(0)
+    monkeypatch.setattr("autograder.engine.pool.core_for_each", lambda _: [min(everywhere)])
+    with Engine(None, workers=1) as engine:
+        for is_batch, cores in [(True, 1), (False, len(everywhere))]:
+            jobs = engine.jobs_for(Need(is_batch))
+            assert scores(jobs.grade(course.assignment(ID), work(cores))) == [3, 3, 4]
 
 
 def test_unconfined_code_still_has_its_limits(course):

@@ -128,7 +128,7 @@ def test_marking_extending_and_handing_in_do_not_wait_for_a_grader(course, engin
     class Busy:
         """An engine in the middle of whose run the staff are at work."""
 
-        jobs, submit = engine.jobs, engine.submit
+        jobs_for, points, submit = engine.jobs_for, engine.points, engine.submit
 
         def map(self, function, items):
             for each in engine.map(function, items):

@@ -12,7 +12,7 @@ import pytest
 from nbformat import v4
 from tiny import FILE, ID, RIGHT, Work, grade_files, scores
 
-from autograder.errors import Held, Postponed
+from autograder.errors import Held
 from autograder.model.figures import LEFT_OUT
 from autograder.model.ordinary import failure
 from autograder.submission.files import Submission
@@ -224,19 +224,6 @@ def test_a_fork_that_is_killed_from_outside_is_tried_again(kills, released_cours
 def test_an_error_points_the_right_way(line, said, not_said, released_course, engine):
     message = graded(Work(released_course, scale=scale_that(line)), engine).exercises["scale"].message
     assert said in message and not_said not in message
-
-
-def test_in_a_hurry_only_slow_work_is_postponed(released_course, engine):
-    def hurried(work):
-        return engine.jobs.grade(released_course.assignment(ID), Submission({FILE: bytes(work)}), hurry=True)
-
-    assert scores(hurried(Work(released_course, scale=WRONG_SCALE).add("print(scale(GRID, 2))"))) == [3, 3, 0]
-    for work in (
-        Work(released_course, scale=scale_that("while True: pass")),
-        Work(released_course, scale=WRONG_SCALE).add("from numpy import *"),
-    ):
-        with pytest.raises(Postponed):
-            hurried(work)
 
 
 def with_experiments(course, **sources):

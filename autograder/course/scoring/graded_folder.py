@@ -1,7 +1,9 @@
 """Writes a student's folder in autograded/: the result, and the notebooks that formgrader shows."""
 
+import os
 import shutil
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from autograder.files import write_whole
 from autograder.model.assignment import Assignment
@@ -24,6 +26,36 @@ def store_result(course: Course, assignment: Assignment, student: str, result: R
         if result.timestamp:
             write_whole(folder / TIMESTAMP_FILE, f"{result.timestamp} UTC")
     write_whole(folder / RESULT_FILE, result.model_dump_json())
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    """Changes when the file or folder is replaced. None if it is not there."""
+    try:
+        about = path.lstat()
+    except OSError:
+        return None
+    return about.st_ino, about.st_mtime_ns
+
+
+def result_stamp(course: Course, assignment: Assignment, student: str) -> tuple[int, int] | None:
+    return stamp_of(course.autograded(student, assignment.id) / RESULT_FILE)
+
+
+def still_stands(course: Course, assignment: Assignment, student: str, result: Result | None) -> bool:
+    """Whether it is still this student's result. Ask under their lock, before storing what was made of it."""
+    if result is None or not os.path.lexists(course.submitted(student, assignment.id)):
+        return False
+    stored = course.result(student, assignment.id)
+    # An earlier format has other fingerprints, and any newer result would have replaced it.
+    if stored and stored.format == result.format == 2 and _basis(stored) != _basis(result):
+        return False
+    work = course.submission(student, assignment.id)
+    # Stock nbgrader's scores may have none.
+    return result.fingerprint in ("", work.fingerprint(assignment.fingerprint))
+
+
+def _basis(result: Result) -> tuple[str, ...]:
+    return result.fingerprint, result.grader, result.settled
 
 
 def write_notebooks(

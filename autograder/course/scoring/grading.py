@@ -3,16 +3,20 @@
 The gradebook is committed before a result is stored, and a submission counts as graded only once both are
 there. So a run that is cut short at any point is finished by the next one. A result from an older grader
 stands until a regrade is asked for.
+
+No lock is held while students' code runs. A result is committed only if all that it rests on is unchanged,
+and otherwise that student is started again.
 """
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from autograder.course.scoring.batches import in_batches
-from autograder.course.scoring.graded_folder import prepare_notebooks, store_result
+from autograder.course.scoring.graded_folder import prepare_notebooks, result_stamp, stamp_of, store_result
 from autograder.course.scoring.recording import (
     amend,
     answers_in,
@@ -25,8 +29,8 @@ from autograder.course.scoring.renaming import follow_rename
 from autograder.course.scoring.stored import StoredResults
 from autograder.course.scoring.unplaced import unplaced
 from autograder.course.standing import with_reopened
-from autograder.engine import Runner
-from autograder.errors import Held
+from autograder.engine import Need, Runner, Unwanted
+from autograder.errors import CourseError, Held
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.book import Book, read_book
 from autograder.gradebook.cells import set_cells
@@ -36,6 +40,7 @@ from autograder.gradebook.marks import marks_of, note_new_marks
 from autograder.gradebook.scores import holds, record
 from autograder.model.answers import Answers
 from autograder.model.assignment import Assignment
+from autograder.model.history import Action
 from autograder.model.results import Result
 from autograder.model.settlement import Settlement
 from autograder.model.versions import this_grader
@@ -44,7 +49,10 @@ from autograder.store.course import Course
 from autograder.submission.files import Submission, is_named_as_notebook
 
 BATCH = 25
-BATCH_SECONDS = 2
+# How long a result waits for others to be committed with: in a whole class's run, and where a person waits.
+BATCH_SECONDS, PROMPT_SECONDS = 2, 0.25
+# How often a run starts again on what was changed under it.
+MOST_ROUNDS = 5
 
 
 def grade(
@@ -55,30 +63,61 @@ def grade(
     force: bool = False,
 ) -> dict[str, Result]:
     """Returns the result of each of `students`, or of every submitter, whether or not it is new."""
-    assignment = course.assignment(assignment_id)
-    with course.lock():
-        # A site grades each submission as it arrives, and a copy for each would be too many.
-        pause = 0 if students is None else SECONDS_BETWEEN_WHILE_MARKING
-        back_up(course, pause)
-        follow_rename(course, assignment)
-        run = _Run(course, assignment, engine, students, force)
-        book = catch_up(course, assignment, run.book, run.stored)
-        results = dict(run.standing)
-        if run.stale or not all(holds(book, student, result) for student, result in results.items()):
-            fresh = run.grade_each(run.stale, "Grading")
-            update_cells(course, assignment, run.points, may_drop_marks=force)
-            book = look(course, assignment, run.students)
-            lost = (run.again(s, result) for s, result in run.standing.items() if not holds(book, s, result))
-            for batch in in_batches(itertools.chain(lost, fresh), BATCH, BATCH_SECONDS):
-                run.keep(batch)
-                results |= {each.student: each.result for each in batch}
-            book = look(course, assignment, run.students)
-        run.stored.remember(results)
-        if book is not run.book:
+    groups = grade_in_groups(course, assignment_id, engine, students, force)
+    return dict(sorted(pair for group in groups for pair in group.items()))
+
+
+def grade_in_groups(
+    course: Course,
+    assignment_id: str,
+    engine: Runner,
+    students: Iterable[str] | None = None,
+    force: bool = False,
+) -> Iterator[dict[str, Result]]:
+    """The same results, a few at a time as they are committed, so that none waits for a slow one."""
+    chosen = None if students is None else set(students)
+    # A site grades each submission as it arrives, and a copy for each would be too many.
+    pause = 0 if chosen is None else SECONDS_BETWEEN_WHILE_MARKING
+    is_batch = chosen is None or len(chosen) > BATCH
+    for _ in range(MOST_ROUNDS):
+        assignment = course.assignment(assignment_id)
+        with course.lock(assignment.id, ()):
             back_up(course, pause)
-    for student in results.keys() & book.entries.keys():
-        results[student] = with_reopened(results[student], marks_of(book, book.entries[student]))
-    return dict(sorted((results | run.held).items()))
+        follow_rename(course, assignment)
+        with course.lock(assignment.id, ()):
+            # It may have been renamed while the lock was awaited.
+            course.assignment_ids(assignment.id)
+            run = _Run(course, assignment, engine, chosen, force, is_batch)
+            book = catch_up(course, assignment, run.book, run.stored)
+            run.stored.remember(run.standing)
+        lost = {s: result for s, result in run.standing.items() if not holds(book, s, result)}
+        ready = _as_shown(book, {s: result for s, result in run.standing.items() if s not in lost}) | run.held
+        # Work that is in the wrong place may have a result too, and its hold comes first.
+        left = {*lost, *run.stale}
+        if ready:
+            yield ready
+        for group in run.grade_and_keep(lost) if left else ():
+            left -= group.keys()
+            if group := {s: result for s, result in group.items() if s not in run.held}:
+                yield group
+        if book is not run.book or lost or run.stale:
+            with course.lock(assignment.id, ()):
+                run.remember()
+                back_up(course, pause)
+        if not left:
+            return
+        # The settings may be what has changed, and a copy reads them again.
+        course, chosen = replace(course), left
+    raise CourseError(
+        f"{assignment_id}, or the work of {min(left)}, kept changing while it was being graded. Grade again."
+    )
+
+
+def _as_shown(book: Book, results: Mapping[str, Result]) -> dict[str, Result]:
+    return {
+        s: with_reopened(result, marks_of(book, book.entries[s])) if s in book.entries else result
+        for s, result in results.items()
+    }
 
 
 def preview(
@@ -90,7 +129,7 @@ def preview(
 ) -> tuple[dict[str, Result], list[Change]]:
     """What grading would give, and who would move. It tries an older grader's results too. Writes nothing."""
     assignment = course.assignment(assignment_id)
-    run = _Run(course, assignment, engine, students, force)
+    run = _Run(course, assignment, engine, students, force, is_batch=True)
     older = from_older_graders(run.standing)
     fresh = {each.student: each.result for each in run.grade_each([*run.stale, *older], "Trying")}
     moved: list[Change] = []
@@ -122,7 +161,7 @@ def automatic_points(
     questions = {name: q.points for name, q in assignment.questions.items() if not q.is_by_hand}
     if assignment.checks:
         stated = (result.points for result in known if result.points.keys() == questions.keys())
-        checked = next(stated, None) or engine.jobs.points(assignment)
+        checked = next(stated, None) or engine.points(assignment)
         return {name: checked.get(name, points or 0.0) for name, points in questions.items()}
     return {name: points or 0.0 for name, points in questions.items()}
 
@@ -157,8 +196,11 @@ class _Run:
         engine: Runner,
         students: Iterable[str] | None,
         force: bool,
+        is_batch: bool,
     ) -> None:
         self._course, self._assignment, self._engine = course, assignment, engine
+        self._force, self._is_batch = force, is_batch
+        self._kept: list[str] = []
         self.students = None if students is None else set(students)
         self.book = look(course, assignment, self.students)
         self.stored = StoredResults(course, assignment, self.book)
@@ -166,7 +208,10 @@ class _Run:
         self.held = {s: result for s, result in held.items() if self.students is None or s in self.students}
         self.standing: dict[str, Result] = {}
         self.stale: list[str] = []
+        # To tell later whether another run has stored a result meanwhile.
+        self._result_stamps: dict[str, object] = {}
         for student in (s for s in course.submitters(assignment.id, self.students) if s not in strangers):
+            self._result_stamps[student] = result_stamp(course, assignment, student)
             result, is_current, has_files, _ = self.stored[student]
             if result and is_current and has_files and not force and self._is_final(student, result):
                 self.standing[student] = result
@@ -188,21 +233,70 @@ class _Run:
         graded = self._engine.map(self._grade_one, students)
         prepare_notebooks(self._assignment)
         points.result()
-        return (each for _, each in with_progress(graded, f"{label} {self._assignment.id}", len(students)))
+        shown = with_progress(graded, f"{label} {self._assignment.id}", len(students))
+        return (each for _, each in shown if each)
 
-    def again(self, student: str, result: Result) -> _Graded:
-        """A result that stands, to be put into a gradebook that lacks it."""
-        return self._with_answers(student, self._course.submission(student, self._assignment.id), result)
+    def grade_and_keep(self, lost: Mapping[str, Result]) -> Iterator[dict[str, Result]]:
+        """`lost` are results that stand, to be put into a gradebook that lacks them."""
+        course, assignment = self._course, self._assignment
+        fresh, points = self.grade_each(self.stale, "Grading"), self.points
+        again = (self._with_answers(s, course.submission(s, assignment.id), lost[s]) for s in lost)
+        if self._is_batch:
+            # So that a master which the gradebook refuses is reported at once.
+            with course.lock(assignment.id, ()):
+                if not self._set_cells(points):
+                    return
+        seconds = BATCH_SECONDS if self._is_batch else PROMPT_SECONDS
+        for batch in in_batches(itertools.chain(again, fresh), BATCH, seconds):
+            with course.lock(assignment.id, [each.student for each in batch]):
+                if not self._set_cells(points):
+                    return
+                kept = self._keep(batch)
+            yield kept
 
-    def keep(self, batch: list[_Graded]) -> None:
-        course, assignment, students = self._course, self._assignment, [each.student for each in batch]
-        steps = note_new_marks, partial(self._record, batch), keeping_deadlines(course, assignment)
-        amend(course, assignment, students, *steps)
-        for student, result, _ in batch:
+    def remember(self) -> None:
+        """Read afresh, since what was known at the start may name someone who has been erased."""
+        course, name = self._course, self._assignment.id
+        if kept := course.submitters(name, self._kept):
+            StoredResults(course, self._assignment, self.book).remember(kept)
+
+    def _set_cells(self, points: Mapping[str, float]) -> bool:
+        """False if the master has changed, since a later run may have given the gradebook its newer cells."""
+        course, assignment = self._course, self._assignment
+        if is_same := course.assignment(assignment.id).fingerprint == assignment.fingerprint:
+            update_cells(course, assignment, points, may_drop_marks=self._force)
+        return is_same
+
+    def _keep(self, batch: list[_Graded]) -> dict[str, Result]:
+        course, assignment = self._course, self._assignment
+        now = look(course, assignment, [each.student for each in batch])
+        if not (batch := [each for each in batch if self._is_unchanged(each, now)]):
+            return {}
+        results = {each.student: each.result for each in batch}
+        first = {s for s in results if not (old := self.stored[s].result) or old.status == "held"}
+        steps = note_new_marks, partial(self._record, batch), keeping_deadlines(course, assignment, first)
+        book = amend(course, assignment, list(results), *steps)
+        for student, result in results.items():
             if student not in self.standing:
                 store_result(course, assignment, student, result)
+                self._kept.append(student)
+        return _as_shown(book, results)
+
+    def _is_unchanged(self, graded: _Graded, now: Book) -> bool:
+        course, assignment, student = self._course, self._assignment, graded.student
+        return (
+            os.path.lexists(course.submitted(student, assignment.id))
+            and course.submission(student, assignment.id).fingerprint(assignment.fingerprint)
+            == graded.result.fingerprint
+            and result_stamp(course, assignment, student) == self._result_stamps[student]
+            and now.settlements.get(student) == self.book.settlements.get(student)
+            and (student in now.roster or student not in self.book.roster)
+        )
 
     def _record(self, batch: list[_Graded], edits: Edits, book: Book) -> None:
+        if self.students is None and self.stale and not self._kept:
+            what = "again" if self._force else "where its work was new or changed"
+            edits.actions.append(Action(f"Graded the class {what}"))
         for student, result, answers in batch:
             record(edits, book, student, result, answers)
             edits.changes += changes(student, self.stored[student].result, result)
@@ -220,11 +314,16 @@ class _Run:
         settlement = self.book.settlements.get(student)
         return settlement if settlement and settlement.work == submission.fingerprint("") else None
 
-    def _grade_one(self, student: str) -> _Graded:
-        assignment, submission = self._assignment, self._course.submission(student, self._assignment.id)
+    def _grade_one(self, student: str) -> _Graded | None:
+        """None if the work was replaced meanwhile, so that mended work does not wait for its own loop."""
+        assignment, folder = self._assignment, self._course.submitted(student, self._assignment.id)
+        stamp, submission = stamp_of(folder), self._course.submission(student, assignment.id)
+        jobs = self._engine.jobs_for(Need(self._is_batch, is_wanted=lambda: stamp_of(folder) == stamp))
         settlement = self._settlement(student, submission)
         try:
-            result = self._engine.jobs.grade(assignment, as_chosen(submission, settlement))
+            result = jobs.grade(assignment, as_chosen(submission, settlement))
+        except Unwanted:
+            return None
         except Held as held:
             result = Result(status="held", reason=str(held), retry=True)
         result.exercises = {
@@ -238,6 +337,5 @@ class _Run:
 
     def _with_answers(self, student: str, submission: Submission, result: Result) -> _Graded:
         is_graded = result.status == "graded"
-        return _Graded(
-            student, result, answers_in(self._assignment, submission, result) if is_graded else None
-        )
+        answers = answers_in(self._assignment, submission, result) if is_graded else None
+        return _Graded(student, result, answers)

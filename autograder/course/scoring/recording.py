@@ -1,18 +1,19 @@
 """Everything that the workflows write to the gradebook goes through here, in short transactions."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 
 from autograder.course.scoring.stored import StoredResults
 from autograder.gradebook.backups import back_up
 from autograder.gradebook.book import Book, read_book
 from autograder.gradebook.cells import set_cells
 from autograder.gradebook.connection import reading, writing
-from autograder.gradebook.deadlines import deadlines_in, set_deadlines, warn_of_differences
+from autograder.gradebook.deadlines import deadlines_in, warn_of_differences
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
 from autograder.gradebook.marks import note_new_marks
-from autograder.gradebook.penalties import Penalties
 from autograder.gradebook.scores import note_graded, note_roster
+from autograder.gradebook.terms import keep_terms
 from autograder.model.answers import Answers, Pieces, unknown_answer
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result
@@ -59,11 +60,13 @@ def update_cells(
         book = read_book(db, assignment.id, assignment, students=())
         if not set_cells(db, book, course.id, assignment, points, may_drop_marks):
             return
+    # The whole class's marks from formgrader must be noted against the points that they were given for.
+    adopt(course, assignment.id)
     with writing(course) as db:
         book = read_book(db, assignment.id, assignment)
         edits = set_cells(db, book, course.id, assignment, points, may_drop_marks)
         edits.write(db)
-        note(db, course, assignment.id, changes=edits.changes)
+        note(db, course, assignment.id, edits.actions, edits.changes)
 
 
 def adopt(course: Course, assignment_id: str) -> None:
@@ -90,13 +93,9 @@ def catch_up(course: Course, assignment: Assignment, book: Book, stored: StoredR
     )
 
 
-def keeping_deadlines(course: Course, assignment: Assignment) -> Step:
-    def step(edits: Edits, book: Book) -> None:
-        deadlines = deadlines_in(course, book)
-        set_deadlines(edits, book, deadlines)
-        Penalties(book, deadlines, not assignment.checks).set_all(edits)
-
-    return step
+def keeping_deadlines(course: Course, assignment: Assignment, first_graded: Collection[str] = ()) -> Step:
+    """`first_graded` are those who had no score before, so that a penalty is no change of theirs."""
+    return partial(keep_terms, course, not assignment.checks, first_graded=first_graded)
 
 
 def answers_in(assignment: Assignment, submission: Submission, result: Result) -> Answers:

@@ -7,7 +7,7 @@ only confirm or rule out a guess.
 import contextlib
 import logging
 
-from autograder.errors import Held, Postponed
+from autograder.errors import Held
 from autograder.judge.hints.chance import may_be_chance
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
@@ -42,8 +42,6 @@ def add_hint(
             if verdict.mistake and not known.withdraw_if_refuted(verdict, evidence):
                 return
             ways.explain(verdict, evidence, self_check)
-    except Postponed:
-        raise
     except (Held, Raised, Stopped):
         # The student's code or a busy machine got in the way. The score stands without a hint.
         return

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.errors import Held, Postponed
+from autograder.errors import Held
 from autograder.judge.calls import Call
 from autograder.judge.memory import Memory
 
@@ -54,7 +54,7 @@ def _bounded(work: Callable[[], Any]) -> Any:
         sys.settrace(count)
         try:
             return work()
-        except (Held, Postponed):
+        except Held:
             raise
         except (Exception, _TooLong):
             return FAILED
