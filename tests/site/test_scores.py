@@ -2,17 +2,22 @@
 
 import base64
 import io
+import json
 
+import plain
 import pytest
 from bs4 import BeautifulSoup
 from tiny import ID, Work
 from visitors import press, words
 
 from autograder.course.by_hand.marking import set_mark
+from autograder.course.releasing.release import release
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
+from autograder.files import write_whole
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, read_history
+from autograder.lms.grades import read_grades
 
 PAGE = "/staff/tiny/students/s1/"
 NEEDS_A_LIBRARY = "def scale(x, factor):\n    return times(x, factor)"
@@ -128,6 +133,22 @@ def test_a_hold_that_reached_no_question_shows_the_files(course, staff, engine):
     assert "No score was reached for spread, scale" in form_with(staff, "Settle with")(score__centre="1")
     form_with(staff, "Settle with")(score__centre="1", score__spread="0", score__scale="4")
     assert scores(course)[:3] == [1, 0, 4]
+
+
+def test_an_ordinary_assignment_is_settled_and_excused_too(course, staff, engine):
+    solution = "### BEGIN SOLUTION\ny = 2\n### END SOLUTION"
+    master = plain.notebook(plain.answer("a", solution), plain.graded("test_a", "assert y == 2", 2))
+    write_whole(course.source("ps") / "ps.ipynb", json.dumps(master))
+    release(course, "ps", engine)
+    work = json.loads((course.release("ps") / "ps.ipynb").read_bytes())
+    work["cells"][0]["source"] = "import not_installed_here\ny = not_installed_here.two"
+    write_whole(course.submitted("s1", "ps") / "ps.ipynb", json.dumps(work))
+    grade(course, "ps", engine)
+    assert "test_a 0 / 2 The code import not_installed_here" in words(staff.get("/staff/ps/students/s1/"))
+    press(staff, "/staff/ps/students/s1/settle", **{"score:test_a": "2"})
+    press(staff, "/staff/ps/students/s2/excuse")
+    header, *rows = read_grades(course, ["ps"]).totals(as_stock=True)
+    assert [row[header.index("score")] for row in rows] == ["2.0", "", "0.0"]
 
 
 @pytest.mark.usefixtures("held")

@@ -42,10 +42,10 @@ def settle(
         settle(course, "02-knn", "ang1", engine, by="ta1", score={"predict": 3})
     """
     hold = _Hold(course.acting(by), course.assignment(assignment_id), student, engine)
-    if not (accept or notebook or score is not None):
-        return hold.undo()
     if shown and decided_on(shown) != decided_on(hold.result):
         raise Outdated(_CHANGED)
+    if not (accept or notebook or score is not None):
+        return hold.undo()
     if hold.result.status == "graded" and not hold.result.settled:
         raise CourseError(
             f"{student}'s {assignment_id} is not held. Change its marks on the site, or in formgrader."
