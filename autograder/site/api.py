@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 
 from autograder.course.exchange.choosing import Refused
-from autograder.course.exchange.handing_out import files_for, hand_out, take_back
+from autograder.course.exchange.handing_out import files_for, hand_out, in_words, take_back
 from autograder.course.exchange.overview import Overview
 from autograder.course.exchange.receiving import LIMITS, Doubted, check
 from autograder.course.exchange.returning import return_feedback
@@ -78,8 +78,10 @@ def hand_in(assignment_id: str) -> ResponseReturnValue:
 @blueprint.get("/assignments/<assignment_id>/hand-ins/<receipt>")
 @for_members
 def handed_in(assignment_id: str, receipt: str) -> Response:
+    """By its id or, as on the student's page, its number."""
     own = own_work.overview(assignment_id)
-    return own_work.download(own, own.history.find(_key(own, receipt)))
+    numbered = {str(number): work for number, work in enumerate(own.history.works, 1)}
+    return own_work.download(own, numbered.get(receipt) or own.history.find(_key(own, receipt)))
 
 
 @blueprint.post("/assignments/<assignment_id>/undo")
@@ -114,7 +116,7 @@ def feedback(assignment_id: str) -> Json:
 @blueprint.post("/assignments/<assignment_id>/hand-out")
 def release(assignment_id: str) -> Json:
     hand_out(site.course, known_assignment(assignment_id))
-    return {"lines": [f"Students can now fetch {assignment_id}."]}
+    return {"lines": [in_words(site.course, assignment_id)]}
 
 
 @blueprint.post("/assignments/<assignment_id>/withdraw")
