@@ -85,6 +85,18 @@ USED = {
         "py_landlock.abi:get_supported_fs": "abi",
         "py_landlock.abi:get_supported_scope": "abi",
     },
+    "hub/authenticator.py": {
+        "jupyterhub.auth:Authenticator.check_allow_config": "self",
+        "jupyterhub.app:JupyterHub.users": None,
+        "jupyterhub.spawner:Spawner.poll_and_notify": "self",
+    },
+    "hub/signing_out.py": {
+        "jupyterhub.orm:User.find": "db name",
+        "jupyterhub.orm:User.cookie_id": None,
+        "jupyterhub.orm:User.api_tokens": None,
+        "jupyterhub.orm:User.oauth_codes": None,
+        "jupyterhub.utils:new_token": None,
+    },
     "bvcore/fits/trees.py": {
         "sklearn.tree:DecisionTreeRegressor.fit": "self X y sample_weight check_input",
         "sklearn.tree:DecisionTreeRegressor.apply": "self X check_input",

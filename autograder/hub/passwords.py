@@ -9,6 +9,7 @@ from pathlib import Path
 from autograder.files import write_whole
 from autograder.hub.accounts import account_name
 from autograder.hub.folder import HubFolder
+from autograder.hub.signing_out import request_sign_out
 from autograder.hub.system import run
 
 SHORTEST, LONGEST = 10, 200
@@ -31,6 +32,7 @@ def give_first_passwords(hub: HubFolder, logins: Iterable[str], new: Collection[
     }
     if fresh:
         set_passwords({account: row["password"] for account, row in fresh.items()})
+        request_sign_out(hub, (row["login"] for row in fresh.values()))
         writer = csv.DictWriter(
             table := io.StringIO(), ["login", "password", "account"], extrasaction="ignore"
         )

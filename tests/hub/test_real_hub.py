@@ -226,6 +226,40 @@ def test_nobody_is_shown_anything_that_another_person_serves(hub, instructor, st
     assert by_password.status_code == 403 and "bvkit-pass" not in by_password.cookies
 
 
+def test_a_new_password_signs_its_owner_out_everywhere_else(hub, visitor):
+    me, api = f"{hub.url}/hub/api/user", f"{hub.url}/services/bvkit/api/assignments"
+
+    def at_work(password, chosen):
+        """Their browser, their server's process, and its token."""
+        person = visitor(hub.url).sign_in(SECOND, password, chosen)
+        person.follow("JupyterLab")
+        person.wait_for_lab().page.goto("about:blank")
+        family = psutil.Process(hub.process.pid).children(recursive=True)
+        server = next(each for each in family if is_alive(each) and each.username() == hub.account(SECOND))
+        token = {"Authorization": f"token {server.environ()['JUPYTERHUB_API_TOKEN']}"}
+        assert requests.get(api, headers=token).ok
+        return person, server, token
+
+    def is_signed_out(person, server, token):
+        wait_for(lambda: not is_alive(server))
+        assert requests.get(me, headers=token).status_code == 403
+        wait_for(lambda: requests.get(api, headers=token).status_code == 401, seconds=20)
+        pages = [person.visit(hub.url + path)[1] for path in ("/services/bvkit/", "/hub/home")]
+        person.context.close()
+        return all("Username" in page for page in pages)
+
+    first = hub.first_password(SECOND)
+    before = at_work(first, CHOSEN)
+    after = at_work(CHOSEN, "a second password of my own")
+    assert is_signed_out(*before)
+    assert "Your assignments" in after[0].visit(hub.url)[1]
+
+    lines = hub.folder.passwords.read_text().splitlines(keepends=True)
+    hub.folder.passwords.write_text("".join(line for line in lines if SECOND not in line))
+    assert is_signed_out(*after)
+    assert wait_for(lambda: hub.first_password(SECOND)) != first
+
+
 def test_it_listens_only_on_loopback_and_kernels_are_encrypted(hub):
     family = {each.pid for each in psutil.Process(hub.process.pid).children(recursive=True)}
     sockets = psutil.net_connections()

@@ -27,6 +27,8 @@ proxy.targetForReq = async function (request) {
 };
 
 proxy.handleProxyError = function (code, kind, request, response, error) {
+  // The proxy and the Hub both log this address, and a personal link is a password.
+  request.url = request.url.replace(/\/link\/[^?]*/, "/link/...");
   if (!(error instanceof Refusal)) return handleProxyError.call(this, code, kind, request, response, error);
   if (kind === "ws") return response.end("HTTP/1.1 403 Forbidden\r\n\r\n");
   response.writeHead(403, { "Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store" });
