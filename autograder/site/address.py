@@ -57,7 +57,7 @@ def find_address(environ: Mapping[str, str], url: str | None, host: str | None, 
     if not all(map(is_loopback, plain)) or not (address.is_https or is_loopback(host)):
         raise CourseError(
             "Plain HTTP would show sign-ins and marks to the network, so it is only for this machine. Put a "
-            "web server with TLS in front, and give its address with --url https://NAME. See docs/site.md."
+            "web server with TLS in front, and give its address with --url https://NAME. See docs/serving.md."
         )
     return address
 

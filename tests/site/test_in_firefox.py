@@ -16,7 +16,7 @@ from autograder.course.simulate import answered
 
 pytestmark = pytest.mark.browser
 ENTER = "\ue007"
-MANUAL = Path(__file__).parents[2] / "docs" / "site.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "serving.md"
 
 
 @contextlib.contextmanager

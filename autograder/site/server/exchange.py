@@ -7,11 +7,13 @@ import logging
 import sys
 from collections.abc import Awaitable
 from tempfile import SpooledTemporaryFile
+from typing import cast
 from urllib.parse import unquote, urlsplit
 from wsgiref.types import WSGIEnvironment
 
 from flask import Flask
 from tornado import httputil
+from tornado.http1connection import HTTP1Connection
 from tornado.iostream import IOStream, StreamClosedError
 from werkzeug.test import run_wsgi_app
 
@@ -62,6 +64,11 @@ class Exchange(httputil.HTTPMessageDelegate):
         headers: httputil.HTTPHeaders,
     ) -> None:
         assert isinstance(start_line, httputil.RequestStartLine)
+        if self._stream.closed():
+            # Tornado would go on through whatever it had already read.
+            self._body.close()
+            cast(HTTP1Connection, self._connection).detach()
+            return
         self._environ = _environ(start_line, headers, self._remote)
         with contextlib.suppress(ValueError):
             self._declared = int(headers.get("Content-Length", "0"))
