@@ -60,6 +60,15 @@ def make_accounts(hub: HubFolder, logins: Iterable[str]) -> list[str]:
     return new
 
 
+def rename_account(hub: HubFolder, old_login: str, new_login: str) -> None:
+    """With its home. Nothing is done if the new login has an account already."""
+    old, new = account_name(hub, old_login), account_name(hub, new_login)
+    if {old, new} & own_accounts(hub) == {old} != {new}:
+        end_processes(hub, [old])
+        run("usermod", "--login", new, "--home", hub.homes / new, "--move-home", old)
+        run("groupmod", "--new-name", new, old)
+
+
 def set_staff(hub: HubFolder, logins: Iterable[str]) -> None:
     names = [account_name(hub, login) for login in logins]
     run("gpasswd", "--members", ",".join([site_account(hub), *names]), staff_group(hub))

@@ -11,6 +11,7 @@ from autograder.hub import accounts
 from autograder.hub.folder import HubFolder
 from autograder.hub.members import Members
 from autograder.hub.passwords import give_first_passwords
+from autograder.store.former_names import changed_id
 
 
 class Login(NamedTuple):
@@ -26,10 +27,14 @@ def read_logins(file: Path) -> dict[str, Login]:
 
 def enrol(hub: HubFolder, members: Members) -> list[str]:
     """Returns the logins that were given a first password. Someone who leaves keeps their home."""
+    before, staying = read_logins(hub.logins), {login.lower() for login in members.everyone}
+    # An id that is still in use may have gone to a newcomer, so those that have left come first.
+    for old in sorted((name for name in before if not before[name].is_staff), key=staying.__contains__):
+        if (changed := changed_id(hub.course, old)) and changed in members.students:
+            accounts.rename_account(hub, old, changed)
     new = accounts.make_accounts(hub, members.everyone)
     given = give_first_passwords(hub, members.everyone, set(new))
     accounts.set_staff(hub, members.staff)
-    before = read_logins(hub.logins)
     now = {
         login.lower(): Login(accounts.account_name(hub, login), login in members.staff)
         for login in members.everyone

@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.files import read_folder, write_whole, zipped
 
 KIT = Path(__file__).with_name("student_kit")
+_EXTENSION, _SCRIPT = "share/jupyter/labextensions/bvkit-student", "static/extension.js"
 _WHEEL = "Wheel-Version: 1.0\nGenerator: bvkit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -26,7 +27,7 @@ def wheel() -> tuple[str, bytes]:
     ]
     files = {
         **{f"bvkit_student/{path}": data for path, data in read_folder(KIT / "bvkit_student").items()},
-        **{f"{stem}.data/data/{path}": data for path, data in read_folder(KIT / "data").items()},
+        **{f"{stem}.data/data/{path}": data for path, data in _data().items()},
         f"{stem}.dist-info/METADATA": "".join(f"{line}\n" for line in metadata).encode(),
         f"{stem}.dist-info/WHEEL": _WHEEL.encode(),
     }
@@ -40,6 +41,15 @@ def write_wheel(folder: Path) -> Path:
     name, content = wheel()
     write_whole(folder / name, content)
     return folder / name
+
+
+def _data() -> dict[str, bytes]:
+    """Browsers keep the extension's script for a year, so it is named after its content."""
+    files = read_folder(KIT / "data")
+    script = files.pop(f"{_EXTENSION}/{_SCRIPT}")
+    name = f"static/extension.{hashlib.sha256(script).hexdigest()[:16]}.js"
+    manifest = files[f"{_EXTENSION}/package.json"].replace(_SCRIPT.encode(), name.encode())
+    return files | {f"{_EXTENSION}/{name}": script, f"{_EXTENSION}/package.json": manifest}
 
 
 def _hash(content: bytes) -> str:

@@ -129,10 +129,10 @@ def campus_config(hub, login):
 
 
 @contextlib.contextmanager
-def running(command, folder, log, ready):
+def running(command, folder, log, ready, **options):
     """Until the block ends. `ready` is what it says once it has started."""
     with log.open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
+        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, **options)
     try:
         wait_for(lambda: process.poll() is not None or ready in log.read_text())
         assert process.poll() is None, log.read_text()

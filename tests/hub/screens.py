@@ -74,6 +74,12 @@ class Visitor:
         self.page.keyboard.press("Control+a")
         self.page.keyboard.insert_text(code)
 
+    def write_into(self, cell, words):
+        """A text cell."""
+        self.page.locator(".jp-Notebook .jp-MarkdownCell", has_text=cell).first.dblclick()
+        self.page.keyboard.press("Control+a")
+        self.page.keyboard.insert_text(words)
+
     def use(self, button):
         """Press one of the notebook's buttons. Returns its dialog."""
         self.page.locator(".jp-NotebookPanel-toolbar").get_by_text(button, exact=True).click()

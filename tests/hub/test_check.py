@@ -8,7 +8,7 @@ import tiny
 from autograder.files import read_folder, write_files
 
 pytestmark = pytest.mark.usefixtures("kit")
-ANSWER = "Signs would cancel."
+ANSWER, EMPTY = "Signs would cancel.", "Nothing is written in this cell."
 
 
 @pytest.fixture
@@ -26,11 +26,20 @@ def problems(course, tmp_path):
 def test_a_copied_cell_is_no_problem_but_an_emptied_answer_is(course, problems):
     work = tiny.Work(course, why="  \n")
     work.cells.insert(3, copy.deepcopy(work["centre"]))
-    assert problems(work) == {"why": "Not answered yet."}
+    assert problems(work) == {"why": EMPTY}
 
 
 def test_a_blank_notebook_lists_each_answer_once(course, problems):
-    assert problems(tiny.Work(course, blank=True)) == dict.fromkeys([*tiny.RIGHT, "why"], "Not answered yet.")
+    assert problems(tiny.Work(course, blank=True)) == dict.fromkeys([*tiny.RIGHT, "why"], EMPTY)
+
+
+def test_the_grader_has_the_last_word_on_what_is_blank(course, problems):
+    work = tiny.Work(course, blank=True)
+    for name, source in tiny.RIGHT.items():
+        work.add(source, after=name)
+    work.remove("why")
+    ((title, message),) = problems(work, unanswered={"why": "Why square?"}).items()
+    assert title == "Why square?" and "its cell is not in this notebook" in message
 
 
 def test_a_syntax_error_is_called_one_and_what_follows_from_it_is_left_out(course, problems):

@@ -1,26 +1,21 @@
 """nbgrader's exchange commands: over HTTP with the students' package, and in the course's own folder."""
 
+import re
+import subprocess
+
 import pytest
 import tiny
-from hub.running import set_hub
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError, ExchangeFactory
 from traitlets.config import Config
-from visitors import Served, free_port
 
 from autograder.course import nbgrader_setup
 from autograder.course.by_hand.marking import set_mark
 from autograder.course.exchange.handing_out import handed_out_ids, open_for_handing_out
 from autograder.course.exchange.returning import feedback_of
 from autograder.course.scoring.grading import grade
-from autograder.gradebook.connection import writing
-from autograder.gradebook.people import add_people
 from autograder.hub.doctor.reach import check_site
 from autograder.hub.folder import HubFolder
-from autograder.model.person import Person
-from autograder.site.address import Address
-from autograder.site.app import create_app
-from autograder.store.course import Course
 
 MEDIAN = "def centre(x):\n    return np.median(x)"
 
@@ -29,17 +24,6 @@ def step(config, name, **options):
     config.CourseDirectory.assignment_id = tiny.ID
     parts = {"coursedir": CourseDirectory(config=config), "config": config}
     return getattr(ExchangeFactory(config=config), name)(**parts, **options).start()
-
-
-@pytest.fixture
-def served(course, engine):
-    set_hub(course.root, staff=["ta"])
-    open_for_handing_out(course)
-    with writing(course) as db:
-        add_people(db, [Person("s1"), Person("s2")])
-    address = Address(f"http://127.0.0.1:{(port := free_port())}/", listen_port=port)
-    with Served(create_app(Course(course.root), engine, address)) as served:
-        yield served
 
 
 @pytest.fixture
@@ -106,6 +90,28 @@ def test_refusals_name_their_cause(course, do, tmp_path):
     with pytest.raises(ExchangeError, match="notebook"):
         do("s1", "Submit")
     assert course.submitters(tiny.ID) == []
+
+
+def test_a_slip_is_refused_and_the_way_to_insist_works_once(course, do, tmp_path):
+    do("ta", "ReleaseAssignment")
+    do("s1", "FetchAssignment")
+    notebook = tmp_path / "s1/tiny" / tiny.FILE
+
+    def submit(**options):
+        notebook.write_bytes(work := bytes(tiny.Work(course, **options)))
+        do("s1", "Submit")
+        assert course.submission("s1", tiny.ID).files[tiny.FILE] == work
+
+    submit()
+    for _ in range(2):
+        with pytest.raises(ExchangeError, match="Nothing was handed in.*centre") as refusal:
+            submit(blank=True)
+    subprocess.run(re.search("In a terminal: (.*)", str(refusal.value))[1], shell=True, check=True)
+    submit(blank=True)
+    assert not list(tmp_path.rglob("insist*"))
+    submit()
+    with pytest.raises(ExchangeError, match="make an empty file"):
+        submit(blank=True)
 
 
 def test_the_doctor_asks_the_running_site(course, served):

@@ -4,7 +4,6 @@ import json
 import pwd
 import re
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -34,6 +33,7 @@ INSTRUCTOR, FIRST, SECOND = "trial-instructor", "trial-student1", "trial-student
 CHOSEN = "a password of my own"
 MEDIAN = "def centre(x): return np.median(x)"
 HINT = "That is the median."
+WRITTEN, COMMENT = "Signs would cancel.", "Say what squaring does to large errors."
 
 
 @pytest.fixture(scope="module")
@@ -43,38 +43,13 @@ def hub():
         Path(scratch).chmod(0o755)
         tiny.write_into(course := create_course(Path(scratch) / "stats", []))
         hub = Hub(course.root)
-        hub.configure()
+        hub.configure(disk_mb=128)
         try:
             hub.welcome = hub.start("--trial")
             yield hub
         finally:
             hub.stop()
             hub.bvkit("hub", "--remove", "--yes")
-
-
-@pytest.fixture(scope="module")
-def screens():
-    from hub import screens
-
-    return screens
-
-
-@pytest.fixture(scope="module")
-def expect(screens):
-    return screens.expect
-
-
-@pytest.fixture(scope="module")
-def visitor(screens):
-    """`visitor(url)` is someone new, with a browser of their own."""
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "Install Chromium: .ci/system-setup does, on Debian."
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield lambda url: screens.Visitor(browser, url)
-        browser.close()
 
 
 @pytest.fixture(scope="module")
@@ -88,9 +63,10 @@ def student(hub, visitor):
 
 
 def hand_in_unsaved(student, expect):
-    """From the site's first page: open the assignment, answer one question wrongly, and press Hand in."""
+    """From the site's first page: open the assignment, answer two questions, and press Hand in."""
     student.follow("Tiny", "Open in JupyterLab")
     student.wait_for_lab().type_into("def centre(", MEDIAN)
+    student.write_into("YOUR ANSWER HERE", WRITTEN)
     dialog = student.use("Hand in")
     expect(dialog).to_contain_text("Handed in: tiny")
     expect(dialog).to_contain_text("spread")
@@ -98,13 +74,26 @@ def hand_in_unsaved(student, expect):
     student.press("Close")
 
 
-def grade_and_return(staff):
+def grade_mark_and_return(staff):
     staff.page.on("dialog", lambda question: question.accept())
     staff.page.reload()
     staff.press("Grade all")
     staff.sees("1 of 1 graded")
+    assignment = staff.page.url
+    staff.follow("Mark by question")
+    staff.page.get_by_role("link", name="Mark", exact=True).click()
+    staff.sees(WRITTEN)
+    staff.page.keyboard.press("t")
+    staff.page.keyboard.type("1.5")
+    staff.page.locator("#comment").fill(COMMENT)
+    staff.picture("marking")
+    staff.page.keyboard.press("Enter")
+    staff.sees("1 of 1 marked")
+    staff.page.goto(assignment)
+    staff.sees("1 of 1 fully marked")
     staff.press("Return feedback")
     staff.sees("1 returned")
+    staff.picture("returned")
 
 
 def read_feedback(student, expect):
@@ -112,7 +101,9 @@ def read_feedback(student, expect):
         student.menu("Course", "Assignments and Feedback")
     lab, student.page = student.page, opened.value
     student.follow("Tiny", "Read your feedback")
-    expect(student.page.frame_locator("iframe").locator("body")).to_contain_text(HINT)
+    for words in (HINT, WRITTEN, COMMENT, "1.5"):
+        expect(student.page.frame_locator("iframe").locator("body")).to_contain_text(words)
+    student.picture("feedback")
     student.page.close()
     student.page = lab
     assert student.outside == []
@@ -147,7 +138,7 @@ def test_checking_lists_what_is_left_and_an_endless_loop_holds_nothing_up(hub, s
         return [*found, *(kernel for each in found for kernel in each.children())]
 
     dialog = student.use("Check")
-    expect(dialog).to_contain_text("Left to do: 4")
+    expect(dialog).to_contain_text("Left to do: 3")
     expect(dialog).to_contain_text(HINT)
     student.picture("check")
     student.press("check_centre")
@@ -161,8 +152,8 @@ def test_checking_lists_what_is_left_and_an_endless_loop_holds_nothing_up(hub, s
     wait_for(lambda: not any(map(is_alive, looping)), seconds=25)
 
 
-def test_the_instructor_grades_and_the_student_reads_the_feedback(instructor, student, expect):
-    grade_and_return(instructor)
+def test_the_instructor_marks_and_returns_and_the_student_reads_the_feedback(instructor, student, expect):
+    grade_mark_and_return(instructor)
     read_feedback(student, expect)
 
 
@@ -186,6 +177,30 @@ def test_a_students_terminal_has_the_exchange_limits_and_nothing_of_others(hub, 
     assert re.findall(r"read=([^\\]+)", said) == [str(own)]
     assert f"limits=256,{2048 * 1024}" in said
     assert HINT in next(hub.home(FIRST).glob("tiny/feedback/*/tiny.html")).read_text()
+
+
+def test_a_student_over_the_disk_limit_is_told_and_can_hand_in_and_delete(hub, student, expect):
+    student.in_terminal("cd; head -c 70M /dev/zero > one.dat; cp one.dat two.dat")
+    student.press("What to delete")
+    student.sees("two.dat (70 MB)")
+    student.picture("disk")
+    student.press("Close")
+    said = student.in_terminal("sleep 3; head -c 1M /dev/zero > ~/three.dat")
+    assert "File size limit exceeded" in said
+    student.page.goto(f"{hub.url}/user/{FIRST}/lab/tree/tiny/tiny.ipynb?reset")
+    student.wait_for_lab().type_into("while True", tiny.RIGHT["centre"])
+    expect(student.use("Check")).to_contain_text("Left to do: 2")
+    student.press("Close")
+    expect(student.use("Hand in")).to_contain_text("Handed in: tiny")
+    student.press("Close")
+
+    student.page.goto(f"{hub.url}/user/{FIRST}/lab/tree/?reset")
+    student.sees("over the disk limit")
+    student.page.locator(".jp-DirListing-item", has_text="two.dat").click(button="right")
+    student.page.locator(".lm-Menu").get_by_text(re.compile("Delete|Move to Trash")).click()
+    student.page.locator(".jp-Dialog .jp-mod-warn").click()
+    expect(student.page.get_by_text("over the disk limit")).to_have_count(0)
+    assert "wrote-1" in student.in_terminal("head -c 1M /dev/zero > ~/three.dat && echo wrote-$((1))")
 
 
 def test_staff_have_a_server_of_their_own(hub, instructor):
@@ -319,6 +334,18 @@ def test_a_real_roster_changes_with_no_restart_over_tls(hub, visitor, expect, tm
     newcomer.sign_in(login.upper(), hub.first_password(login), CHOSEN)
     hand_in_unsaved(newcomer, expect)
     assert len(receipts_of(Course(hub.root), login, tiny.ID)) == 1
+
+    notebook = hub.home(login) / tiny.ID / tiny.FILE
+    assert hub.bvkit("roster", "--drop", login).returncode == 0
+    wait_for(lambda: login.lower() not in read_logins(hub.folder.logins))
+    wait_for(
+        lambda: (
+            hub.account(login) not in {each.info["username"] for each in psutil.process_iter(["username"])}
+        )
+    )
+    newcomer.context.clear_cookies()
+    newcomer.sign_in(login, CHOSEN).sees("Invalid username or password")
+    assert MEDIAN in notebook.read_text()
     newcomer.context.close()
     hub.stop()
 
@@ -354,7 +381,7 @@ def test_another_hub_needs_only_the_printed_lines(hub, visitor, expect, tmp_path
         hand_in_unsaved(student, expect)
         said = student.in_terminal("cd; echo campus=$CAMPUS; echo x=1 > tiny/mine.py; nbgrader submit tiny")
         assert "campus=its-own-variable" in said and len(receipts_of(course, "learner", tiny.ID)) == 2
-        grade_and_return(staff)
+        grade_mark_and_return(staff)
         read_feedback(student, expect)
         for person in (staff, student):
             person.context.close()

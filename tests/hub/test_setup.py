@@ -23,6 +23,7 @@ from autograder.hub.removal import check_removable
 from autograder.hub.staff_kernels import holds_students_files
 from autograder.hub.system import closed_parent
 from autograder.store.course import Course
+from autograder.store.former_names import remember_id
 
 
 def members(course, roster, staff):
@@ -90,6 +91,33 @@ def test_an_account_that_the_hub_did_not_make_is_never_taken_or_removed(hub_fold
         accounts.make_accounts(hub_folder, ["nobody"])
     accounts.remove_accounts(hub_folder, ["nobody"])
     assert calls == []
+
+
+def test_a_changed_id_takes_its_home_along_and_a_newcomer_with_the_old_one_does_not(hub_folder, monkeypatch):
+    calls, old, new = [], *(accounts.account_name(hub_folder, login) for login in ("old", "new"))
+    existing = set()
+
+    def run(tool, *options):
+        calls.append((tool, options[-1]))
+        if tool == "usermod":
+            existing.symmetric_difference_update({options[1], options[-1]})
+        if tool == "useradd":
+            existing.add(options[-1])
+
+    monkeypatch.setattr(accounts, "run", run)
+    monkeypatch.setattr(accounts, "own_accounts", lambda hub: set(existing))
+    monkeypatch.setattr(accounts, "end_processes", lambda hub, names: None)
+    monkeypatch.setattr(enrolment, "give_first_passwords", lambda hub, logins, new: [])
+    enrolment.enrol(hub_folder, Members((), ("old",)))
+    remember_id(hub_folder.course, "old", "new")
+    for _ in range(2):
+        enrolment.enrol(hub_folder, Members((), ("new", "old")))
+    assert [call for call in calls if "user" in call[0]] == [
+        ("useradd", old),
+        ("usermod", old),
+        ("useradd", old),
+    ]
+    assert existing == {old, new}
 
 
 def test_a_course_that_staff_could_not_reach_is_refused(hub_folder, tmp_path):

@@ -29,7 +29,7 @@ def check_permissions(hub: HubFolder) -> Iterator[Finding]:
             yield Finding(
                 "note",
                 "Any account on this machine can read the course's answers.",
-                f"If students have accounts here, run: chmod o-rwx {root}",
+                f"Run: bvkit init --private {root}",
             )
     elif os.geteuid():
         yield Finding("note", "Only root can try what students' accounts reach.", "Run `sudo bvkit doctor`.")

@@ -1,6 +1,6 @@
 """Runs a notebook afresh, and says what is left to do in it.
 
-`python -m bvkit_student.check NOTEBOOK` prints a line of JSON for each step. It is a process of its own,
+`python -m bvkit_student.check NOTEBOOK HOME` prints a line of JSON for each step. It is a process of its own,
 so that nothing in a notebook can hold up the student's server.
 """
 
@@ -17,29 +17,71 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode, v4
 
+from .copies import original_of
+from .site import Refused
+from .work import work_on_screen
+
 CELL_SECONDS = 30
+_NO_CELL = "Not answered yet, and its cell is not in this notebook."
 _PLACEHOLDER = re.compile(r"YOUR (ANSWER|CODE) HERE|raise NotImplementedError(\(\))?")
 _UNDEFINED = re.compile(r"(\w+)'? is not defined")
 
 
 def check(
-    path: Path, progress: Callable[[int, int], None], seconds: int = CELL_SECONDS
+    path: Path,
+    progress: Callable[[int, int], None],
+    unanswered: dict[str, str] | None = None,
+    seconds: int = CELL_SECONDS,
 ) -> list[dict[str, Any]]:
-    """Each problem has the place of its `cell` (or None), a `title` and a `message`."""
+    """Each problem has the place of its `cell` (or None), a `title` and a `message`.
+
+    `unanswered` is what the grader finds blank: the words for each id. Without it, empty cells are listed.
+    """
     try:
         notebook = json.loads(path.read_bytes())
         cells = [{**cell, "source": "".join(cell["source"])} for cell in notebook["cells"]]
     except (OSError, ValueError, LookupError, TypeError):
         return [{"cell": None, "title": path.name, "message": "This file cannot be read as a notebook."}]
-    blank = _blank_answers(cells)
+    places = {_title(cells, at): at for at in reversed(range(len(cells)))}
+    if unanswered is None:
+        blank = {at: (_title(cells, at), "Nothing is written in this cell.") for at in _empty_answers(cells)}
+    else:
+        blank = {
+            places[name]: (words, "Not answered yet.") for name, words in unanswered.items() if name in places
+        }
+    lost = [words for name, words in (unanswered or {}).items() if name not in places]
     kernel = notebook.get("metadata", {}).get("kernelspec", {}).get("name") or "python3"
     try:
         errors = _run(cells, kernel, path.parent, progress, seconds)
     except NoSuchKernel:
         message = f"The kernel {kernel} is not installed. Choose another under Kernel > Change Kernel."
         return [{"cell": None, "title": path.name, "message": message}]
-    found = _first_causes(cells, errors, blank) | dict.fromkeys(blank, "Not answered yet.")
-    return [{"cell": at, "title": _title(cells, at), "message": found[at]} for at in sorted(found)]
+    causes = _first_causes(cells, errors, list(blank))
+    found = {at: (_title(cells, at), cause) for at, cause in causes.items()} | blank
+    return [
+        *({"cell": at, "title": found[at][0], "message": found[at][1]} for at in sorted(found)),
+        *({"cell": None, "title": words, "message": _NO_CELL} for words in lost),
+    ]
+
+
+def ask_the_grader(path: Path, home: Path) -> tuple[dict[str, str] | None, str]:
+    """The answers that it finds blank. If it cannot be asked, None, and a note that says so."""
+    try:
+        work = work_on_screen(path, home)
+        notebooks = work.assignment.notebooks
+        # The assignment's other notebooks have their own Check.
+        files = {
+            name: data
+            for name, data in work.files.items()
+            if name == work.main or not original_of(name, data, notebooks)
+        }
+        said = work.assignment.course.site.check(work.assignment.id, files)
+    except (Refused, OSError) as error:
+        return (
+            None,
+            f"The grader could not be asked what is blank, so only empty cells were looked for. {error}",
+        )
+    return said["names"], ""
 
 
 def _nbgrader(cell: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +92,7 @@ def _title(cells: list[dict[str, Any]], at: int) -> str:
     return _nbgrader(cells[at]).get("grade_id") or f"Cell {at + 1}"
 
 
-def _blank_answers(cells: list[dict[str, Any]]) -> list[int]:
+def _empty_answers(cells: list[dict[str, Any]]) -> list[int]:
     """An answer whose cell was copied is blank only if every copy is."""
     copies: dict[str, list[int]] = {}
     for at, cell in enumerate(cells):
@@ -134,4 +176,6 @@ def _say(**news: Any) -> None:
 if __name__ == "__main__":
     # Leaving this way ends the kernel too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    _say(problems=check(Path(sys.argv[1]).absolute(), lambda done, total: _say(done=done, total=total)))
+    notebook, home = (Path(argument).absolute() for argument in sys.argv[1:])
+    unanswered, note = ask_the_grader(notebook, home)
+    _say(problems=check(notebook, lambda done, total: _say(done=done, total=total), unanswered), note=note)

@@ -1,5 +1,7 @@
 """nbgrader's exchange commands, each as a request to the course's site."""
 
+import hashlib
+import shlex
 import tempfile
 from collections.abc import Iterable
 from datetime import datetime
@@ -11,8 +13,10 @@ from nbgrader.exchange import abc
 from nbgrader.utils import parse_utc
 from traitlets import Bool
 
-from .folders import read_work, unpack
-from .site import Refused, Site
+from .courses import Assignment, Course, courses, named
+from .fetching import fetch, fetch_mended, mended_since_fetched
+from .folders import SIGNS, add_missing, read_record, read_work, update_record
+from .site import Doubted, Refused, Site, in_words
 
 
 class Exchange(abc.Exchange):
@@ -21,25 +25,46 @@ class Exchange(abc.Exchange):
 
     def start(self) -> Any:
         try:
-            self.site = Site()
-            self.overview = self.site.overview()
-            return self.run()
+            return self.run_among(courses(self.coursedir.course_id))
         except (Refused, OSError) as error:
-            self.fail(str(error))
+            cause = str(error)
+        # Outside the `except`, since the Assignment List shows every traceback that led here.
+        return self.fail(cause)
+
+    def run_among(self, known: list[Course]) -> Any:
+        found = named(self.wanted, known)
+        self.course = found.course if found else known[0]
+        return self.run()
 
     def run(self) -> Any:
         raise NotImplementedError
 
-    def folder(self, assignment_id: str) -> Path:
-        course = self.overview["course"] if self.path_includes_course else ""
-        return Path(self.assignment_dir, course, assignment_id).absolute()
+    @property
+    def site(self) -> Site:
+        return self.course.site
+
+    @property
+    def overview(self) -> dict[str, Any]:
+        return self.course.overview
+
+    def folder(self, assignment: Assignment) -> Path:
+        return assignment.folder(Path(self.assignment_dir).absolute(), self.path_includes_course)
 
     @property
     def wanted(self) -> str:
         return self.coursedir.assignment_id.rstrip("/")
 
-    def handed_out(self) -> list[dict[str, Any]]:
-        return [each for each in self.overview["assignments"] if fnmatch(each["id"], self.wanted or "*")]
+    @property
+    def assignment(self) -> Assignment:
+        if not (found := named(self.wanted, [self.course])):
+            raise Refused(f"{self.wanted} has not been handed out. `nbgrader list` shows what has.")
+        return found
+
+    def handed_out(self) -> list[Assignment]:
+        pattern = self.wanted or "*"
+        return [
+            each for each in self.course.assignments if any(fnmatch(name, pattern) for name in each.names)
+        ]
 
     def chosen(self, submissions: Iterable[dict[str, str]]) -> list[dict[str, str]]:
         """Those that --student and `student_id_exclude` leave."""
@@ -52,37 +77,58 @@ class Exchange(abc.Exchange):
 
 class FetchAssignment(Exchange, abc.ExchangeFetchAssignment):
     def run(self) -> None:
-        folder = self.folder(self.wanted)
+        folder = self.folder(assignment := self.assignment)
         if folder.exists() and not self.replace_missing_files:
             raise Refused(f"You already have {folder}. Rename it to get a clean copy, or add --replace.")
-        added = unpack(self.site.files(self.wanted), folder)
-        self.log.info("Fetched into %s: %s", folder, ", ".join(added) or "nothing was missing")
+        if mended_since_fetched(assignment, folder):
+            self.log.info(" ".join(fetch_mended(assignment, folder)["lines"]))
+        else:
+            added = fetch(assignment, folder)
+            self.log.info("Fetched into %s: %s", folder, ", ".join(added) or "nothing was missing")
 
 
 class Submit(Exchange, abc.ExchangeSubmit):
+    """It cannot ask, and the Assignment List takes no options, so a student insists by making a file."""
+
     def run(self) -> None:
-        folder = self.folder(self.wanted)
+        folder = self.folder(assignment := self.assignment)
         if self.coursedir.student_id not in ("*", "", self.overview["user"]):
             raise Refused(f"You can hand in only as {self.overview['user']}. Leave out --student.")
         if not folder.is_dir():
             raise Refused(f"There is no folder {folder}. Run this in the folder that holds {self.wanted}.")
         files = read_work(folder, self.overview["limits"], self.coursedir.ignore)
-        expected = [f"{name}.ipynb" for each in self.handed_out() for name in each["notebooks"]]
-        if self.strict and (missing := [name for name in expected if name not in files]):
+        if self.strict and (missing := [name for name in assignment.notebooks if name not in files]):
             raise Refused(f"Nothing was handed in, since {', '.join(missing)} is missing.")
-        for line in self.site.hand_in(self.wanted, files)["lines"]:
+        token = read_record(folder).get("asked", "")
+        is_insisting = (sign := folder / _sign_of(token)).exists()
+        try:
+            receipt = self.site.hand_in(assignment.id, files, insist=token if is_insisting else None)
+        except Doubted as doubted:
+            update_record(folder, asked=doubted.token)
+            sign = folder / _sign_of(doubted.token)
+            raise Refused(
+                f"Nothing was handed in. {doubted}\nTo hand it in all the same, make an empty file named "
+                f"{sign.name} in {folder}, and submit again. In a terminal: touch {shlex.quote(str(sign))}\n"
+                "Or open the notebook in JupyterLab and press Hand in, which asks you."
+            ) from None
+        for sign in folder.glob(SIGNS):
+            sign.unlink()
+        for line in receipt["lines"]:
             self.log.info(line)
+        if receipt.get("can_undo"):
+            self.log.info("You can undo this at %s", receipt["page"])
+        if news := _mended(assignment, folder):
+            self.log.warning(news)
 
 
 class FetchFeedback(Exchange, abc.ExchangeFetchFeedback):
     def run(self) -> None:
-        # With no match, the site is asked for it by name, and says what is wrong.
-        for each in self.handed_out() or [{"id": self.wanted, "feedback": True}]:
-            if not each["feedback"]:
-                self.log.warning("There is no feedback on %s yet.", each["id"])
+        for each in self.handed_out() or [self.assignment]:
+            if not each.facts["feedback"]:
+                self.log.warning("There is no feedback on %s yet.", each.id)
                 continue
-            feedback = self.site.feedback(each["id"])
-            folder = _feedback_folder(self.folder(each["id"]), feedback["timestamp"])
+            feedback = self.site.feedback(each.id)
+            folder = _feedback_folder(self.folder(each), feedback["timestamp"])
             folder.mkdir(parents=True, exist_ok=True)
             for name, page in feedback["pages"].items():
                 (path := folder / Path(name).name).write_text(page, encoding="utf-8")
@@ -92,6 +138,15 @@ class FetchFeedback(Exchange, abc.ExchangeFetchFeedback):
 
 class List(Exchange, abc.ExchangeList):
     """Returns what nbgrader's Assignment List expects."""
+
+    def run_among(self, known: list[Course]) -> list[dict[str, Any]]:
+        if self.remove:
+            return super().run_among(known)
+        listed = []
+        for course in known:
+            self.course = course
+            listed += self.run()
+        return listed
 
     def run(self) -> list[dict[str, Any]]:
         if self.remove:
@@ -103,38 +158,40 @@ class List(Exchange, abc.ExchangeList):
         groups = []
         for each in self.handed_out():
             if self.inbound and self.overview["is_staff"]:
-                everyone = self.chosen(self.site.submissions(each["id"]))
+                everyone = self.chosen(self.site.submissions(each.id))
                 groups += [self._submitted(each, s["student"], [s]) for s in everyone]
-            elif each["receipts"]:
-                groups.append(self._submitted(each, self.overview["user"], each["receipts"]))
+            elif each.facts["receipts"]:
+                groups.append(self._submitted(each, self.overview["user"], each.facts["receipts"]))
         return groups
 
     def _withdraw(self) -> list[dict[str, Any]]:
         if self.inbound or self.cached:
             raise Refused("The site keeps everything that is handed in.")
         for each in self.handed_out():
-            self.log.info(" ".join(self.site.withdraw(each["id"])))
+            self.log.info(" ".join(self.site.withdraw(each.id)))
         return []
 
-    def _released(self, assignment: dict[str, Any]) -> dict[str, Any]:
-        course, folder = self.overview["course"], self.folder(assignment["id"])
+    def _released(self, assignment: Assignment) -> dict[str, Any]:
+        course, folder = self.overview["course"], self.folder(assignment)
         note = " (already downloaded)" if folder.exists() else ""
-        self.log.info("%s %s%s: %s", course, assignment["id"], note, assignment["summary"])
+        self.log.info("%s %s%s: %s", course, assignment.id, note, assignment.facts["summary"])
+        if news := _mended(assignment, folder):
+            self.log.warning(news)
         notebooks = sorted(folder.glob("*.ipynb"))
         return {
             "course_id": course,
-            "assignment_id": assignment["id"],
+            "assignment_id": assignment.id,
             "status": "fetched" if folder.exists() else "released",
             "path": str(folder),
             "notebooks": [{"notebook_id": path.stem, "path": str(path)} for path in notebooks],
         }
 
-    def _submitted(self, assignment: dict[str, Any], student: str, receipts: list[Any]) -> dict[str, Any]:
-        course, feedback = self.overview["course"], assignment["feedback"]
-        group = {"course_id": course, "assignment_id": assignment["id"], "student_id": student}
+    def _submitted(self, assignment: Assignment, student: str, receipts: list[Any]) -> dict[str, Any]:
+        course, feedback = self.overview["course"], assignment.facts["feedback"]
+        group = {"course_id": course, "assignment_id": assignment.id, "student_id": student}
         group["status"], submissions = "submitted", []
         for time in (receipt["timestamp"] or "" for receipt in receipts):
-            folder = _feedback_folder(self.folder(assignment["id"]), time)
+            folder = _feedback_folder(self.folder(assignment), time)
             is_here, is_there = (
                 (folder / ".version").exists(),
                 bool(feedback and feedback["timestamp"] == time),
@@ -144,7 +201,7 @@ class List(Exchange, abc.ExchangeList):
                 note = "feedback already fetched"
             else:
                 note = "feedback ready to be fetched" if is_there else "no feedback available"
-            self.log.info("%s %s %s %s (%s)", course, student, assignment["id"], _shown(time), note)
+            self.log.info("%s %s %s %s (%s)", course, student, assignment.id, _shown(time), note)
             submissions.append(
                 {
                     **group,
@@ -182,7 +239,7 @@ class Collect(Exchange, abc.ExchangeCollect):
             archive = self.site.submission(self.wanted, each["student"])
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-                unpack(archive, draft := Path(scratch, "new"))
+                add_missing(archive, draft := Path(scratch, "new"))
                 if folder.exists():
                     folder.rename(Path(scratch, "old"))
                 draft.rename(folder)
@@ -200,6 +257,20 @@ class ReleaseFeedback(Exchange, abc.ExchangeReleaseFeedback):
         for student, why in done["left_out"].items():
             self.log.warning("Not returned to %s: %s", student, why)
         self.log.info("Feedback pages on %s returned: %d", self.wanted, len(done["returned"]))
+
+
+def _sign_of(token: str) -> str:
+    """The name of the file that answers one refusal, and no later one."""
+    return f"insist-{hashlib.sha256(token.encode()).hexdigest()[:4]}.txt"
+
+
+def _mended(assignment: Assignment, folder: Path) -> str:
+    if not (time := mended_since_fetched(assignment, folder)):
+        return ""
+    return (
+        f"A mended version was handed out on {in_words(time)}. To get it beside your work, run: "
+        f"nbgrader fetch_assignment {shlex.quote(assignment.id)} --replace"
+    )
 
 
 def _shown(time: str | None) -> str:
