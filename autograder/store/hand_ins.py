@@ -31,8 +31,10 @@ ARRIVAL_FILE = ".arrived"
 CHOSEN_FILE = ".chosen"
 # On work in superseded/ whose files are no longer those that arrived.
 CHANGED_MARK = ".changed"
-# On work that is being replaced. It tells that from new work which a crash stopped on its way in.
+# These tell how far a change got before a crash. One is on the work that is being replaced, and the other on
+# new work for which the old is moved away first.
 _OUTGOING_MARK = ".outgoing"
+_AWAITED_MARK = ".awaited"
 
 # "updated": the same files, with another time or status. The last three were set aside: "undated" could not
 # be told to be later than work with a receipt, and "overruled" came before staff chose other work.
@@ -119,6 +121,7 @@ def place(
         else:
             aside = _ready_to_supersede(course, student, assignment_id)
             if not _swap(incoming, folder):
+                (incoming / _AWAITED_MARK).touch()
                 moved = shutil.move(folder, aside)
                 incoming.rename(folder)
     except OSError:
@@ -135,17 +138,18 @@ def place(
 def withdraw(course: Course, student: str, assignment_id: str) -> None:
     """Leave no work that counts."""
     finish_placing(course, student, assignment_id)
-    shutil.rmtree(_incoming(course.submitted(student, assignment_id)), ignore_errors=True)
     shutil.move(course.submitted(student, assignment_id), _ready_to_supersede(course, student, assignment_id))
 
 
 def finish_placing(course: Course, student: str, assignment_id: str) -> None:
-    """Complete a change of the work that counts, if one was cut short."""
+    """If a change of the work that counts was cut short, complete it or clear it away."""
     folder = course.submitted(student, assignment_id)
     if _is_outgoing(incoming := _incoming(folder)):
         shutil.move(incoming, _next_place(superseded(course, student, assignment_id)))
-    elif incoming.exists() and not os.path.lexists(folder):
+    elif (incoming / _AWAITED_MARK).exists() and not os.path.lexists(folder):
         incoming.rename(folder)
+    else:
+        shutil.rmtree(incoming, ignore_errors=True)
     confirm_placed(course, student, assignment_id)
 
 

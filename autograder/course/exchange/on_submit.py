@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from autograder.course.exchange.receiving import collect
 from autograder.course.exchange.returning import keep_returned, without_hand_marks
 from autograder.course.feedback import plain_pages
-from autograder.course.scoring.grading import grade
+from autograder.course.scoring.grading import grade_in_groups
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import CourseError
@@ -52,28 +52,27 @@ def deal_with_arrivals(
     done: Callable[[Collection[str]], object] = lambda _: None,
 ) -> None:
     """For any change of these students' work. `done` is told of each group that is finished."""
-    collect(course, assignment_id, [s for s in students if _waiting(course, s, assignment_id)])
-    left = set(students)
-    if to_grade := [student for student in students if _is_to_be_graded(course, assignment_id, student)]:
-        for results in [grade(course, assignment_id, engine, to_grade)]:
-            assignment, now = course.assignment(assignment_id), standings(course, assignment_id, results)
-            for student, result in results.items():
-                with course.handing_in():
-                    for receipt in _waiting(course, student, assignment_id):
-                        if fate := _fate(course, assignment, receipt, now.get(student)):
-                            receipt.settle(course, fate)
-                        elif result.timestamp == receipt.time:
-                            raise CourseError(f"{assignment_id} was edited while it was being graded.")
-            left -= results.keys()
-            done(list(results))
-    for student in left:
+    # Receipts that come while this runs have a turn of their own, unless it grades their work.
+    came = {student: {each.key for each in _waiting(course, student, assignment_id)} for student in students}
+    collect(course, assignment_id, [student for student in students if came[student]])
+    to_grade = [student for student in students if _is_to_be_graded(course, assignment_id, student)]
+    for results in grade_in_groups(course, assignment_id, engine, to_grade) if to_grade else ():
+        assignment, now = course.assignment(assignment_id), standings(course, assignment_id, results)
+        for student, result in results.items():
+            keys = came.pop(student, set())
+            with course.handing_in():
+                for receipt in _waiting(course, student, assignment_id):
+                    if receipt.key in keys or receipt.time == result.timestamp:
+                        receipt.settle(course, _fate(course, assignment, receipt, now.get(student)))
+        done(list(results))
+    for student, keys in came.items():
         with course.handing_in():
             for receipt in _waiting(course, student, assignment_id):
-                receipt.settle(course, "kept")
+                if receipt.key in keys:
+                    receipt.settle(course, "kept")
 
 
-def _fate(course: Course, assignment: Assignment, receipt: Receipt, standing: Standing | None) -> Fate | None:
-    """None if this work has not been graded yet."""
+def _fate(course: Course, assignment: Assignment, receipt: Receipt, standing: Standing | None) -> Fate:
     student, kept = receipt.student, KeptFeedback(course, receipt.student, assignment.id, receipt.time)
     if time_of(course, course.submitted(student, assignment.id)) != receipt.time:
         return "returned" if kept.grant and kept.grant.autograded_only else "replaced"
@@ -82,7 +81,7 @@ def _fate(course: Course, assignment: Assignment, receipt: Receipt, standing: St
     if standing.status == "held":
         return "held"
     if not (standing.is_graded and standing.result and standing.result.timestamp == receipt.time):
-        return None
+        raise CourseError(f"{assignment.id} or the work changed while it was being graded.")
     if not attempts_left(course, receipts_of(course, student, assignment.id)):
         return "graded"
     if kept.grant is None:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from autograder.course.feedback import pages_of
+from autograder.course.scoring.graded_folder import still_stands
 from autograder.course.standing import standings
 from autograder.engine import Runner
 from autograder.errors import CourseError
@@ -141,7 +142,7 @@ def update_pages(course: Course, assignment: Assignment, engine: Runner, shown: 
     for student, pages in pages_of(course, assignment, engine, shown) if shown else ():
         result = shown[student].result
         # Otherwise the figures may be of other work, which would be a free look at it.
-        if result and time_of(course, course.submitted(student, assignment.id)) == result.timestamp:
+        if result and still_stands(course, assignment, student, result):
             keep_shown(
                 course, KeptFeedback(course, student, assignment.id, result.timestamp), shown[student], pages
             )
