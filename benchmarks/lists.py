@@ -4,6 +4,7 @@ Each page is opened in a new process, as after a restart. The times are processo
 changes them little.
 """
 
+import gc
 import re
 import shutil
 import tempfile
@@ -77,6 +78,8 @@ def large_class(size: int) -> Course:
 
 def seconds_to_open(root: Path, path: str) -> list[float]:
     """The first time and the second."""
+    # As the `bvkit` command does.
+    gc.set_threshold(50_000)
     course, times = Course(root), []
     client = create_app(course, Replay({}), Address("http://localhost/", listen_port=80)).test_client()
     link = f"/link/{Links(course).issue([OWNER])[OWNER]}"

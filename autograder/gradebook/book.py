@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, and_, func, select
 
 from autograder.gradebook import tables
 from autograder.gradebook.connection import has_table, our_rows
@@ -29,6 +29,15 @@ class BookCell(NamedTuple):
     type: str
     points: float
     cell_type: str | None
+
+
+class _Scores(NamedTuple):
+    """All that a book in outline has of most grades."""
+
+    auto_score: float | None
+    manual_score: float | None
+    needs_manual_grade: bool
+    id: str = ""
 
 
 @dataclass
@@ -94,6 +103,10 @@ class Book:
             given.is_reopened if given and given.score == grade.manual_score else question in reopened_before
         )
 
+    def has_reopened(self, entry: Entry) -> bool:
+        grades = ((name, entry.grades.get(cell.id)) for name, cell in self.scored.items())
+        return any(grade and self.is_reopened(name, grade) for name, grade in grades)
+
     def awaits_marking(self, entry: Entry, reopened_before: Collection[str] = ()) -> bool:
         for name, cell in self.scored.items():
             grade = entry.grades.get(cell.id)
@@ -115,9 +128,16 @@ def assignment_names(db: Connection) -> list[str]:
 
 
 def read_book(
-    db: Connection, name: str, master: Assignment | None = None, students: Collection[str] | None = None
+    db: Connection,
+    name: str,
+    master: Assignment | None = None,
+    students: Collection[str] | None = None,
+    in_outline: bool = False,
 ) -> Book:
-    """The entries are those of `students`, or of all. With no master, questions take their cells' names."""
+    """The entries are those of `students`, or of all. With no master, questions take their cells' names.
+
+    `in_outline` is enough to tell each one's status: it has no answers, comments, rubrics or settled marks.
+    """
     enrolled, seen, settled = tables.ever_enrolled, tables.deadlines, tables.settlements
     book = Book(
         name,
@@ -136,8 +156,9 @@ def read_book(
     if found := db.execute(select(tables.assignment).where(tables.assignment.c.name == name)).first():
         book.id, book.due = found.id, found.duedate
         read_cells(db, book, master)
-        _read_entries(db, book, students)
-        read_rubrics(db, book)
+        _read_entries(db, book, students, in_outline)
+        if not in_outline:
+            read_rubrics(db, book)
     return book
 
 
@@ -184,17 +205,23 @@ def read_rubrics(db: Connection, book: Book) -> None:
     book.ticks = {row.id: row for row in our_rows(db, ticks, query)} if book.rubrics else {}
 
 
-def _read_entries(db: Connection, book: Book, students: Collection[str] | None) -> None:
-    submitted, notebook = tables.submitted_assignment, tables.submitted_notebook
+def _read_entries(db: Connection, book: Book, students: Collection[str] | None, in_outline: bool) -> None:
+    submitted, notebook, grade = tables.submitted_assignment, tables.submitted_notebook, tables.grade
     wanted = None if students is None else set(students)
-    for row in db.execute(select(submitted).where(submitted.c.assignment_id == book.id)):
-        book.extensions[row.student_id] = row.extension
-        if wanted is None or row.student_id in wanted:
-            book.entries[row.student_id] = Entry(row.id, row.timestamp)
+    columns = submitted.c["id", "student_id", "timestamp", "extension"]
+    for row_id, student, timestamp, extension in db.execute(
+        select(*columns).where(submitted.c.assignment_id == book.id)
+    ).all():
+        book.extensions[student] = extension
+        if wanted is None or student in wanted:
+            book.entries[student] = Entry(row_id, timestamp)
     if not book.entries:
         return
     by_id = {entry.id: entry for entry in book.entries.values()}
     are_few = len(by_id) <= _MOST_NAMED
+    if not are_few and db.dialect.name == "sqlite":
+        # In kilobytes. With the usual 2,000, a large class's rows are read from the file once for each cell.
+        db.exec_driver_sql("PRAGMA cache_size = -64000")
 
     def of_entries(query: Any, column: Any, values: Collection[str]) -> Any:
         return query.where(column.in_(values)) if are_few else query
@@ -202,20 +229,49 @@ def _read_entries(db: Connection, book: Book, students: Collection[str] | None) 
     # Each query names the master's notebooks or cells, since nbgrader's only indexes begin with those.
     query = select(notebook).where(notebook.c.notebook_id.in_([row.id for row in book.notebooks.values()]))
     owners = {}
-    for row in db.execute(of_entries(query, notebook.c.assignment_id, by_id)):
+    for row in db.execute(of_entries(query, notebook.c.assignment_id, by_id)).all():
         if entry := by_id.get(row.assignment_id):
             entry.notebooks[row.notebook_id], owners[row.id] = row, entry
-    for table in (tables.grade, tables.comment):
-        query = select(table).where(table.c.cell_id.in_([cell.id for cell in book.cells]))
+    cell_ids = [cell.id for cell in book.cells]
+    if in_outline:
+        _read_outlines(db, book, cell_ids, owners)
+    for table in () if in_outline else (grade, tables.comment):
+        query = select(table).where(table.c.cell_id.in_(cell_ids))
         for row in db.execute(of_entries(query, table.c.notebook_id, owners)).all():
             if entry := owners.get(row.notebook_id):
-                (entry.grades if table is tables.grade else entry.comments)[row.cell_id] = row
+                (entry.grades if table is grade else entry.comments)[row.cell_id] = row
     graded, marks = tables.graded, tables.marks
     of_class = select(submitted.c.id).where(submitted.c.assignment_id == book.id)
-    for row in our_rows(db, graded, select(graded).where(graded.c.id.in_(by_id if are_few else of_class))):
+    query = select(*graded.c["id", "fingerprint"]) if in_outline else select(graded)
+    for row in our_rows(db, graded, query.where(graded.c.id.in_(by_id if are_few else of_class))):
         if entry := by_id.get(row.id):
             entry.graded = row
-    history = select(marks).where(marks.c.assignment == book.name).order_by(marks.c.number)
-    book.marks = {
-        r.grade_id: r for r in our_rows(db, marks, of_entries(history, marks.c.student, book.entries))
-    }
+    if not in_outline:
+        grade_ids = (row.id for entry in by_id.values() for row in entry.grades.values())
+        theirs = marks.c.grade_id.in_(list(grade_ids)) if are_few else marks.c.assignment == book.name
+        query = select(marks).where(theirs).order_by(marks.c.number)
+        book.marks = {row.grade_id: row for row in our_rows(db, marks, query)}
+
+
+def _read_outlines(db: Connection, book: Book, cell_ids: list[str], owners: dict[str, Entry]) -> None:
+    """Students with the same scores in a cell share one row, which saves making tens of thousands."""
+    grade, marks, may_be_reopened = tables.grade.c, tables.marks, False
+    alike, of_cells = (
+        grade["cell_id", "auto_score", "manual_score", "needs_manual_grade"],
+        grade.cell_id.in_(cell_ids),
+    )
+    query = select(*alike, func.aggregate_strings(grade.notebook_id, ",")).where(of_cells).group_by(*alike)
+    for cell_id, *scores, notebooks in db.execute(query):
+        shared: Any = _Scores(*scores)
+        may_be_reopened |= shared.needs_manual_grade and shared.manual_score is not None
+        for notebook in notebooks.split(","):
+            if entry := owners.get(notebook):
+                entry.grades[cell_id] = shared
+    if may_be_reopened:
+        in_doubt = and_(of_cells, grade.needs_manual_grade, grade.manual_score.is_not(None))
+        for row in db.execute(select(tables.grade).where(in_doubt)).all():
+            if entry := owners.get(row.notebook_id):
+                entry.grades[row.cell_id] = row
+        given = select(*marks.c["grade_id", "score", "is_reopened"]).order_by(marks.c.number)
+        given = given.where(marks.c.grade_id.in_(select(grade.id).where(in_doubt)))
+        book.marks = {row.grade_id: row for row in our_rows(db, marks, given)}

@@ -1,14 +1,14 @@
 """The staff's page for an assignment, and the steps that concern the whole class."""
 
 import threading
-from collections import Counter
-from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from autograder.course.due_dates import dates_in_force, reopen
 from autograder.course.exchange import handing_out
-from autograder.course.exchange.class_list import class_list
+from autograder.course.exchange.class_list import ClassList, turnouts
 from autograder.course.exchange.returning import prepare_pages, return_feedback
 from autograder.course.releasing.preview import as_built, rubrics_in_use
 from autograder.course.releasing.staleness import is_stale
@@ -16,16 +16,16 @@ from autograder.course.releasing.students_part import kept_back
 from autograder.course.scoring.grading import grade
 from autograder.engine import Runner
 from autograder.errors import CourseError
-from autograder.files import read_folder
 from autograder.gradebook.book import roster
 from autograder.gradebook.connection import reading
-from autograder.gradebook.deadlines import read_deadlines
 from autograder.model.unpacking import UNPACKING_ID
 from autograder.reports.outline import pictures_of
 from autograder.site import dates, forms
 from autograder.site.downloads import zip_download
+from autograder.site.stale_pages import unchanged
 from autograder.site.state import known_assignment, site
 from autograder.site.wording import say
+from autograder.store import handouts
 from autograder.store.course import Course
 from autograder.store.lateness import policy_in_words
 from autograder.store.times import zone_names
@@ -36,14 +36,13 @@ blueprint.register_blueprint(dates.blueprint)
 
 def assignments() -> str:
     """The staff's home page."""
-    course, rows = site.course, []
+    course = site.course
     with reading(course) as db:
         enrolled = len(roster(db))
-        for name in course.assignment_ids():
-            handout, due = handing_out.read_handout(course, name), read_deadlines(course, db, name).due()
-            rows.append(
-                {"id": name, "handout": handout, "due": due, "handed_in": len(course.submitters(name))}
-            )
+    rows = [
+        {"id": name, "handout": handing_out.read_handout(course, name), "turnout": turnout}
+        for name, turnout in turnouts(course).items()
+    ]
     return render_template("staff/home.html", rows=rows, enrolled=enrolled)
 
 
@@ -52,31 +51,32 @@ def assignment(assignment_id: str) -> str:
     course = site.course
     running = site.jobs.running(known_assignment(assignment_id))
     finished = site.jobs.take_finished(assignment_id)
-    handout = handing_out.read_handout(course, assignment_id)
-    everyone, seconds_old = site.lists.of(course, assignment_id)
-    with reading(course) as db:
-        deadlines = read_deadlines(course, db, assignment_id)
-    wanted = request.args.get("show", "")
-    listed = [row for row in everyone if (not wanted or wanted in row.groups) and forms.is_sought(row.person)]
+    master, handout = course.assignment(assignment_id), handing_out.read_handout(course, assignment_id)
+    everyone, wanted = ClassList(course, assignment_id), request.args.get("show", "")
+
+    def is_wanted(student: str) -> bool:
+        return not wanted or wanted in everyone.groups[student]
+
+    listed = list(filter(is_wanted, everyone.groups))
+    if request.args.get("q"):
+        listed = [student for student in listed if forms.is_sought(everyone.people[student])]
     page = forms.Page(listed)
+    rows = [row for row in everyone.rows(page.items) if is_wanted(row.person.id)]
     return render_template(
         "staff/assignment.html",
         id=assignment_id,
+        master=master,
         handout=handout,
-        is_behind=handout
-        and (is_stale(course, assignment_id) or not handing_out.is_as_built(course, assignment_id)),
-        has_marking=any(each.is_by_hand for each in course.assignment(assignment_id).questions.values()),
-        deadlines=deadlines,
+        is_behind=handout and _is_behind(course, assignment_id),
+        has_marking=any(each.is_by_hand for each in master.questions.values()),
+        dates=dates_in_force(course, assignment_id),
         late_policy=policy_in_words(course.settings.late),
         zones=[] if course.settings.timezone else zone_names(),
-        everyone=everyone,
-        counts=Counter(group for row in everyone for group in row.groups),
+        size=len(everyone.groups),
+        counts=everyone.counts,
+        covered={what: _covered(everyone, what) for what in ("post", "return")},
         page=page,
-        # Only the counts may be old.
-        rows=class_list(course, assignment_id, [row.person.id for row in page.items])
-        if seconds_old
-        else page.items,
-        seconds_old=seconds_old,
+        rows=rows,
         running=running,
         finished=finished,
     )
@@ -107,14 +107,16 @@ def preview(assignment_id: str) -> str:
 
 @blueprint.get("/preview/files")
 def built_files(assignment_id: str) -> Response:
-    files = read_folder(site.course.release(known_assignment(assignment_id)))
+    files = handouts.built_files(site.course, known_assignment(assignment_id))
     return zip_download(assignment_id, {f"{assignment_id}/{path}": data for path, data in files.items()})
 
 
 @blueprint.post("/preview")
 def build(assignment_id: str) -> ResponseReturnValue:
     course, engine = site.course, site.engine
-    _start(known_assignment(assignment_id), "Building", lambda: _build(course, assignment_id, engine))
+    site.jobs.start(
+        known_assignment(assignment_id), "Building", lambda: _build(course, assignment_id, engine)
+    )
     return redirect(url_for(".preview", assignment_id=assignment_id), 303)
 
 
@@ -125,23 +127,30 @@ def hand_out(assignment_id: str) -> ResponseReturnValue:
     def step() -> list[str]:
         summary = _build(course, assignment_id, engine)
         handing_out.hand_out(course, assignment_id)
-        return [f"Students can now fetch {assignment_id}.", *summary]
+        return [handing_out.in_words(course, assignment_id), *summary]
 
-    _start(known_assignment(assignment_id), "Handing out", step)
+    with _same_handout(known_assignment(assignment_id)):
+        site.jobs.start(assignment_id, "Handing out", step)
     return _back(assignment_id)
 
 
 @blueprint.post("/<any(close, reopen, withdraw):change>")
 def availability(assignment_id: str, change: str) -> ResponseReturnValue:
-    known_assignment(assignment_id)
-    if change == "withdraw":
-        handing_out.take_back(site.course, assignment_id)
-        say("Students can no longer see it. What they handed in is kept.")
-    else:
-        handing_out.set_open(site.course, assignment_id, change == "reopen")
-        say(
-            "It takes work again." if change == "reopen" else "It takes no more work, even with an extension."
-        )
+    course = site.course
+    with _same_handout(known_assignment(assignment_id)):
+        if change == "withdraw":
+            handing_out.take_back(course, assignment_id)
+            say("Students can no longer see it. What they handed in is kept.")
+        elif change == "close":
+            handing_out.set_open(course, assignment_id, False)
+            say("It takes no more work, except from students whose extension has not ended.")
+        else:
+            cleared = " Its closing date had passed, and is cleared." * reopen(course, assignment_id)
+            handout = handing_out.read_handout(course, assignment_id)
+            say(
+                ("It takes work again." if handout and handout.is_open else "It is no longer closed.")
+                + cleared
+            )
     return _back(assignment_id)
 
 
@@ -150,18 +159,23 @@ def grade_all(assignment_id: str) -> ResponseReturnValue:
     course, engine = site.course, site.engine
 
     def step() -> list[str]:
-        statuses = Counter(result.status for result in grade(course, assignment_id, engine).values())
-        return [f"Graded: {statuses['graded']}. Held: {statuses['held']}."]
+        grade(course, assignment_id, engine)
+        counts = ClassList(course, assignment_id).counts
+        return [f"Graded: {counts['pending'] + counts['complete']}. Held: {counts['held']}."]
 
-    _start(known_assignment(assignment_id), "Grading", step)
+    known_assignment(assignment_id)
+    with unchanged("The master", lambda: course.assignment(assignment_id).fingerprint):
+        site.jobs.start(assignment_id, "Grading", step)
     return _back(assignment_id)
 
 
 @blueprint.post("/<any(post, return):what>")
 def give_back(assignment_id: str, what: str) -> ResponseReturnValue:
     course, engine = site.course, site.engine
-    if not handing_out.read_handout(course, known_assignment(assignment_id)):
+    if not (handout := handing_out.read_handout(course, known_assignment(assignment_id))):
         raise CourseError("Students see only an assignment that is handed out. Hand it out first.")
+    if handout.hidden_until:
+        raise CourseError("Students see nothing of it until it opens. Change its opening date first.")
 
     def step() -> list[str]:
         returned = return_feedback(course, assignment_id, autograded_only=what == "post")
@@ -170,8 +184,27 @@ def give_back(assignment_id: str, what: str) -> ResponseReturnValue:
         threading.Thread(target=prepare_pages, args=ahead, daemon=True).start()
         return returned.in_words()
 
-    _start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
+    with unchanged("Whose work is ready", lambda: _covered(ClassList(course, assignment_id), what)):
+        site.jobs.start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
     return _back(assignment_id)
+
+
+def _covered(everyone: ClassList, what: str) -> list[str]:
+    """The students whom posting scores, or returning feedback, would reach."""
+    statuses = ("pending", "complete") if what == "post" else ("complete",)
+    return [student for student, (status, *_) in everyone.groups.items() if status in statuses]
+
+
+def _same_handout(assignment_id: str) -> AbstractContextManager[None]:
+    return unchanged(
+        "What students can see", lambda: handing_out.read_handout(site.course, assignment_id) or ""
+    )
+
+
+def _is_behind(course: Course, assignment_id: str) -> bool:
+    return is_stale(course, assignment_id, dates_matter=False) or not handing_out.is_as_built(
+        course, assignment_id
+    )
 
 
 def _build(course: Course, assignment_id: str, engine: Runner) -> list[str]:
@@ -179,17 +212,6 @@ def _build(course: Course, assignment_id: str, engine: Runner) -> list[str]:
     from autograder.course.releasing.release import release
 
     return release(course, assignment_id, engine) if is_stale(course, assignment_id) else []
-
-
-def _start(assignment_id: str, doing: str, step: Callable[[], list[str]]) -> None:
-    course, lists = site.course, site.lists
-
-    def then_count() -> list[str]:
-        lines = step()
-        lists.read(course, assignment_id)
-        return lines
-
-    site.jobs.start(assignment_id, doing, then_count)
 
 
 def _back(assignment_id: str) -> ResponseReturnValue:

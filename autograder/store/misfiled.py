@@ -1,5 +1,6 @@
 """Finds work in submitted/ that is not where grading looks for it."""
 
+import contextlib
 import re
 from collections.abc import Container, Iterator
 from pathlib import Path
@@ -53,6 +54,10 @@ def submitted_ids(course: Course, only: str | None, students: tuple[str, ...] = 
 
 def _by_student(course: Course, top: Path, expected: set[str], ids: list[str]) -> Iterator[Stray]:
     for student in _listed(top):
+        # Nearly all are in order, which is quick to tell without making their paths.
+        with contextlib.suppress(OSError):
+            if (inside := entries_of(f"{top}/{student}")) and expected.issuperset(inside):
+                continue
         if not (folder := top / student).is_dir():
             yield Stray(folder, "", _suggested(student, ids))
         elif student in ids:

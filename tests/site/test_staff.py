@@ -148,7 +148,6 @@ def test_an_ordinary_assignment_goes_from_release_to_feedback(course, staff, stu
 
 @pytest.mark.usefixtures("graded")
 def test_a_large_classs_rows_are_never_old(course, staff, monkeypatch):
-    monkeypatch.setattr("autograder.site.recent_lists.SMALL", 1)
     monkeypatch.setattr("autograder.site.forms.PAGE_SIZE", 1)
     set_mark(course, "tiny", "s1", "why", 2, by="ta1")
     first = words(staff.get("/staff/tiny/"))

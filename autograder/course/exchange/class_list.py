@@ -1,43 +1,92 @@
-"""Where everyone in the class stands on one assignment, for a list."""
+"""Where everyone in the class stands on one assignment, for a list. Nothing is kept from one to the next."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import NamedTuple
 
-from autograder.course.exchange.returning import grant_on
-from autograder.course.standing import standings
+from autograder.course.scoring.unplaced import unplaced
+from autograder.course.standing import Outline, Sheet, standings
+from autograder.gradebook.book import read_book
 from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import deadlines_in
 from autograder.gradebook.people import read_people
 from autograder.model.person import Person
 from autograder.model.standing import Standing
 from autograder.store.course import Course
-from autograder.store.returned import Grant
+from autograder.store.returned import Grant, read_grants
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     person: Person
     standing: Standing
     granted: Grant | None
 
-    @cached_property
-    def groups(self) -> list[str]:
-        """Its status, and whichever of the others apply."""
-        standing, granted = self.standing, self.granted
-        applies = {
-            "late": standing.late_by,
-            "flagged": standing.is_graded and standing.result and standing.result.flags,
-            "posted": granted,
-            "returned": granted and not granted.autograded_only,
-            "unreturned": standing.status != "missing" and (not granted or granted.autograded_only),
-        }
-        return [standing.status, *(group for group, does in applies.items() if does)]
+
+class Turnout(NamedTuple):
+    due: datetime | None
+    # Those who are excused are in neither number.
+    handed_in: int
+    expected: int
 
 
-def class_list(course: Course, assignment_id: str, students: Iterable[str] | None = None) -> list[Row]:
-    with reading(course) as db:
-        people = read_people(db)
-    return [
-        Row(people.get(student) or Person(student), standing, grant_on(course, assignment_id, standing))
-        for student, standing in standings(course, assignment_id, students).items()
-    ]
+class ClassList:
+    """Everyone is read in outline, and only the rows that are shown are read in full."""
+
+    def __init__(self, course: Course, assignment_id: str) -> None:
+        self._course, self._id, self._sheet = course, assignment_id, Sheet(course, assignment_id)
+        with reading(course) as db:
+            people = read_people(db)
+        # By student: their status, and whichever other groups they are in.
+        self.groups: dict[str, list[str]] = {}
+        self._sort(self._sheet.outlines())
+        self.people = {student: people.get(student) or Person(student) for student in self.groups}
+
+    @property
+    def counts(self) -> Counter[str]:
+        """By group."""
+        return Counter(group for groups in self.groups.values() for group in groups)
+
+    def rows(self, students: Collection[str]) -> list[Row]:
+        """Their groups are brought up to date too, so that no count contradicts a row."""
+        found = self._sheet.standings(self._sheet.read(students), students)
+        grants = self._sort({student: Outline.of(standing) for student, standing in found.items()})
+        return [Row(self.people[student], found[student], grants.get(student)) for student in students]
+
+    def _sort(self, outlines: Mapping[str, Outline]) -> dict[str, Grant]:
+        graded = {student: each.timestamp for student, each in outlines.items() if each.is_graded}
+        grants = read_grants(self._course, self._id, graded)
+        self.groups |= {student: _groups(each, grants.get(student)) for student, each in outlines.items()}
+        return grants
+
+
+def turnouts(course: Course) -> dict[str, Turnout]:
+    """By assignment. They are a `ClassList`'s counts, found without reading any result."""
+    found = {}
+    for name in course.assignment_ids():
+        with reading(course) as db:
+            book = read_book(db, name, students=())
+        submitters, (held, strangers) = set(course.submitters(name)), unplaced(course, book)
+        excused = {student for student, ruling in book.rulings.items() if ruling.is_excused}
+        with_work = ((submitters - strangers) | held.keys()) - excused
+        without = book.roster - strangers - with_work - excused
+        # A score from stock nbgrader stands though its files have gone.
+        if scored := without & book.extensions.keys():
+            with_work |= {
+                s for s, each in standings(course, name, scored).items() if Outline.of(each).has_work
+            }
+        found[name] = Turnout(deadlines_in(course, book).due(), len(with_work), len(with_work | without))
+    return found
+
+
+def _groups(outline: Outline, granted: Grant | None) -> list[str]:
+    is_returned = granted and not granted.autograded_only
+    applies = {
+        "handed in": outline.has_work and outline.status != "excused",
+        "late": outline.is_late,
+        "flagged": outline.is_flagged,
+        "posted": granted,
+        "returned": is_returned,
+        "unreturned": outline.status not in ("missing", "excused", "given") and not is_returned,
+    }
+    return [outline.status, *(group for group, does in applies.items() if does)]

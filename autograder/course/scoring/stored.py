@@ -3,9 +3,11 @@
 A result comes from result.json or, where there is none, from the scores in the gradebook.
 """
 
+import copy
 import json
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence, Set
+from functools import cached_property
+from typing import NamedTuple, cast
 
 from autograder.gradebook.book import Book, Entry
 from autograder.gradebook.marks import answers_shown
@@ -14,6 +16,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.results import STOCK, Result, Verdict
 from autograder.store import format_1
 from autograder.store.course import Course
+from autograder.store.gists import Gists
 from autograder.store.stamps import Stamps
 from autograder.submission.files import read_submission
 
@@ -28,13 +31,28 @@ class Stored(NamedTuple):
 
 
 class StoredResults:
-    def __init__(self, course: Course, assignment: Assignment | None, book: Book) -> None:
+    def __init__(
+        self, course: Course, assignment: Assignment | None, book: Book, submitters: Set[str] | None = None
+    ) -> None:
         """The assignment is None where only the gradebook still knows it."""
         self._course, self._assignment, self._book = course, assignment, book
         self._old = format_1.OldFingerprints(course, book.name)
-        self._submitters = set(course.submitters(book.name))
+        self._submitters = set(course.submitters(book.name)) if submitters is None else submitters
         self._stamps = Stamps(course, book.name)
         self._found: dict[str, Stored] = {}
+
+    def of_book(self, book: Book) -> "StoredResults":
+        """For another reading of the same assignment's rows."""
+        other = copy.copy(self)
+        other._book, other._found = book, {}
+        return other
+
+    def in_outline(self, student: str) -> Stored | None:
+        """With a `Gist` for its result. None where only the whole of what is stored can tell."""
+        if (gist := self._gists.of(student)) is None:
+            is_stored = student in self._book.entries or self._course.result(student, self._book.name)
+            return None if is_stored else Stored()
+        return Stored(cast(Result, gist), self._is_for_today(student, gist.fingerprint), True)
 
     def __getitem__(self, student: str) -> Stored:
         if student not in self._found:
@@ -42,12 +60,13 @@ class StoredResults:
         return self._found[student]
 
     def remember(self, students: Iterable[str]) -> None:
-        """Save their fingerprints, so that the next command need not read their files."""
-        for student in set(students) - {
-            student for student, found in self._found.items() if found.is_current
-        }:
-            self._fingerprint(student)
+        """Save their fingerprints and gists, so that the next command or list need not read their files."""
+        for student in students:
+            if not self._found.get(student, Stored()).is_current:
+                self._fingerprint(student)
+            self._gists.of(student)
         self._stamps.save()
+        self._gists.save()
 
     def _find(self, student: str) -> Stored:
         result, entry = self._course.result(student, self._book.name), self._book.entries.get(student)
@@ -117,10 +136,18 @@ class StoredResults:
     def _fingerprint(self, student: str) -> str:
         assert self._assignment
         course, name, master = self._course, self._book.name, self._assignment.fingerprint
-        context = f"{master}{course.config.directory['ignore']}"
         return self._stamps.fingerprint(
-            student, context, lambda: course.submission(student, name).fingerprint(master)
+            student, self._context, lambda: course.submission(student, name).fingerprint(master)
         )
+
+    @cached_property
+    def _gists(self) -> Gists:
+        return Gists(self._course, self._book.name)
+
+    @cached_property
+    def _context(self) -> str:
+        assert self._assignment
+        return f"{self._assignment.fingerprint}{self._course.config.directory['ignore']}"
 
     def _answers_that_stock_graded(self, student: str) -> dict[str, str]:
         """By question, or else by the cell's name."""
