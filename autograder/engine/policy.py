@@ -53,6 +53,7 @@ def _assembled(assignment: Assignment, submission: Submission, found: list[Judge
         status="graded",
         exercises={name: verdicts[name] for name in in_order if name in verdicts},
         answers={name: text for each in found for name, text in each.answers.items()} | by_hand.answers,
+        found_elsewhere=by_hand.found_elsewhere,
         attachments=by_hand.attachments,
         pictures=by_hand.pictures,
         other_text=by_hand.other_text,

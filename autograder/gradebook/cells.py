@@ -11,7 +11,9 @@ from autograder.gradebook.book import Book, BookCell
 from autograder.gradebook.edits import Edits
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS, SELF_CHECK_PREFIX
-from autograder.store.changes import Change
+from autograder.model.history import Action
+from autograder.model.mark_scheme import follow_master, is_behind, read_scheme
+from autograder.store.changes import Change, out_of
 
 # Stock autograding, which would trust a checked notebook, stops here if our configuration did not load.
 _NO_KERNEL = "bvkit-needs-its-nbgrader_config.py"
@@ -47,17 +49,21 @@ def set_cells(
             lost = _drop(edits, book, cell, name)
             if lost and not may_drop_marks and name not in withdrawn:
                 raise CourseError(
-                    f"{master.id} no longer has {name}, which has manual marks. "
-                    "Give the cell its old id back, or grade with --force to move them to score-changes.csv."
+                    f"{master.id} no longer has {name}, which has manual marks.",
+                    by_command="Give the cell its old id back, or grade with --force to move them to "
+                    "score-changes.csv.",
+                    on_site="Give the cell its old id back, or tag it `dropped` to take it out of the marks.",
                 )
             edits.changes += lost
         elif (columns := wanted.pop(key)) and columns["max_score"] != cell.points:
             edits.change(_TABLES[cell.type], cell.id, **columns)
-            edits.changes += _revalued(book, cell, name, float(columns["max_score"]))
+            edits.changes += _revalued(book, cell, name, worth := float(columns["max_score"]))
+            edits.actions.append(Action(f"Changed the points of {name} from {cell.points:g} to {worth:g}"))
     for (notebook, name, kind), columns in wanted.items():
         row = edits.add(tables.base_cell, name=name, notebook_id=notebook, type=kind)
         edits.add(_TABLES[kind], id=row, **columns)
     _set_source_cells(edits, db, master, notebooks)
+    _offer_rubrics(edits, book, master)
     return edits
 
 
@@ -115,10 +121,25 @@ def _set_source_cells(edits: Edits, db: Connection, master: Assignment, notebook
         edits.add(table, notebook_id=notebook, name=name, cell_type=cell_type, checksum="0" * 32)
 
 
+def _offer_rubrics(edits: Edits, book: Book, master: Assignment) -> None:
+    """Keep the master's changed rubric beside the one in use, to tell which marks it would move."""
+    for name, question in master.questions.items():
+        if name not in book.scored or (kept := book.rubrics.get(cell_id := book.scored[name].id)) is None:
+            continue
+        theirs = read_scheme(question, master.options).rubric
+        now = follow_master(kept, theirs) if is_behind(kept, theirs) else None
+        if (now and now.based_on) != (kept.master_now and kept.master_now.based_on):
+            edits.change(
+                tables.rubrics, cell_id, rubric=kept.model_copy(update={"master_now": now}).model_dump_json()
+            )
+            what = f"is now: {now}" if now else "is as it was"
+            edits.actions.append(Action(f"The master notebook's rubric for {name} {what}"))
+
+
 def _revalued(book: Book, cell: BookCell, name: str, worth: float) -> Iterator[Change]:
     for student, entry in book.entries.items():
         if (grade := entry.grades.get(cell.id)) and (mark := grade.manual_score) is not None:
-            old, new = f"{mark:g} of {cell.points:g}", f"{mark:g} of {worth:g}"
+            old, new = out_of(mark, cell.points), out_of(mark, worth)
             yield Change(student, name, old, new, "marked by hand, and the points changed")
 
 

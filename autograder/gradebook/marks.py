@@ -10,9 +10,18 @@ from autograder.gradebook import tables
 from autograder.gradebook.book import Book, Entry
 from autograder.gradebook.edits import Edits
 from autograder.model.answers import Answers, has_changed, unknown_answer
+from autograder.model.doubts import ANSWER_CHANGED, EARLIER, points_doubt, rubric_doubts
+from autograder.model.history import Action
 from autograder.model.rubric import Ticks
 from autograder.model.standing import Mark
-from autograder.store.changes import Change
+from autograder.store.changes import NOT_MARKED, TO_MARK, Change, InFormgrader, out_of
+
+
+class _Marked(Answers):
+    """What a row of bvkit_marks keeps in `answer`."""
+
+    # Formgrader's, when bvkit last looked. Only by this can a change to it be told.
+    extra_credit: float = 0
 
 
 def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) -> dict[str, Mark]:
@@ -31,6 +40,7 @@ def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) ->
         is_reopened = is_reopened and (given.is_reopened if given else name in reopened_before)
         score = None if is_reopened else automatic if manual is None else manual
         ticks = ticks_behind(book, name, grade) if given and not is_reopened else None
+        doubts = doubts_about(book, name, grade, answers_shown(entry)) if given and is_reopened else []
         marks[name] = Mark(
             None if score is None else score + (extra or 0.0),
             cell.points,
@@ -40,19 +50,27 @@ def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) ->
             given_by=given.given_by if given else "",
             given_at=given.given_at if given else None,
             lines=book.rubrics[cell.id].lines(ticks, cell.points) if ticks else (),
+            doubt=("; ".join(doubts) or ANSWER_CHANGED) if is_reopened else "",
         )
     return marks
 
 
 def ticks_behind(book: Book, question: str, grade: Row[Any]) -> Ticks | None:
     """None once the mark has been changed or confirmed elsewhere, as in formgrader."""
-    row, given, cell = book.ticks.get(grade.id), book.marks.get(grade.id), book.scored[question]
-    if not (row and given and row.number == given.number) or (
-        given.is_reopened and not grade.needs_manual_grade
-    ):
+    row, given = book.ticks.get(grade.id), book.marks.get(grade.id)
+    if not (row and given and row.number == given.number) or _is_unnoted(grade, given):
         return None
-    ticks = Ticks.model_validate_json(row.ticks)
-    return ticks if book.rubrics[cell.id].score(ticks, cell.points) == grade.manual_score else None
+    return Ticks.model_validate_json(row.ticks) if book.scored[question].id in book.rubrics else None
+
+
+def doubts_about(book: Book, question: str, grade: Row[Any], now: Answers) -> list[str]:
+    """Each reason why a recorded mark may not be right for the answers `now`."""
+    given, cell = book.marks[grade.id], book.scored[question]
+    doubts = [ANSWER_CHANGED] if has_changed(Answers.model_validate_json(given.answer), now, question) else []
+    doubts += points_doubt(given.out_of, cell.points)
+    if ticks := ticks_behind(book, question, grade):
+        doubts += rubric_doubts(book.rubrics[cell.id], ticks, cell.points)
+    return doubts
 
 
 def answers_shown(entry: Entry) -> Answers:
@@ -71,13 +89,18 @@ def note_new_marks(
         for name, cell in book.scored.items():
             if not (grade := entry.grades.get(cell.id)):
                 continue
-            manual, needs_marking = grade.manual_score, grade.needs_manual_grade
             last = book.marks.get(grade.id)
-            is_confirmed = last and last.is_reopened and not needs_marking
-            if manual != (last.score if last else None) or is_confirmed:
+            extra_then, extra = _extra_credit(last), grade.extra_credit or 0.0
+            if extra != extra_then:
+                old, new = (f"{each:g} extra" for each in (extra_then, extra))
+                edits.changes.append(InFormgrader(student, name, old, new, "extra credit changed"))
+            if _is_unnoted(grade, last) or (extra and last is None):
                 answer = (earlier or {}).get(student, {}).get(name) or answers_shown(entry).only(name)
-                is_reopened = needs_marking and answer == unknown_answer(name)
-                _note(edits, book, student, name, manual, "", answer, is_reopened)
+                is_reopened = grade.needs_manual_grade and answer == unknown_answer(name)
+                _note(edits, book, student, name, grade.manual_score, "", answer, is_reopened)
+            elif last and extra != extra_then:
+                answer = Answers.model_validate_json(last.answer)
+                edits.change(tables.marks, last.id, answer=as_marked(answer, grade))
 
 
 def give_mark(
@@ -91,23 +114,29 @@ def give_mark(
     if comment is not None:
         row = entry.comments[book.commented[question].id]
         edits.change(tables.comment, row.id, manual_comment=comment or None)
+        if (old := row.manual_comment or "") != comment and (old or grade.manual_score is not None):
+            was = f", which was “{old.removeprefix(EARLIER)}”" if old else ""
+            edits.actions.append(Action(f"Changed the comment on {question}{was}", student))
 
 
-def review_mark(edits: Edits, book: Book, question: str, grade: Row[Any], now: Answers | None) -> bool:
-    """Whether a manual mark awaits marking again, given the answers `now`, or None if they are not known."""
-    if (given := book.marks.get(grade.id)) is None:
-        return False
-    if now is None:
-        return bool(given.is_reopened)
-    marked, points = Answers.model_validate_json(given.answer), book.scored[question].points
-    is_now_too_high = points < given.score and points < given.out_of
-    is_reopened = is_now_too_high or has_changed(marked, now, question)
-    if is_reopened != given.is_reopened:
-        edits.change(tables.marks, given.id, is_reopened=is_reopened)
-    if not is_reopened and not marked.reader and marked.text(question) is None:
-        # Nothing was known of the text that it was for. From now on it is this one.
-        edits.change(tables.marks, given.id, answer=now.only(question).model_dump_json())
-    return bool(is_reopened)
+def as_marked(answer: Answers, grade: Row[Any]) -> str:
+    if not grade.extra_credit:
+        return answer.model_dump_json()
+    return _Marked(**dict(answer), extra_credit=grade.extra_credit).model_dump_json()
+
+
+def _extra_credit(given: Row[Any] | None) -> float:
+    # Nearly no mark has any, and a class's take long to parse.
+    if given is None or '"extra_credit"' not in given.answer:
+        return 0.0
+    return _Marked.model_validate_json(given.answer).extra_credit
+
+
+def _is_unnoted(grade: Row[Any], last: Row[Any] | None) -> bool:
+    """Whether formgrader has changed or confirmed the mark since its last record."""
+    if last is None:
+        return grade.manual_score is not None
+    return bool(grade.manual_score != last.score or (last.is_reopened and not grade.needs_manual_grade))
 
 
 def _note(
@@ -120,6 +149,7 @@ def _note(
     answer: Answers,
     is_reopened: bool,
 ) -> None:
+    """`by` is "" for formgrader."""
     cell = book.scored[question]
     grade = book.entries[student].grades[cell.id]
     last = book.marks.get(grade.id)
@@ -134,11 +164,21 @@ def _note(
         out_of=cell.points,
         given_by=by,
         given_at=datetime.now(UTC).replace(tzinfo=None),
-        answer=answer.model_dump_json(),
+        answer=as_marked(answer, grade),
         is_reopened=is_reopened,
     )
-    old, new = (grade.auto_score if mark is None else mark for mark in (last.score if last else None, score))
-    if grade.auto_score is not None and old != new:
-        why = "override withdrawn" if score is None else "overridden"
-        before, after = (f"{each:g} of {cell.points:g}" for each in (old, new))
-        edits.changes.append(Change(student, question, before, after, f"{why} by {by or 'hand'}"))
+    unmarked = TO_MARK if last else NOT_MARKED
+    without = unmarked if grade.auto_score is None else out_of(grade.auto_score, cell.points)
+    kind = "mark" if grade.auto_score is None else "override"
+    if last is None or last.score is None:
+        if score is None:
+            return
+        old, what = without, "marked" if kind == "mark" else "overridden"
+    elif last.is_reopened:
+        old, what = TO_MARK, f"{kind} {'confirmed' if score == last.score else 'given again'}"
+    else:
+        old, what = out_of(last.score, last.out_of), "marked again" if kind == "mark" else "overridden"
+    new, what = (without, f"{kind} withdrawn") if score is None else (out_of(score, cell.points), what)
+    edits.changes.append(
+        (Change if by else InFormgrader)(student, question, old, new, f"{what} by {by or 'hand'}")
+    )

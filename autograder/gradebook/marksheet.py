@@ -1,22 +1,23 @@
 """One question across the class, read and written without the rest of the assignment."""
 
-import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, case, exists, func, null, or_, select
 
 from autograder.gradebook import tables
 from autograder.gradebook.book import Book, Entry, read_cells, read_rubrics
 from autograder.gradebook.connection import has_table, our_rows
 from autograder.gradebook.edits import Edits
-from autograder.gradebook.marks import give_mark, marks_of, note_new_marks, ticks_behind
+from autograder.gradebook.marks import answers_shown, give_mark, marks_of, note_new_marks, ticks_behind
+from autograder.gradebook.people import is_enrolled
+from autograder.gradebook.review import review_mark
 from autograder.model.assignment import Assignment
+from autograder.model.doubts import ANSWER_CHANGED
 from autograder.model.rubric import Rubric, Ticks
 from autograder.model.versions import digest
-from autograder.store.changes import Change
 
 MOST_COMMENTS = 200
 # No student's id has these, which ASCII sets aside to separate fields and records.
@@ -40,12 +41,34 @@ class Given:
     extra_credit: float = 0
     by: str = ""
     at: datetime | None = None
+    # Why it was reopened, and what the question was worth when it was given.
+    doubt: str = ""
+    out_of: float = 0
+
+    @property
+    def is_for_earlier_answer(self) -> bool:
+        return self.doubt.startswith(ANSWER_CHANGED)
 
     @property
     def version(self) -> str:
         """Changes when anyone changes the mark, but not when the rubric is revalued."""
-        facts = self.ticks.model_dump_json() if self.ticks else self.score, self.comment, self.is_reopened
-        return digest({"": ascii(facts).encode()})[:16]
+        mark = self.ticks.model_dump_json(include={"shares", "adjustment"}) if self.ticks else self.score
+        return digest({"": ascii((mark, self.comment, self.is_reopened)).encode()})[:16]
+
+
+class Listed(NamedTuple):
+    """Enough of one answer to sort and filter a class's by."""
+
+    id: str
+    student: str
+    is_pending: bool
+    score: float | None
+    by: str | None
+    # As JSON.
+    ticks: str | None
+
+    def has(self, item_id: str) -> bool:
+        return bool(self.ticks and item_id in Ticks.model_validate_json(self.ticks).shares)
 
 
 class Marksheet:
@@ -77,9 +100,23 @@ class Marksheet:
             rows = rows.outerjoin(graded, graded.c.id == submitted.c.id)
         records = func.aggregate_strings(record, RECORD)
         awaiting = func.aggregate_strings(case((_awaits(self.db), grade.c.id)), RECORD)
-        query = select(records, awaiting).select_from(rows).where(grade.c.cell_id == self.cell.id)
+        query = select(records, awaiting).select_from(rows).where(*self._that_count())
         listing, pending = self.db.execute(query).one()
         return listing or "", set(pending.split(RECORD) if pending else ())
+
+    def overview(self) -> list[Listed]:
+        """The same answers as `listing`, with their marks."""
+        if not self.cell:
+            return []
+        grade, marks, ticks, rows = tables.grade, tables.marks, tables.ticks, _with_owners()
+        given: list[Any] = [null(), null()]
+        if has_table(self.db, ticks):
+            rows = rows.outerjoin(marks, _is_latest_mark())
+            rows = rows.outerjoin(ticks, and_(ticks.c.id == grade.c.id, ticks.c.number == marks.c.number))
+            given = [marks.c.given_by, ticks.c.ticks]
+        whose = grade.c.id, tables.submitted_assignment.c.student_id
+        query = select(*whose, _awaits(self.db), grade.c.manual_score, *given).select_from(rows)
+        return list(map(Listed._make, self.db.execute(query.where(*self._that_count())).all()))
 
     def read(self, ids: Collection[str] | None = None) -> dict[str, Given]:
         """These answers' marks, or the whole class's, by student. The book then has their entries."""
@@ -99,6 +136,8 @@ class Marksheet:
                 extra_credit=grade.extra_credit or 0,
                 by=mark.given_by,
                 at=mark.given_at,
+                doubt=mark.doubt,
+                out_of=self.book.marks[grade.id].out_of if grade.id in self.book.marks else self.points,
             )
         return found
 
@@ -124,44 +163,57 @@ class Marksheet:
         rows = self.db.execute(query.order_by(func.count().desc(), text).limit(MOST_COMMENTS))
         return [(comment, count) for comment, count in rows]
 
-    def give(
-        self, ids: Collection[str], rubric: Rubric, ticks: Ticks | None, comment: str, by: str
-    ) -> list[Change]:
-        """Mark these answers, or with no ticks withdraw their marks."""
-        self.read(ids)
-        note_new_marks(edits := Edits(), self.book)
-        edits.write(self.db)
-        edits, score = Edits(), rubric.score(ticks, self.points) if ticks else None
+    def give(self, marks: Mapping[str, Ticks | None], rubric: Rubric, comment: str | None, by: str) -> Edits:
+        """Mark answers, by id, or with no ticks withdraw their marks. Returns what was written."""
+        edits = self._after_formgrader(marks)
         if self.rubric is None:
             self._keep_rubric(edits, rubric)
-        for student, given in self.read(ids).items():
-            has_comment = self.book.entries[student].comments
-            give_mark(edits, self.book, student, self._question, score, by, comment if has_comment else None)
-            self._keep_ticks(edits, given.id, ticks)
+        for student, entry in self.book.entries.items():
+            (grade,) = entry.grades.values()
+            score = rubric.score(ticks, self.points) if (ticks := marks[grade.id]) else None
+            give_mark(
+                edits, self.book, student, self._question, score, by, comment if entry.comments else None
+            )
+            self._keep_ticks(edits, grade.id, ticks)
         edits.write(self.db)
-        return edits.changes
+        return edits
 
-    def change_rubric(self, rubric: Rubric, by: str) -> list[Change]:
-        """Every mark that was given with the rubric follows. It keeps its marker, time and answer."""
-        edits, kept = Edits(), {item.id for item in rubric.items}
-        for student, given in self.read().items():
-            if given.ticks is None:
-                continue
-            shares = {item: share for item, share in given.ticks.shares.items() if item in kept}
-            ticks = Ticks(shares=shares, adjustment=given.ticks.adjustment)
-            if (score := rubric.score(ticks, self.points)) == given.score and ticks == given.ticks:
-                continue
-            last = self.book.marks[given.id]
-            again = {"id": uuid.uuid4().hex, "number": last.number + 1, "score": score}
-            edits.add(tables.marks, **(last._asdict() | again))
-            edits.change(tables.grade, given.id, manual_score=score)
-            self._keep_ticks(edits, given.id, ticks)
-            if score != given.score:
-                old, new = (f"{each:g} of {self.points:g}" for each in (given.score, score))
-                edits.changes.append(Change(student, self._question, old, new, f"rubric changed by {by}"))
-        self._keep_rubric(edits, rubric)
+    def change_rubric(self, old: Rubric, rubric: Rubric) -> Edits:
+        """Each mark that was given with the rubric follows it, or is sent back. Returns what was written."""
+        assert self.cell
+        book, edits, seen = self.book, self._after_formgrader(None), Edits()
+        for row in book.ticks.values():
+            if (ticks := Ticks.model_validate_json(row.ticks)).seen is None:
+                ticks.seen = [item.id for item in old.items]
+                seen.change(tables.ticks, row.id, ticks=ticks.model_dump_json())
+        self._keep_rubric(seen, rubric)
+        seen.write(self.db)
+        read_rubrics(self.db, book)
+        for student, entry in book.entries.items():
+            if ticks_behind(book, self._question, entry.grades[self.cell.id]):
+                review_mark(edits, book, student, self._question, answers_shown(entry), rubric.by)
         edits.write(self.db)
-        return edits.changes
+        return edits
+
+    def _after_formgrader(self, ids: Collection[str] | None) -> Edits:
+        """Read these answers, once what formgrader did to them is on record. The edits have its changes."""
+        assert self.cell
+        self._read_entries(self.cell.id, wanted := None if ids is None else set(ids))
+        note_new_marks(noted := Edits(), self.book)
+        if noted:
+            noted.write(self.db)
+            self._read_entries(self.cell.id, wanted)
+        (edits := Edits()).changes = noted.changes
+        return edits
+
+    def _that_count(self) -> list[ColumnElement[bool]]:
+        """This question's answers, but for students who are dropped, excused or given a whole score."""
+        assert self.cell
+        student, rulings = tables.submitted_assignment.c.student_id, tables.rulings
+        conditions = [tables.grade.c.cell_id == self.cell.id, is_enrolled(self.db, student)]
+        if has_table(self.db, rulings):
+            conditions.append(student.not_in(select(rulings.c.student).filter_by(assignment=self.book.name)))
+        return conditions
 
     def _keep_rubric(self, edits: Edits, rubric: Rubric) -> None:
         assert self.cell
@@ -207,20 +259,6 @@ class Marksheet:
         read_rubrics(db, book)
 
 
-def count_answers(db: Connection, assignment: Assignment) -> dict[str, tuple[int, int]]:
-    """By question that a person marks: how many answers there are, and how many await marking."""
-    grade, scored = tables.grade, _cells_only(db, assignment).scored
-    cells = {
-        name: scored[name].id if name in scored else ""
-        for name, q in assignment.questions.items()
-        if q.is_by_hand
-    }
-    query = select(grade.c.cell_id, func.count(), func.count(case((_awaits(db), 1))))
-    rows = db.execute(query.where(grade.c.cell_id.in_(cells.values())).group_by(grade.c.cell_id))
-    counts = {cell: (total, pending) for cell, total, pending in rows}
-    return {name: counts.get(cell, (0, 0)) for name, cell in cells.items()}
-
-
 def has_unrecorded_answers(db: Connection, assignment_id: str) -> bool:
     """Whether any scores are from stock nbgrader or bvkit 0.1.0, and have no record of their answers yet."""
     submitted, graded = tables.submitted_assignment, tables.graded
@@ -242,16 +280,18 @@ def _with_owners() -> Any:
     return tables.grade.join(tables.submitted_notebook).join(tables.submitted_assignment)
 
 
+def _is_latest_mark() -> ColumnElement[bool]:
+    """Joins a grade to the record of its present mark."""
+    grade, marks, later = tables.grade, tables.marks, tables.marks.alias()
+    is_replaced = exists().where(later.c.grade_id == marks.c.grade_id, later.c.number > marks.c.number)
+    return and_(marks.c.grade_id == grade.c.id, marks.c.score == grade.c.manual_score, ~is_replaced)
+
+
 def _awaits(db: Connection) -> ColumnElement[bool]:
     """In SQL, the marks to which `marks_of` gives no score."""
-    grade, marks, later = tables.grade, tables.marks, tables.marks.alias()
+    grade, marks = tables.grade, tables.marks
     is_unmarked = and_(grade.c.manual_score.is_(None), grade.c.auto_score.is_(None))
     if not has_table(db, marks):
         return is_unmarked
-    is_reopened = exists().where(
-        marks.c.grade_id == grade.c.id,
-        marks.c.is_reopened,
-        marks.c.score == grade.c.manual_score,
-        ~exists().where(later.c.grade_id == marks.c.grade_id, later.c.number > marks.c.number),
-    )
+    is_reopened = exists().where(_is_latest_mark(), marks.c.is_reopened).correlate(grade)
     return or_(is_unmarked, and_(grade.c.needs_manual_grade, is_reopened))

@@ -3,9 +3,11 @@
 from autograder.gradebook import tables
 from autograder.gradebook.book import Book, Entry
 from autograder.gradebook.edits import Edits
-from autograder.gradebook.marks import review_mark
+from autograder.gradebook.marks import answers_shown
+from autograder.gradebook.review import review_mark
 from autograder.model.answers import Answers
 from autograder.model.results import Result
+from autograder.store.changes import TO_MARK, Change, out_of
 
 
 def holds(book: Book, student: str, result: Result) -> bool:
@@ -24,7 +26,7 @@ def holds(book: Book, student: str, result: Result) -> bool:
 
 
 def record(edits: Edits, book: Book, student: str, result: Result, answers: Answers | None) -> None:
-    """Replace the automatic scores. Manual marks stay, and are reopened if their answer has changed."""
+    """Replace the automatic scores. Manual marks stay, and are reopened if they are now in doubt."""
     entry = book.entries.get(student)
     if student not in book.roster:
         edits.add(tables.student, id=student)
@@ -46,17 +48,25 @@ def record(edits: Edits, book: Book, student: str, result: Result, answers: Answ
         else edits.add(tables.submitted_notebook, assignment_id=entry.id, notebook_id=master)
         for master in (row.id for row in book.notebooks.values())
     }
+    shown = answers_shown(entry)
     for name, cell in book.scored.items():
         score, grade = _automatic_score(name, result), entry.grades.get(cell.id)
-        values = {"auto_score": score, "needs_manual_grade": score is None}
         if grade is None:
+            values = {"auto_score": score, "needs_manual_grade": score is None}
             edits.add(tables.grade, notebook_id=notebooks[cell.notebook_id], cell_id=cell.id, **values)
             continue
-        if grade.manual_score is not None:
-            values["needs_manual_grade"] = is_reopened = review_mark(edits, book, name, grade, answers)
-            if is_reopened:
-                edits.change(tables.submitted_notebook, notebooks[cell.notebook_id], flagged=True)
-        edits.change(tables.grade, grade.id, **values)
+        edits.change(tables.grade, grade.id, auto_score=score)
+        # Held work has no answers to go by, so its marks stay as they are.
+        is_reopened = answers is not None and review_mark(edits, book, student, name, answers)
+        if is_reopened:
+            edits.change(tables.submitted_notebook, notebooks[cell.notebook_id], flagged=True)
+        if grade.manual_score is None:
+            edits.change(tables.grade, grade.id, needs_manual_grade=score is None)
+            is_by_hand = answers and name not in result.exercises
+            if is_by_hand and score != grade.auto_score and result.answers.get(name) != shown.text(name):
+                edits.changes.append(_blank_or_not(student, name, cell.points, is_blank=score is not None))
+        elif answers:
+            edits.change(tables.grade, grade.id, needs_manual_grade=is_reopened)
     for cell in book.cells:
         if cell.type != "GradeCell" and cell.id not in entry.comments:
             edits.add(tables.comment, notebook_id=notebooks[cell.notebook_id], cell_id=cell.id)
@@ -88,6 +98,13 @@ def _automatic_score(name: str, result: Result) -> float | None:
     if name in result.exercises:
         return result.exercises[name].score
     return 0.0 if result.answers.get(name) == "" else None
+
+
+def _blank_or_not(student: str, name: str, points: float, is_blank: bool) -> Change:
+    """A blank answer's zero is in no verdict, so comparing results misses it."""
+    if is_blank:
+        return Change(student, name, TO_MARK, out_of(0, points), "the answer is now blank")
+    return Change(student, name, out_of(0, points), TO_MARK, "the answer is no longer blank")
 
 
 def _has_manual_work(entry: Entry) -> bool:

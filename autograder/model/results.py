@@ -54,6 +54,8 @@ class Result(BaseModel):
     # The student's untrusted text for each code and written answer. A written answer that was left
     # blank is "", and one that could not be found is absent.
     answers: dict[str, str] = {}
+    # The hand-marked questions that are blank in their own place, and whose text is from elsewhere.
+    found_elsewhere: list[str] = []
     # By question: the submitted files that may hold its answer, and pasted pictures as untrusted data: URIs.
     attachments: dict[str, list[str]] = {}
     pictures: dict[str, list[str]] = {}

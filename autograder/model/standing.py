@@ -20,14 +20,14 @@ class Mark:
     max: float
     by_hand: bool = False
     comment: str = ""
-    # The mark that a person gave to an earlier answer. It counts again once they confirm it.
+    # A person's mark that has since been put in doubt. It counts again once they confirm it.
     reopened: float | None = None
     # Who last marked it, and when in UTC. For a mark made in formgrader: "", and when bvkit first saw it.
     given_by: str = ""
     given_at: datetime | None = None
     # The rubric items earned and missed.
     lines: tuple[Line, ...] = ()
-    # Why it was reopened, such as "the question is now worth 8, not 4".
+    # Why it was reopened, such as "the student changed the answer".
     doubt: str = ""
 
 

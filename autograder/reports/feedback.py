@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from autograder.model.assignment import Assignment
+from autograder.model.doubts import ANSWER_CHANGED, EARLIER
 from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result
 from autograder.model.standing import Standing
@@ -30,6 +31,8 @@ def feedback_pages(
     marks = [answer.mark for answer in shown.answers.values()]
     common: dict[str, object] = {
         "standing": standing,
+        "EARLIER": EARLIER,
+        "ANSWER_CHANGED": ANSWER_CHANGED,
         "possible": sum(mark.max for mark in marks),
         "awaited": sum(mark.max for mark in marks if mark.score is None),
     }

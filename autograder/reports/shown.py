@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, islice
+from pathlib import PurePosixPath
 
 from markupsafe import Markup
 
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS, Cell
-from autograder.model.ordinary import RanNotebooks, Shown
+from autograder.model.ordinary import RanCell, RanNotebooks, Shown
+from autograder.model.question import Question
 from autograder.model.regions import as_released, language_of
 from autograder.model.results import Drawn, Result, Verdict
 from autograder.model.standing import Mark, Standing
@@ -20,6 +23,8 @@ from autograder.reports.outputs import SafeOutput, safe_outputs
 from autograder.reports.pasted import Pasted
 from autograder.reports.pictures import Pictures
 from autograder.reports.state import State, state_of
+from autograder.submission.files import is_named_as_notebook
+from autograder.submission.saved_outputs import saved_cells
 
 # Gives the submitted files. It is called only for a text that has a picture.
 Files = Callable[[], Mapping[str, bytes]]
@@ -55,10 +60,14 @@ class Answer:
     files: Sequence[str]
     # Of hand-marked code that was run by itself.
     outputs: Sequence[SafeOutput]
+    # Its own place is blank, and the text is what the student wrote elsewhere.
+    is_from_elsewhere: bool = False
+    # The work on a task.
+    cells: Sequence["ShownCell"] = ()
 
     @property
     def state(self) -> State:
-        return state_of(self.mark, self.verdict, self.text)
+        return state_of(self.mark, self.verdict, "" if self.is_from_elsewhere else self.text)
 
     @property
     def code(self) -> Markup:
@@ -107,6 +116,7 @@ class ShownSubmission:
     def answers(self) -> dict[str, Answer]:
         """By question."""
         result, marks = self.result, self.standing.marks if self.standing else self._automatic_marks()
+        is_rebuilt = not self.assignment.runs_whole
         return {
             name: Answer(
                 task,
@@ -116,6 +126,8 @@ class ShownSubmission:
                 self.prose(text or "", name) if task.is_written else Prose(),
                 result.attachments.get(name, ()),
                 self.outputs.get(task.question.cell.key, ()),
+                name in result.found_elsewhere,
+                self.in_cells(text) if text and task.question.kind == "task" and is_rebuilt else (),
             )
             for name, task in tasks_of(self.assignment).items()
             if name in marks
@@ -136,6 +148,25 @@ class ShownSubmission:
     def prose(self, text: str, question: str) -> Prose:
         """An answer's text, with the pictures that it shows."""
         return Prose(*self._pasted.in_text(text, own=self.result.pictures.get(question, ())))
+
+    def in_cells(self, text: str, ran: Sequence[RanCell] = ()) -> list[ShownCell]:
+        """A text that was joined from several cells, taken apart again. Their outputs are those in `ran`."""
+        outputs = {cell.source.strip(): cell.outputs for cell in reversed(ran)}
+        submitted = {cell.source.strip(): cell for cell in self._pasted.cells if cell.source.strip()}
+        cells: list[ShownCell] = []
+        rest = text.strip() + "\n\n"
+        while rest:
+            source = max((each for each in submitted if rest.startswith(each + "\n\n")), key=len, default="")
+            if cell := submitted.get(source):
+                pictures = () if cell.is_code else self._pasted.in_cell(cell)
+                cells.append(ShownCell(source, cell.is_code, safe_outputs(outputs.get(source, [])), pictures))
+            else:
+                # It was typed into one of the instructor's cells, or is from another file.
+                starts = (at for each in submitted if (at := rest.find(f"\n\n{each}\n\n")) > 0)
+                source = rest[: min(starts, default=len(rest) - 2)]
+                cells.append(ShownCell(source, False, pictures=self._pasted.in_text(source)[1]))
+            rest = rest[len(source) + 2 :]
+        return cells
 
     def cells(self, notebook: str) -> list[ShownCell]:
         """The student's notebook as it ran, or else the master with their answers in it.
@@ -179,6 +210,7 @@ class ShownSubmission:
             return replace(self._instructors(master), outputs=outputs, master=master, answer=answer)
         text = answer.text if answer else self.result.answers.get(master.name)
         own = answer.prose if answer and not master.is_code else Prose(text or "")
+        own = Prose() if answer and answer.is_from_elsewhere else own
         return ShownCell(own.text, master.is_code, outputs, own.pictures, master=master, answer=answer)
 
     def _instructors(self, master: Cell, is_untouched: bool = False) -> ShownCell:
@@ -204,17 +236,31 @@ class ShownSubmission:
 
 def as_saved(assignment: Assignment, files: Mapping[str, bytes], most: int) -> list[ShownCell]:
     """The first cells of all the submitted notebooks, with the outputs that the student saved."""
-    pasted, masters = Pasted(assignment, lambda: files), {cell.name: cell for cell in assignment.cells}
+    pasted, anywhere = Pasted(assignment, lambda: files), {cell.name: cell for cell in assignment.cells}
+    # Several notebooks may use one name for a cell.
+    masters = {(cell.notebook, cell.name): cell for cell in assignment.cells}
+    notebooks = {
+        PurePosixPath(path): content for path, content in files.items() if is_named_as_notebook(path)
+    }
+    saved = ((path.stem, cell) for path, content in notebooks.items() for cell in saved_cells(content))
     return [
         ShownCell(
             without_unpacking(cell.source),
             cell.is_code,
             safe_outputs(cell.outputs),
             () if cell.is_code else pasted.in_cell(cell),
-            master=masters.get(cell.key) if cell.key else None,
+            master=masters.get((notebook, cell.key), anywhere.get(cell.key)) if cell.key else None,
         )
-        for cell in pasted.cells[:most]
+        for notebook, cell in islice(saved, most)
     ]
+
+
+def place_of(question: Question, cells: Sequence[ShownCell], text: str) -> ShownCell | None:
+    """The question's own cell or, if the student lost that, the first that has some of their answer."""
+    own = (cell for cell in cells if cell.master and cell.master.key == question.cell.key)
+    return next(
+        chain(own, (cell for cell in cells if cell.source.strip() and cell.source.strip() in text)), None
+    )
 
 
 def _updated(outputs: Iterable[list[Shown]]) -> list[list[SafeOutput]]:

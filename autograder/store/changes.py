@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from autograder.model.results import Result, Verdict
 from autograder.store.course import Course
+from autograder.store.places import SCORE_CHANGES
 from autograder.store.tables import write_safe_rows
 
-FILE_NAME = "score-changes.csv"
+# In place of a score. The first two are for one that has never had a value.
+NOT_GRADED, NOT_MARKED, TO_MARK = "not graded", "not marked", "to mark"
 
 
 class Change(NamedTuple):
@@ -18,10 +20,30 @@ class Change(NamedTuple):
     new: str
     why: str
 
+    @property
+    def by(self) -> str:
+        """Who made it, if not whoever is acting now."""
+        return ""
+
+
+class InFormgrader(Change):
+    """One that bvkit has only now noticed. nbgrader does not say who made it."""
+
+    @property
+    def by(self) -> str:
+        return "formgrader"
+
+
+def out_of(score: float, points: float) -> str:
+    # Not "2/3", which a spreadsheet reads as a date.
+    return f"{score:g} of {points:g}"
+
 
 def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
-    """A first grading is not a change."""
-    if old is None or old.status == new.status == "held":
+    if old is None:
+        yield Change(student, "(all)", NOT_GRADED, new.score_in_words, new.reason or new.settled or "graded")
+        return
+    if old.status == new.status == "held":
         return
     if old.status != new.status:
         why = new.reason or new.settled or "no longer held"
@@ -31,11 +53,12 @@ def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
         before, after = old.exercises.get(name), new.exercises.get(name)
         if _marks(before) == _marks(after):
             continue
-        if old.settled != new.settled and new.settled:
-            why = new.settled
+        is_other_work = (old.answers, old.helpers, old.timestamp) != (new.answers, new.helpers, new.timestamp)
+        if old.settled != new.settled and (new.settled or not is_other_work):
+            why = new.settled or "the settlement was undone"
         elif not (before and after):
             why = "exercise added" if after else "exercise removed"
-        elif old.grader == new.grader and (old.answers, old.helpers) != (new.answers, new.helpers):
+        elif old.grader == new.grader and is_other_work:
             why = "the submission changed"
         else:
             why = "; ".join(_check_changes(before, after)) or _otherwise(old, new)
@@ -43,9 +66,11 @@ def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
 
 
 def log_changes(course: Course, assignment_id: str, moved: Iterable[Change]) -> None:
+    """Only those that move an earlier score. The history has the rest."""
     now = datetime.now(UTC).isoformat(timespec="seconds")
+    moved = (change for change in moved if change.old not in (NOT_GRADED, NOT_MARKED, change.new))
     if rows := [[now, assignment_id, *change] for change in moved]:
-        with (course.root / FILE_NAME).open("a", newline="", encoding="utf-8") as file:
+        with SCORE_CHANGES.at(course).open("a", newline="", encoding="utf-8") as file:
             header = [] if file.tell() else [["time", "assignment", *Change._fields]]
             file.write(write_safe_rows(header + rows))
 
@@ -55,8 +80,7 @@ def _otherwise(old: Result, new: Result) -> str:
 
 
 def _marks(verdict: Verdict | None) -> str:
-    # Not "2/3", which a spreadsheet reads as a date.
-    return f"{verdict.score:g} of {verdict.max:g}" if verdict else ""
+    return out_of(verdict.score, verdict.max) if verdict else ""
 
 
 def _check_changes(before: Verdict, after: Verdict) -> Iterator[str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.model.assignment import Assignment
+from autograder.model.identity import only_says_who
 from autograder.model.question import Question
 from autograder.submission import code
 from autograder.submission.cells import SubmittedCell, origins, storable
@@ -31,6 +32,8 @@ class HandMarked:
 
     # "" for an answer that is surely blank. Absent where a person must look, though no text was found.
     answers: dict[str, str] = field(default_factory=dict)
+    # Those that are blank in their own place. Their text is from elsewhere, and may be no answer at all.
+    found_elsewhere: list[str] = field(default_factory=list)
     # The paths, among the submission's unpacked files, of those that may hold the answer.
     attachments: dict[str, list[str]] = field(default_factory=dict)
     # The pictures pasted into the answer, as data: URIs.
@@ -103,6 +106,8 @@ def hand_marked(assignment: Assignment, submission: Submission) -> HandMarked:
             marked.answers[name] = ""
         elif question.kind != "task":
             marked.flags.append(f"written answer not found: {name}")
+        if passages and all(only_says_who(passage.text) for passage in placed[name]):
+            marked.found_elsewhere.append(name)
         pictures, too_large = _pictures(passages)
         if paths := list(dict.fromkeys(paths + too_large)):
             marked.attachments[name] = paths

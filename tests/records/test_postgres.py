@@ -14,8 +14,9 @@ from sqlalchemy import text
 from tiny import ID, Work, edit, run
 
 from autograder.course.by_hand.marking import set_mark
-from autograder.course.by_hand.marking_desk import Desk, progress
+from autograder.course.by_hand.marking_desk import Desk
 from autograder.course.by_hand.pile import Marker, Pile
+from autograder.course.by_hand.progress import progress
 from autograder.course.extending import extend
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
@@ -118,8 +119,12 @@ def test_marking_with_a_rubric(course, engine, server):
         seen = {"work": opened.work.version, "replaces": opened.given.version}
         desk().save(opened.given.id, {item.id: 1}, comment="Good.", by="al", **seen)
     lower = item.model_copy(update={"points": 1.5})
-    assert desk().change_rubric([lower], by="bo", replaces=desk().rubric.version) == 3
+    rest = item.model_copy(update={"id": "rest", "points": 0.5})
+    assert desk().change_rubric([lower, rest], by="bo", replaces=desk().rubric.version) == (0, 3)
+    assert desk().keep_ticks(desk().pending, by="bo", edition="") == 3
     Work(course, why="New.").submit("s3")
     grade(course, ID, engine)
     assert [each.marks["why"].score for each in standings(course, ID).values()] == [1.5, 1.5, None]
-    assert (progress(course, course.assignment(ID)), desk().comments()) == ({"why": (3, 1)}, ["Good."])
+    assert progress(course, course.assignment(ID)).counts == {"why": (3, 1)}
+    assert desk().comments() == ["Good."]
+    assert sorted(bool(each.is_pending) for each in desk().overview()) == [False, False, True]

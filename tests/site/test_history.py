@@ -65,7 +65,7 @@ def test_the_site_records_who_is_signed_in(course, staff, engine):
     grade(course, ID, engine)
     Work(course, scale="").submit()
     press(staff, f"/staff/{ID}/students/s1/grade", why="  mended  file ")
-    (event,) = recorded(course, kind="scores")
+    (event,) = (each for each in recorded(course, kind="scores") if each.question == "scale")
     assert (event.by, event.why, event.old, event.new) == ("ta1", "mended file", "4 of 4", "0 of 4")
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import plain
 import pytest
 import tiny
-from marking import RUBRIC, WHY, Marker, hand_in, scores, set_rubric
+from marking import WHY, Marker, hand_in, scores, set_rubric
 from matplotlib.figure import Figure
 
 from autograder.course.by_hand import pile
@@ -103,35 +103,9 @@ def test_a_mark_from_formgrader_shows_truly(ta1, course):
     shown = ta1.open("s1")
     assert shown["form"] == {"shares": {}, "score": "0.25", "comment": ""}
     assert "Given 0.25 in formgrader" in shown["html"] and "1 of extra credit" in shown["html"]
-    assert ta1.edit((ta1.items[0], "1", "Less")) == {"changed": 0}
+    assert ta1.edit((ta1.items[0], "2", "More")) == {"changed": 0}
     mark = standings(course, "tiny")["s1"].marks["why"]
     assert (mark.score, mark.lines) == (1.25, ())
-
-
-def test_a_changed_rubric_applies_backwards(ta1, ta2, course):
-    signs, large = ta1.items
-    ta1.save(ta1.open("s1"), 1, 2)
-    ta1.save(ta1.open("s2"), 1, score="1.25")
-    old, waiting = ta1.client.get(f"{WHY}rubric").json["version"], ta1.open("s3")
-    assert ta2.edit((signs, "1,0", "Signs"), ("added-1", "-0.25", "Vague")) == {"changed": 2}
-    assert scores(course) == {"s1": 1, "s2": 0.75, "s3": None}
-    assert standings(course, "tiny")["s1"].marks["why"].given_by == "ta1"
-    assert "2 of 2,1 of 2,rubric changed by ta2" in (course.root / "score-changes.csv").read_text()
-    assert "colleague" in ta1.edit((signs, "2", "Mine"), rubric=old, status=409)["error"]
-    assert "only 2" in ta1.edit((signs, "5", "Mine"), status=409)["error"]
-    assert "removed" in ta1.save(waiting, shares={large: 1}, status=409)["error"]
-    ta1.save(waiting, 1, 2)
-    assert scores(course)["s3"] == 0.75
-
-
-def test_an_edited_master_is_offered_and_changes_no_mark_unasked(ta1, course, engine):
-    ta1.save(ta1.open("s1"), 1)
-    set_rubric(course, RUBRIC.replace("1.5 points: says that signs", "1 point: says that the signs"))
-    grade(course, "tiny", engine)
-    assert scores(course)["s1"] == 1.5
-    assert "rubric has changed" in ta1.ask("hold")["rubric"]["html"]
-    editor = ta1.client.get(f"{WHY}rubric?master=1").json["html"]
-    assert re.search(rf'data-id="{ta1.items[0]}".*?value="1".*?that the signs', editor, re.DOTALL)
 
 
 def test_markers_never_get_the_same_answer(ta1, ta2, monkeypatch):

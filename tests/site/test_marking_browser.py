@@ -1,7 +1,7 @@
 """The marking screen in Chromium, by keyboard."""
 
 import pytest
-from marking import WHY, Marker, hand_in, scores, set_rubric
+from marking import RUBRIC, WHY, Marker, hand_in, scores, set_rubric
 
 from autograder.course.standing import standings
 
@@ -138,16 +138,76 @@ def test_the_rubric_changes_halfway(page, course, expect, axe):
     first = author(page)
     press(page, "1", "Enter", "e")
     page.get_by_label("Points").first.fill("1")
+    expect(page.locator("#editor-total")).to_have_text("Total: 1.5 of 2. Nobody could reach full marks.")
     page.get_by_role("button", name="Add an item").click()
     press(page, "0", ",", "5", "Tab")
     page.keyboard.type("Gives an example")
     assert axe(page) == []
+    page.reload()
+    expect(page.locator(".written")).to_be_visible()
+    press(page, "e")
+    expect(page.locator("#editor-total")).to_have_text("Total: 2 of 2.")
     page.get_by_role("button", name="Save the rubric").click()
-    expect(page.locator("#saved")).to_have_text("Rubric saved. 1 score changed.")
+    expect(page.locator("#saved")).to_have_text("Rubric saved. 0 scores changed. 1 sent back for a look.")
     expect(page.locator("#rubric")).to_contain_text("Gives an example")
     second = author(page)
     press(page, "n")
     expect(page.locator("#answer h2")).to_contain_text("Simulated Student")
     press(page, "3", "Enter")
-    expect(page.locator("#count")).to_have_text("2 of 3 marked")
+    expect(page.locator("#count")).to_have_text("1 of 3 marked")
+    page.goto(f"{WHY}list")
+    page.get_by_role("link", name="Go through them").click()
+    expect(page.locator("#answer")).to_contain_text("the rubric gained “Gives an example”")
+    press(page, "Enter")
+    page.wait_for_url("**/list?show=again")
     assert (scores(course)[first], scores(course)[second]) == (1, 0.5)
+
+
+def test_keys_pressed_for_a_rubric_that_a_colleague_has_changed_save_nothing(page, course, client_of, expect):
+    ta2, first = Marker(client_of("ta2")), author(page)
+    page.route("**/hold", lambda route: route.abort())
+    page.wait_for_load_state("networkidle")
+    ta2.edit(("added-1", "1.5", "Gives an example"), (ta2.items[0], "0.5", "Signs"))
+    press(page, "1", "2", "Enter")
+    expect(page.locator("#unsaved")).to_contain_text("The rubric or the question's points changed")
+    expect(page.locator("#rubric-changed")).to_contain_text("ta2 changed the rubric")
+    expect(page.locator("#rubric-changed")).to_contain_text("“Signs” is now item 2, not 1")
+    second = author(page)
+    press(page, "1", "2", "Enter")
+    expect(page.locator("#fault")).to_contain_text("Not saved yet")
+    assert set(scores(course).values()) == {None}
+    press(page, "r", "1", "Enter")
+    expect(page.locator("#count")).to_contain_text("1 of 3 marked")
+    page.locator("#unsaved li a").click()
+    expect(page.locator("#clash")).to_contain_text("An item that you ticked has been removed")
+    assert (scores(course)[first], scores(course)[second]) == (None, 0.5)
+
+
+def test_a_list_is_reviewed_in_one_page_and_a_colleagues_mark_is_announced(page, course, client_of, expect):
+    ta2 = Marker(client_of("ta2"))
+    for student, item in (("s1", 1), ("s2", 2), ("s3", 1)):
+        ta2.save(ta2.open(student), item)
+    page.goto(f"{WHY}list?names=1&show={ta2.items[0]}")
+    page.get_by_role("link", name="s1").click()
+    expect(page.locator(".written")).to_contain_text("s1")
+    with page.expect_popup() as popup:
+        page.get_by_role("link", name="The whole submission").click()
+    expect(popup.value.locator("#answer")).to_be_in_viewport()
+    expect(popup.value.locator("#answer")).to_contain_text("s1 wrote this.")
+    press(page, "2", "Enter")
+    expect(page.locator(".written")).to_contain_text("s3")
+    ta2.save(ta2.open("s3"), 2)
+    expect(page.locator("#meanwhile")).to_contain_text("ta2 has marked this answer", timeout=15_000)
+    assert scores(course) == {"s1": 2, "s2": 0.5, "s3": 0.5}
+
+
+def test_the_masters_rubric_can_be_reviewed_once_all_is_marked(page, course, expect):
+    for count in (1, 2, 3):
+        press(page, "0", "Enter")
+        expect(page.locator("#count")).to_have_text(f"{count} of 3 marked")
+    set_rubric(course, RUBRIC.replace("1.5 points", "1 point").replace("0.5 points", "1 point"))
+    page.reload()
+    expect(page.locator("#finished")).to_contain_text("None to mark now")
+    expect(page.locator("#finished")).to_contain_text("3 submissions are waiting to be graded")
+    page.get_by_role("button", name="Review its version").click()
+    expect(page.get_by_label("Points").first).to_have_value("1")

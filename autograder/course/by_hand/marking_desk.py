@@ -4,29 +4,28 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from autograder.course.by_hand.pile import Marker, Pile
+from autograder.course.by_hand.rubric_changes import differences, require_sound, successor
 from autograder.course.by_hand.shown_work import Work, work_of
 from autograder.course.scoring.recording import adopt, amend, keeping_deadlines
 from autograder.errors import CourseError, Outdated
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.connection import reading, writing
+from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
 from autograder.gradebook.marks import answers_shown
-from autograder.gradebook.marksheet import (
-    FIELD,
-    RECORD,
-    Given,
-    Marksheet,
-    count_answers,
-    has_unrecorded_answers,
-)
+from autograder.gradebook.marksheet import FIELD, RECORD, Given, Listed, Marksheet, has_unrecorded_answers
 from autograder.model.assignment import Assignment
-from autograder.model.mark_scheme import read_scheme
+from autograder.model.doubts import EARLIER
+from autograder.model.history import Action
+from autograder.model.mark_scheme import is_behind, read_scheme
 from autograder.model.rubric import Item, Rubric, Ticks
+from autograder.store.changes import TO_MARK
 from autograder.store.course import Course
 
-_GONE = "This answer cannot be marked now: its submission is held, is being graded again, or was removed."
+_GONE = "This answer cannot be marked now: its submission is held, is being graded, or no longer counts."
 
 
 @dataclass(frozen=True)
@@ -40,32 +39,56 @@ class Opened:
     precedent: Given | None
 
 
-def progress(course: Course, assignment: Assignment) -> dict[str, tuple[int, int]]:
-    """By question that a person marks: how many answers there are, and how many await marking."""
+def record_answers(course: Course, assignment: Assignment) -> None:
+    """Scores from stock nbgrader or bvkit 0.1.0 come with no record of the answers, which marking needs."""
     with reading(course) as db:
-        is_behind = has_unrecorded_answers(db, assignment.id)
-    if is_behind:
+        is_needed = has_unrecorded_answers(db, assignment.id)
+    if is_needed:
         adopt(course, assignment.id)
-    with reading(course) as db:
-        return count_answers(db, assignment)
 
 
 class Desk:
     """The question as it stands now. The pile outlasts it, and is shared by the question's markers."""
 
+    points: float
+    rubric: Rubric
+
     def __init__(self, course: Course, assignment: Assignment, question: str, pile: Pile) -> None:
-        self.course, self.assignment, self.pile = course, assignment, pile
+        self.course, self.assignment, self._pile = course, assignment, pile
         self.question = assignment.questions[question]
         self.scheme = read_scheme(self.question, assignment.options)
-        listing = self._look()
-        if FIELD + RECORD in listing or listing.endswith(FIELD):
-            # An empty field means scores from stock nbgrader or bvkit 0.1.0, with no record of the answers.
+        self._look()
+        if FIELD + RECORD in self._listing or self._listing.endswith(FIELD):
+            # An empty field means that the answers have no record yet.
             adopt(course, assignment.id)
-            listing = self._look()
-        pile.refresh(listing, self._read_work)
-        # Those that await marking, but whose submission is held or being graded.
-        self.unready = self.pending - pile.papers.keys()
-        self.pending -= self.unready
+            self._look()
+
+    @cached_property
+    def pile(self) -> Pile:
+        """Filling it reads every student's work, which a list can do without."""
+        self._pile.refresh(self._listing, self.works)
+        return self._pile
+
+    @cached_property
+    def pending(self) -> set[str]:
+        """The ids of the answers that can be marked now, and await it."""
+        return self._awaiting & self.pile.papers.keys()
+
+    @property
+    def edition(self) -> str:
+        """Changes with anything that gives a tick its key or its worth."""
+        return f"{self.rubric.version}-{self.points:g}"
+
+    @property
+    def is_rubric_settled(self) -> bool:
+        """False while it has yet to follow the master or the question's points."""
+        return not (is_behind(self.rubric, self.scheme.rubric) or self.rubric.falls_short_of(self.points))
+
+    def can_keep_ticks(self, given: Given) -> bool:
+        """Whether a reopened mark's ticks still say what it should be, unless a new item applies."""
+        is_typed_for_other_points = given.ticks and given.ticks.adjustment and given.out_of != self.points
+        is_outdated = given.is_for_earlier_answer or is_typed_for_other_points
+        return bool(given.is_reopened and given.ticks and not is_outdated and self.is_rubric_settled)
 
     def take(
         self, marker: Marker, holding: Collection[str], skipped: Collection[str], like: str
@@ -103,19 +126,20 @@ class Desk:
         by: str,
         work: str,
         replaces: str,
+        edition: str = "",
         alone: bool = False,
     ) -> int:
         """Mark an answer and its copies, and return how many that was. With no `shares`, withdraw the mark.
 
-        `work` and `replaces` are the versions of the answer and its mark that the marker saw. Nothing is
-        saved over a newer one, and sending the same mark twice does no harm.
+        `work`, `replaces` and `edition` are the versions of the answer, its mark and the rubric that the
+        marker saw. Nothing is saved over a newer one, and sending the same mark twice does no harm.
         """
         if (paper := self.pile.papers.get(answer_id)) is None:
             raise Outdated(_GONE)
         papers = self.pile.papers
         ids = [answer_id] if alone else [each for each in self.pile.identical(answer_id) if each in papers]
         with self._sheet(to_write=True) as sheet:
-            marks, rubric = sheet.read(ids), sheet.rubric or self.scheme.rubric
+            marks, rubric = sheet.read(ids), self.rubric
             now = self._work(sheet, paper.student) if paper.student in marks else None
             if now is None:
                 raise Outdated(_GONE)
@@ -125,6 +149,9 @@ class Desk:
             given = marks[paper.student]
             if given.version == Given(answer_id, None, ticks, comment).version:
                 return sum(each.version == given.version for each in marks.values())
+            if ticks:
+                self._require_edition(edition)
+                ticks.master = self.scheme.rubric.version
             if given.version != replaces:
                 who = given.by if given.by != by else "You, on another page,"
                 raise Outdated(f"{who or 'Someone in formgrader'} changed this mark after you saw it.")
@@ -137,82 +164,104 @@ class Desk:
                 for student, each in marks.items()
                 if each.version == replaces and papers[each.id].graded == graded.get(student)
             ]
-            note(
-                sheet.db, self.course, self.assignment.id, changes=sheet.give(ids, rubric, ticks, comment, by)
-            )
+            self._note(sheet, sheet.give(dict.fromkeys(ids, ticks), rubric, comment, by))
         self._finish(sheet.late_students())
         if ticks:
             self.pending -= set(ids)
         return len(ids)
 
-    def change_rubric(self, items: list[Item], *, by: str, replaces: str) -> int:
-        """Returns how many scores changed. `replaces` is the version that was being edited."""
-        if not items:
-            raise CourseError("A rubric needs at least one item.")
-        if len({item.id for item in items}) < len(items):
-            raise CourseError("Two items have the same id. Close the rubric and open it again.")
-        for number, item in enumerate(items, 1):
-            if not item.text.strip():
-                raise CourseError(f"Item {number} needs some words for students to read.")
-            if abs(item.points) > self.points:
-                raise CourseError(
-                    f"Item {number} is worth {item.points:g}, and the question only {self.points:g}."
-                )
-        rubric = Rubric(items=items, based_on=self.scheme.rubric.version)
+    def keep_ticks(self, ids: Collection[str], *, by: str, edition: str) -> int:
+        """Confirm reopened marks without a look, as their ticks now add up. Returns how many could be."""
+        with self._sheet(to_write=True) as sheet:
+            self._require_edition(edition)
+            now = {"waived": [item.id for item in self.rubric.items], "master": self.scheme.rubric.version}
+            marks = {
+                given.id: given.ticks.model_copy(update=now)
+                for given in sheet.read(ids).values()
+                if given.ticks and self.can_keep_ticks(given)
+            }
+            if not marks:
+                return 0
+            edits = sheet.give(marks, self.rubric, None, by)
+            edits.actions.append(Action(f"Confirmed marks on {self.question.name} without looking again"))
+            self._note(sheet, edits)
+        self._finish(sheet.late_students())
+        return len(marks)
+
+    def change_rubric(self, items: list[Item], *, by: str, replaces: str, why: str = "") -> tuple[int, int]:
+        """Returns how many scores changed, and how many were sent back. `replaces` was being edited."""
         with self._sheet(to_write=True) as sheet:
             if sheet.cell is None:
                 raise CourseError(
                     "Release or grade the assignment first. Until then, edit the master's rubric."
                 )
-            if (sheet.rubric or self.scheme.rubric).version not in (replaces, rubric.version):
-                raise Outdated(
-                    "A colleague has just changed the rubric. Close this, and open it again to see how."
-                )
-            changes = sheet.change_rubric(rubric, by)
-            note(sheet.db, self.course, self.assignment.id, changes=changes)
+            old, rubric = self.rubric, successor(self.rubric, items, self.scheme.rubric, by)
+            if old.version not in (replaces, rubric.version):
+                who = f"Your colleague {old.by}" if old.by not in ("", by) else "Another page, or the master,"
+                raise Outdated(f"{who} has changed the rubric since you opened it.")
+            require_sound(items, self.points, self.question.points or 0)
+            what = differences(old, rubric)
+            if not what and is_behind(old, self.scheme.rubric):
+                what = ["kept it in place of the master notebook's"]
+            if not what:
+                return 0, 0
+            edits = sheet.change_rubric(old, rubric)
+            edits.actions.append(Action(f"Changed the rubric of {self.question.name}: {'; '.join(what)}"))
+            self._note(sheet, edits, why)
         self._finish(sheet.late_students())
         self.rubric = rubric
-        return len(changes)
+        sent_back = Counter(change.new == TO_MARK for change in edits.changes if not change.by)
+        return sent_back[False], sent_back[True]
 
-    def marks(self) -> dict[str, Given]:
-        """The whole class's, by student."""
+    def overview(self) -> list[Listed]:
         with self._sheet() as sheet:
-            return {s: given for s, given in sheet.read().items() if given.id in self.pile.papers}
+            return sheet.overview()
 
-    def texts(self, ids: Collection[str]) -> dict[str, str | None]:
-        """By student."""
+    def marks(self, ids: Collection[str] | None = None) -> dict[str, Given]:
+        """These answers' marks, or the whole class's, by student."""
         with self._sheet() as sheet:
-            sheet.read(ids)
-        return {s: answers_shown(entry).text(self.question.name) for s, entry in sheet.book.entries.items()}
+            return sheet.read(ids)
+
+    def works(self, ids: Collection[str]) -> dict[str, Work]:
+        """By id. Held work is left out."""
+        with self._sheet() as sheet:
+            marks = sheet.read(ids)
+        return {given.id: work for student, given in marks.items() if (work := self._work(sheet, student))}
 
     def uses(self) -> Counter[str]:
         """How many answers have each item."""
-        return Counter(item for given in self.marks().values() for item in (given.ticks or Ticks()).shares)
+        ticks = (Ticks.model_validate_json(each.ticks) for each in self.overview() if each.ticks)
+        return Counter(item for each in ticks for item in each.shares)
 
     def comments(self) -> list[str]:
         """The paragraphs that markers have written on this question, the commonest first."""
         uses = Counter[str]()
         with self._sheet() as sheet:
             for comment, count in sheet.comments():
-                uses.update({part.strip(): count for part in comment.split("\n\n") if part.strip()})
+                parts = comment.removeprefix(EARLIER).split("\n\n")
+                uses.update({part.strip(): count for part in parts if part.strip()})
         return [paragraph for paragraph, _ in uses.most_common()]
 
-    def _look(self) -> str:
-        """Reads the question's points, rubric and pending answers, and returns its listing."""
+    def _look(self) -> None:
         with self._sheet() as sheet:
-            listing, self.pending = sheet.listing()
-        self.points, self.rubric = sheet.points, sheet.rubric or self.scheme.rubric
-        return listing
+            self._listing, self._awaiting = sheet.listing()
 
     @contextmanager
     def _sheet(self, to_write: bool = False) -> Iterator[Marksheet]:
+        """It also brings the points and the rubric up to date."""
         with (writing if to_write else reading)(self.course) as db:
-            yield Marksheet(db, self.assignment, self.question.name)
+            sheet = Marksheet(db, self.assignment, self.question.name)
+            self.points, self.rubric = sheet.points, sheet.rubric or self.scheme.rubric
+            yield sheet
 
-    def _read_work(self, ids: Collection[str]) -> dict[str, Work]:
-        with self._sheet() as sheet:
-            marks = sheet.read(ids)
-        return {given.id: work for student, given in marks.items() if (work := self._work(sheet, student))}
+    def _require_edition(self, edition: str) -> None:
+        """A request that came from no page has seen none, and goes ahead."""
+        if edition and edition != self.edition:
+            raise Outdated("The rubric or the question's points changed after you saw them.")
+
+    def _note(self, sheet: Marksheet, edits: Edits, why: str = "") -> None:
+        course = self.course.acting(why=why or None)
+        note(sheet.db, course, self.assignment.id, edits.actions, edits.changes)
 
     def _work(self, sheet: Marksheet, student: str) -> Work | None:
         entry = sheet.book.entries[student]

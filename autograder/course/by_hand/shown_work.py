@@ -1,7 +1,8 @@
 """All that a marker is shown of one student's answer."""
 
 import contextlib
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from autograder.course.scoring.graded_folder import files_of
 from autograder.course.scoring.grading import as_chosen
@@ -11,11 +12,13 @@ from autograder.errors import Held
 from autograder.model.answers import Answer, Answers
 from autograder.model.assignment import Assignment
 from autograder.model.cells import ANSWER_KINDS
+from autograder.model.identity import without_names
 from autograder.model.ordinary import RanCell, Shown, failure
+from autograder.model.person import Person
 from autograder.model.question import Question
 from autograder.model.results import STOCK, Result
 from autograder.model.versions import digest
-from autograder.reports.shown import Prose, ShownSubmission
+from autograder.reports.shown import Prose, ShownCell, ShownSubmission
 from autograder.store.course import Course
 from autograder.submission.files import is_named_as_notebook
 from autograder.submission.saved_outputs import saved_cells
@@ -38,6 +41,22 @@ class Work:
     above: str = ""
     # Stands for what the fields above do not hold: the files' contents, or the whole submission.
     beyond: str = ""
+    # The answer's own place is blank, and the text is what the student wrote elsewhere.
+    is_from_elsewhere: bool = False
+
+    def without_names(self, person: Person) -> "Work":
+        """The answer itself stays as it was written."""
+
+        def hidden(prose: Prose) -> Prose:
+            return replace(prose, text=without_names(prose.text, person))
+
+        above = without_names(self.above, person)
+        helpers = [without_names(code, person) for code in self.helpers]
+        work = replace(self, other_text=hidden(self.other_text), helpers=helpers, above=above)
+        if not self.is_from_elsewhere:
+            return work
+        text = without_names(self.text or "", person)
+        return replace(work, text=text, prose=hidden(self.prose), outputs=[])
 
     @property
     def version(self) -> str:
@@ -46,7 +65,10 @@ class Work:
         pictures = [address for _, address in self.prose.pictures + self.other_text.pictures]
         # A browser keeps this with a mark that it has yet to send, so an upgrade should not change it.
         seen = {"text": lines, "pictures": pictures, "files": self.files, "other_text": self.other_text.text}
-        seen |= {name: value for name, value in vars(self).items() if name not in (*seen, "prose")}
+        seen |= {
+            name: getattr(self, name)
+            for name in ("helpers", "outputs", "are_outputs_saved", "above", "beyond")
+        }
         return digest({"": ascii(seen).encode()})[:24]
 
 
@@ -93,7 +115,21 @@ def work_of(
         are_saved,
         _answer_above(assignment, question, result) if question.kind == "task" else "",
         beyond,
+        name in result.found_elsewhere,
     )
+
+
+def cells_of(
+    course: Course, assignment: Assignment, question: Question, student: str, work: Work
+) -> list[ShownCell]:
+    """The work on a task, cell by cell. Other answers have none."""
+    if question.kind != "task" or not work.text or work.is_from_elsewhere:
+        return []
+    files = files_of(course, assignment, student)
+    result = course.result(student, assignment.id) or Result(status="graded", grader=STOCK)
+    notebooks = _notebooks(course, assignment, question, student, result.grader)
+    ran = [cell for cells, _ in notebooks for cell in cells]
+    return ShownSubmission(assignment, result, files=files).in_cells(work.text, ran)
 
 
 def is_run_for_markers(assignment: Assignment, question: Question) -> bool:
@@ -135,11 +171,23 @@ def _outputs(
 
         return [shown for cell in cells if is_part(cell) for shown in cell.outputs]
 
+    notebooks = _notebooks(course, assignment, question, student, grader)
+    found = ((own(cells), are_saved) for cells, are_saved in notebooks)
+    return next(
+        ((outputs, are_saved) for outputs, are_saved in found if outputs or not are_saved), ([], True)
+    )
+
+
+def _notebooks(
+    course: Course, assignment: Assignment, question: Question, student: str, grader: str
+) -> Iterator[tuple[list[RanCell], bool]]:
+    """The cells of each that may have the answer's outputs, and whether the student saved those."""
+    graded = course.autograded(student, assignment.id) / f"{question.notebook}.ipynb"
     with contextlib.suppress(FileNotFoundError):
-        graded = course.autograded(student, assignment.id) / f"{question.notebook}.ipynb"
         if assignment.runs_whole:
-            return own(saved_cells(graded.read_bytes(), is_cut=grader != STOCK)), False
+            yield saved_cells(graded.read_bytes(), is_cut=grader != STOCK), False
+            return
     files = files_of(course, assignment, student)()
     # The notebook that has the expected name goes first.
-    paths = sorted(filter(is_named_as_notebook, files), key=lambda path: path != f"{question.notebook}.ipynb")
-    return next(filter(None, (own(saved_cells(files[path])) for path in paths)), []), True
+    for path in sorted(filter(is_named_as_notebook, files), key=lambda path: path != graded.name):
+        yield saved_cells(files[path]), True

@@ -75,7 +75,7 @@ def try_out(course: Course, plan: Plan, engine: Runner) -> list[Change]:
 
     def moves(student: str) -> list[Change]:
         new = engine.jobs.grade(upgraded, course.submission(student, name))
-        return list(changes(student, course.result(student, name), new))
+        return list(changes(student, old, new)) if (old := course.result(student, name)) else []
 
     students = course.submitters(name)
     moved = dict(with_progress(engine.map(moves, students), f"Trying {name}", len(students)))

@@ -1,26 +1,23 @@
 """What the marking screen's script asks for. Every reply also says how far the class has got."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from flask import abort, render_template, request
 from pydantic import BaseModel, Field, ValidationError
 
-from autograder.course.by_hand.marking_desk import Desk, Opened
+from autograder.course.by_hand.marking_desk import Desk
 from autograder.course.by_hand.pile import Marker
 from autograder.course.by_hand.shown_work import is_run_for_markers, run_answer
-from autograder.gradebook.connection import reading
-from autograder.gradebook.marksheet import Given
-from autograder.gradebook.people import read_person
 from autograder.model.mark_scheme import follow_master
-from autograder.model.rubric import Item, Ticks, read_points
+from autograder.model.rubric import Item, read_points
 from autograder.reports.outputs import safe_outputs
 from autograder.reports.text import MAX_CHARACTERS
 from autograder.site.marking.common import QUESTION, blueprint, desk_for, student_of
-from autograder.site.state import site, user
+from autograder.site.marking.replies import Json, as_it_stands, for_screen, what_is_left
+from autograder.site.state import LONGEST_REASON, site, user
 
 MOST_ITEMS = 60
 
-Json = dict[str, Any]
 # PostgreSQL cannot store a NUL.
 Text = Annotated[str, Field(max_length=MAX_CHARACTERS, pattern=r"^[^\x00]*$")]
 
@@ -35,6 +32,8 @@ class Asking(BaseModel):
     names: bool = False
     # The version of the rubric that the page has.
     rubric: Text = ""
+    # The page has no answer to show.
+    is_idle: bool = False
 
     @property
     def marker(self) -> Marker:
@@ -43,9 +42,10 @@ class Asking(BaseModel):
 
 class Saving(BaseModel):
     answer: Text
-    # The versions of the answer and the mark that were on the screen.
+    # The versions of the answer, the mark and the rubric that were on the screen.
     work: Text
     replaces: Text
+    edition: Text = ""
     # None withdraws the mark.
     shares: dict[str, float] | None
     score: Text = ""
@@ -54,7 +54,7 @@ class Saving(BaseModel):
 
 
 class TypedItem(BaseModel):
-    id: Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+    id: Annotated[str, Field(pattern=r"^[\w+-]{1,64}$")]
     points: Text
     text: Text
     note: Text = ""
@@ -63,32 +63,38 @@ class TypedItem(BaseModel):
 class Editing(BaseModel):
     rubric: Text
     items: Annotated[list[TypedItem], Field(max_length=MOST_ITEMS)]
+    why: Text = ""
 
 
 @blueprint.post(f"{QUESTION}/next")
 def next_answer(assignment_id: str, question: str) -> Json:
     desk, asked = desk_for(assignment_id, question), _sent(Asking)
     opened = desk.take(asked.marker, asked.holding, asked.skipped, asked.answer)
-    return _state(desk, asked) | {"answer": opened and _answer(desk, opened, asked.names)}
+    reply = _state(desk, asked) | {"answer": opened and for_screen(desk, opened, asked.names)}
+    return reply | {"elsewhere": what_is_left(desk)} if asked.is_idle and not opened else reply
 
 
 @blueprint.post(f"{QUESTION}/open")
 def open_answer(assignment_id: str, question: str) -> Json:
     desk, asked = desk_for(assignment_id, question), _sent(Asking)
     asked.holding.append(asked.answer)
-    return {"answer": _answer(desk, desk.open(asked.answer), asked.names)} | _state(desk, asked, hold=True)
+    return {"answer": for_screen(desk, desk.open(asked.answer), asked.names)} | _state(desk, asked, hold=True)
 
 
 @blueprint.post(f"{QUESTION}/hold")
 def hold(assignment_id: str, question: str) -> Json:
-    return _state(desk_for(assignment_id, question), _sent(Asking), hold=True)
+    """With the `answer` that is on the screen, the reply says how that stands now."""
+    desk, asked = desk_for(assignment_id, question), _sent(Asking)
+    return _state(desk, asked, hold=True) | (
+        {"now": as_it_stands(desk, asked.answer)} if asked.answer else {}
+    )
 
 
 @blueprint.post(f"{QUESTION}/save")
 def save(assignment_id: str, question: str) -> Json:
     desk, sent = desk_for(assignment_id, question), _sent(Saving)
     typed = read_points(sent.score) if sent.score.strip() else None
-    seen = {"work": sent.work, "replaces": sent.replaces}
+    seen = {"work": sent.work, "replaces": sent.replaces, "edition": sent.edition}
     count = desk.save(
         sent.answer, sent.shares, typed, sent.comment.strip(), by=user.id, alone=sent.alone, **seen
     )
@@ -116,9 +122,13 @@ def rubric_editor(assignment_id: str, question: str) -> Json:
     desk = desk_for(assignment_id, question)
     rubric = follow_master(desk.rubric, desk.scheme.rubric) if request.args.get("master") else desk.rubric
     kept = {item.id for item in rubric.items}
-    gone = [item for item in desk.rubric.items if item.id not in kept]
-    html = render_template("marking/editor.html", items=rubric.items, gone=gone, uses=desk.uses())
-    return {"html": html, "version": desk.rubric.version}
+    gone, removed = (
+        [i for i in each if i.id not in kept] for each in (desk.rubric.items, desk.rubric.removed)
+    )
+    html = render_template(
+        "marking/editor.html", desk=desk, items=rubric.items, gone=gone, removed=removed, uses=desk.uses()
+    )
+    return {"html": html, "version": desk.rubric.version, "points": desk.points, "words": str(desk.rubric)}
 
 
 @blueprint.post(f"{QUESTION}/rubric")
@@ -128,7 +138,9 @@ def change_rubric(assignment_id: str, question: str) -> Json:
         Item(id=item.id, points=read_points(item.points), text=item.text.strip(), note=item.note.strip())
         for item in sent.items
     ]
-    return {"changed": desk.change_rubric(items, by=user.id, replaces=sent.rubric)}
+    why = " ".join(sent.why.split())[:LONGEST_REASON]
+    changed, reopened = desk.change_rubric(items, by=user.id, replaces=sent.rubric, why=why)
+    return {"changed": changed} | ({"reopened": reopened} if reopened else {})
 
 
 _Sent = TypeVar("_Sent", bound=BaseModel)
@@ -143,46 +155,14 @@ def _sent(kind: type[_Sent]) -> _Sent:
 
 
 def _state(desk: Desk, asked: Asking, hold: bool = False) -> Json:
-    version = f"{desk.rubric.version} {desk.rubric.based_on} {desk.scheme.rubric.version} {desk.points}"
+    version = f"{desk.edition} {desk.rubric.based_on} {desk.scheme.rubric.version}"
     state = {
         "taken": desk.pile.hold(asked.marker, asked.holding) if hold else None,
         "total": len(desk.pile.papers),
         "pending": len(desk.pending),
-        "unready": len(desk.unready),
         "colleagues": desk.pile.colleagues(asked.marker),
     }
     if version == asked.rubric:
         return state
-    html = render_template("marking/rubric.html", desk=desk)
-    return state | {"rubric": {"version": version, "points": desk.points, "html": html}}
-
-
-def _answer(desk: Desk, opened: Opened, shows_names: bool) -> Json:
-    name = ""
-    if shows_names:
-        with reading(desk.course) as db:
-            person = read_person(db, opened.student)
-        name = f"{person.name} ({person.id})" if person and person.name else opened.student
-    given = opened.given
-    is_to_run = bool(opened.work.text) and is_run_for_markers(desk.assignment, desk.question)
-    # An earlier answer's mark is described, but not filled in, so that Enter alone cannot give it again.
-    start = opened.precedent or (Given(given.id, None, None, given.comment) if given.is_reopened else given)
-    ticks = start.ticks or Ticks()
-    is_typed = start.score is not None and (not ticks.shares or bool(ticks.adjustment))
-    return {
-        "id": given.id,
-        "work": opened.work.version,
-        "version": given.version,
-        "is_pending": given.is_pending,
-        "is_marked": given.score is not None,
-        "copies": opened.copies,
-        "is_to_run": is_to_run,
-        "form": {
-            "shares": ticks.shares,
-            "score": f"{start.score:g}" if is_typed else "",
-            "comment": start.comment,
-        },
-        "html": render_template(
-            "marking/answer.html", desk=desk, opened=opened, name=name, is_to_run=is_to_run
-        ),
-    }
+    rubric = {"version": version, "edition": desk.edition, "points": desk.points, "by": desk.rubric.by}
+    return state | {"rubric": rubric | {"html": render_template("marking/rubric.html", desk=desk)}}

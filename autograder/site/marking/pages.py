@@ -1,18 +1,26 @@
 """The pages: an assignment's questions, the marking screen, the list of answers, and a whole submission."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from pathlib import PurePosixPath
 
-from flask import Response, abort, render_template, request
+from flask import Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
-from autograder.course.by_hand.marking_desk import progress
+from autograder.course.by_hand.progress import progress
 from autograder.course.scoring.graded_folder import files_of
-from autograder.gradebook.marksheet import Given
+from autograder.course.standing import standings
+from autograder.gradebook.marksheet import Listed
 from autograder.reports.outline import pictures_of, tasks_of
-from autograder.reports.shown import as_saved
+from autograder.reports.pages import counted
+from autograder.reports.shown import as_saved, place_of
+from autograder.site import forms
 from autograder.site.defences import untrusted
 from autograder.site.forms import Page
 from autograder.site.marking.common import MARKING, QUESTION, blueprint, desk_for, student_of
+from autograder.site.stale_pages import unchanged
 from autograder.site.state import known_assignment, site, user
+from autograder.site.wording import say
 
 MOST_CELLS = 500
 # Only these are shown in the browser. Any other file is downloaded.
@@ -32,48 +40,73 @@ blueprint.add_app_template_test(lambda path: file_ending(path) in PICTURE_TYPES,
 @blueprint.get(f"{MARKING}/")
 def questions(assignment_id: str) -> str:
     assignment = site.course.assignment(known_assignment(assignment_id))
-    counts = progress(site.course, assignment)
+    found = progress(site.course, assignment)
     return render_template(
-        "marking/questions.html", assignment=assignment, counts=counts, tasks=tasks_of(assignment)
+        "marking/questions.html", assignment=assignment, progress=found, tasks=tasks_of(assignment)
     )
 
 
 @blueprint.get(f"{QUESTION}/")
 def mark(assignment_id: str, question: str) -> str:
+    """With `?show=`, it steps through the answers of that list."""
     desk = desk_for(assignment_id, question)
-    assignment = desk.assignment
-    left = [name for name, (_, pending) in progress(desk.course, assignment).items() if pending]
     return render_template(
         "marking/mark.html",
         desk=desk,
-        tasks=tasks_of(assignment),
-        pictures=pictures_of(assignment, desk.question.cell, desk.scheme.model),
-        following=next((name for name in left if name != question), None),
+        tasks=tasks_of(desk.assignment),
+        pictures=pictures_of(desk.assignment, desk.question.cell, desk.scheme.model),
+        review=[each.id for each in _chosen(desk.overview())] if "show" in request.args else [],
     )
 
 
 @blueprint.get(f"{QUESTION}/list")
 def answers(assignment_id: str, question: str) -> str:
-    desk, show = desk_for(assignment_id, question), request.args.get("show", "")
-    shows_names = bool(request.args.get("names"))
-
-    def is_shown(given: Given) -> bool:
-        kinds = {"": True, "unmarked": given.is_pending, "mine": given.by == user.id}
-        return kinds.get(show, bool(given.ticks and show in given.ticks.shares))
-
-    # The order of the ids says nothing of the students.
-    rows = [(student, given) for student, given in desk.marks().items() if is_shown(given)]
-    rows.sort(key=lambda row: row[0] if shows_names else row[1].id)
-    page = Page(rows)
+    desk = desk_for(assignment_id, question)
+    everything = desk.overview()
+    page = Page(_chosen(everything))
     return render_template(
         "marking/answers.html",
         desk=desk,
         title=tasks_of(desk.assignment)[question].title,
-        texts=desk.texts([given.id for _, given in page.items]),
+        marks=desk.marks(ids := [each.id for each in page.items]),
+        works=desk.works(ids),
+        standings=standings(desk.course, assignment_id, [each.student for each in page.items]),
+        has_pending=any(each.is_pending for each in everything),
+        reopened=_reopened(everything),
         page=page,
-        show=show,
-        shows_names=shows_names,
+        show=request.args.get("show", ""),
+        shows_names=bool(request.args.get("names")),
     )
+
+
+@blueprint.post(f"{QUESTION}/keep-ticks")
+def keep_ticks(assignment_id: str, question: str) -> ResponseReturnValue:
+    desk = desk_for(assignment_id, question)
+    with unchanged("The list of marks that were sent back", lambda: _reopened(desk.overview())):
+        ids = _reopened(desk.overview())
+        kept = desk.keep_ticks(ids, by=user.id, edition=forms.text("edition"))
+    say(f"Confirmed {counted(kept, 'mark')}.")
+    if left := len(ids) - kept:
+        say(f"That leaves {left} to look at, whose answer changed or whose score was typed.", tone="info")
+    return redirect(url_for(".answers", assignment_id=assignment_id, question=question, show="again"))
+
+
+def _chosen(everything: list[Listed]) -> list[Listed]:
+    """Those that the address asks for."""
+    show, login = request.args.get("show", ""), user.id
+    kinds: dict[str, Callable[[Listed], bool]] = {
+        "": lambda each: True,
+        "unmarked": lambda each: each.is_pending,
+        "again": lambda each: each.is_pending and each.score is not None,
+        "mine": lambda each: each.by == login,
+    }
+    chosen = filter(kinds.get(show, lambda each: each.has(show)), everything)
+    # The order of the ids says nothing of the students.
+    return sorted(chosen, key=attrgetter("student" if request.args.get("names") else "id"))
+
+
+def _reopened(everything: list[Listed]) -> list[str]:
+    return sorted(each.id for each in everything if each.is_pending and each.score is not None)
 
 
 @blueprint.get(f"{QUESTION}/submission/<answer>")
@@ -87,6 +120,7 @@ def submission(assignment_id: str, question: str, answer: str) -> str:
         answer=answer,
         files=list(files),
         cells=cells[:MOST_CELLS],
+        asked=place_of(desk.question, cells[:MOST_CELLS], desk.open(answer).work.text or ""),
         is_cut=len(cells) > MOST_CELLS,
     )
 

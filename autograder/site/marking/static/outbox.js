@@ -1,8 +1,8 @@
 // Talks to the site, and keeps every mark in the browser's storage until the site says that it is saved.
 
 export const $ = (id) => document.getElementById(id);
-const meta = (page, name) => page.querySelector(`meta[name="${name}"]`)?.content;
-const marker = meta(document, "marker");
+export const meta = (page, name) => page.querySelector(`meta[name="${name}"]`)?.content;
+export const marker = meta(document, "marker");
 const PREFIX = `bvkit-mark ${location.pathname.split("/staff/")[0]} ${marker} `;
 const PATIENCE_MS = 30_000;
 let token = meta(document, "csrf-token");

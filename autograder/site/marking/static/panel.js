@@ -26,15 +26,50 @@ export function fillForm({ shares, score, comment, alone }) {
   update();
 }
 
-export function setRubric({ html, points }) {
+// Says what differs from the rubric that was shown, and holds back saving until the marker has read that.
+export function setRubric({ html, points, by }) {
   const { shares } = readForm();
   const hadFocus = $("rubric").contains(document.activeElement);
+  const before = items().map(({ dataset }) => dataset);
   $("rubric").innerHTML = html;
+  $("notices").replaceChildren($("rubric").querySelector(".notices"));
+  const changes = before.length ? differences(before, shares) : [];
+  if (changes.length) announce(`${by || "The master notebook"} changed the rubric.`, changes);
+  if (before.length && points !== outOf) announce("The points changed.", [`The question is worth ${points}, not ${outOf}.`]);
   $("out-of").textContent = outOf = points;
   tick(shares);
   showSum();
   if (hadFocus) $("paper").focus();
 }
+
+function differences(before, shares) {
+  const after = items().map(({ dataset }) => dataset);
+  const gone = before.filter(({ id }) => !after.some((item) => item.id === id));
+  const lines = gone.map(({ id, text }) => `“${text}” is removed${shares[id] ? ", and your tick with it" : ""}.`);
+  after.forEach(({ id, text, note, points }, at) => {
+    const was = before.findIndex((item) => item.id === id);
+    if (was < 0) return lines.push(`Item ${at + 1}, “${text}”, is new.`);
+    if (was !== at) lines.push(`“${text}” is now item ${at + 1}, not ${was + 1}.`);
+    if (points !== before[was].points) lines.push(`Item ${at + 1} is worth ${+points}, not ${+before[was].points}.`);
+    if (text !== before[was].text || note !== before[was].note) lines.push(`Item ${at + 1} is reworded.`);
+  });
+  return lines;
+}
+
+function announce(what, lines) {
+  const [heading, list] = $("rubric-changed").children;
+  heading.textContent = `${what} Check your ticks before you save.`;
+  list.append(...lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+  $("rubric-changed").hidden = false;
+  $("rubric-changed").scrollIntoView({ block: "nearest" });
+}
+
+$("noted").onclick = () => {
+  $("rubric-changed").hidden = true;
+  $("rubric-changed").querySelector("ul").replaceChildren();
+  tell($("fault"), "");
+  $("paper").focus({ preventScroll: true });
+};
 
 function tick(shares) {
   for (const item of items()) {

@@ -1,19 +1,21 @@
 // The marking screen: which answer is shown, the one that is kept ready behind it, and the keys.
 
 import { openEditor } from "./editor.js";
-import { $, ask, drafts, listUnsaved, nameOf, outbox, send, tell } from "./outbox.js";
+import { $, ask, drafts, listUnsaved, marker, meta, nameOf, outbox, send, tell } from "./outbox.js";
 import { fillForm, items, loadComments, readForm, reckon, remember, setRubric } from "./panel.js";
 
-const RENEW_MS = 10_000;
+const RENEW_MS = 5_000;
 // After this long away, the marker's answers go back to the pile.
 const IDLE_MS = 15 * 60_000;
 const page = location.pathname;
 const tab = crypto.randomUUID();
 const visited = [];
+// The answers of the list that the marker is stepping through, if they came from one.
+const review = meta(document, "review").split(" ").filter(Boolean);
 let current = null;
 let ready = null;
 let skipped = [];
-let rubric = "";
+let rubric = {};
 let state = {};
 let marksSaved = 0;
 let lastActive = Date.now();
@@ -28,16 +30,18 @@ function inTurn(work) {
   ));
 }
 
+const isListed = () => review.includes(current?.id);
 const linked = () => location.hash.match(/^#(\w{32})$/)?.[1];
 const unsaved = () => drafts.all().filter((draft) => draft.page === page).map((draft) => draft.answer);
 
 async function call(action, more) {
   const holding = [current?.id, ready?.id, ...unsaved()].filter(Boolean);
   const savedBefore = marksSaved;
-  const reply = await ask(action, { tab, holding, skipped, rubric, names: $("names").checked, ...more });
+  const reply = await ask(action, { tab, holding, skipped, rubric: rubric.version, names: $("names").checked, ...more });
   if (reply.rubric) {
-    rubric = reply.rubric.version;
-    setRubric(reply.rubric);
+    // It was filled in from the earlier rubric.
+    ready = null;
+    setRubric((rubric = reply.rubric));
   }
   // Marks are sent alongside. If one was saved meanwhile, this reply may have been counted without it.
   showProgress(marksSaved === savedBefore ? reply : { ...reply, total: state.total, pending: state.pending });
@@ -45,15 +49,19 @@ async function call(action, more) {
 }
 
 function showProgress(news) {
-  const { total, pending, unready, colleagues = [] } = Object.assign(state, news);
+  const { total, pending, elsewhere, colleagues = [] } = Object.assign(state, news);
   const company = colleagues.length ? ` · with ${colleagues.join(", ")}` : "";
-  $("count").textContent = `${total - pending} of ${total} marked${company}`;
-  Object.assign($("progress"), { max: total || 1, value: total - pending });
+  const place = isListed() ? ` · ${review.indexOf(current.id) + 1} of ${review.length} listed` : "";
+  if (total !== undefined) $("count").textContent = `${total - pending} of ${total} marked${place}${company}`;
+  Object.assign($("progress"), { max: total || 1, value: total - pending || 0 });
   let words = ["Nothing is left for you", `Colleagues have the other ${pending}. Any that they leave will come here.`];
   if (unsaved().length) words = ["That was the last", "The question is finished once your marks are saved."];
   if (!total) words = ["No answers yet", "They appear here as submissions are graded."];
   else if (!pending && !unsaved().length) words = ["All marked", `${total} of ${total}, and every mark is saved.`];
-  if (unready) words[1] += ` ${unready} more cannot be marked while held or being graded.`;
+  if (words[0] === "All marked" && elsewhere?.is_more_to_come !== false) words[0] = "None to mark now";
+  if (news.elsewhere && $("elsewhere").dataset.html !== elsewhere.html) {
+    $("elsewhere").innerHTML = $("elsewhere").dataset.html = elsewhere.html;
+  }
   [...$("finished").children].slice(0, 2).forEach((line, at) => tell(line, words[at]));
   $("finished").classList.toggle("all", words[0] === "All marked");
 }
@@ -62,7 +70,8 @@ function show(answer, taken) {
   current = answer;
   const draft = answer && drafts.get(answer.id);
   $("answer").innerHTML = answer?.html ?? "";
-  $("finished").hidden = true;
+  $("finished").hidden = $("meanwhile").hidden = true;
+  showProgress({ elsewhere: null });
   $("fields").disabled = !answer;
   $("withdraw").hidden = !answer?.is_marked;
   $("back").disabled = !visited.length;
@@ -70,6 +79,7 @@ function show(answer, taken) {
   $("copies").lastElementChild.textContent = `Give this mark to all ${answer?.copies + 1} identical answers`;
   fillForm(draft ?? answer?.form ?? { score: "", comment: "" });
   let clash = draft?.why;
+  if (draft?.edition && draft.edition !== rubric.edition) clash = `The rubric changed after you saw it.${lostTicks(draft)}`;
   if (draft && draft.replaces !== answer.version) clash = "This mark was changed after you saw it.";
   if (draft && draft.work !== answer.work) clash = "The student changed this answer after you read it.";
   $("clash").hidden = !clash;
@@ -77,9 +87,22 @@ function show(answer, taken) {
   showTaken(taken);
   run(answer);
   listUnsaved(answer?.id ?? null);
-  history.replaceState(null, "", answer ? `#${answer.id}` : page);
+  history.replaceState(null, "", answer ? `#${answer.id}` : page + location.search);
   ($("answer").firstElementChild ?? $("paper")).focus({ preventScroll: true });
   if ($("paper").getBoundingClientRect().top < 0) scrollTo(0, 0);
+}
+
+function lostTicks({ shares }) {
+  const isLost = Object.keys(shares ?? {}).some((id) => !items().some(({ dataset }) => dataset.id === id));
+  return isLost ? " An item that you ticked has been removed." : "";
+}
+
+// `now` is how the answer on the screen stands on the site.
+function showMeanwhile(now) {
+  const isSame = now.version === current.version && now.work === current.work;
+  $("meanwhile").hidden = isSame || drafts.get(current.id)?.state === "waiting";
+  const isOtherWork = now.work && now.work !== current.work;
+  $("meanwhile").firstChild.textContent = isOtherWork ? "The student has changed this answer since you opened it." : now.words;
 }
 
 // Code is run for one answer at a time, and apart from other requests, so that it delays no mark.
@@ -100,9 +123,9 @@ function showTaken(taken) {
 // Shows an answer if none is shown, and gets the next one ready.
 function topUp() {
   return inTurn(async () => {
-    while (!ready) {
+    while (!ready && !isListed()) {
       const like = current?.id ?? visited.at(-1) ?? "";
-      const { answer } = await call("next", { answer: like });
+      const { answer } = await call("next", { answer: like, is_idle: !current });
       if (answer) current ? run((ready = answer)) : show(answer);
       else if (!current && skipped.length) skipped = [];
       else break;
@@ -113,27 +136,43 @@ function topUp() {
 
 function advance() {
   visited.push(current.id);
+  if (isListed()) return stepOn(current.id);
   show(ready);
   ready = null;
   topUp();
 }
 
-function open(id) {
+// Shows the list's next answer that can be opened. After its last, goes back to it unless a mark is unsaved.
+function stepOn(from) {
+  show(null);
   inTurn(async () => {
+    for (const id of review.slice(review.indexOf(from) + 1)) if (await tryToOpen(id)) return;
     await send();
-    try {
-      const { answer, taken } = await call("open", { answer: id });
-      if (ready?.work === answer.work) ready = null;
-      show(answer, taken);
-    } catch (error) {
-      $("saved").textContent = `${nameOf(id)} was not opened. ${error.message}`;
-    }
+    if (drafts.all().length) topUp();
+    else $("list").click();
   });
+}
+
+async function tryToOpen(id) {
+  await send();
+  try {
+    const { answer, taken } = await call("open", { answer: id });
+    if (ready?.work === answer.work) ready = null;
+    show(answer, taken);
+    return true;
+  } catch (error) {
+    $("saved").textContent = `${nameOf(id)} was not opened. ${error.message}`;
+  }
+}
+
+function open(id) {
+  inTurn(() => tryToOpen(id));
   topUp();
 }
 
 function keep(draftState, form = readForm()) {
-  drafts.set({ ...form, state: draftState, page, answer: current.id, work: current.work, replaces: current.version });
+  const seen = { work: current.work, replaces: current.version, edition: rubric.edition };
+  drafts.set({ ...form, ...seen, state: draftState, page, answer: current.id });
 }
 
 function save(form) {
@@ -153,6 +192,7 @@ $("mark").onsubmit = (event) => {
   event.preventDefault();
   if (!current) return;
   if (current.is_pending || drafts.get(current.id)) {
+    if (!$("rubric-changed").hidden) return tell($("fault"), "Not saved yet. Read how the rubric changed, above, and press R.");
     const { fault } = reckon();
     if (fault) return tell($("fault"), fault);
     remember($("comment").value);
@@ -169,7 +209,23 @@ $("skip").onclick = () => (skipped.push(current.id), advance());
 $("back").onclick = () => open(visited.pop());
 $("discard").onclick = () => (drafts.drop(current.id), open(current.id));
 $("edit").onclick = () => edit(false);
-$("rubric").addEventListener("click", ({ target }) => target.id === "follow" && edit(true));
+$("refresh").onclick = reload;
+$("notices").onclick = ({ target }) => target.id === "follow" && edit(true);
+$("answer").onclick = ({ target }) => {
+  const { fill, score } = target.closest("[data-fill]")?.dataset ?? {};
+  if (fill) {
+    const { comment, ...mark } = current.earlier;
+    const both = [$("comment").value, comment].filter(Boolean).join("\n\n");
+    fillForm({ ...readForm(), ...{ mark, score: { shares: {}, score }, comment: { comment: both } }[fill] });
+    $("mark").oninput();
+  }
+  // A link or button that kept the focus would take the next Enter for itself.
+  if (target.closest("a, button")) $("paper").focus({ preventScroll: true });
+};
+// So would a fold that was opened with the mouse.
+addEventListener("pointerup", ({ target }) => {
+  if (target.closest?.(".desk summary, #answer a")) $("paper").focus({ preventScroll: true });
+});
 $("names").onchange = reload;
 $("shortcuts").checked = localStorage.bvkitKeys !== "off";
 $("shortcuts").onchange = ({ target }) => (localStorage.bvkitKeys = target.checked ? "on" : "off");
@@ -185,8 +241,11 @@ function reload() {
   current ? open(current.id) : topUp();
 }
 
-$("editor").addEventListener("saved", ({ detail: changed }) => {
-  $("saved").textContent = `Rubric saved. ${changed} ${changed === 1 ? "score" : "scores"} changed.`;
+$("editor").addEventListener("saved", ({ detail: { changed, reopened } }) => {
+  const back = reopened ? ` ${reopened} sent back for a look.` : "";
+  $("saved").textContent = `Rubric saved. ${changed} ${changed === 1 ? "score" : "scores"} changed.${back}`;
+  // The marker knows of their own change.
+  inTurn(async () => (await call("hold"), rubric.by === marker && $("noted").click()));
   reload();
 });
 
@@ -205,6 +264,9 @@ const KEYS = {
   t: () => ($("score").focus(), $("score").select()),
   e: () => $("edit").click(),
   n: () => $("names").click(),
+  k: () => $("keep")?.click(),
+  s: () => $("scale")?.click(),
+  r: () => $("noted").click(),
   arrowright: () => $("skip").click(),
   arrowleft: () => $("back").click(),
 };
@@ -243,7 +305,9 @@ addEventListener("pagehide", () => {
 function renew() {
   if (Date.now() - lastActive > IDLE_MS) return;
   inTurn(async () => {
-    const { taken } = await call("hold");
+    const shown = current;
+    const { taken, now } = await call("hold", { answer: shown?.id });
+    if (now && shown === current) showMeanwhile(now);
     if (taken[ready?.id]) ready = null;
     showTaken(taken);
   });
@@ -252,7 +316,10 @@ function renew() {
 
 setInterval(renew, RENEW_MS);
 addEventListener("online", renew);
+addEventListener("focus", renew);
 $("retry").addEventListener("click", renew);
 send();
-linked() ? open(linked()) : topUp();
+if (linked()) open(linked());
+else if (review.length) stepOn(null);
+else topUp();
 loadComments();
