@@ -4,6 +4,7 @@ Run it on a quiet Linux machine. The visitors share its two cores with the site.
 """
 
 import contextlib
+import json
 import re
 import shutil
 import socket
@@ -20,22 +21,21 @@ from typing import Any
 import click
 import peers
 import requests
-from courses import Class, graded, simulated
+from courses import graded, simulated
+from nbformat import v4
+from ordinary import marked
 from timing import level_the_field, run, script
 
 from autograder.course.exchange.handing_out import hand_out, open_for_handing_out
-from autograder.course.exchange.returning import return_feedback
-from autograder.course.scoring.grading import grade
-from autograder.engine import Runner
+from autograder.course.simulate import answered
 from autograder.files import write_whole
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people
 from autograder.model.person import Person
-from autograder.model.results import Result
 from autograder.store.course import Course
 from autograder.store.links import Links
 
-ID = "01-sample-mean"
+ID, TESTED = "01-sample-mean", "tested"
 STAFF = [f"marker{number}" for number in range(6)]
 SECONDS_FOR_A_MARK = 3
 SECONDS_BETWEEN_LOOKS = 0.4
@@ -152,49 +152,101 @@ def rush(size: int) -> None:
     row("Meanwhile, six markers: saving a mark", saves, "")
 
 
-class Replay(Runner):
-    """Gives each copy of a notebook its original's result. Only the lists are being timed."""
+def with_tested_assignment(root: Path, students: list[str]) -> Callable[[str], bytes]:
+    """Adds one with nbgrader's test cells, which these have handed in. Gives a copy with any answer."""
+    answer = "def one():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION"
+    test = marked("assert one() == 1", "test", grade=True, locked=True, points=1)
+    master = v4.new_notebook(cells=[marked(answer, "answer", solution=True), test])
+    write_whole(Course(root).master(TESTED), json.dumps(master))
+    run(root, ["bvkit", "release", TESTED])
+    notebook = json.loads((Course(root).release(TESTED) / f"{TESTED}.ipynb").read_bytes())
 
-    def __init__(self, results: dict[bytes, Result]) -> None:
-        super().__init__(workers=1)
-        self._results = results
+    def copy_with(body: str) -> bytes:
+        notebook["cells"][0]["source"] = f"def one():\n    {body}"
+        return json.dumps(notebook).encode()
 
-    def send(self, job: str, /, *args: Any, **_: Any) -> Any:
-        if job == "points":
-            return next(iter(self._results.values())).points
-        return self._results[args[1].files[f"{ID}.ipynb"]].model_copy(deep=True)
-
-    def _stop(self) -> None:
-        pass
-
-
-def large_class(group: Class, size: int) -> Course:
-    source, course = Course(graded(group).folder), Course(group.fresh([]))
-    results = {source.submission(s, ID).files[f"{ID}.ipynb"]: source.result(s, ID) for s in group.students}
-    for number in range(size):
-        original = source.submitted(group.students[number % len(group.students)], ID)
-        shutil.copytree(original, course.submitted(f"student{number:04}", ID))
-    with Replay(results) as engine:
-        grade(course, ID, engine)
-    return_feedback(course, ID, autograded_only=True)
-    return course
+    for student in students:
+        write_whole(Course(root).submitted(student, TESTED) / f"{TESTED}.ipynb", copy_with("return 1"))
+    return copy_with
 
 
-def lists(size: int) -> None:
-    course = large_class(simulated(ID, 12), size)
-    pages = {
-        "the assignments": "",
-        "one assignment's students": f"staff/{ID}/",
-        "a search of them": f"staff/{ID}/?q=student001",
-        "one student's work": f"staff/{ID}/students/student0001/",
-        "the questions to mark": f"staff/{ID}/marking/",
-        "people": "people/",
-    }
-    with serving(course.root, []) as site:
-        staff, student = site.signed_in(STAFF[0]), site.signed_in("student0001")
-        for name, path in pages.items():
-            row(f"{size:,} students: {name}", [timed(staff.get, site.url + path)[0] for _ in range(5)], "")
-        row(f"{size:,} students: a student's home", [timed(student.get, site.url)[0] for _ in range(5)], "")
+def waiting(times: int) -> None:
+    """Each right hand-in comes straight after the loops, or while the class is being graded."""
+    group = simulated(ID, 100)
+    tested = with_tested_assignment(root := group.fresh(group.students), [f"t{n}" for n in range(300)])
+    best = next(student for student in group.students if not group.wrong[student])
+    right = (group.course.submitted(best, ID) / f"{ID}.ipynb").read_bytes()
+    first = next(iter(group.course.assignment(ID).solutions))
+    unused = [f"late{number}" for number in range(40 * times + 2)]
+    tokens = Links(Course(root)).issue(unused)
+
+    def checked(body: str) -> bytes:
+        return answered(json.loads(right), {first: f"def {first}(*args):\n    {body}"})
+
+    def ask(method: str, student: str, path: str, **options: Any) -> Any:
+        headers = {"Authorization": f"token {tokens[student]}"}
+        address = f"{site.url}api/assignments/{path}"
+        return timed(requests.request, method, address, headers=headers, **options)[1].json()
+
+    def hand_in(student: str, name: str, work: bytes) -> str:
+        ask("POST", student, f"{name}/hand-ins", files={"files": (f"{name}.ipynb", work)})
+        return student
+
+    def until_hints(student: str, name: str = ID, work: bytes = right) -> float:
+        start = time.perf_counter()
+        hand_in(student, name, work)
+        while ask("GET", student, f"{name}/progress")["busy"]:
+            time.sleep(0.05)
+        seconds = time.perf_counter() - start
+        if not ask("GET", student, name)["feedback"]:
+            raise SystemExit(f"{student} got no feedback.")
+        return seconds
+
+    def behind(what: str, count: int, name: str, loop: bytes) -> None:
+        seconds = []
+        for _ in range(times):
+            looping = [hand_in(unused.pop(), name, loop) for _ in range(count)]
+            seconds.append(until_hints(unused.pop()))
+            # Mended work ends the loop that it replaces.
+            mended.extend(until_hints(s, name, right if name == ID else tested("return 1")) for s in looping)
+            # Or the next round would be taken for a rush.
+            time.sleep(2)
+        row(f"Behind {what}", seconds, "1,500 ms")
+
+    def during(what: str, name: str, is_running: Callable[[], bool]) -> None:
+        while is_running() and not any(root.glob(f"autograded/[st]*/{name}")):
+            time.sleep(0.1)
+        seconds: list[float] = []
+        while is_running() and len(seconds) < 3 * times:
+            seconds.append(until_hints(unused.pop()))
+        while is_running():
+            time.sleep(0.2)
+        row(f"While {what}", seconds, "1,500 ms")
+        for folder in root.glob(f"autograded/[st]*/{name}"):
+            shutil.rmtree(folder)
+
+    mended: list[float] = []
+    spin, sleep = "while True: pass", "import time\n    while True: time.sleep(0.01)"
+    with serving(root, unused) as site:
+        hand_out(site.course, TESTED)
+        # A site that has been up for a while.
+        until_hints(unused.pop())
+        until_hints(unused.pop(), TESTED, tested("return 1"))
+        row("A right hand-in's hints, alone", [until_hints(unused.pop()) for _ in range(times)], "")
+        behind("three endless loops", 3, ID, checked(spin))
+        behind("three in another assignment's test cells", 3, TESTED, tested(spin))
+        behind("three that sleep", 3, ID, checked(sleep))
+        behind("eight endless loops", 8, ID, checked(spin))
+        row("Behind the student's own loop, and others'", mended, "")
+        staff = site.signed_in(STAFF[0])
+        for name, whose in ((ID, "its own class"), (TESTED, "another class")):
+            address = f"{site.url}staff/{name}/"
+            timed(staff.post, f"{address}grade")
+            during(
+                f"the site grades {whose}", name, lambda at=address: staff.get(f"{at}progress").json()["busy"]
+            )
+        with subprocess.Popen(["bvkit", "grade", ID], cwd=root, stdout=subprocess.DEVNULL) as command:
+            during("`bvkit grade` grades its class", ID, lambda: command.poll() is None)
 
 
 def one_feedback() -> None:
@@ -216,18 +268,18 @@ def one_feedback() -> None:
 
 
 @click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(["rush", "lists", "feedback"]))
+@click.argument("parts", nargs=-1, type=click.Choice(["rush", "waiting", "feedback"]))
 @click.option("--students", default=300, help="In the rush.")
-@click.option("--large", default=3000, help="For the lists.")
-def main(parts: tuple[str, ...], students: int, large: int) -> None:
+@click.option("--times", default=2, help="How often each case of waiting is tried.")
+def main(parts: tuple[str, ...], students: int, times: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         tempfile.tempdir = scratch
         level_the_field(Path(scratch))
         print("| | Times | Median | 95th percentile | Slowest | Target |\n|---|--:|--:|--:|--:|--:|")
         if not parts or "rush" in parts:
             rush(students)
-        if not parts or "lists" in parts:
-            lists(large)
+        if not parts or "waiting" in parts:
+            waiting(times)
         if not parts or "feedback" in parts:
             one_feedback()
 

@@ -13,7 +13,7 @@ from autograder.submission.files import Submission
 from autograder.submission.written import hand_marked
 
 MAX_VERSIONS = 8
-_CHOOSE_ONE = "Keep the version that the student meant, or choose it with `bvkit settle`."
+_CHOOSE_ONE = "Keep the version that the student meant, or choose it in settling the hold."
 
 
 def grade(assignment: Assignment, submission: Submission, judges: Sequence[Callable[[], Judged]]) -> Result:

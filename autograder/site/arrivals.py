@@ -113,7 +113,7 @@ class Arrivals:
 
         try:
             course = self._course()
-            deal_with_arrivals(course, current_name(course, assignment_id), students, self._engine)
+            deal_with_arrivals(course, current_name(course, assignment_id), students, self._engine, done)
         except Exception as error:
             self._fail(left, error, was_alone=len(students) == 1)
         else:

@@ -37,6 +37,7 @@ from autograder.gradebook.cells import set_cells
 from autograder.gradebook.connection import reading
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.marks import marks_of, note_new_marks
+from autograder.gradebook.rulings import moved_by_work
 from autograder.gradebook.scores import holds, record
 from autograder.model.answers import Answers
 from autograder.model.assignment import Assignment
@@ -299,7 +300,8 @@ class _Run:
             edits.actions.append(Action(f"Graded the class {what}"))
         for student, result, answers in batch:
             record(edits, book, student, result, answers)
-            edits.changes += changes(student, self.stored[student].result, result)
+            old = self.stored[student].result
+            edits.changes += [*changes(student, old, result), *moved_by_work(book, student, old, result)]
 
     def _is_final(self, student: str, result: Result) -> bool:
         settlement = self.book.settlements.get(student)

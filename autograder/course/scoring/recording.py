@@ -12,8 +12,10 @@ from autograder.gradebook.deadlines import deadlines_in, warn_of_differences
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
 from autograder.gradebook.marks import note_new_marks
+from autograder.gradebook.rulings import moved_by_points
 from autograder.gradebook.scores import note_graded, note_roster
 from autograder.gradebook.terms import keep_terms
+from autograder.model.answer_texts import answer_texts
 from autograder.model.answers import Answers, Pieces, unknown_answer
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result
@@ -66,6 +68,7 @@ def update_cells(
         book = read_book(db, assignment.id, assignment)
         edits = set_cells(db, book, course.id, assignment, points, may_drop_marks)
         edits.write(db)
+        edits.changes += moved_by_points(book, read_book(db, assignment.id, assignment, ()).points)
         note(db, course, assignment.id, edits.actions, edits.changes)
 
 
@@ -102,21 +105,7 @@ def answers_in(assignment: Assignment, submission: Submission, result: Result) -
     """The record of the answers in a result that is for this very submission."""
     reader = digest({result.grader: assignment.fingerprint.encode()})
     pieces = Pieces(submission.unpacked.files)
-    return pieces.answers(reader, _texts(assignment, result), result.attachments, result.pictures)
-
-
-def _texts(assignment: Assignment, result: Result) -> dict[str, str | None]:
-    """By question. A test cell is taken to be about the last code answer above it."""
-    names = {question.cell.key: name for name, question in assignment.questions.items()}
-    texts: dict[str, str | None] = {}
-    above = {}
-    for cell in assignment.cells:
-        name = names.get(cell.key, cell.name)
-        if cell.kind in ("answer", "code"):
-            above[cell.notebook] = name
-        if cell.key in names:
-            texts[name] = result.answers.get(above.get(cell.notebook, name) if cell.kind == "test" else name)
-    return texts
+    return pieces.answers(reader, answer_texts(assignment, result), result.attachments, result.pictures)
 
 
 def _adoption(course: Course, assignment: Assignment, book: Book, stored: StoredResults) -> Step:
@@ -126,7 +115,7 @@ def _adoption(course: Course, assignment: Assignment, book: Book, stored: Stored
     for student in (student for student, entry in book.entries.items() if not entry.graded):
         result, is_current, _, reopened = stored[student]
         result = result or Result(status="held")
-        submission, texts = course.submission(student, assignment.id), _texts(assignment, result)
+        submission, texts = course.submission(student, assignment.id), answer_texts(assignment, result)
         if is_current and result.status == "graded":
             found[student] = result, answers_in(assignment, submission, result)
             marked[student] = {}
