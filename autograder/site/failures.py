@@ -7,8 +7,7 @@ from werkzeug.exceptions import HTTPException
 
 from autograder.course.exchange.receiving import TOO_LARGE
 from autograder.errors import CourseError
-from autograder.site import hub_sign_in
-from autograder.site.access import is_api
+from autograder.site.access import entrance, is_api
 from autograder.site.state import site
 from autograder.site.wording import say
 
@@ -28,8 +27,8 @@ def _refused(error: HTTPException) -> ResponseReturnValue:
     if status == 413:
         message = f"Nothing was received. {TOO_LARGE}"
     if status == 401 and not _wants_json():
-        if site.address.hub and request.method == "GET":
-            return redirect(hub_sign_in.begin(request.full_path.rstrip("?")))
+        if request.method == "GET" and (page := entrance()):
+            return redirect(page)
         if not site.address.hub:
             message = "Open the personal link that your instructor sent you."
     return _failure(status, message)

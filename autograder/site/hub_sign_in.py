@@ -70,9 +70,5 @@ def hub_page(name: str) -> str:
     return hub.page(name)
 
 
-def begin(then: str) -> str:
-    return methods()[ByHub.name].entrance(then) or ""
-
-
 def _hub_session() -> str:
     return request.cookies.get("jupyterhub-session-id", "")

@@ -15,7 +15,6 @@ from autograder.model.person import Person
 from autograder.site.address import Address
 from autograder.site.arrivals import Arrivals
 from autograder.site.jobs import Jobs
-from autograder.site.recent_lists import RecentLists
 from autograder.store import config, settings
 from autograder.store.course import Course
 from autograder.store.links import Links
@@ -35,7 +34,6 @@ class Site:
     def __init__(self, course: Course, engine: Runner, address: Address) -> None:
         self.engine, self.address, self.links = engine, address, Links(course)
         self.arrivals, self.jobs = Arrivals(lambda: self.course, engine), Jobs()
-        self.lists = RecentLists()
         # Why the settings on disk are not the ones in use. Staff are shown this.
         self.fault = ""
         self._root = course.root

@@ -1,5 +1,0 @@
-"""Unused. It goes with `Site.lists`."""
-
-
-class RecentLists:
-    pass

@@ -1,0 +1,84 @@
+"""A course whose site was run by an earlier bvkit opens whole, with its links, receipts and feedback.
+
+`students.json` is what that version's API told each simulated student. sim1 used both attempts and was late,
+sim2 has an extension, sim3's hold was settled, sim4 is held, and sim5 handed in nothing before it was closed.
+"""
+
+import csv
+import io
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+from tiny import ID, Work
+from visitors import csrf_token, hand_in, press, words
+
+from autograder.course.scoring.grading import grade
+from autograder.site.address import Address
+from autograder.site.app import create_app
+from autograder.store.course import Course
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("*/site")), ids=lambda path: path.parent.name)
+def stored(request):
+    return request.param
+
+
+@pytest.fixture
+def course(stored, tmp_path):
+    with tarfile.open(stored / "course.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Course(tmp_path)
+
+
+@pytest.fixture
+def told(stored):
+    return json.loads((stored / "students.json").read_text())
+
+
+@pytest.fixture
+def clients(course, engine, told):
+    """Each is signed in by the link that they were sent then."""
+    app = create_app(course, engine, Address("http://127.0.0.1:8080/", listen_port=8080))
+    app.testing = True
+    app.extensions["bvkit"].arrivals.resume()
+    clients = {login: app.test_client() for login in told}
+    for login, client in clients.items():
+        link = told[login]["link"]
+        form = {"csrf_token": csrf_token(client.get(f"/link/{link}").text)}
+        home = client.post(f"/link/{link}", data=form, follow_redirects=True)
+        client.environ_base.update(HTTP_X_CSRFTOKEN=csrf_token(home.text), HTTP_AUTHORIZATION=f"token {link}")
+    yield clients
+    app.extensions["bvkit"].arrivals.wait()
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_everyone_sees_what_they_saw(stored, course, engine, told, clients, is_migrated):
+    if is_migrated:
+        press(clients["ta1"], "/people/", id="newcomer")
+        grade(course, ID, engine)
+    for login, then in told.items():
+        if "receipts" in then:
+            now = clients[login].get(f"/api/assignments/{ID}").json
+            assert (now["due"], now["attempts_left"]) == (then["due"], then["attempts_left"])
+            assert len(now["receipts"]) == len(then["receipts"])
+            for number, (old, new) in enumerate(zip(then["receipts"], now["receipts"], strict=True), 1):
+                assert old.items() <= new.items()
+                assert new["counts"] == (number == len(then["receipts"]))
+                assert clients[login].get(f"/assignments/{ID}/hand-ins/{number}").status_code == 200
+            assert bool(now["feedback"]) == then["has_feedback"]
+    exported = rows(clients["ta1"].get("/grades.csv").text)
+    assert [row for row in exported if row["student_id"] in told] == rows((stored / "export.csv").read_text())
+    assert "Say more." in words(clients["sim1"].get(f"/assignments/{ID}/feedback/{ID}.html"))
+
+
+def test_it_is_still_closed_and_knows_the_same_work(course, told, clients):
+    assert hand_in(clients["sim5"], Work(course)).status_code == 422
+    press(clients["ta1"], f"/staff/{ID}/reopen")
+    again = hand_in(clients["sim2"], Work(course, why="It is smooth.")).json
+    assert again["is_repeat"] and again["timestamp"] == told["sim2"]["receipts"][0]["timestamp"]
