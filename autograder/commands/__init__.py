@@ -25,9 +25,10 @@ why_option = click.option("--why", metavar="TEXT", default="", help="Your reason
 
 
 def current_course(why: str = "") -> "Course":
+    from autograder.course.record.resuming import resumed
     from autograder.store.course import Course
 
-    return Course.around(Path.cwd()).acting(why=why)
+    return resumed(Course.around(Path.cwd())).acting(why=why)
 
 
 def open_engine(

@@ -53,6 +53,7 @@ def command(
     """
     from autograder.files import write_whole
     from autograder.gradescope.bundle import bundle
+    from autograder.store.places import BUNDLE
 
     if not gradescope:
         raise click.UsageError("Name the format: --gradescope.")
@@ -62,9 +63,7 @@ def command(
             course, assignment_id, engine, attempts, libraries, setup.read() if setup else b"", minutes
         )
         points = sum(engine.jobs.points(parcel.assignment).values())
-    write_whole(
-        output := output or course.root / "bundles" / f"{parcel.assignment.id}-gradescope.zip", content
-    )
+    write_whole(output := output or BUNDLE.at(course, assignment=parcel.assignment.id), content)
     click.echo(f"Wrote {output}. It holds the solutions: keep it from students.")
     click.echo(
         f"On Gradescope, make a programming assignment with {points:g} autograder points, and upload it."

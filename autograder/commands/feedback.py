@@ -65,13 +65,16 @@ def command(
             engine.expect(course.assignment(ids[0]))
         # Loaded while the engine warms up.
         from autograder.course.feedback import write_feedback
+        from autograder.course.scoring.unplaced import current_submitters
         from autograder.lms.feedback_zip import write_feedback_zip
 
         for name in ids:
             pages = write_feedback(course, name, engine, students or None)
             folder = course.shown(course.feedback("STUDENT", name))
             click.echo(f"Feedback pages written to {folder}/: {len(pages)}.")
-            if held := len(course.submitters(name, students or None)) - len({page.parent for page in pages}):
+            if held := len(current_submitters(course, name, students or None)) - len(
+                {page.parent for page in pages}
+            ):
                 click.echo(f"Held, and so without a page: {held}. `bvkit grade {name}` says why.")
             if download:
                 lms: Literal["canvas", "moodle"] = "canvas" if canvas else "moodle"

@@ -16,18 +16,26 @@ import click
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Start a new term with that course's assignments, and none of its students, work or dates.",
 )
-def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None) -> None:
+@click.option("--private", is_flag=True, help="Close an older bvkit course, as a new one is closed.")
+def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None, private: bool) -> None:
     """Make a course in DIR, or join the nbgrader course there.
 
     It gets its own fixed seed, and its own copies of the notebooks and checks for you to edit. An existing
-    course keeps its assignments, configuration and marks.
+    course keeps its assignments, configuration and marks. Other accounts cannot enter the folder, and git
+    takes nothing about students from it.
     """
     import shlex
 
     from autograder.course.starting.create import create_course
     from autograder.course.starting.joining import is_nbgrader_course, join_course
     from autograder.course.starting.new_term import start_term
+    from autograder.course.starting.privacy import make_private
+    from autograder.store.course import Course
+    from autograder.store.settings import FILE_NAME
 
+    if private and (folder / FILE_NAME).is_file():
+        click.echo("\n".join(make_private(Course(folder.resolve()))) or "The course is already private.")
+        return
     if old and (only or empty):
         raise click.UsageError(
             "--from takes all of the old course's assignments. Leave out --only and --empty."

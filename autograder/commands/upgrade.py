@@ -31,8 +31,9 @@ def command(assignment_id: str | None, yes: bool, shows_lines: bool, unconfined:
     changed only when you name it, after a preview of whose scores would move.
     """
     from autograder.commands._terminal import print_changes
-    from autograder.course.upgrade.plan import CONFLICTS_FOLDER, apply, plans, try_out
+    from autograder.course.upgrade.plan import apply, plans, try_out
     from autograder.engine import Engine
+    from autograder.store import places
 
     course, ready, faults = current_course(), [], []
     found = plans(course, assignment_id and assignment_id.rstrip("/"))
@@ -65,7 +66,7 @@ def command(assignment_id: str | None, yes: bool, shows_lines: bool, unconfined:
         name = plan.assignment_id
         then = f" Next: bvkit release {name}, and bvkit grade {name}" if plan.is_in_use else ""
         click.echo(f"Upgraded {name}.{then}")
-    for page in sorted((course.root / CONFLICTS_FOLDER).glob("*.md")):
+    for page in sorted(places.CONFLICTS.at(course).glob("*.md")):
         click.echo(f"Conflicts for you to settle: {page.relative_to(course.root)}")
     if faults:
         raise CourseError("\n".join(faults))

@@ -8,6 +8,7 @@ from autograder.course.exchange.handing_out import hand_out
 from autograder.course.exchange.receiving import collect
 from autograder.course.exchange.returning import return_feedback
 from autograder.course.nbgrader_routes import course_of, selected
+from autograder.course.scoring.unplaced import current_submitters
 from autograder.errors import CourseError
 from autograder.store.course import Course
 from autograder.store.receipts import senders
@@ -41,12 +42,12 @@ class Collect(_Step, abc.ExchangeCollect):
                 "The latest submission counts, less its [late] penalty. Leave out --before-duedate."
             )
         collect(course, assignment_id, selected(self, course, senders(course)))
-        count = len(selected(self, course, course.submitters(assignment_id)))
+        count = len(selected(self, course, current_submitters(course, assignment_id)))
         self.log.info("Submissions of %s: %d. The site collects each as it arrives.", assignment_id, count)
 
 
 class ReleaseFeedback(_Step, abc.ExchangeReleaseFeedback):
     def run(self, course: Course, assignment_id: str) -> None:
-        students = selected(self, course, course.submitters(assignment_id))
+        students = selected(self, course, current_submitters(course, assignment_id))
         for line in return_feedback(course, assignment_id, students).in_words():
             self.log.info(line)

@@ -18,6 +18,7 @@ from autograder.course.feedback import draw_figures, write_feedback
 from autograder.course.nbgrader_setup import ROUTES
 from autograder.course.releasing.release import release
 from autograder.course.scoring.grading import from_older_graders, grade
+from autograder.course.scoring.unplaced import current_submitters
 from autograder.engine import Engine
 from autograder.errors import CourseError
 from autograder.store.config import DEFAULTS
@@ -66,7 +67,7 @@ class _Route(NotebookExporter):
         raise NotImplementedError
 
     def students(self, assignment_id: str) -> list[str]:
-        return selected(self.converter, self.course, self.course.submitters(assignment_id))
+        return selected(self.converter, self.course, current_submitters(self.course, assignment_id))
 
 
 class Release(_Route):

@@ -1,25 +1,178 @@
-"""Renames an assignment in the gradebook."""
+"""Renames an assignment, changes a student's id or erases a student, in a gradebook or a copy of it."""
 
-from sqlalchemy import Connection, delete, update
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Column, ColumnElement, Connection, Table, delete, insert, select, update
 
 from autograder.gradebook import tables
-from autograder.gradebook.book import read_book
-from autograder.gradebook.edits import Edits
+from autograder.gradebook.connection import GradebookLost, connect, file_of, has_table, lock, our_rows
+from autograder.gradebook.places import ASSIGNMENT_COLUMNS, LOOSE_PARTS, PART_OF, STUDENT_COLUMNS
+from autograder.store.course import Course
+from autograder.store.journal import NameChange
+from autograder.store.places import BACKUPS
+
+ERASED = "(erased)"
 
 
-def rename_assignment(db: Connection, old: str, new: str) -> None:
-    """`new` has no submissions. Its rows, which a release may have made, give way."""
-    book, edits = read_book(db, new), Edits()
-    for cell in book.cells:
-        for table in (tables.grade_cells, tables.task_cells, tables.solution_cells, tables.base_cell):
-            edits.remove(table, id=cell.id)
-    for notebook in book.notebooks.values():
-        edits.remove(tables.source_cell, notebook_id=notebook.id)
-        edits.remove(tables.notebook, id=notebook.id)
-    edits.remove(tables.assignment, name=new)
-    edits.write(db)
-    db.execute(update(tables.assignment).where(tables.assignment.c.name == old).values(name=new))
-    for table in (tables.deadlines, tables.settlements):
-        db.execute(delete(table).where(table.c.assignment == new))
-    for table in (tables.deadlines, tables.settlements, tables.marks):
-        db.execute(update(table).where(table.c.assignment == old).values(assignment=new))
+def change_rows(db: Connection, change: NameChange) -> None:
+    """Safe to repeat."""
+    if change.of == "assignment":
+        _rename_assignment(db, change.old, change.new, change.with_notebook)
+    elif change.new:
+        _change_id(db, change.old, change.new)
+    else:
+        _erase(db, change.old, change.details)
+
+
+def change_backups(course: Course, change: NameChange) -> None:
+    """So that whichever is restored still fits the course. A damaged one cannot be mended, only deleted."""
+    for path in _backups_with(course, change.old):
+        try:
+            with connect(course, _url(path)) as db:
+                lock(db)
+                change_rows(db, change)
+                db.commit()
+                _compact(db)
+        except GradebookLost:
+            if not change.new:
+                path.unlink(missing_ok=True)
+
+
+def forget_deleted_rows(course: Course) -> None:
+    """SQLite keeps them in the file's free pages."""
+    if file_of(course):
+        with connect(course) as db:
+            _compact(db)
+
+
+def student_ids(db: Connection) -> set[str]:
+    """Every id that any row has, whether or not they are on the roster."""
+    return {
+        name for column in _present(db, STUDENT_COLUMNS) for name in db.scalars(select(column).distinct())
+    }
+
+
+def is_in_a_backup(course: Course, student: str) -> bool:
+    for path in _backups_with(course, student):
+        try:
+            with connect(course, _url(path)) as db:
+                if student in student_ids(db):
+                    return True
+        except GradebookLost:
+            continue
+    return False
+
+
+def has_submissions(db: Connection, name: str) -> bool:
+    submitted = tables.submitted_assignment
+    query = select(submitted.c.id).join(tables.assignment).where(tables.assignment.c.name == name)
+    return db.scalar(query.limit(1)) is not None
+
+
+def is_in_history(db: Connection, what: str, since: datetime) -> bool:
+    history = tables.history
+    return bool(
+        our_rows(db, history, select(history.c.id).where(history.c.at >= since, history.c.what == what))
+    )
+
+
+def without(words: Iterable[str], text: str) -> str:
+    """The text with each of these whole words, in any letter case, struck out."""
+    return mention_of(words).sub(ERASED, text)
+
+
+def mention_of(words: Iterable[str]) -> re.Pattern[str]:
+    longest_first = sorted(filter(None, words), key=len, reverse=True)
+    return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])", re.IGNORECASE)
+
+
+def _rename_assignment(db: Connection, old: str, new: str, with_notebook: bool) -> None:
+    assignment, notebook = tables.assignment, tables.notebook
+    if not has_table(db, assignment):
+        return
+    if own := db.scalar(select(assignment.c.id).where(assignment.c.name == old)):
+        if has_submissions(db, new):
+            # Another assignment had the name when this copy was made, or both names have been graded.
+            _rename_assignment(db, new, f"{new}-earlier", with_notebook=False)
+        # A release may have made rows for the new name, which give way.
+        _delete(db, assignment, assignment.c.name == new)
+        for column in _present(db, ASSIGNMENT_COLUMNS):
+            if column.primary_key or column.table is tables.settlements:
+                _delete(db, column.table, column == new)
+        names = set(db.scalars(select(notebook.c.name).where(notebook.c.assignment_id == own)))
+        if with_notebook and new not in names:
+            is_its_own = (notebook.c.assignment_id == own) & (notebook.c.name == old)
+            db.execute(update(notebook).where(is_its_own).values(name=new))
+    _replace(db, ASSIGNMENT_COLUMNS, old, new)
+
+
+def _change_id(db: Connection, old: str, new: str) -> None:
+    student = tables.student
+    if not has_table(db, student):
+        return
+    # Their submissions point to their row, so the new one must be there before they move.
+    if row := db.execute(select(student).where(student.c.id == old)).first():
+        db.execute(insert(student), row._asdict() | {"id": new})
+    _replace(db, (column for column in STUDENT_COLUMNS if column.table is not student), old, new)
+    db.execute(delete(student).where(student.c.id == old))
+
+
+def _erase(db: Connection, student: str, details: list[str]) -> None:
+    for column in _present(db, STUDENT_COLUMNS):
+        _delete(db, column.table, column == student)
+    for column in _present(db, LOOSE_PARTS):
+        _delete(db, column.table, column.not_in(select(LOOSE_PARTS[column].c.id)))
+    history = tables.history
+    for (reason,) in our_rows(db, history, select(history.c.why).distinct()):
+        if (struck := without([student, *details], reason)) != reason:
+            db.execute(update(history).where(history.c.why == reason).values(why=struck))
+
+
+def _replace(db: Connection, columns: Iterable[Column[Any]], old: str, new: str) -> None:
+    for column in _present(db, columns):
+        # Where both names have a row for the same thing, the new name's stands.
+        if column.primary_key and (
+            others := [each for each in column.table.primary_key if each is not column]
+        ):
+            both = column.table.alias()
+            same = (both.c[each.name] == each for each in others)
+            twin = select(both).where(both.c[column.name] == new, *same).correlate(column.table)
+            db.execute(delete(column.table).where(column == old, twin.exists()))
+        db.execute(update(column.table).where(column == old).values({column: new}))
+
+
+def _delete(db: Connection, table: Table, condition: ColumnElement[bool]) -> None:
+    """With every row that belongs to them."""
+    for column in _present(db, PART_OF):
+        if PART_OF[column] is table:
+            _delete(db, column.table, column.in_(select(table.c.id).where(condition)))
+    db.execute(delete(table).where(condition))
+
+
+def _present(db: Connection, columns: Iterable[Column[Any]]) -> list[Column[Any]]:
+    """An old backup lacks the newer tables."""
+    return [column for column in columns if has_table(db, column.table)]
+
+
+def _backups_with(course: Course, name: str) -> Iterator[Path]:
+    """With the drafts and journals that a crash has left."""
+    for path in sorted(BACKUPS.at(course).rglob("*")):
+        try:
+            is_named = path.name != ".gitignore" and path.is_file() and name.encode() in path.read_bytes()
+        except FileNotFoundError:
+            continue
+        if is_named:
+            yield path
+
+
+def _compact(db: Connection) -> None:
+    db.exec_driver_sql("VACUUM")
+    db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path))

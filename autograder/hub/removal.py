@@ -1,19 +1,19 @@
 """Takes away what the Hub made."""
 
-import contextlib
+import os
 import shutil
 
-from nbgrader.api import MissingEntry
-
+from autograder.course.record.changing import change_name, changing
+from autograder.course.record.students import erase_student
 from autograder.errors import CourseError
-from autograder.gradebook.connection import open_gradebook
+from autograder.gradebook.connection import reading
+from autograder.gradebook.renaming import student_ids
 from autograder.hub import access, accounts
 from autograder.hub.folder import HubFolder
 from autograder.hub.members import TRIAL
 from autograder.hub.system import run
-from autograder.store.course import ANY, names_in
-
-_FOLDERS_BY_STUDENT = ("received", "returned", "superseded")
+from autograder.store.course import Course
+from autograder.store.moving import held_under
 
 
 def check_removable(hub: HubFolder) -> None:
@@ -28,18 +28,31 @@ def remove_trial(hub: HubFolder) -> None:
     course, names = hub.course, {accounts.account_name(hub, login) for login in TRIAL.everyone}
     access.give_back(hub, names & accounts.own_accounts(hub))
     accounts.remove_accounts(hub, names)
-    with open_gradebook(course) as gradebook:
-        for login in TRIAL.everyone:
-            folders = [course.root / name / login for name in _FOLDERS_BY_STUDENT]
-            for place in (course.submitted, course.autograded, course.feedback):
-                folders += [place(login, assignment_id) for assignment_id in names_in(place(login, ANY))]
-            for folder in folders:
-                shutil.rmtree(folder, ignore_errors=True)
-                if folder.parent.name == login:
-                    with contextlib.suppress(OSError):
-                        folder.parent.rmdir()
-            with contextlib.suppress(MissingEntry):
-                gradebook.remove_student(login)
+    with reading(course) as db:
+        recorded = student_ids(db)
+    for login in TRIAL.everyone:
+        if login in recorded or any(held_under(course, "student", login)):
+            with changing(course) as now:
+                change_name(now, of="student", old=login, new="")
+
+
+def erase_member(course: Course, student: str) -> list[str]:
+    """Erase a student from the course, and from its Hub if this is root. Says what is left."""
+    hub = HubFolder(course)
+    left = erase_student(course, student)
+    said = ["The student has been erased from the course and from its gradebook's backups."]
+    if left:
+        said.append(
+            f"These files are not bvkit's, and still name them. Edit or delete each: {', '.join(left)}."
+        )
+    if hub.is_set_up and (account := accounts.account_name(hub, student)) in accounts.own_accounts(hub):
+        if os.geteuid():
+            said.append(f"Their account on the Hub remains. As root, run: userdel --remove {account}")
+        else:
+            access.give_back(hub, {account})
+            accounts.remove_accounts(hub, [account])
+        said.append(f"The Hub's own records in {hub.private} may still have their login.")
+    return [*said, "Copies that you keep elsewhere are not changed."]
 
 
 def remove_hub(hub: HubFolder) -> None:

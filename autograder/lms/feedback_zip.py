@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from autograder.course.scoring.unplaced import current_submitters
 from autograder.errors import CourseError
 from autograder.files import write_whole, zipped
 from autograder.lms.download import File, Sender, versions
@@ -13,6 +14,7 @@ from autograder.lms.importing import match_download, read_version
 from autograder.lms.upload import listing
 from autograder.store.course import Course
 from autograder.store.hand_ins import holds
+from autograder.store.places import FEEDBACK_ZIP
 from autograder.submission.archive import open_download
 
 Lms = Literal["canvas", "moodle"]
@@ -37,7 +39,7 @@ def write_feedback_zip(
     """
     assignment = course.assignment(assignment_id)
     packed: dict[str, bytes] = {}
-    wanted = set(course.submitters(assignment_id, students))
+    wanted = set(current_submitters(course, assignment_id, students))
     sent_to, unfinished, changed, unwrappable = [], [], [], []
     with open_download(download) as archive:
         matched = match_download(course, archive, worksheet)
@@ -66,7 +68,7 @@ def write_feedback_zip(
         *listing("Left out, having sent no notebook, zip or web page to attach a page to", unwrappable),
         *listing(f"Not found in this download{advice}", sorted(wanted - matched.senders.keys())),
     ]
-    target = course.root / "feedback" / f"{assignment_id}-{lms}.zip"
+    target = FEEDBACK_ZIP.at(course, assignment=assignment_id, rest=lms)
     if not packed:
         target.unlink(missing_ok=True)
         raise CourseError("\n".join([f"There is no page for anyone in {download}.", *notes]))

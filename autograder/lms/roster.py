@@ -4,15 +4,19 @@ from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from autograder.course.record.students import ADDED, ADDED_AGAIN, changed_details
 from autograder.errors import CourseError
 from autograder.gradebook.backups import back_up
 from autograder.gradebook.connection import writing
-from autograder.gradebook.people import add_people, read_people, update_people
+from autograder.gradebook.history import note
+from autograder.gradebook.people import add_people, departed_ids, read_people, undrop, update_people
 from autograder.lms import canvas, moodle
 from autograder.lms.people import Directory, split_name
 from autograder.lms.upload import listing
-from autograder.model.person import Person, is_valid_id
+from autograder.model.history import Action
+from autograder.model.person import ID_RULE, Person, is_valid_id
 from autograder.store.course import Course
+from autograder.store.former_names import changed_id
 from autograder.store.tables import Table, read_table, squeeze
 from autograder.store.text import read_text
 
@@ -67,10 +71,11 @@ def _plain_table(table: Table) -> Entries:
 
 
 def enrol(course: Course, path: Path) -> list[str]:
-    """Add or update the file's students, all or none, and say what was done. Nobody is removed."""
+    """Add or update the file's students, all or none, and say what was done. Nobody is dropped."""
     entries = read_roster(path)
     with writing(course) as db:
-        before = read_people(db)
+        enrolled, dropped = read_people(db), read_people(db, dropped=True)
+        before = enrolled | dropped
         listed = _with_ids([entry for entry in entries if entry[1].id or entry[1].email], before)
         if entries and not listed:
             raise CourseError(
@@ -83,14 +88,27 @@ def enrol(course: Course, path: Path) -> list[str]:
             )
         new = [person for person in listed.values() if person.id not in before]
         changed = [person for person in listed.values() if before.get(person.id, person) != person]
+        back = sorted(departed_ids(db) & listed.keys())
         add_people(db, new)
         update_people(db, changed)
+        undrop(db, back)
+        actions = [Action(ADDED, person.id) for person in new]
+        actions += (Action(ADDED_AGAIN, student) for student in back if student in dropped)
+        actions += (Action(changed_details(before[person.id], person), person.id) for person in changed)
+        note(
+            db, course, "", (action._replace(what=f"{action.what}, from a roster file") for action in actions)
+        )
     back_up(course)
     nameless = [person.name or place for place, person in entries if not (person.id or person.email)]
+    added = {*back, *(person.id for person in new)}
+    updated = {person.id for person in changed} - added
+    moved = [f"{person.id}, now {now}" for person in new if (now := changed_id(course, person.id))]
     return [
-        f"{len(new)} added, {len(changed)} updated, {len(listed) - len(new) - len(changed)} unchanged.",
+        f"{len(added)} added, {len(updated)} updated, {len(listed) - len(added | updated)} unchanged.",
+        *listing("Had been dropped, and are now back on the roster", back),
+        *listing("Added as new students, though each id was once another's", moved),
         *listing("Left out, having no id, login or email address", nameless),
-        *listing("Kept, though not in this file", sorted(set(before) - set(listed))),
+        *listing("Kept, though not in this file", sorted(set(enrolled) - set(listed))),
     ]
 
 
@@ -110,8 +128,8 @@ def _with_ids(entries: Entries, known: dict[str, Person]) -> dict[str, Person]:
             student = person.email.casefold() if taken else old.id if old else mailbox
         if student not in known and not (is_valid_id(student) and _is_address(person.email, person.id)):
             raise CourseError(
-                f'{place}: "{(person.id or person.email)[:80]}" cannot be a student id, which is one '
-                "word of up to 63 letters, digits and . _ - @ ' (it names a folder). A file with several "
+                f'{place}: "{(person.id or person.email)[:80]}" cannot be a student id, which is '
+                f"{ID_RULE}. A file with several "
                 "columns needs a header, such as id,first_name,last_name,email, and a Moodle "
                 "worksheet must be downloaded in English. Nothing was changed."
             )

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+ID_RULE = "one word of up to 63 letters, digits and . _ - @ ' (it names a folder)"
+
 
 @dataclass(frozen=True)
 class Person:

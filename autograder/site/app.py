@@ -18,6 +18,7 @@ from autograder.site import (
     history,
     marking,
     people,
+    renaming,
     scores,
     sign_in,
     staff,
@@ -47,6 +48,7 @@ BLUEPRINTS = [
     extension.blueprint,
     exports.blueprint,
     people.blueprint,
+    renaming.blueprint,
     history.blueprint,
     api.blueprint,
 ]
@@ -79,6 +81,7 @@ def create_app(course: Course, engine: Runner, address: Address) -> Flask:
         MAX_FORM_PARTS=2 * MAX_FILES,
     )
     CSRFProtect(app)
+    renaming.follow_changes(app)
     app.before_request(defences.check_route)
     app.before_request(access.guard)
     app.before_request(defences.check_form)

@@ -32,7 +32,7 @@ def current_name(course: HasPlaces, name: str) -> str:
 def remember_rename(course: HasPlaces, old: str, new: str) -> None:
     """Safe to repeat."""
     names = former_names(course)
-    if old in names or names.get(new, ())[-1:] != (old,):
+    if old in names or old not in names.get(new, ()):
         names.pop(new, None)
         names[new] = (*names.pop(old, ()), old)
         write_whole(FORMER_NAMES.at(course), json.dumps(names, indent=1) + "\n", durable=True)

@@ -1,17 +1,70 @@
-"""Changes several files of a course as one: all that is to be done is written down before any of it is."""
+"""Changes several parts of a course as one: all that is to be done is written down before any of it is."""
 
 import base64
 import json
 import os
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from autograder.errors import CourseError
 from autograder.files import write_whole
+from autograder.model.history import Actor
+from autograder.store.places import UNDER_WAY, HasPlaces
 
 FILE_NAME = ".upgrading"
+# What a change of name goes through, in order. The course can be used during the last.
+STAGES = ("gradebook", "files", "copies")
+
+
+class NameChange(BaseModel):
+    """A rename or an erasure."""
+
+    of: Literal["student", "assignment"]
+    old: str
+    # "" erases the student.
+    new: str
+    actor: Actor
+    # In UTC without a zone.
+    at: datetime
+    # The notebook that was named after the assignment takes the new name too.
+    with_notebook: bool = False
+    # The release matched its source beforehand.
+    was_built: bool = False
+    # An erased student's name and address.
+    details: list[str] = []
+
+
+def begin_change(course: HasPlaces, change: NameChange) -> None:
+    write_whole(UNDER_WAY.at(course, rest=STAGES[0]), change.model_dump_json(), durable=True)
+
+
+def stage_reached(course: HasPlaces) -> str | None:
+    """None if no change is under way."""
+    return next((stage for stage in STAGES if UNDER_WAY.at(course, rest=stage).exists()), None)
+
+
+def read_change(course: HasPlaces, stage: str) -> NameChange:
+    path = UNDER_WAY.at(course, rest=stage)
+    try:
+        return NameChange.model_validate_json(path.read_bytes())
+    except ValueError:
+        raise CourseError(
+            f"{path} is damaged, so a rename or erasure that was cut short cannot be finished from it. "
+            "Delete it, and do that rename or erasure again."
+        ) from None
+
+
+def end_stage(course: HasPlaces, stage: str, is_last: bool = False) -> None:
+    """The stage is in the file's name, so that moving on needs no room on the disk."""
+    path, later = UNDER_WAY.at(course, rest=stage), STAGES[STAGES.index(stage) + 1 :]
+    if is_last or not later:
+        path.unlink()
+    else:
+        path.rename(UNDER_WAY.at(course, rest=later[0]))
 
 
 def change_together(root: Path, files: Mapping[Path, bytes | None]) -> None:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple, Protocol
 
 from autograder.store.config import CourseConfig
@@ -45,8 +45,8 @@ class Place:
     is_teaching: bool = False
     # It is made from the other places, so it is deleted when a name in it changes.
     is_derived: bool = False
-    # In here, a file that is named after a notebook is ours. Students' own files are never renamed.
-    follows_notebooks: bool = False
+    # A glob for our files in here that are named after a notebook, {}. Students' own are never renamed.
+    of_notebook: str = ""
     # What REST may be, as a regular expression.
     rest: str = r"[^.]+"
 
@@ -58,13 +58,21 @@ class Place:
 
     def parts(self, course: HasPlaces) -> list[str]:
         if not self.step:
-            return self.pattern.split("/")
+            return list(PurePath(self.pattern).parts)
         config = course.config
         step = config.get(
             "CourseDirectory", f"{self.step}_directory", _STEP_FOLDERS.get(self.step, self.step)
         )
         path = config.path(step, "." if self.is_teaching else STUDENT, ASSIGNMENT)
         return list((path.relative_to(config.root) if path.is_relative_to(config.root) else path).parts)
+
+    def of_student(self, course: HasPlaces) -> "Place":
+        """As far down as the folder that is all one student's, which may also hold misfiled work."""
+        parts = self.parts(course)
+        depth = next(number for number, part in enumerate(parts, 1) if STUDENT in part)
+        # A student's folder at the top of the course could be named like one of ours.
+        is_whole = depth == 1 or ASSIGNMENT in parts[depth - 1]
+        return self if is_whole else Place(str(PurePath(*parts[:depth])))
 
     def has(self, course: HasPlaces, slot: str) -> bool:
         return any(slot in part for part in self.parts(course))
@@ -111,9 +119,9 @@ def entries_of(folder: Path | str) -> list[str]:
 _STEP_FOLDERS = {"solution": "solutions"}
 
 # What is taught.
-SOURCE = Place(step="source", is_teaching=True, follows_notebooks=True)
-RELEASE = Place(step="release", is_teaching=True, follows_notebooks=True)
-SOLUTIONS = Place(step="solution", is_teaching=True, follows_notebooks=True)
+SOURCE = Place(step="source", is_teaching=True, of_notebook="{}.ipynb")
+RELEASE = Place(step="release", is_teaching=True, of_notebook="{}.ipynb")
+SOLUTIONS = Place(step="solution", is_teaching=True, of_notebook="{}.ipynb")
 CHECKS = Place("autograder/checks/{assignment}", is_teaching=True)
 # ID.json has the text of every release, by "NOTEBOOK/CELL". ID.stamp is what the last was built from.
 RELEASED = Place(".released/{assignment}.{rest}", is_teaching=True)
@@ -125,16 +133,18 @@ FORMER_NAMES = Place("autograder/renamed.json", is_teaching=True)
 SETTINGS = Place("course.toml", is_teaching=True)
 
 # What students fetch, and our notes on it, such as that it is closed.
-HANDED_OUT = Place("handed-out/{assignment}", follows_notebooks=True)
+HANDED_OUT = Place("handed-out/{assignment}", of_notebook="{}.ipynb")
 HANDOUT_NOTES = Place("handed-out/.{assignment}.{rest}")
 
 # Students' work, and what was made of it.
-RECEIVED = Place("received/{student}/{student}+{assignment}+{rest}", rest=r"[^+]+\+[^+]+")
+RECEIVED = Place("received/{student}/{student}+{assignment}+{rest}", rest=r"\d{4}-?\d\d-?\d\d[T ].*")
 SUBMITTED = Place(step="submitted")
 SUPERSEDED = Place("superseded/{student}/{assignment}")
-AUTOGRADED = Place(step="autograded", follows_notebooks=True)
-FEEDBACK = Place(step="feedback", follows_notebooks=True)
-RETURNED = Place("returned/{student}/{assignment}", follows_notebooks=True)
+AUTOGRADED = Place(step="autograded", of_notebook="{}.ipynb")
+# In there: what the cells showed in a run with no hidden test, by notebook.
+REHEARSAL_FILE = "rehearsal.json"
+FEEDBACK = Place(step="feedback", of_notebook="{}.html")
+RETURNED = Place("returned/{student}/{assignment}", of_notebook="**/{}.html")
 
 # Tables with the columns `assignment`, and `student` or `student_id`. `nbgrader export` writes the last.
 EXTENSIONS = Place("extensions.csv")
@@ -154,4 +164,13 @@ SIMILAR_REPORT = Place("report-similar.html", is_derived=True)
 FEEDBACK_ZIP = Place("feedback/{assignment}-{rest}.zip", is_derived=True, rest="canvas|moodle")
 BUNDLE = Place("bundles/{assignment}-gradescope.zip", is_derived=True)
 
+# A rename or an erasure that is under way. See journal.py.
+UNDER_WAY = Place(".changing-{rest}", rest="[a-z]+")
+
 PLACES = [place for place in list(globals().values()) if isinstance(place, Place)]
+
+
+def orphans(course: HasPlaces) -> set[str]:
+    """The assignments that were released or handed out, and whose master's folder has gone."""
+    names = {found.names["assignment"] for place in (RELEASE, HANDED_OUT) for found in place.find(course)}
+    return {name for name in names if not SOURCE.at(course, assignment=name).exists()}

@@ -1,15 +1,16 @@
 """Remembers what each release of an assignment said, so that none of it is taken for a student's answer."""
 
 import json
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from pydantic import TypeAdapter
 
 from autograder.errors import CourseError, Held
 from autograder.files import write_whole
+from autograder.store.places import RELEASED
 from autograder.submission.cells import read_cells
 
-FOLDER = ".released"
+FOLDER = PurePath(RELEASED.pattern).parent
 
 
 def released_text(root: Path, release: Path) -> dict[str, list[str]]:

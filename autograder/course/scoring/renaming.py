@@ -1,43 +1,103 @@
-"""Lets an assignment's scores and marks follow it to a new name."""
+"""Notices that an assignment's folders were renamed by hand, and renames all the rest."""
 
+import contextlib
 import logging
+from collections.abc import Collection
 
+from autograder.errors import CourseError, Held
 from autograder.gradebook.book import Book, assignment_names, read_book
-from autograder.gradebook.connection import reading, writing
+from autograder.gradebook.connection import reading
 from autograder.gradebook.marks import answers_shown
-from autograder.gradebook.renaming import rename_assignment
 from autograder.model.answers import Pieces
 from autograder.model.assignment import Assignment
+from autograder.store import places
 from autograder.store.course import Course
+from autograder.store.former_names import current_name
+from autograder.store.receipts import receipts_of
+from autograder.store.released_text import released_text
 
 log = logging.getLogger(__name__)
 
 
 def follow_rename(course: Course, assignment: Assignment) -> None:
-    """Take over the rows of an assignment that has lost its master, if it is clearly this one."""
+    """Take over all that an assignment with no master has left, if it is clearly this one. Hold no lock."""
+    if _former_name(course, assignment, warn=True):
+        _take_over(course, assignment)
+
+
+def follow_renames(course: Course, orphans: Collection[str]) -> bool:
+    """For those of `places.orphans` whose renaming by hand is complete. Returns whether any was followed."""
+    ready = {name for name in orphans if not course.checks(name).exists()}
+    for name in course.assignment_ids() if ready else ():
+        # A fault is reported by whatever then needs that assignment.
+        with contextlib.suppress(CourseError, Held):
+            if _former_name(course, assignment := course.assignment(name), among=ready):
+                _take_over(course, assignment)
+    return not set(orphans) <= places.orphans(course)
+
+
+def _take_over(course: Course, assignment: Assignment) -> None:
+    from autograder.course.record.assignments import take_over
+    from autograder.course.record.changing import changing
+
+    with changing(course) as course:
+        if old := _former_name(course, assignment):
+            take_over(course, old, assignment.id)
+            log.warning(f"{old} is now called {assignment.id}. Its marks have moved with it.")
+
+
+def _former_name(
+    course: Course, assignment: Assignment, among: set[str] | None = None, warn: bool = False
+) -> str | None:
     with reading(course) as db:
-        gone = set(assignment_names(db)) - set(course.assignment_ids())
-        if not gone or read_book(db, assignment.id, students=()).extensions:
-            return
-        books = [read_book(db, name) for name in sorted(gone)]
+        gone = {*assignment_names(db), *places.orphans(course)} - set(course.assignment_ids())
+        if not (gone := gone if among is None else gone & among):
+            return None
+        is_graded = bool(read_book(db, assignment.id, students=()).extensions)
+        books = [read_book(db, name, students=() if is_graded else None) for name in sorted(gone)]
+    if is_graded:
+        # An earlier bvkit moved the marks, and left the rest.
+        same = [book for book in books if not book.extensions and _has_its_hand_ins(course, assignment, book)]
+        return same[0].name if len(same) == 1 else None
+    # A gradebook from before the rename has been restored.
+    if known := [book.name for book in books if current_name(course, book.name) == assignment.id]:
+        return known[0]
     alike = [book for book in books if _has_same_questions(assignment, book)]
     if len(same := [book for book in alike if _is_same_work(course, assignment, book)]) == 1:
-        with writing(course) as db:
-            rename_assignment(db, same[0].name, assignment.id)
-        log.warning(f"{same[0].name} is now called {assignment.id}. Its marks have moved with it.")
-    elif marked := [book.name for book in alike if book.marks]:
+        return same[0].name
+    if warn and (marked := [book.name for book in alike if book.marks]):
         log.warning(
             f"{marked[0]} has marks for questions like those of {assignment.id}, but for other work. "
-            "They stay in the gradebook, and in exports, under that name."
+            "They stay in the gradebook, and in exports, under that name. "
+            f"If it is the same assignment, run `bvkit rename {marked[0]} {assignment.id}`."
         )
+    return None
 
 
 def _has_same_questions(assignment: Assignment, book: Book) -> bool:
     cells = {question.grade_cell for question in assignment.questions.values()}
-    return 2 * len(cells.intersection(cell.name for cell in book.scored.values())) > len(book.scored)
+    shared = cells.intersection(cell.name for cell in book.scored.values())
+    return not book.scored or 2 * len(shared) > len(book.scored)
 
 
 def _is_same_work(course: Course, assignment: Assignment, book: Book) -> bool:
+    if _has_its_hand_ins(course, assignment, book):
+        return True
+    if book.entries:
+        return _has_its_answers(course, assignment, book)
+    return not course.submitters(book.name) and _has_its_text(course, assignment, book.name)
+
+
+def _has_its_hand_ins(course: Course, assignment: Assignment, book: Book) -> bool:
+    """Whether work that has a receipt under the old name is now filed under this one."""
+    for student in course.submitters(assignment.id):
+        times = [receipt.time for receipt in receipts_of(course, student, book.name)]
+        if times and course.submission(student, assignment.id).timestamp in times:
+            return True
+    return False
+
+
+def _has_its_answers(course: Course, assignment: Assignment, book: Book) -> bool:
     """Whether most of its students' answers are now handed in under this name."""
     matches = 0
     for student in course.submitters(assignment.id, book.entries):
@@ -52,3 +112,10 @@ def _is_same_work(course: Course, assignment: Assignment, book: Book) -> bool:
             has_moved and course.autograded(student, assignment.id).exists()
         )
     return 2 * matches > len(book.entries)
+
+
+def _has_its_text(course: Course, assignment: Assignment, old: str) -> bool:
+    """With no work to go by: whether nine in ten of the master's cells of text were in that release."""
+    released = {text for texts in released_text(course.root, course.release(old)).values() for text in texts}
+    prose = {cell.source for cell in assignment.of_kind("text")}
+    return bool(prose) and 10 * len(prose & released) >= 9 * len(prose)

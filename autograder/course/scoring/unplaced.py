@@ -9,7 +9,7 @@ from autograder.gradebook.connection import reading
 from autograder.gradebook.people import departed_ids
 from autograder.model.results import Result
 from autograder.store.course import Course
-from autograder.store.misfiled import advice, strays
+from autograder.store.misfiled import Stray, advice, strays
 
 
 class Unplaced(NamedTuple):
@@ -26,9 +26,14 @@ def current_submitters(course: Course, assignment_id: str, among: Iterable[str] 
     return [student for student in course.submitters(assignment_id, among) if student not in departed]
 
 
-def unplaced(course: Course, book: Book) -> Unplaced:
-    """The work of someone who has left the course is neither graded nor held."""
-    name, submitters = book.name, set(course.submitters(book.name))
+def unplaced(
+    course: Course, book: Book, submitted: Iterable[str] | None = None, misfiled: list[Stray] | None = None
+) -> Unplaced:
+    """The work of someone who has left the course is neither graded nor held.
+
+    A caller that has the submitters or the `strays` at hand may give them, which saves reading them again.
+    """
+    name, submitters = book.name, set(course.submitters(book.name) if submitted is None else submitted)
     departed = book.ever_enrolled - book.roster
     reasons, strangers = {}, submitters & departed
     submitters -= departed
@@ -55,7 +60,7 @@ def unplaced(course: Course, book: Book) -> Unplaced:
         elif not _was_removed_long_ago(course, book, student):
             continue
         strangers.add(student)
-    for stray in strays(course):
+    for stray in strays(course) if misfiled is None else misfiled:
         if (
             stray.assignment_id == name
             and stray.student

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
+from autograder.course.starting.privacy import make_private
 from autograder.course.starting.shipped import STARTER, course_files, place_in, shipped_files, shipped_ids
 from autograder.course.upgrade import origin
 from autograder.errors import CourseError
@@ -20,17 +21,17 @@ def create_course(path: Path, assignments: Iterable[str] | None = None) -> Cours
     wanted = chosen(assignments)
     files = {
         config.FILE_NAME: (STARTER / config.FILE_NAME).read_bytes(),
-        ".gitignore": (STARTER / "gitignore").read_bytes(),
         FILE_NAME: new_settings_text(id_for(path), new_seed()).encode(),
     }
+    make_closed_folder(path)
     write_files(path, files)
-    add_shipped(course := Course(path.resolve()), wanted)
+    make_private(course := Course(path.resolve()))
+    add_shipped(course, wanted)
     return course
 
 
 def create_assignment(course: Course, assignment_id: str) -> list[Path]:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", assignment_id):
-        raise CourseError("An assignment's id is made of letters, digits, - and _, such as 09-temperature.")
+    require_assignment_id(assignment_id)
     master, checks = course.master(assignment_id), course.checks(assignment_id)
     if taken := [folder for folder in (master.parent, checks) if folder.exists()]:
         raise CourseError(f"{taken[0]} already exists. Choose another id, or remove that folder.")
@@ -38,6 +39,11 @@ def create_assignment(course: Course, assignment_id: str) -> list[Path]:
     write_files(checks, starter)
     write_files(master.parent, {master.name: (STARTER / "master.ipynb").read_bytes()})
     return [master, *(checks / name for name in starter)]
+
+
+def require_assignment_id(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
+        raise CourseError("An assignment's id is made of letters, digits, - and _, such as 09-temperature.")
 
 
 def chosen(assignments: Iterable[str] | None) -> list[str]:
@@ -63,6 +69,11 @@ def add_shipped(course: Course, wanted: list[str]) -> list[str]:
 def require_empty(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(entry.name != ".git" for entry in path.iterdir())):
         raise CourseError(f"{path} already exists and is not empty. Name a new folder.")
+
+
+def make_closed_folder(path: Path) -> None:
+    """So that the seed is never readable, even for a moment."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
 def id_for(path: Path) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from autograder.course.starting.create import add_shipped, chosen, id_for, new_seed
-from autograder.course.starting.shipped import STARTER
+from autograder.course.starting.privacy import make_private
 from autograder.errors import CourseError
 from autograder.store import config, settings
 from autograder.store.course import Course
@@ -31,6 +31,7 @@ def join_course(path: Path, assignments: Iterable[str] | None = None) -> tuple[C
     course, wanted = Course(path.resolve()), chosen(assignments)
     _require_own_root(course)
     theirs = course.assignment_ids()
+    made_private = make_private(course)
     added = add_shipped(course, wanted)
     said = [f"Kept your assignments ({', '.join(theirs) or 'none'}), gradebook and settings as they were."]
     if added:
@@ -43,19 +44,12 @@ def join_course(path: Path, assignments: Iterable[str] | None = None) -> tuple[C
     if not file.exists() or b"nbgrader_setup" not in file.read_bytes():
         _append(file, _ROUTING if file.exists() else _ROUTING.lstrip())
         said.append(f"Added four lines to the end of {config.FILE_NAME}, so nbgrader's commands use bvkit.")
-    if (ignored := course.root / ".gitignore").exists():
-        known = ignored.read_text(errors="replace").splitlines()
-        # Whether to keep nbgrader's own folders in version control stays their choice.
-        known += ["/submitted/", "/autograded/", "/feedback/", "/gradebook.db*"]
-        lines = (STARTER / "gitignore").read_text().splitlines()
-        _append(ignored, "\n" + "".join(f"{line}\n" for line in lines if line not in known))
-        said.append("Added bvkit's records of students to .gitignore.")
     # Written last, so that a run that is cut short can be repeated.
     course_id = "-".join(re.findall(r"[A-Za-z0-9][\w.-]*", course.config.directory["course_id"], re.ASCII))
     text = settings.new_settings_text(course_id or id_for(path), new_seed())
     (course.root / settings.FILE_NAME).write_text(text, encoding="utf-8")
     said.append(f"Wrote {settings.FILE_NAME}, for bvkit's own settings.")
-    return Course(course.root), said
+    return Course(course.root), said + made_private
 
 
 def _require_own_root(course: Course) -> None:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import tomlkit
 
-from autograder.course.starting.create import id_for, new_seed, require_empty
+from autograder.course.starting.create import id_for, make_closed_folder, new_seed, require_empty
+from autograder.course.starting.privacy import make_private
 from autograder.course.starting.shipped import course_files, place_in
 from autograder.course.upgrade import origin
 from autograder.errors import CourseError
 from autograder.files import write_files, write_whole
-from autograder.store import config, settings
+from autograder.store import config, places, settings
 from autograder.store.course import Course
 from autograder.store.text import read_text
 
@@ -36,7 +37,7 @@ def start_term(path: Path, old_path: Path) -> tuple[Course, list[str]]:
             f"The old course keeps {outside[0]} outside its folder, so both terms would share it. "
             f"Give it a path inside the course in {config.FILE_NAME}, and try again."
         )
-    shared = [old.root / ".gitignore"]
+    shared = [old.root / ".gitignore", places.FORMER_NAMES.at(old)]
     for folder in (old.root, old.source("any").parent):
         shared += (file for pattern in _SHARED_FILES for file in folder.glob(pattern))
     files = {old.shown(file): file.read_bytes() for file in shared if file.is_file()}
@@ -47,8 +48,9 @@ def start_term(path: Path, old_path: Path) -> tuple[Course, list[str]]:
         files[config.FILE_NAME] = _forgetting(read_text(old.root / config.FILE_NAME), set_before).encode()
         names = ", ".join(name for _, name in set_before)
         notes.append(f"The old term's {names} no longer apply: see the end of {config.FILE_NAME}.")
+    make_closed_folder(path)
     write_files(path, files)
-    course = Course(path.resolve())
+    make_private(course := Course(path.resolve()))
     for name in old.assignment_ids():
         for file, content in course_files(old, name).items():
             write_whole(place_in(course, name, file), content)
@@ -59,7 +61,8 @@ def _new_settings(old: Course, course_id: str) -> str:
     document = tomlkit.parse(read_text(old.root / settings.FILE_NAME))
     document["id"] = f"{course_id}-2" if course_id in (old.settings.id, old.id) else course_id
     document["seed"] = new_seed()
-    document.get("due", {}).clear()
+    for section in settings.DATES:
+        document.get(section, {}).clear()
     document.get("hub", {}).pop("folder", None)
     return tomlkit.dumps(document)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from autograder.course.upgrade.pieces import pieces_of, signature
 from autograder.errors import CourseError
 from autograder.store.course import Course
+from autograder.store.places import ORIGIN
 
-FILE_NAME = "autograder/origin.json"
+FILE_NAME = ORIGIN.pattern
 # Courses made by bvkit 0.1 recorded nothing, and all took the same files.
 _FIRST_RELEASE = Path(__file__).with_name("origin-0.1.json")
 

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from autograder.course.releasing.build import build
 from autograder.course.scoring.recording import adopt
-from autograder.course.starting.shipped import course_files, place_in, shipped_files, shipped_ids
+from autograder.course.scoring.unplaced import current_submitters
+from autograder.course.starting.shipped import (
+    course_files,
+    place_in,
+    shipped_as,
+    shipped_files,
+    with_master_named,
+)
 from autograder.course.upgrade import origin
 from autograder.course.upgrade.merge import Step, merge
 from autograder.engine import Runner
@@ -15,11 +22,11 @@ from autograder.errors import CourseError, Held
 from autograder.files import write_whole
 from autograder.model.assignment import Assignment
 from autograder.progress import with_progress
+from autograder.store import places
 from autograder.store.changes import Change, changes
 from autograder.store.course import Course
+from autograder.store.former_names import former_names
 from autograder.store.journal import change_together
-
-CONFLICTS_FOLDER = "upgrade-conflicts"
 
 
 @dataclass(frozen=True)
@@ -39,8 +46,13 @@ class Plan:
 
 def plans(course: Course, only: str | None = None) -> list[Plan]:
     """One for each assignment that would change. Naming a shipped one that the course lacks adds it."""
-    origins = origin.read_origins(course)
-    is_ours = {name: bool(origins.get(name)) and course.checks(name).is_dir() for name in shipped_ids()}
+    recorded, shipped = origin.read_origins(course), shipped_as(course)
+    origins = {
+        name: with_master_named(course, name, first, recorded[first])
+        for name, first in shipped.items()
+        if first in recorded
+    }
+    is_ours = {name: bool(origins.get(name)) and course.checks(name).is_dir() for name in shipped}
     if only and (only not in is_ours or (course_files(course, only) and not is_ours[only])):
         raise CourseError(f"{only} did not come with bvkit. Those that do are: {', '.join(is_ours)}.")
     found = []
@@ -49,7 +61,7 @@ def plans(course: Course, only: str | None = None) -> list[Plan]:
         is_wanted = only or (name not in origins and any(is_ours.values()))
         if not (is_ours[name] if before else is_wanted):
             continue
-        merged = merge(origins[name] if before else {}, before, shipped_files(name))
+        merged = merge(origins[name] if before else {}, before, _newest(course, name))
         is_in_use = course.release(name).exists() or bool(course.submitters(name))
         plan = Plan(name, before, merged.files, merged.steps, is_in_use)
         if plan.after != before or plan.conflicts:
@@ -60,9 +72,9 @@ def plans(course: Course, only: str | None = None) -> list[Plan]:
 def try_out(course: Course, plan: Plan, engine: Runner) -> list[Change]:
     """Prove that the instructor's edits and the new pieces fit together, and find who would move."""
     name = plan.assignment_id
-    is_edited = any(
-        step.action in ("kept", "conflict") for step in plan.steps
-    ) or plan.after != shipped_files(name)
+    is_edited = any(step.action in ("kept", "conflict") for step in plan.steps) or plan.after != _newest(
+        course, name
+    )
     try:
         upgraded = _as_assignment(course, plan)
         if is_edited:
@@ -77,7 +89,7 @@ def try_out(course: Course, plan: Plan, engine: Runner) -> list[Change]:
         new = engine.jobs.grade(upgraded, course.submission(student, name))
         return list(changes(student, old, new)) if (old := course.result(student, name)) else []
 
-    students = course.submitters(name)
+    students = current_submitters(course, name)
     moved = dict(with_progress(engine.map(moves, students), f"Trying {name}", len(students)))
     return [change for student in students for change in moved[student]]
 
@@ -94,7 +106,8 @@ def apply(course: Course, plan: Plan) -> None:
             for path in plan.before | plan.after
             if plan.before.get(path) != plan.after.get(path)
         }
-        origins = origin.read_origins(course) | {name: origin.origin_of(shipped_files(name))}
+        shipped = shipped_as(course)[name]
+        origins = origin.read_origins(course) | {shipped: origin.origin_of(shipped_files(shipped))}
         files[course.root / origin.FILE_NAME] = origin.origins_file(origins)
         if plan.conflicts:
             page = conflicts_page(course, name)
@@ -103,13 +116,18 @@ def apply(course: Course, plan: Plan) -> None:
 
 
 def conflicts_page(course: Course, assignment_id: str) -> Path:
-    return course.root / CONFLICTS_FOLDER / f"{assignment_id}.md"
+    return places.CONFLICTS.at(course, assignment=assignment_id)
 
 
 def difference(step: Step) -> str:
     """From the instructor's version of a piece to the new one."""
     theirs, shipped = (_text(step.path, piece).splitlines() for piece in (step.theirs, step.shipped))
     return "\n".join(difflib.unified_diff(theirs, shipped, "yours", "new", lineterm=""))
+
+
+def _newest(course: Course, name: str) -> dict[str, bytes]:
+    shipped = shipped_as(course)[name]
+    return with_master_named(course, name, shipped, shipped_files(shipped))
 
 
 def _as_assignment(course: Course, plan: Plan) -> Assignment:
@@ -120,7 +138,10 @@ def _as_assignment(course: Course, plan: Plan) -> Assignment:
         for path, content in plan.after.items():
             write_whole(place_in(trial, plan.assignment_id, path), content)
         return replace(
-            trial.assignment(plan.assignment_id), seed=course.settings.seed, limits=course.settings.limits
+            trial.assignment(plan.assignment_id),
+            seed=course.settings.seed,
+            limits=course.settings.limits,
+            former_ids=former_names(course).get(plan.assignment_id, ()),
         )
 
 

@@ -1,0 +1,129 @@
+"""The list of places under other layouts, and what is kept private with it."""
+
+import stat
+import subprocess
+
+import pytest
+import tiny
+from tiny import ID, Work, edit
+
+from autograder.course.record.assignments import rename_assignment
+from autograder.course.record.students import change_id, erase_student
+from autograder.course.releasing.release import release
+from autograder.course.scoring.grading import grade
+from autograder.course.standing import standings
+from autograder.course.starting.create import create_course
+from autograder.course.starting.joining import join_course
+from autograder.course.starting.new_term import start_term
+from autograder.course.starting.privacy import make_private
+from autograder.course.upgrade import plan
+from autograder.files import write_files
+from autograder.store import places
+from autograder.store.course import Course
+
+LAYOUTS = [
+    "{nbgrader_step}/{assignment_id}/{student_id}",
+    "{assignment_id}/{nbgrader_step}/{student_id}",
+    "{student_id}/{nbgrader_step}/{assignment_id}",
+    "{nbgrader_step}/{student_id}-{assignment_id}",
+]
+SAVED_BY_HAND = [
+    "grades.csv",
+    "marks final.xlsx",
+    "lms/canvas.csv",
+    "course-links.csv",
+    "a.ipynb",
+    "source/a.csv",
+]
+
+
+def taken_by_git(root):
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    subprocess.run(["git", "add", "-A"], cwd=root, check=True)
+    return set(
+        subprocess.run(
+            ["git", "ls-files"], cwd=root, check=True, capture_output=True, text=True
+        ).stdout.splitlines()
+    )
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_is_renamed_erased_and_kept_from_git(layout, tmp_path, engine):
+    root = create_course(tmp_path / "course", []).root
+    edit(
+        root / "nbgrader_config.py",
+        "\nconfigure(",
+        f"\nget_config().CourseDirectory.directory_structure = {layout!r}\nconfigure(",
+    )
+    tiny.write_into(course := Course(root))
+    release(course, ID, engine)
+    for student in ("ann", "ann-b", "zed"):
+        Work(course).submit(student)
+    grade(course, ID, engine)
+    make_private(course)
+    taken = taken_by_git(root)
+    assert course.shown(course.master(ID)) in taken and not [path for path in taken if "ann" in path]
+
+    assert rename_assignment(course, ID, "first")
+    change_id(Course(root), "ann", "bea")
+    erase_student(Course(root), "zed")
+    assert {s: each.earned for s, each in standings(Course(root), "first").items()} == {
+        "ann-b": 10,
+        "bea": 10,
+    }
+    names = {path.name.replace("ann-b", "") for path in root.rglob("*") if ".git" not in path.parts}
+    assert {name for name in names if "tiny" in name or "ann" in name or "zed" in name} == {"tiny.ipynb"}
+
+
+def test_a_renamed_shipped_assignment_is_upgraded_and_not_added_again(tmp_path, monkeypatch):
+    name, shipped = "01-sample-mean", plan.shipped_files
+    course = create_course(tmp_path / "course", [name])
+    rename_assignment(course, name, "week1")
+    rename_assignment(course, "week1", "week2")
+    for each in (course, start_term(tmp_path / "next", course.root)[0]):
+        assert plan.plans(each) == []
+
+    def mended(assignment_id):
+        files, path = shipped(assignment_id), f"source/{name}.ipynb"
+        return files | {path: files[path].replace(b'"# ', b'"# Mended: ', 1)} if path in files else files
+
+    monkeypatch.setattr(plan, "shipped_files", mended)
+    (found,) = plan.plans(course, "week2")
+    plan.apply(course, found)
+    assert [path.name for path in course.source("week2").iterdir()] == ["week2.ipynb"]
+    assert "Mended: " in course.master("week2").read_text()
+    assert course.assignment_ids() == ["week2"] and plan.plans(course) == []
+
+
+@pytest.mark.parametrize("way", ["new", "joined", "new term"])
+def test_a_course_is_private_from_the_start(way, course, tmp_path):
+    (root := tmp_path / "made").mkdir()
+    root.chmod(0o775)
+    if way == "joined":
+        write_files(root, {"source/tiny/tiny.ipynb": course.master(ID).read_bytes()})
+        join_course(root, [])
+    elif way == "new":
+        tiny.write_into(create_course(root, []))
+    else:
+        (course.root / ".gitignore").write_text("/submitted/\n")
+        start_term(root, course.root)
+    assert stat.S_IMODE(root.stat().st_mode) == 0o700
+    teaching, made = taken_by_git(root), Course(root)
+    assert {
+        "course.toml",
+        "nbgrader_config.py",
+        "source/tiny/tiny.ipynb",
+        "autograder/origin.json",
+    } <= teaching
+    private = [place.at(made, "s1", ID, "x") for place in places.PLACES if not place.is_teaching]
+    files = [made.shown(path if path.suffix else path / "file") for path in private]
+    write_files(root, dict.fromkeys([*files, *SAVED_BY_HAND, "gradebook.db"], b"s1"))
+    assert taken_by_git(root) == teaching
+
+
+def test_an_older_course_keeps_its_own_lines_and_is_told_what_git_has(bvkit, course):
+    write_files(course.root, {".gitignore": b"/release/\n", "grades.csv": b"s1"})
+    taken_by_git(course.root)
+    assert "grades.csv" in bvkit("init", "--private", ".").partition("git already has")[2]
+    written = (course.root / ".gitignore").read_text()
+    assert written.endswith("\n/release/\n") and "Told git" not in bvkit("init", "--private", ".")
