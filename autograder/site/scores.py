@@ -26,6 +26,8 @@ def shown(assignment_id: str, standing: Standing) -> dict[str, object]:
     course, result = site.course, standing.work.result
     assignment = course.assignment(assignment_id)
     texts = answer_texts(assignment, result) if result else {}
+    # Unlike nbgrader, our grader records under a test's own name all the code that it tested.
+    texts |= {name: text for name, text in (result.answers if result else {}).items() if name in texts}
     found: dict[str, object] = {
         "answer_texts": texts,
         "marks_shown": {name: " ".join(_as_shown(standing, name)) for name in standing.marks},

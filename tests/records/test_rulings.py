@@ -86,6 +86,8 @@ def test_a_given_score_waits_for_a_look_when_the_points_change(course, bvkit):
     edit(course.master(ID), '"points": 2', '"points": 6')
     bvkit("release", ID)
     assert "now worth 16" in bvkit("grade", ID) and standings(course, ID)["oral"].status == "held"
+    with reading(course) as db:
+        assert ("7.5 of 12", "held") in [(event.old, event.new) for event in read_history(db, Filter())]
     assert "9 of 16" in bvkit("score", ID, "oral", 9)
 
 

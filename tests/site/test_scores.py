@@ -144,7 +144,8 @@ def test_an_ordinary_assignment_is_settled_and_excused_too(course, staff, engine
     work["cells"][0]["source"] = "import not_installed_here\ny = not_installed_here.two"
     write_whole(course.submitted("s1", "ps") / "ps.ipynb", json.dumps(work))
     grade(course, "ps", engine)
-    assert "test_a 0 / 2 The code import not_installed_here" in words(staff.get("/staff/ps/students/s1/"))
+    page = BeautifulSoup(staff.get("/staff/ps/students/s1/").text, "html.parser")
+    assert page.find("code", string="test_a").find_parent("div").pre.text == work["cells"][0]["source"]
     press(staff, "/staff/ps/students/s1/settle", **{"score:test_a": "2"})
     press(staff, "/staff/ps/students/s2/excuse")
     header, *rows = read_grades(course, ["ps"]).totals(as_stock=True)
@@ -182,7 +183,7 @@ def test_work_that_follows_a_given_score_waits_for_staff(course, staff):
     form_with(staff, "Give this score")(score="0")
     Work(course).submit()
     assert "work has come in since" in form_with(staff, "Grade the work")()
-    assert standing(course).status == "held"
+    assert ("0 of 12", "held") in [(event.old, event.new) for event in history(course)]
     form_with(staff, "Give this score")(score="5")
     assert (standing(course).status, standing(course).total) == ("given", 5)
     form_with(staff, "Withdraw the score")()
