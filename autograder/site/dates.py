@@ -3,6 +3,8 @@
 import contextlib
 
 from flask import Blueprint, current_app, g, redirect, request, url_for
+from flask.blueprints import BlueprintSetupState
+from flask.sansio.app import App
 from flask.typing import ResponseReturnValue
 
 from autograder.course.due_dates import dates_in_force, follow_dates, set_dates
@@ -14,9 +16,12 @@ from autograder.site.stale_pages import unchanged
 from autograder.site.state import known_assignment, site
 from autograder.site.wording import say, when
 from autograder.store import places
+from autograder.store.course import Course
 from autograder.store.settings import DATES
 
 blueprint = Blueprint("dates", __name__)
+# Under this, the app keeps all that the dates depended on when they were last followed.
+_FOLLOWED = "bvkit dates"
 _SENTENCES = {"open": "It opens {}.", "due": "It is due {}.", "close": "It closes {}."}
 
 
@@ -36,11 +41,19 @@ def change(assignment_id: str) -> ResponseReturnValue:
 @blueprint.before_app_request
 def record_outside_changes() -> None:
     """A page must not show a late penalty that the history lacks. Handing in never waits for this."""
-    if "user" not in g or not (g.user.is_staff or request.method == "GET"):
-        return
-    course, table = site.course, places.EXTENSIONS.at(site.course)
+    if "user" in g and (g.user.is_staff or request.method == "GET"):
+        _follow(current_app, site.course)
+
+
+@blueprint.record_once
+def _catch_up_at_start(state: BlueprintSetupState) -> None:
+    _follow(state.app, state.app.extensions["bvkit"].course)
+
+
+def _follow(app: App, course: Course) -> None:
     # Whichever view needs what is faulty will say so.
     with contextlib.suppress(CourseError, OSError):
+        table = places.EXTENSIONS.at(course)
         with reading(course) as db:
             facts = (
                 course.settings,
@@ -48,5 +61,5 @@ def record_outside_changes() -> None:
                 table.exists() and table.read_bytes(),
                 dates_in_nbgrader(db),
             )
-        if facts != current_app.extensions.get("dates followed") and follow_dates(course):
-            current_app.extensions["dates followed"] = facts
+        if facts != app.extensions.get(_FOLLOWED) and follow_dates(course):
+            app.extensions[_FOLLOWED] = facts

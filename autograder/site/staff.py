@@ -146,7 +146,7 @@ def availability(assignment_id: str, change: str) -> ResponseReturnValue:
             say("It takes no more work, except from students whose extension has not ended.")
         else:
             cleared = " Its closing date had passed, and is cleared." * reopen(course, assignment_id)
-            handout = handing_out.read_handout(course, assignment_id)
+            handout = handing_out.read_handout(site.course, assignment_id)
             say(
                 ("It takes work again." if handout and handout.is_open else "It is no longer closed.")
                 + cleared

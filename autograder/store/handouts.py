@@ -17,7 +17,6 @@ from autograder.store.course import Course
 from autograder.store.stamps import stamp_of
 
 FOLDER = places.HANDED_OUT.pattern.partition("/")[0]
-# These belong to tools, and are never meant for students.
 _LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", ".git"}
 
 
@@ -52,6 +51,11 @@ def built_files(course: Course, assignment_id: str) -> dict[str, bytes]:
         for name, content in _read(course.release(assignment_id)).items()
         if "/." not in f"/{name}" or (course.source(assignment_id) / name).exists()
     }
+
+
+def is_litter(path: str) -> bool:
+    """Whether it belongs to a tool, and so is never meant for students."""
+    return not _LITTER.isdisjoint(path.split("/"))
 
 
 def contents_of(course: Course, assignment_id: str) -> Contents:
@@ -110,8 +114,8 @@ def _beside(course: Course, assignment_id: str, suffix: str) -> Path:
 
 
 def _read(folder: Path) -> dict[str, bytes]:
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {path.as_posix(): (folder / path).read_bytes() for path in paths if _LITTER.isdisjoint(path.parts)}
+    names = (path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file())
+    return {name: (folder / name).read_bytes() for name in names if not is_litter(name)}
 
 
 def _is_notebook(name: str) -> bool:

@@ -13,8 +13,11 @@ from autograder.engine import Runner
 from autograder.errors import CourseError, Held
 from autograder.files import replace_folder
 from autograder.gradebook.deadlines import due_notice
+from autograder.gradebook.history import noted
 from autograder.model.assignment import Assignment
+from autograder.model.history import Action
 from autograder.store.course import Course
+from autograder.store.handouts import built_files, is_litter
 from autograder.store.released_text import remember_release
 
 MOST_LISTED = 30
@@ -32,10 +35,13 @@ def release(course: Course, assignment_id: str, engine: Runner) -> list[str]:
     except Held as held:
         raise CourseError(f"{assignment.id} was not released. {held}") from None
     refuse_leaks(assignment, built.released)
+    built = replace(built, released={n: data for n, data in built.released.items() if not is_litter(n)})
     with course.lock(assignment.id):
         register(course, assignment, built.points)
         remember_release(course.root, course.release(assignment.id))
-        replace_folder(course.release(assignment.id), built.released)
+        is_new = built.released != built_files(course, assignment.id)
+        with noted(course, assignment.id, *[Action("Built the release")] * is_new):
+            replace_folder(course.release(assignment.id), built.released)
         if built.solved:
             replace_folder(course.solutions(assignment.id), built.solved)
         elif assignment.checks:
