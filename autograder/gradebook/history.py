@@ -27,7 +27,8 @@ def note(
     now, (by, why) = datetime.now(UTC).replace(tzinfo=None), course.actor
     events = [Event(now, by, assignment_id, action.student, action.what, why) for action in actions]
     events += (
-        Event(now, by, assignment_id, c.student, c.why, why, c.exercise, c.old, c.new) for c in changes
+        Event(now, c.by or by, assignment_id, c.student, c.why, "" if c.by else why, c.exercise, c.old, c.new)
+        for c in changes
     )
     # Ids rise within one call, which keeps events of one instant in order.
     call = uuid.uuid4().hex[:24]

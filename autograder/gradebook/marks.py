@@ -35,9 +35,7 @@ def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) ->
         comment = entry.comments.get(book.commented[name].id) if name in book.commented else None
         given = book.marks.get(grade.id)
         given = given if given and given.score == manual else None
-        # Saving a mark in formgrader clears nbgrader's "needs manual grade", which confirms it.
-        is_reopened = manual is not None and grade.needs_manual_grade
-        is_reopened = is_reopened and (given.is_reopened if given else name in reopened_before)
+        is_reopened = book.is_reopened(name, grade, reopened_before)
         score = None if is_reopened else automatic if manual is None else manual
         ticks = ticks_behind(book, name, grade) if given and not is_reopened else None
         doubts = doubts_about(book, name, grade, answers_shown(entry)) if given and is_reopened else []

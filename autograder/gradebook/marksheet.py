@@ -259,6 +259,15 @@ class Marksheet:
         read_rubrics(db, book)
 
 
+def who_awaits(db: Connection, assignment: Assignment) -> dict[str, set[str]]:
+    """By question, the students whose mark awaits a person."""
+    names = {cell.id: name for name, cell in _cells_only(db, assignment).scored.items()}
+    cell, student = tables.grade.c.cell_id, tables.submitted_assignment.c.student_id
+    query = select(cell, func.aggregate_strings(student, RECORD)).select_from(_with_owners())
+    rows = db.execute(query.where(cell.in_(names), _awaits(db)).group_by(cell))
+    return {names[cell_id]: set(students.split(RECORD)) for cell_id, students in rows}
+
+
 def has_unrecorded_answers(db: Connection, assignment_id: str) -> bool:
     """Whether any scores are from stock nbgrader or bvkit 0.1.0, and have no record of their answers yet."""
     submitted, graded = tables.submitted_assignment, tables.graded

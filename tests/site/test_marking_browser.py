@@ -169,7 +169,7 @@ def test_keys_pressed_for_a_rubric_that_a_colleague_has_changed_save_nothing(pag
     page.wait_for_load_state("networkidle")
     ta2.edit(("added-1", "1.5", "Gives an example"), (ta2.items[0], "0.5", "Signs"))
     press(page, "1", "2", "Enter")
-    expect(page.locator("#unsaved")).to_contain_text("The rubric or the question's points changed")
+    expect(page.locator("#unsaved")).to_contain_text("An item that you ticked has been removed")
     expect(page.locator("#rubric-changed")).to_contain_text("ta2 changed the rubric")
     expect(page.locator("#rubric-changed")).to_contain_text("“Signs” is now item 2, not 1")
     second = author(page)

@@ -15,7 +15,7 @@ from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.files import write_whole
 from autograder.gradebook import tables
-from autograder.gradebook.connection import reading, writing
+from autograder.gradebook.connection import open_gradebook, reading, writing
 from autograder.gradebook.history import Filter, read_history
 from autograder.gradebook.people import drop
 from autograder.model.ruling import Ruling
@@ -145,6 +145,25 @@ def test_a_comment_on_an_earlier_answer_is_labelled_everywhere(ta1, course, engi
     hand_in(course, engine, s2="Another answer.")
     set_mark(course, tiny.ID, "s2", "why", 2, by="ta1")
     assert "comment, on an earlier answer" in write_feedback(course, tiny.ID, engine, ["s2"])[0].read_text()
+
+
+def test_the_history_has_every_step_and_credits_formgrader_with_its_own(ta1, course, engine):
+    with open_gradebook(course) as book:
+        given = book.find_grade("why", "tiny", "tiny", "s3")
+        given.manual_score, given.extra_credit = 0.25, 1
+        book.db.commit()
+    ta1.save(ta1.open("s3"), shares=None)
+    hand_in(course, engine, s3="")
+    hand_in(course, engine, s3="At last.")
+    assert [(by, old, new) for by, old, new, _ in history(course, "s3")] == [
+        ("ta1", "not marked", "1 of 2"),
+        ("formgrader", "0 extra", "1 extra"),
+        ("formgrader", "1 of 2", "0.25 of 2"),
+        ("ta1", "0.25 of 2", "to mark"),
+        (course.actor.by, "to mark", "0 of 2"),
+        (course.actor.by, "0 of 2", "to mark"),
+    ]
+    assert "not marked" not in (course.root / "score-changes.csv").read_text()
 
 
 def test_it_is_not_all_marked_while_work_or_an_override_waits(ta1, course, engine):

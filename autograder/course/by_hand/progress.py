@@ -1,10 +1,12 @@
-"""How far an assignment's marking has got. It is counted from the standings, so it agrees with every list."""
+"""How far an assignment's marking has got. It counts only work that every other list calls graded."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 from autograder.course.by_hand.marking_desk import record_answers
-from autograder.course.standing import standings
+from autograder.course.standing import Sheet, standings
+from autograder.gradebook.connection import reading
+from autograder.gradebook.marksheet import who_awaits
 from autograder.model.assignment import Assignment
 from autograder.model.standing import Mark
 from autograder.store.course import Course
@@ -28,14 +30,17 @@ class Progress:
 
 def progress(course: Course, assignment: Assignment) -> Progress:
     record_answers(course, assignment)
-    everyone = standings(course, assignment.id).values()
-    graded, statuses = [each for each in everyone if each.is_graded], Counter(e.status for e in everyone)
-    counts, overrides = {}, []
+    outlines = Sheet(course, assignment.id).outlines()
+    graded = {student for student, each in outlines.items() if each.is_graded}
+    with reading(course) as db:
+        awaiting = {name: students & graded for name, students in who_awaits(db, assignment).items()}
+    counts, overridden = {}, []
     for name, question in assignment.questions.items():
-        marks = {each.student: each.marks[name] for each in graded if name in each.marks}
-        awaited = [(student, name, mark) for student, mark in marks.items() if mark.score is None]
         if question.is_by_hand:
-            counts[name] = len(marks), len(awaited)
+            counts[name] = len(graded), len(awaiting.get(name, ()))
         else:
-            overrides += awaited
+            overridden += [(student, name) for student in sorted(awaiting.get(name, ()))]
+    whole = standings(course, assignment.id, [student for student, _ in overridden]) if overridden else {}
+    overrides = [(s, name, whole[s].marks[name]) for s, name in overridden if name in whole[s].marks]
+    statuses = Counter(each.status for each in outlines.values())
     return Progress(counts, overrides, statuses["ungraded"], statuses["held"])
