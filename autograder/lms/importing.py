@@ -23,9 +23,12 @@ from autograder.model.person import Person, is_valid_id
 from autograder.progress import with_progress
 from autograder.store.course import Course
 from autograder.store.hand_ins import HandIn, Placement, read_hand_in, set_aside, store
+from autograder.store.receipts import receipts_of
 from autograder.store.tables import squeeze
+from autograder.store.work_history import work_history
 from autograder.submission.archive import MAX_SUBMISSION, MB, Archive, open_download
 from autograder.submission.files import Submission
+from autograder.submission.same_work import work_digest
 from autograder.submission.sorting import sort_files
 
 MAX_LISTED_IN_ERROR = 5
@@ -86,7 +89,11 @@ def import_download(
                     set_aside(course, student, assignment_id, work)
                 # Another assignment's work, imported by mistake, is never the later version of this one's.
                 is_wrong = folder.exists() and not _is_work_on(assignment, read_hand_in(course, folder))
-                placements[student] = store(course, student, assignment_id, latest, fits and is_wrong)
+                placements[student] = (
+                    "unchanged"
+                    if _repeats_a_receipt(course, assignment, student, latest)
+                    else store(course, student, assignment_id, latest, fits and is_wrong)
+                )
             if placements[student] in _RECORDED:
                 stored[student] = LmsRecord(timestamp, latest.late)
     undated = not worksheet and any(sender.participant for sender in matched.senders.values())
@@ -146,6 +153,17 @@ def _recording(course: Course, assignment_id: str, placements: dict[str, Placeme
         if actions := [Action(_RECORDED[how], s) for s, how in placements.items() if how in _RECORDED]:
             with writing(course) as db:
                 note(db, course, assignment_id, actions)
+
+
+def _repeats_a_receipt(course: Course, assignment: Assignment, student: str, work: HandIn) -> bool:
+    """Whether it is the same work as they had already handed in on the site, whose time then stands."""
+    if not receipts_of(course, student, assignment.id):
+        return False
+    counting = work_history(course, student, assignment.id).counting
+    if not (counting and counting.receipt) or (work.timestamp or datetime.max) < counting.receipt.time:
+        return False
+    old, new = (work_digest(assignment, Submission(files)) for files in (counting.files(course), work.files))
+    return old == new
 
 
 def _is_work_on(assignment: Assignment, work: HandIn) -> bool:

@@ -18,6 +18,7 @@ from autograder.model.versions import digest
 from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.receipts import RECEIPT_MARK, confirm_placed, flush, read_record, receipts_of
+from autograder.store.returned import KeptFeedback
 from autograder.submission.files import RECEIPT_FILES, read_submission
 from autograder.submission.timestamp import TIMESTAMP_FILE
 
@@ -100,6 +101,9 @@ def store(
         placement = "overruled"
     if placement == "replaced":
         place(course, student, assignment_id, work.files | work.records())
+        if work.timestamp is None:
+            # Feedback is returned on the work of one time, so that on other undated work would cover this.
+            KeptFeedback(course, student, assignment_id, None).remove()
     else:
         set_aside(course, student, assignment_id, work)
     return placement

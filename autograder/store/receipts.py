@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, NaiveDatetime
 
 from autograder.files import read_folder, replace_folder, write_whole
 from autograder.store.course import ANY, Course, names_in
@@ -40,7 +40,7 @@ class Receipt(BaseModel):
     assignment: str = Field(default="", exclude=True)
     name: str = Field(default="", exclude=True)
     # In UTC without a zone.
-    time: datetime
+    time: NaiveDatetime
     # The names of the assignment's notebooks that it has, without .ipynb.
     notebooks: list[str]
     outcome: Fate = "waiting"

@@ -162,6 +162,13 @@ def test_an_undo_can_itself_be_taken_back(app, course, staff, student):
     assert counting(course) == bytes(work)
 
 
+def test_a_slip_that_was_undone_is_asked_about_again(course, student):
+    send(student, Work(course))
+    undo(student, slip := send(student, blank := Work(course, blank=True), insist="yes").json)
+    key = send(student, blank).json["insist"]
+    assert send(student, blank, insist=key).json["id"] == slip["id"] and not drafts_of(course, "s1")
+
+
 def test_their_own_zip_is_the_same_work_as_a_receipt_with_the_old_digest(course, student):
     first = hand_in(student, files={"tiny.ipynb": bytes(Work(course)), "mine.py": b"x = 1"}).json
     file = receipts_of(course, "s1")[0].folder(course) / "receipt.json"

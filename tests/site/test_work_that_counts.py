@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from archives import zipped
 from tiny import Work
 from visitors import hand_in, press, words
 
@@ -20,9 +21,13 @@ from autograder.course.scoring.grading import grade
 from autograder.course.scoring.rulings import excuse, give_score
 from autograder.course.standing import standings
 from autograder.files import read_folder
-from autograder.gradebook.connection import reading
+from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import Filter, read_history
+from autograder.gradebook.people import add_people
+from autograder.lms.importing import import_download
+from autograder.model.person import Person
 from autograder.store import hand_ins
+from autograder.store.course import Course
 from autograder.store.hand_ins import HandIn, store
 from autograder.store.receipts import receipts_of, split_name
 from autograder.store.work_history import work_history
@@ -125,6 +130,31 @@ def test_an_undated_import_never_replaces_work_with_a_receipt(course, student):
     assert bring(course, imported, datetime(2099, 1, 1)) == "replaced"
     assert [each["counts"] for each in student.get(API).json["receipts"]] == [False, False, True]
     assert hand_in(student, sent).json["counts"] and graded_file(course) == bytes(sent)
+
+
+def test_a_canvas_download_names_what_it_sets_aside_and_keeps_the_same_works_time(
+    course, client_of, tmp_path
+):
+    with writing(course) as db:
+        add_people(db, [Person("al", "Al", "Ng", lms_user_id="101"), Person("wei", "Wei", "Li", lms_user_id="102")])
+    sent = {student: hand_in(client_of(student), Work(course)).json for student in ("al", "wei")}
+    other, same = bytes(Work(course, centre=MEDIAN)), bytes(Work(course).add(""))
+    files = {"ngal_101_501_tiny.ipynb": other, "liwei_102_502_mine.ipynb": same}
+    (download := tmp_path / "submissions.zip").write_bytes(zipped(files))
+    (times := tmp_path / "times.csv").write_text("student,time\nwei,2099-01-01 09:30\n")
+    report = "\n".join(import_download(Course(course.root), "tiny", download, times=times))
+    assert "0 replaced, 1 unchanged" in report and re.search(r"Set aside.*\(1\): al", report)
+    for student, receipt in sent.items():
+        assert work_history(course, student, "tiny").counting.receipt.name == receipt["id"]
+
+
+def test_feedback_on_undated_work_does_not_cover_the_next(course, engine, staff, student):
+    for work in (Work(course, centre=MEDIAN), Work(course)):
+        bring(course, work)
+        grade(course, "tiny", engine)
+        assert student.get(API).json["feedback"] is None
+        press(staff, f"{STAFF}return")
+        assert student.get(API).json["feedback"]
 
 
 def test_files_put_there_by_hand_are_listed_asked_about_and_restored(course, student):

@@ -19,9 +19,14 @@ def answer_names(assignment: Assignment) -> dict[str, str]:
     names = {name: _in_words(assignment, cell) for name, cell in answer_cells(assignment).items()}
     alike = {words: [name for name in names if names[name] == words] for words in names.values()}
     return {
-        name: f"{words} (answer {alike[words].index(name) + 1})" if len(alike[words]) > 1 else words
+        name: _numbered(words, alike[words].index(name) + 1) if len(alike[words]) > 1 else words
         for name, words in names.items()
     }
+
+
+def _numbered(words: str, number: int) -> str:
+    """As the feedback numbers equal headings."""
+    return words.replace("”", f" {number}”") if "”" in words else f"{words} ({number})"
 
 
 def _in_words(assignment: Assignment, cell: Cell) -> str:

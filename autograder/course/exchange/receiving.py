@@ -76,15 +76,16 @@ def receive(
         raise Refused(_not_taking_work(assignment_id))
     old = history.counting.files(course) if history.counting else {}
     if history.counting and reader.digest(old) == digest:
+        drop_drafts(course, student, assignment_id)
         return Received(history.counting, is_repeat=True)
-    if (undone := just_undone(history)) and reader.digest(undone.files(course)) == digest:
-        put_back(course, assignment_id, student, undone.key)
-        return Received(work_of(course, undone), is_repeat=False)
+    undone = just_undone(history)
+    if undone and reader.digest(undone.files(course)) != digest:
+        undone = None
     receipt = _new_receipt(student, assignment_id, asked.time if asked else now, files, arrival)
     receipt.replaces = history.counting_key
     if history.counting:
         receipt.loses = reader.lost(old, arrival)
-        receipt.makes_late = _makes_late(course, receipt, history.counting.time)
+        receipt.makes_late = _makes_late(course, undone or receipt, history.counting.time)
     _refuse_too_many([*history.receipts, receipt])
     is_asked_already = asked and (asked.loses, asked.makes_late) == (receipt.loses, receipt.makes_late)
     receipt = asked if asked and is_asked_already else receipt
@@ -96,6 +97,12 @@ def receive(
             _keep_draft(course, receipt, files)
         if (receipt.loses or receipt.makes_late) and insist not in (WHATEVER_THE_DOUBT, receipt.key):
             raise Doubted(receipt)
+        if undone:
+            put_back(course, assignment_id, student, undone.key)
+            discard(course, receipt)
+            return Received(
+                work_of(course, undone.model_copy(update={"outcome": "waiting"})), is_repeat=False
+            )
         place(course, student, assignment_id, work_of(course, receipt).to_place(course))
     return Received(work_of(course, receipt), is_repeat=False)
 

@@ -178,7 +178,7 @@ def _as_shown(assignment: Assignment, standing: Standing, granted: Grant) -> Sta
 
 
 def _version(shown: Standing) -> str:
-    return f"{about(_timestamp(shown))}-{digest({'': as_json(shown)})[:16]}"
+    return f"{about(_timestamp(shown))}-{digest({shown.student: as_json(shown)})[:16]}"
 
 
 def _grant_all(course: Course, assignment: Assignment, new: list[Standing], autograded_only: bool) -> None:
