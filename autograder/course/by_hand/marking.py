@@ -11,7 +11,7 @@ from autograder.gradebook import tables
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.book import Book
 from autograder.gradebook.edits import Edits
-from autograder.gradebook.marks import answers_shown, give_mark, marks_of, note_new_marks
+from autograder.gradebook.marks import EARLIER, answers_shown, give_mark, marks_of, note_new_marks
 from autograder.model.history import Action
 from autograder.model.standing import Mark
 from autograder.store.course import Course
@@ -97,4 +97,5 @@ def _give(edits: Edits, book: Book, student: str, question: str, new: NewMark, b
     elif comment is not None and comment != now.comment:
         row = entry.comments[book.commented[question].id]
         edits.change(tables.comment, row.id, manual_comment=comment or None)
-        edits.actions.append(Action(f"Changed the comment on {question}", student))
+        was = f", which was “{row.manual_comment.removeprefix(EARLIER)}”" if row.manual_comment else ""
+        edits.actions.append(Action(f"Changed the comment on {question}{was}", student))
