@@ -1,12 +1,17 @@
 """The list of places under other layouts, and what is kept private with it."""
 
+import json
+import shutil
 import stat
 import subprocess
 
+import plain
 import pytest
 import tiny
 from tiny import ID, Work, edit
 
+from autograder.course.by_hand.marking import set_mark
+from autograder.course.feedback import write_feedback
 from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import change_id, erase_student
 from autograder.course.releasing.release import release
@@ -127,3 +132,35 @@ def test_an_older_course_keeps_its_own_lines_and_is_told_what_git_has(bvkit, cou
     assert "grades.csv" in bvkit("init", "--private", ".").partition("git already has")[2]
     written = (course.root / ".gitignore").read_text()
     assert written.endswith("\n/release/\n") and "Told git" not in bvkit("init", "--private", ".")
+
+
+def test_an_ordinary_assignment_of_two_notebooks_keeps_its_marks(course, engine):
+    cells = plain.answer("x", "x = 1"), plain.graded("q", "assert x == 1"), plain.by_hand("why", "So.", 2)
+    notebooks = {
+        "ps": plain.notebook(*cells),
+        "more": plain.notebook(plain.answer("y", "y = 2"), plain.graded("q", "assert y == 2")),
+    }
+    files = {f"{name}.ipynb": json.dumps(notebook).encode() for name, notebook in notebooks.items()}
+    write_files(course.source("ps"), files)
+    write_files(course.submitted("s1", "ps"), files)
+    edit(course.root / "course.toml", "[due]\n", '[notebooks]\nps = ["ps", "more"]\n\n[due]\n')
+    write_feedback(course := Course(course.root), "ps", engine)
+    set_mark(course, "ps", "s1", "why", 1.5, by="ta1")
+    assert rename_assignment(course, "ps", "week1")
+    course = Course(course.root)
+    for _ in ("as it is", "graded again"):
+        assert standings(course, "week1")["s1"].total == 3.5
+        assert {page.name for page in write_feedback(course, "week1", engine)} == {"week1.html", "more.html"}
+        grade(course, "week1", engine, force=True)
+
+
+def test_where_both_names_have_work_the_later_counts_and_neither_is_lost(course, bvkit):
+    Work(course).submit().with_name("timestamp.txt").write_text("2027-01-02 12:00 UTC")
+    shutil.copytree(course.submitted("s1", ID), earlier := course.submitted("s1", "first"))
+    (earlier / "timestamp.txt").write_text("2027-01-01 12:00 UTC")
+    for place in (course.source, course.checks):
+        place(ID).rename(place("first"))
+    bvkit("rename", ID, "first")
+    assert standings(Course(course.root), "first")["s1"].submitted_at.day == 2
+    assert "01-01" in (places.SUPERSEDED.at(course, "s1", "first") / "1/timestamp.txt").read_text()
+    assert places.orphans(course) == set()

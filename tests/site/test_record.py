@@ -6,7 +6,9 @@ import io
 import os
 import shutil
 import sqlite3
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -24,6 +26,7 @@ from autograder.gradebook.places import unlisted_tables
 from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.journal import stage_reached
+from autograder.store.moving import held_under
 
 # Strings that nothing else has. The work of OTHER is as the other's, but for one answer.
 WHO, OTHER, ADDRESS, SURNAME, ESSAY = "zq7k", "s2", "inbox77@example.org", "Quillfeather", "Only mine."
@@ -319,3 +322,25 @@ def test_everyones_links_leave_out_the_revoked_and_tell_of_missing_addresses(sta
     press(staff, "/people/students/s1/revoke")
     assert [line[:2] for line in staff.post("/people/links.csv").text.splitlines()] == ["id", "s2", "s3"]
     assert "leaves out 1 student whose link was revoked" in words(staff.get("/people/"))
+
+
+def test_no_receipt_is_lost_to_a_rename_while_work_arrives(app, course, instant, client_of, staff):
+    clients = {name: client_of(name) for name in ("s1", "s2", "s3")}
+    works = [bytes(Work(course, why=f"Version {number}.")) for number in range(4)]
+
+    def send(name):
+        return [work for work in works if hand_in(clients[name], work).status_code == 201]
+
+    with ThreadPoolExecutor() as pool:
+        sending = {name: pool.submit(send, name) for name in clients}
+        while not any(places.RECEIVED.find(course)) and not all(each.done() for each in sending.values()):
+            time.sleep(0.01)
+        assert "is now called first" in press(staff, "/staff/tiny/rename", name="first", was="tiny")
+    assert "has been renamed first" in press(staff, "/staff/tiny/rename", name="second", was="tiny")
+    app.extensions["bvkit"].arrivals.wait()
+    now = Course(course.root)
+    assert list(held_under(now, "assignment", "tiny")) == []
+    for name, sent in sending.items():
+        assert len(view(clients[name], "first")[1]) == len(sent.result())
+        assert now.submission(name, "first").files["tiny.ipynb"] == sent.result()[-1]
+        assert standings(now, "first")[name].is_graded
