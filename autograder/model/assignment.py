@@ -85,6 +85,9 @@ class Assignment:
     def questions(self) -> dict[str, Question]:
         return questions_in(self.cells, self.checked, self.options)
 
+    def is_in_names_of_questions(self, notebook: str) -> bool:
+        return any(name.startswith(f"{notebook}/") for name in self.questions)
+
     def of_kind(self, *kinds: CellKind) -> list[Cell]:
         return [cell for cell in self.cells if cell.kind in kinds]
 
@@ -111,7 +114,9 @@ class Assignment:
         usual = vars(NbgraderOptions()) | {"course_folder": self.options.course_folder}
         # A notebook that is renamed with its assignment is the same one. One that keeps its name is not,
         # since its cells get other keys.
-        as_first = {self.first_id: self.id, self.id: self.first_id}
+        as_first = {self.first_id: self.id}
+        if self.former_ids and not self.is_in_names_of_questions(self.id):
+            as_first[self.id] = self.first_id
         chosen: dict[str, Any] = {
             "id": self.first_id,
             "seed": self.seed if self.checks else None,

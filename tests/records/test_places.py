@@ -134,23 +134,29 @@ def test_an_older_course_keeps_its_own_lines_and_is_told_what_git_has(bvkit, cou
     assert written.endswith("\n/release/\n") and "Told git" not in bvkit("init", "--private", ".")
 
 
-def test_an_ordinary_assignment_of_two_notebooks_keeps_its_marks(course, engine):
-    cells = plain.answer("x", "x = 1"), plain.graded("q", "assert x == 1"), plain.by_hand("why", "So.", 2)
-    notebooks = {
-        "ps": plain.notebook(*cells),
-        "more": plain.notebook(plain.answer("y", "y = 2"), plain.graded("q", "assert y == 2")),
+@pytest.mark.parametrize(("other", "question", "page"), [("how", "why", "week1"), ("why", "ps/why", "ps")])
+def test_an_ordinary_assignment_of_two_notebooks_keeps_its_marks(
+    course, engine, bvkit, other, question, page
+):
+    first = plain.answer("x", "x = 1"), plain.graded("q", "assert x == 1"), plain.by_hand("why", "So.", 2)
+    second = plain.answer("y", "y = 2"), plain.graded("r", "assert y == 2"), plain.by_hand(other, "Thus.", 2)
+    files = {
+        f"{name}.ipynb": json.dumps(plain.notebook(*cells))
+        for name, cells in (("ps", first), ("more", second))
     }
-    files = {f"{name}.ipynb": json.dumps(notebook).encode() for name, notebook in notebooks.items()}
-    write_files(course.source("ps"), files)
-    write_files(course.submitted("s1", "ps"), files)
+    write_files(course.source("ps"), {name: text.encode() for name, text in files.items()})
+    write_files(
+        course.submitted("s1", "ps"),
+        {name: text.replace("So.", "Mine.").encode() for name, text in files.items()},
+    )
     edit(course.root / "course.toml", "[due]\n", '[notebooks]\nps = ["ps", "more"]\n\n[due]\n')
     write_feedback(course := Course(course.root), "ps", engine)
-    set_mark(course, "ps", "s1", "why", 1.5, by="ta1")
-    assert rename_assignment(course, "ps", "week1")
+    set_mark(course, "ps", "s1", question, 1.5, by="ta1")
+    bvkit("rename", "ps", "week1")
     course = Course(course.root)
     for _ in ("as it is", "graded again"):
         assert standings(course, "week1")["s1"].total == 3.5
-        assert {page.name for page in write_feedback(course, "week1", engine)} == {"week1.html", "more.html"}
+        assert {path.stem for path in write_feedback(course, "week1", engine)} == {page, "more"}
         grade(course, "week1", engine, force=True)
 
 

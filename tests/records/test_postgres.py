@@ -18,6 +18,8 @@ from autograder.course.by_hand.marking_desk import Desk
 from autograder.course.by_hand.pile import Marker, Pile
 from autograder.course.by_hand.progress import progress
 from autograder.course.extending import extend
+from autograder.course.record.assignments import rename_assignment
+from autograder.course.record.students import change_id, drop_students, erase_student
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.errors import CourseError
@@ -128,3 +130,22 @@ def test_marking_with_a_rubric(course, engine, server):
     assert progress(course, course.assignment(ID)).counts == {"why": (3, 1)}
     assert desk().comments() == ["Good."]
     assert sorted(bool(each.is_pending) for each in desk().overview()) == [False, False, True]
+
+
+def test_rename_drop_and_erase(course, engine, server):
+    """A server checks foreign keys, which SQLite leaves alone."""
+    with connect(course := on(course, server)) as db:
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+        db.commit()
+    for student in ("s1", "s2", "s3"):
+        Work(course, why="Because.").submit(student)
+    grade(course, ID, engine)
+    for student in ("s1", "s2"):
+        set_mark(course, ID, student, "why", 1.5, by="ta1")
+    drop_students(course, ["s3"])
+    rename_assignment(course, ID, "first")
+    change_id(course := Course(course.root), "s1", "ada")
+    erase_student(course, "s2")
+    for _ in ("as it is", "restored"):
+        assert {s: each.total for s, each in standings(course, "first").items()} == {"ada": 11.5}
+        backups.restore(course, backups.newest_sound_backup(course))

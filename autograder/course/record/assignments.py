@@ -9,6 +9,7 @@ from autograder.errors import CourseError
 from autograder.gradebook.book import assignment_names
 from autograder.gradebook.connection import reading
 from autograder.gradebook.renaming import has_submissions
+from autograder.model.assignment import Assignment
 from autograder.store.course import Course
 from autograder.store.masters import SUFFIX
 from autograder.store.moving import held_under
@@ -24,7 +25,7 @@ def rename_assignment(course: Course, old: str, new: str) -> bool:
             return False
         before = course.assignment(old)
         _require_free(course, old, new)
-        with_notebook = old in before.notebooks and not _is_run_by_name(course, old)
+        with_notebook = old in before.notebooks and not _is_known_by_name(course, before)
         if (
             with_notebook
             and (taken := course.source(old) / f"{new}{SUFFIX}").exists()
@@ -68,7 +69,9 @@ def _require_free(course: Course, old: str, new: str) -> None:
             raise CourseError(f"{course.shown(found.path)} is in the way. Remove it, or choose another name.")
 
 
-def _is_run_by_name(course: Course, name: str) -> bool:
-    """Whether another of its notebooks uses the one that is named after it, which must then keep its name."""
+def _is_known_by_name(course: Course, assignment: Assignment) -> bool:
+    """Whether the notebook that is named after it must keep its name, for its marks or another notebook."""
+    if assignment.is_in_names_of_questions(name := assignment.id):
+        return True
     others = (path for path in course.source(name).glob(f"*{SUFFIX}") if path != course.master(name))
     return any(f"{name}{SUFFIX}".encode() in path.read_bytes() for path in others)
