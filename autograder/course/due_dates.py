@@ -12,7 +12,7 @@ from autograder.course.exchange.handing_out import closing_time, has_passed, set
 from autograder.course.scoring.recording import Step, amend, look
 from autograder.errors import CourseError
 from autograder.files import write_whole
-from autograder.gradebook.book import Book, assignment_names, read_book
+from autograder.gradebook.book import Book, assignment_names, read_dates
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import read_deadlines, withdraw_due_date
 from autograder.gradebook.edits import Edits
@@ -97,7 +97,7 @@ def follow_dates(course: Course, only: str | None = None, sparingly: bool = Fals
     for name in sorted(names):
         try:
             with reading(course) as db:
-                if not have_moved(course, read_book(db, name, students=())):
+                if not have_moved(course, read_dates(db, name)):
                     continue
             assignment = course.assignment(name)
             step = partial(keep_terms, course, not assignment.checks)

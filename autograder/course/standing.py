@@ -168,7 +168,7 @@ class Sheet:
 
     def _unplaced_in(self, book: Book) -> Unplaced:
         if self._unplaced is None:
-            self._unplaced = unplaced(self._course, book)
+            self._unplaced = unplaced(self._course, book, self._submitters)
         return self._unplaced
 
     def _stored_in(self, book: Book) -> StoredResults:

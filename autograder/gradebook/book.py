@@ -138,27 +138,38 @@ def read_book(
 
     `in_outline` is enough to tell each one's status: it has no answers, comments, rubrics or settled marks.
     """
-    enrolled, seen, settled = tables.ever_enrolled, tables.deadlines, tables.settlements
-    book = Book(
-        name,
-        roster=roster(db),
-        ever_enrolled={student for (student,) in our_rows(db, enrolled, select(enrolled))},
-        dropped=dropped_ids(db),
-    )
-    for row in our_rows(db, terms := tables.terms, select(terms).where(terms.c.assignment == name)):
-        book.terms_seen = row
-    for row in our_rows(db, seen, select(seen).where(seen.c.assignment == name)):
-        book.deadlines_seen[row.student] = row
+    enrolled, settled, book = tables.ever_enrolled, tables.settlements, read_dates(db, name)
+    book.roster, book.dropped = roster(db), dropped_ids(db)
+    book.ever_enrolled = {student for (student,) in our_rows(db, enrolled, select(enrolled))}
     for row in our_rows(db, settled, select(settled).where(settled.c.assignment == name)):
         book.settlements[row.student] = Settlement.model_validate_json(row.settlement)
     for row in our_rows(db, ruled := tables.rulings, select(ruled).where(ruled.c.assignment == name)):
         book.rulings[row.student] = Ruling.model_validate_json(row.ruling)
-    if found := db.execute(select(tables.assignment).where(tables.assignment.c.name == name)).first():
-        book.id, book.due = found.id, found.duedate
+    if book.id:
         read_cells(db, book, master)
         _read_entries(db, book, students, in_outline)
         if not in_outline:
             read_rubrics(db, book)
+    return book
+
+
+def read_dates(db: Connection, name: str) -> Book:
+    """Only what deadlines are worked out from. Of students, it has only those with an extension."""
+    book, seen, terms, submitted = (
+        Book(name, set(), set()),
+        tables.deadlines,
+        tables.terms,
+        tables.submitted_assignment.c,
+    )
+    for row in our_rows(db, terms, select(terms).where(terms.c.assignment == name)):
+        book.terms_seen = row
+    for row in our_rows(db, seen, select(seen).where(seen.c.assignment == name)):
+        book.deadlines_seen[row.student] = row
+    if found := db.execute(select(tables.assignment).where(tables.assignment.c.name == name)).first():
+        book.id, book.due = found.id, found.duedate
+        extended = and_(submitted.assignment_id == book.id, submitted.extension.is_not(None))
+        for row in db.execute(select(submitted.student_id, submitted.extension).where(extended)):
+            book.extensions[row.student_id] = row.extension
     return book
 
 

@@ -1,19 +1,21 @@
 """Due dates and extensions, set in the course's files or through nbgrader. The later change wins."""
 
 import logging
+import os
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
 from autograder.errors import CourseError
 from autograder.gradebook import tables
-from autograder.gradebook.book import Book, read_book
+from autograder.gradebook.book import Book, read_dates
 from autograder.gradebook.connection import reading
 from autograder.gradebook.edits import Edits
 from autograder.store import extensions, settings
-from autograder.store.course import Course
+from autograder.store.course import ANY, Course
 from autograder.store.hand_ins import LATE_MARK
 from autograder.store.lateness import DAY, Lateness, lateness, policy_in_words
 from autograder.store.times import from_stored, in_words, to_stored
@@ -52,15 +54,20 @@ class Deadlines:
 
     def lateness(self, student: str, timestamp: datetime | None) -> Lateness:
         if timestamp is None:
-            marked = (self.course.submitted(student, self.assignment_id) / LATE_MARK).exists()
+            marked = os.path.exists(self._late_mark.replace(ANY, student))  # noqa: PTH110
             return Lateness(DAY, 1, assumed=True) if marked and not self.extension(student) else Lateness()
         if (due := self.due(student)) is None:
             return Lateness()
         return lateness(self.course.settings.late, due, from_stored(timestamp, self.course.settings.zone))
 
+    @cached_property
+    def _late_mark(self) -> str:
+        """As text, since making a path for each of a large class is slow."""
+        return str(self.course.submitted(ANY, self.assignment_id) / LATE_MARK)
+
 
 def read_deadlines(course: Course, db: Connection, assignment_id: str) -> Deadlines:
-    return deadlines_in(course, read_book(db, assignment_id, students=()))
+    return deadlines_in(course, read_dates(db, assignment_id))
 
 
 def dates_in_nbgrader(db: Connection) -> list[Row[Any]]:

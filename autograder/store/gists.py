@@ -53,6 +53,9 @@ class Gists:
             return None
 
     def save(self) -> None:
+        # A result that had only just been written could not be stamped, and by now it can.
+        for student in [student for student, (stamp, *_) in self._memo.known.items() if not stamp]:
+            self.of(student)
         self._memo.save()
 
 

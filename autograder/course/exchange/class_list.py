@@ -14,6 +14,7 @@ from autograder.gradebook.people import read_people
 from autograder.model.person import Person
 from autograder.model.standing import Standing
 from autograder.store.course import Course
+from autograder.store.misfiled import strays
 from autograder.store.returned import Grant, read_grants
 
 
@@ -62,11 +63,12 @@ class ClassList:
 
 def turnouts(course: Course) -> dict[str, Turnout]:
     """By assignment. They are a `ClassList`'s counts, found without reading any result."""
-    found = {}
+    found, misfiled = {}, strays(course)
     for name in course.assignment_ids():
         with reading(course) as db:
             book = read_book(db, name, students=())
-        submitters, (held, strangers) = set(course.submitters(name)), unplaced(course, book)
+        submitters = set(course.submitters(name))
+        held, strangers = unplaced(course, book, submitters, misfiled)
         excused = {student for student, ruling in book.rulings.items() if ruling.is_excused}
         with_work = ((submitters - strangers) | held.keys()) - excused
         without = book.roster - strangers - with_work - excused
