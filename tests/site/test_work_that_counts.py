@@ -136,7 +136,9 @@ def test_a_canvas_download_names_what_it_sets_aside_and_keeps_the_same_works_tim
     course, client_of, tmp_path
 ):
     with writing(course) as db:
-        add_people(db, [Person("al", "Al", "Ng", lms_user_id="101"), Person("wei", "Wei", "Li", lms_user_id="102")])
+        add_people(
+            db, [Person("al", "Al", "Ng", lms_user_id="101"), Person("wei", "Wei", "Li", lms_user_id="102")]
+        )
     sent = {student: hand_in(client_of(student), Work(course)).json for student in ("al", "wei")}
     other, same = bytes(Work(course, centre=MEDIAN)), bytes(Work(course).add(""))
     files = {"ngal_101_501_tiny.ipynb": other, "liwei_102_502_mine.ipynb": same}

@@ -58,9 +58,10 @@ def look_over(assignment: Assignment, submission: Submission, to_fill_in: Mappin
     if not copies:
         raise Held(_why_nothing(assignment, submission, found))
     taken = {name: candidates[0].path for name, candidates in copies.items()}
-    # Work that will be held for staff is taken all the same.
-    with contextlib.suppress(Held):
-        taken = _graded_files(assignment, submission, list(copies))
+    if any(len(candidates) > 1 for candidates in copies.values()):
+        # Work that will be held for staff is taken all the same.
+        with contextlib.suppress(Held):
+            taken = _graded_files(assignment, submission, list(copies))
     written = hand_marked(assignment, submission)
     coded = {key for name in copies for copy in copies[name] for key in _coded(assignment.only(name), copy)}
     beside = submission.beside(next(iter(taken.values())))

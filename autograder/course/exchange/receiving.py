@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.course.exchange.arrival import Arrival, look_over
+from autograder.course.exchange.arrival import Arrival, answer_cells, look_over
 from autograder.course.exchange.choosing import Refused, just_undone, put_back
 from autograder.course.exchange.handing_out import read_handout
 from autograder.errors import CourseError, Held
@@ -215,6 +215,11 @@ class _Reader:
         return Arrival([PurePosixPath(path).stem for path in paths], [], paths, [], [], [], [])
 
     def lost(self, old: Mapping[str, bytes], new: Arrival) -> list[str]:
+        assignment = self._assignment
+        if not assignment or {*answer_cells(assignment), *assignment.options.editable_files} <= {
+            *new.answered
+        }:
+            return []
         try:
             return new.lost_since(self.look_over(old))
         except Refused:
