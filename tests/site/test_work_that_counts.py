@@ -256,6 +256,9 @@ def test_an_excusal_and_a_given_score_are_shown(course, staff, student, client_o
     assert "You are excused" in words(student.get(PAGE)) and "Overdue" not in words(student.get("/"))
     assert hand_in(student, Work(course)).status_code == 201
     assert student.get(API).json["attempts_left"] == 2 and not student.get(f"{API}/progress").json["busy"]
+    page = words(student.get(PAGE))
+    assert page.count("You are excused") == 1 and "Set aside" in page and "hand-in counts" not in page
+    assert "Set aside" in words(staff.get(STAFF))
     assert "Staff gave you 8 of 12" in words(client_of("s2").get("/"))
     assert set(staff.post(f"{API}/return").json["left_out"]) == {"s1"}
     assert "given a score" in press(staff, "/staff/tiny/return")
