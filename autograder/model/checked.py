@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from autograder.model.cells import SELF_CHECK_PREFIX, Cell, read_cell
@@ -18,7 +19,7 @@ def checked_answers(notebooks: Mapping[str, dict[str, Any]], checks: Mapping[str
         for place, raw in enumerate(notebook["cells"])
     ]
     answers = frozenset(cell.name for cell in cells if cell.kind == "answer")
-    checked = answers & (_exercises_in(checks.get("checks.py", b"")) | self_checked(cells).keys())
+    checked = answers & _exercises_in(checks.get("checks.py", b"")).union(self_checked(cells))
     self_checks = {SELF_CHECK_PREFIX + name for name in checked}
     has_tests = any(cell.kind == "test" and cell.name not in self_checks for cell in cells)
     return checked if has_tests else answers
@@ -33,12 +34,13 @@ def self_checked(cells: Iterable[Cell]) -> dict[str, Cell]:
     return {name: cell for cell in graded for name in re.findall(r"\bcheck\w*\(\s*[\"'](\w+)", cell.source)}
 
 
-def _exercises_in(source: bytes) -> set[str]:
+@lru_cache(maxsize=64)
+def _exercises_in(source: bytes) -> frozenset[str]:
     """Read without running it, which only a worker does. The worker refuses any that this has missed."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
-        return set()
+        return frozenset()
     names = [
         node.args[0]
         if node.args
@@ -48,4 +50,6 @@ def _exercises_in(source: bytes) -> set[str]:
     ]
     # A name that comes from a loop or a table is written somewhere else in the file.
     is_plain = all(isinstance(name, ast.Constant) for name in names)
-    return {str(node.value) for node in (names if is_plain else nodes) if isinstance(node, ast.Constant)}
+    return frozenset(
+        str(node.value) for node in (names if is_plain else nodes) if isinstance(node, ast.Constant)
+    )

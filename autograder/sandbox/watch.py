@@ -76,5 +76,5 @@ class Watch:
             raise Cut("disk")
         if now - self._began > PATIENCE * max(seconds, 5):
             raise Cut("busy")
-        more, self._told = max(own - self._told, slept), own
+        more, self._told = max(own - self._told, spent), own
         self._spend(more)

@@ -63,6 +63,15 @@ def test_a_result_for_replaced_work_never_overwrites_the_newer_one(course, engin
     assert scores(standings(course, ID)["s1"].result) == [3, 3, 4]
 
 
+def test_two_runs_that_grade_the_same_work_record_its_change_once(course, engine):
+    Work(course, scale=WRONG).submit()
+    grade(course, ID, engine)
+    Work(course).submit()
+    busy = Meanwhile(engine, lambda: grade(course, ID, engine))
+    assert scores(grade(course, ID, busy)["s1"]) == [3, 3, 4]
+    assert (course.root / "score-changes.csv").read_text().count("scale") == busy.sent.count("grade") == 1
+
+
 @pytest.mark.parametrize("is_graded_meanwhile", [False, True])
 def test_a_result_from_an_older_master_is_worked_out_again(course, engine, is_graded_meanwhile):
     def mend():
@@ -120,15 +129,18 @@ def test_scores_reach_a_gradebook_that_is_restored_meanwhile(course, engine):
 
 def test_a_loop_holds_up_neither_its_batch_nor_its_own_mended_work(course, engine):
     allow_seconds(course, 600)
-    Work(course, scale="def scale(x, factor):\n    import time; time.sleep(1e6)").submit("loops")
+    for student in ("loops", "mends"):
+        Work(course, scale="def scale(x, factor):\n    import time; time.sleep(1e6)").submit(student)
     Work(course).submit("right")
-    groups = grade_in_groups(Course(course.root), ID, engine, ["loops", "right"])
+    groups = grade_in_groups(Course(course.root), ID, engine, ["loops", "mends", "right"])
     with ThreadPoolExecutor(1) as thread:
         try:
             assert list(thread.submit(next, groups).result(timeout=120)) == ["right"]
+            Work(course).submit("mends")
+            assert scores(thread.submit(next, groups).result(timeout=120)["mends"]) == [3, 3, 4]
         finally:
-            Work(course).submit("loops")
-        assert scores(thread.submit(next, groups).result(timeout=120)["loops"]) == [3, 3, 4]
+            shutil.rmtree(course.root / "submitted")
+        assert thread.submit(list, groups).result(timeout=120) == []
 
 
 @pytest.mark.parametrize(("line", "runs"), [("import time; time.sleep(0.5)", 1), ("import not_here", 2)])

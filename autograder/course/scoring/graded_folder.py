@@ -47,14 +47,15 @@ def still_stands(course: Course, assignment: Assignment, student: str, result: R
         return False
     stored = course.result(student, assignment.id)
     # An earlier format has other fingerprints, and any newer result would have replaced it.
-    if stored and stored.format == result.format == 2 and _basis(stored) != _basis(result):
+    if stored and stored.format == result.format == 2 and basis(stored) != basis(result):
         return False
     work = course.submission(student, assignment.id)
     # Stock nbgrader's scores may have none.
     return result.fingerprint in ("", work.fingerprint(assignment.fingerprint))
 
 
-def _basis(result: Result) -> tuple[str, ...]:
+def basis(result: Result) -> tuple[str, ...]:
+    """What it was worked out from."""
     return result.fingerprint, result.grader, result.settled
 
 

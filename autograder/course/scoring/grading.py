@@ -8,6 +8,7 @@ No lock is held while students' code runs. A result is committed only if all tha
 and otherwise that student is started again.
 """
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +17,13 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from autograder.course.scoring.batches import in_batches
-from autograder.course.scoring.graded_folder import prepare_notebooks, result_stamp, stamp_of, store_result
+from autograder.course.scoring.graded_folder import (
+    basis,
+    prepare_notebooks,
+    result_stamp,
+    stamp_of,
+    store_result,
+)
 from autograder.course.scoring.recording import (
     amend,
     answers_in,
@@ -231,7 +238,7 @@ class _Run:
 
         # The points are asked for first, or that job would wait behind the whole class.
         points = self._engine.submit(lambda: self.points)
-        graded = self._engine.map(self._grade_one, students)
+        graded = self._engine.map(self._grade_latest, students)
         prepare_notebooks(self._assignment)
         points.result()
         shown = with_progress(graded, f"{label} {self._assignment.id}", len(students))
@@ -269,15 +276,22 @@ class _Run:
         return is_same
 
     def _keep(self, batch: list[_Graded]) -> dict[str, Result]:
+        """Commits those that are still true. Returns them, and any that another run has already stored."""
         course, assignment = self._course, self._assignment
-        now = look(course, assignment, [each.student for each in batch])
-        if not (batch := [each for each in batch if self._is_unchanged(each, now)]):
-            return {}
-        results = {each.student: each.result for each in batch}
-        first = {s for s in results if not (old := self.stored[s].result) or old.status == "held"}
-        steps = note_new_marks, partial(self._record, batch), keeping_deadlines(course, assignment, first)
-        book = amend(course, assignment, list(results), *steps)
-        for student, result in results.items():
+        book = look(course, assignment, students := [each.student for each in batch])
+        results, new = {}, []
+        for each in (each for each in batch if self._is_unchanged(each, book)):
+            student = each.student
+            if result_stamp(course, assignment, student) == self._result_stamps[student]:
+                results[student] = each.result
+                new.append(each)
+            elif (theirs := course.result(student, assignment.id)) and basis(theirs) == basis(each.result):
+                results[student] = theirs
+        if new:
+            first = {s for s in students if not (old := self.stored[s].result) or old.status == "held"}
+            steps = note_new_marks, partial(self._record, new), keeping_deadlines(course, assignment, first)
+            book = amend(course, assignment, list(results), *steps)
+        for student, result, _ in new:
             if student not in self.standing:
                 store_result(course, assignment, student, result)
                 self._kept.append(student)
@@ -285,11 +299,10 @@ class _Run:
 
     def _is_unchanged(self, graded: _Graded, now: Book) -> bool:
         course, assignment, student = self._course, self._assignment, graded.student
+        work = course.submission(student, assignment.id)
         return (
             os.path.lexists(course.submitted(student, assignment.id))
-            and course.submission(student, assignment.id).fingerprint(assignment.fingerprint)
-            == graded.result.fingerprint
-            and result_stamp(course, assignment, student) == self._result_stamps[student]
+            and work.fingerprint(assignment.fingerprint) == graded.result.fingerprint
             and now.settlements.get(student) == self.book.settlements.get(student)
             and (student in now.roster or student not in self.book.roster)
         )
@@ -316,16 +329,24 @@ class _Run:
         settlement = self.book.settlements.get(student)
         return settlement if settlement and settlement.work == submission.fingerprint("") else None
 
-    def _grade_one(self, student: str) -> _Graded | None:
-        """None if the work was replaced meanwhile, so that mended work does not wait for its own loop."""
+    def _grade_latest(self, student: str) -> _Graded | None:
+        """None if the work has gone, or if another run has just graded it."""
+        course, assignment = self._course, self._assignment
+        if self._is_batch and result_stamp(course, assignment, student) != self._result_stamps[student]:
+            return None
+        while stamp := stamp_of(course.submitted(student, assignment.id)):
+            with contextlib.suppress(Unwanted):
+                return self._grade_one(student, stamp)
+        return None
+
+    def _grade_one(self, student: str, stamp: object) -> _Graded:
+        """Raises `Unwanted` if the work is replaced, so that mended work does not wait for its own loop."""
         assignment, folder = self._assignment, self._course.submitted(student, self._assignment.id)
-        stamp, submission = stamp_of(folder), self._course.submission(student, assignment.id)
+        submission = self._course.submission(student, assignment.id)
         jobs = self._engine.jobs_for(Need(self._is_batch, is_wanted=lambda: stamp_of(folder) == stamp))
         settlement = self._settlement(student, submission)
         try:
             result = jobs.grade(assignment, as_chosen(submission, settlement))
-        except Unwanted:
-            return None
         except Held as held:
             result = Result(status="held", reason=str(held), retry=True)
         result.exercises = {
