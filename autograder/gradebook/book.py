@@ -168,8 +168,8 @@ def read_dates(db: Connection, name: str) -> Book:
     if found := db.execute(select(tables.assignment).where(tables.assignment.c.name == name)).first():
         book.id, book.due = found.id, found.duedate
         extended = and_(submitted.assignment_id == book.id, submitted.extension.is_not(None))
-        for row in db.execute(select(submitted.student_id, submitted.extension).where(extended)):
-            book.extensions[row.student_id] = row.extension
+        for student, longer in db.execute(select(submitted.student_id, submitted.extension).where(extended)):
+            book.extensions[student] = longer
     return book
 
 

@@ -1,6 +1,7 @@
 """An assignment's dates, and taking up those that were changed outside the site."""
 
 import contextlib
+import threading
 
 from flask import Blueprint, current_app, g, redirect, request, url_for
 from flask.blueprints import BlueprintSetupState
@@ -22,6 +23,8 @@ from autograder.store.settings import DATES
 blueprint = Blueprint("dates", __name__)
 # Under this, the app keeps all that the dates depended on when they were last followed.
 _FOLLOWED = "bvkit dates"
+# A large class takes seconds, so no student waits for another request that has begun it.
+_following = threading.Lock()
 _SENTENCES = {"open": "It opens {}.", "due": "It is due {}.", "close": "It closes {}."}
 
 
@@ -42,7 +45,7 @@ def change(assignment_id: str) -> ResponseReturnValue:
 def record_outside_changes() -> None:
     """A page must not show a late penalty that the history lacks. Handing in never waits for this."""
     if "user" in g and (g.user.is_staff or request.method == "GET"):
-        _follow(current_app, site.course)
+        _follow(current_app, site.course, may_wait=g.user.is_staff)
 
 
 @blueprint.record_once
@@ -50,7 +53,7 @@ def _catch_up_at_start(state: BlueprintSetupState) -> None:
     _follow(state.app, state.app.extensions["bvkit"].course)
 
 
-def _follow(app: App, course: Course) -> None:
+def _follow(app: App, course: Course, may_wait: bool = True) -> None:
     # Whichever view needs what is faulty will say so.
     with contextlib.suppress(CourseError, OSError):
         table = places.EXTENSIONS.at(course)
@@ -61,5 +64,9 @@ def _follow(app: App, course: Course) -> None:
                 table.exists() and table.read_bytes(),
                 dates_in_nbgrader(db),
             )
-        if facts != app.extensions.get(_FOLLOWED) and follow_dates(course):
-            app.extensions[_FOLLOWED] = facts
+        if facts != app.extensions.get(_FOLLOWED) and _following.acquire(blocking=may_wait):
+            try:
+                if follow_dates(course):
+                    app.extensions[_FOLLOWED] = facts
+            finally:
+                _following.release()

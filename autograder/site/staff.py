@@ -4,6 +4,7 @@ import threading
 from contextlib import AbstractContextManager
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
 from autograder.course.due_dates import dates_in_force, reopen
@@ -32,6 +33,13 @@ from autograder.store.times import zone_names
 
 blueprint = Blueprint("staff", __name__, url_prefix="/staff/<assignment_id>")
 blueprint.register_blueprint(dates.blueprint)
+
+
+@blueprint.record_once
+def _compile_the_lists(state: BlueprintSetupState) -> None:
+    """Or it would add a sixth to the first opening of a large class's list."""
+    for name in ("base.html", "parts.html", "staff/assignment.html"):
+        state.app.jinja_env.get_template(name)
 
 
 def assignments() -> str:

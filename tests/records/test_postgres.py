@@ -21,7 +21,7 @@ from autograder.course.extending import extend
 from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import change_id, drop_students, erase_student
 from autograder.course.scoring.grading import grade
-from autograder.course.standing import standings
+from autograder.course.standing import Sheet, standings
 from autograder.errors import CourseError
 from autograder.gradebook import backups
 from autograder.gradebook.connection import GradebookLost, connect, open_gradebook, writing
@@ -83,6 +83,7 @@ def test_a_whole_term(course, engine, server):
     run(course.root, "nbgrader", "autograde", ID)
     expected = [("complete", 10.8), ("pending", 7.6), ("complete", 9.6), ("held", 0)]
     assert [(each.status, each.total) for each in standings(course, ID).values()] == expected
+    assert [each.status for each in Sheet(course, ID).outlines().values()] == [each for each, _ in expected]
     with open_gradebook(course) as gradebook:
         assert gradebook.find_submission(ID, "s1").extension == timedelta(days=1)
     run(course.root, "nbgrader", "export")
