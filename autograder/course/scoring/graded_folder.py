@@ -37,10 +37,6 @@ def stamp_of(path: Path) -> tuple[int, int] | None:
     return about.st_ino, about.st_mtime_ns
 
 
-def result_stamp(course: Course, assignment: Assignment, student: str) -> tuple[int, int] | None:
-    return stamp_of(course.autograded(student, assignment.id) / RESULT_FILE)
-
-
 def still_stands(course: Course, assignment: Assignment, student: str, result: Result | None) -> bool:
     """Whether it is still this student's result. Ask under their lock, before storing what was made of it."""
     if result is None or not os.path.lexists(course.submitted(student, assignment.id)):

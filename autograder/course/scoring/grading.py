@@ -1,52 +1,36 @@
 """Grades what is new or changed.
 
-The gradebook is committed before a result is stored, and a submission counts as graded only once both are
-there. So a run that is cut short at any point is finished by the next one. A result from an older grader
-stands until a regrade is asked for.
-
-No lock is held while students' code runs. A result is committed only if all that it rests on is unchanged,
-and otherwise that student is started again.
+No lock is held while students' code runs, so a student whose result is no longer true when it comes is
+started again. A result from an older grader stands until a regrade is asked for.
 """
 
 import contextlib
 import itertools
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property
 
 from autograder.course.scoring.batches import in_batches
+from autograder.course.scoring.committing import Committer, Graded, as_shown
 from autograder.course.scoring.graded_folder import (
-    basis,
     prepare_notebooks,
-    result_stamp,
     stamp_of,
-    store_result,
 )
 from autograder.course.scoring.recording import (
-    amend,
     answers_in,
     catch_up,
-    keeping_deadlines,
     look,
-    update_cells,
 )
 from autograder.course.scoring.renaming import follow_rename
 from autograder.course.scoring.stored import StoredResults
 from autograder.course.scoring.unplaced import unplaced
-from autograder.course.standing import with_reopened
 from autograder.engine import Need, Runner, Unwanted
 from autograder.errors import CourseError, Held
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
-from autograder.gradebook.book import Book, read_book
+from autograder.gradebook.book import read_book
 from autograder.gradebook.cells import set_cells
 from autograder.gradebook.connection import reading
-from autograder.gradebook.edits import Edits
-from autograder.gradebook.marks import marks_of, note_new_marks
-from autograder.gradebook.rulings import moved_by_work
-from autograder.gradebook.scores import holds, record
-from autograder.model.answers import Answers
+from autograder.gradebook.scores import holds
 from autograder.model.assignment import Assignment
 from autograder.model.history import Action
 from autograder.model.results import Result
@@ -99,7 +83,7 @@ def grade_in_groups(
             book = catch_up(course, assignment, run.book, run.stored)
             run.stored.remember(run.standing)
         lost = {s: result for s, result in run.standing.items() if not holds(book, s, result)}
-        ready = _as_shown(book, {s: result for s, result in run.standing.items() if s not in lost}) | run.held
+        ready = as_shown(book, {s: result for s, result in run.standing.items() if s not in lost}) | run.held
         # Work that is in the wrong place may have a result too, and its hold comes first.
         left = {*lost, *run.stale}
         if ready:
@@ -110,7 +94,7 @@ def grade_in_groups(
                 yield group
         if book is not run.book or lost or run.stale:
             with course.lock(assignment.id, ()):
-                run.remember()
+                run.committer.remember()
                 back_up(course, pause)
         if not left:
             return
@@ -119,13 +103,6 @@ def grade_in_groups(
     raise CourseError(
         f"{assignment_id}, or the work of {min(left)}, kept changing while it was being graded. Grade again."
     )
-
-
-def _as_shown(book: Book, results: Mapping[str, Result]) -> dict[str, Result]:
-    return {
-        s: with_reopened(result, marks_of(book, book.entries[s])) if s in book.entries else result
-        for s, result in results.items()
-    }
 
 
 def preview(
@@ -187,13 +164,6 @@ def as_chosen(submission: Submission, settlement: Settlement | None) -> Submissi
     return replace(submission, files=own)
 
 
-class _Graded(NamedTuple):
-    student: str
-    result: Result
-    # None for a held result.
-    answers: Answers | None
-
-
 class _Run:
     """One run's students, sorted into those whose result stands, those to grade, and those who cannot be."""
 
@@ -207,8 +177,7 @@ class _Run:
         is_batch: bool,
     ) -> None:
         self._course, self._assignment, self._engine = course, assignment, engine
-        self._force, self._is_batch = force, is_batch
-        self._kept: list[str] = []
+        self._is_batch = is_batch
         self.students = None if students is None else set(students)
         self.book = look(course, assignment, self.students)
         self.stored = StoredResults(course, assignment, self.book)
@@ -216,21 +185,23 @@ class _Run:
         self.held = {s: result for s, result in held.items() if self.students is None or s in self.students}
         self.standing: dict[str, Result] = {}
         self.stale: list[str] = []
-        # To tell later whether another run has stored a result meanwhile.
-        self._result_stamps: dict[str, object] = {}
+        self.committer = Committer(course, assignment, self.book, self.stored, may_drop_marks=force)
         for student in (s for s in course.submitters(assignment.id, self.students) if s not in strangers):
-            self._result_stamps[student] = result_stamp(course, assignment, student)
+            self.committer.watch(student)
             result, is_current, has_files, _ = self.stored[student]
             if result and is_current and has_files and not force and self._is_final(student, result):
                 self.standing[student] = result
             else:
                 self.stale.append(student)
+        if students is None and self.stale:
+            which = "again" if force else "where its work was new or changed"
+            self.committer.actions.append(Action(f"Graded the class {which}"))
 
     @cached_property
     def points(self) -> dict[str, float]:
         return automatic_points(self._assignment, self._engine, self.standing.values())
 
-    def grade_each(self, students: list[str], label: str) -> Iterator[_Graded]:
+    def grade_each(self, students: list[str], label: str) -> Iterator[Graded]:
         """Starts at once."""
         if not students:
             return iter(())
@@ -249,72 +220,14 @@ class _Run:
         course, assignment = self._course, self._assignment
         fresh, points = self.grade_each(self.stale, "Grading"), self.points
         again = (self._with_answers(s, course.submission(s, assignment.id), lost[s]) for s in lost)
-        if self._is_batch:
-            # So that a master which the gradebook refuses is reported at once.
-            with course.lock(assignment.id, ()):
-                if not self._set_cells(points):
-                    return
+        # A batch of nobody, so that a master which the gradebook refuses is reported at once.
+        if self._is_batch and self.committer.commit([], points) is None:
+            return
         seconds = BATCH_SECONDS if self._is_batch else PROMPT_SECONDS
         for batch in in_batches(itertools.chain(again, fresh), BATCH, seconds):
-            with course.lock(assignment.id, [each.student for each in batch]):
-                if not self._set_cells(points):
-                    return
-                kept = self._keep(batch)
-            yield kept
-
-    def remember(self) -> None:
-        """Read afresh, since what was known at the start may name someone who has been erased."""
-        course, name = self._course, self._assignment.id
-        if kept := course.submitters(name, self._kept):
-            StoredResults(course, self._assignment, self.book).remember(kept)
-
-    def _set_cells(self, points: Mapping[str, float]) -> bool:
-        """False if the master has changed, since a later run may have given the gradebook its newer cells."""
-        course, assignment = self._course, self._assignment
-        if is_same := course.assignment(assignment.id).fingerprint == assignment.fingerprint:
-            update_cells(course, assignment, points, may_drop_marks=self._force)
-        return is_same
-
-    def _keep(self, batch: list[_Graded]) -> dict[str, Result]:
-        """Commits those that are still true. Returns them, and any that another run has already stored."""
-        course, assignment = self._course, self._assignment
-        book = look(course, assignment, students := [each.student for each in batch])
-        results, new = {}, []
-        for each in (each for each in batch if self._is_unchanged(each, book)):
-            student = each.student
-            if result_stamp(course, assignment, student) == self._result_stamps[student]:
-                results[student] = each.result
-                new.append(each)
-            elif (theirs := course.result(student, assignment.id)) and basis(theirs) == basis(each.result):
-                results[student] = theirs
-        if new:
-            first = {s for s in students if not (old := self.stored[s].result) or old.status == "held"}
-            steps = note_new_marks, partial(self._record, new), keeping_deadlines(course, assignment, first)
-            book = amend(course, assignment, list(results), *steps)
-        for student, result, _ in new:
-            if student not in self.standing:
-                store_result(course, assignment, student, result)
-                self._kept.append(student)
-        return _as_shown(book, results)
-
-    def _is_unchanged(self, graded: _Graded, now: Book) -> bool:
-        course, assignment, student = self._course, self._assignment, graded.student
-        work = course.submission(student, assignment.id)
-        return (
-            os.path.lexists(course.submitted(student, assignment.id))
-            and work.fingerprint(assignment.fingerprint) == graded.result.fingerprint
-            and now.settlements.get(student) == self.book.settlements.get(student)
-            and (student in now.roster or student not in self.book.roster)
-        )
-
-    def _record(self, batch: list[_Graded], edits: Edits, book: Book) -> None:
-        if self.students is None and self.stale and not self._kept:
-            what = "again" if self._force else "where its work was new or changed"
-            edits.actions.append(Action(f"Graded the class {what}"))
-        for student, result, answers in batch:
-            record(edits, book, student, result, answers)
-            old = self.stored[student].result
-            edits.changes += [*changes(student, old, result), *moved_by_work(book, student, old, result)]
+            if (committed := self.committer.commit(batch, points)) is None:
+                return
+            yield committed
 
     def _is_final(self, student: str, result: Result) -> bool:
         settlement = self.book.settlements.get(student)
@@ -329,17 +242,17 @@ class _Run:
         settlement = self.book.settlements.get(student)
         return settlement if settlement and settlement.work == submission.fingerprint("") else None
 
-    def _grade_latest(self, student: str) -> _Graded | None:
+    def _grade_latest(self, student: str) -> Graded | None:
         """None if the work has gone, or if another run has just graded it."""
         course, assignment = self._course, self._assignment
-        if self._is_batch and result_stamp(course, assignment, student) != self._result_stamps[student]:
+        if self._is_batch and self.committer.is_overtaken(student):
             return None
         while stamp := stamp_of(course.submitted(student, assignment.id)):
             with contextlib.suppress(Unwanted):
                 return self._grade_one(student, stamp)
         return None
 
-    def _grade_one(self, student: str, stamp: object) -> _Graded:
+    def _grade_one(self, student: str, stamp: object) -> Graded:
         """Raises `Unwanted` if the work is replaced, so that mended work does not wait for its own loop."""
         assignment, folder = self._assignment, self._course.submitted(student, self._assignment.id)
         submission = self._course.submission(student, assignment.id)
@@ -358,7 +271,7 @@ class _Run:
         result.timestamp = submission.timestamp
         return self._with_answers(student, submission, result)
 
-    def _with_answers(self, student: str, submission: Submission, result: Result) -> _Graded:
+    def _with_answers(self, student: str, submission: Submission, result: Result) -> Graded:
         is_graded = result.status == "graded"
         answers = answers_in(self._assignment, submission, result) if is_graded else None
-        return _Graded(student, result, answers)
+        return Graded(student, result, answers, is_new=student not in self.standing)
