@@ -3,6 +3,7 @@
 Run: python benchmarks/marking.py [STUDENTS] [SECONDS_FOR_EACH_ANSWER]
 """
 
+import contextlib
 import json
 import random
 import re
@@ -12,9 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import requests
 
 from autograder.course.scoring.recording import amend, update_cells
@@ -75,6 +78,15 @@ def mark(session: requests.Session, screen: str, pause: float) -> list[tuple[str
     return timed
 
 
+@contextlib.contextmanager
+def processor_time(server: subprocess.Popen[bytes], what: str) -> Iterator[None]:
+    """The site's own, which a busy machine changes little."""
+    process = psutil.Process(server.pid)
+    start = sum(process.cpu_times()[:2])
+    yield
+    print(f"{what}: {sum(process.cpu_times()[:2]) - start:.2f} s of processor time")
+
+
 def measure(course: Course, pause: float) -> None:
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -86,10 +98,13 @@ def measure(course: Course, pause: float) -> None:
             while server.poll() is None and not _listens(port):
                 time.sleep(0.2)
             sessions = [sign_in(site, token) for token in Links(course).issue(MARKERS).values()]
-            print(f"First opening of the question: {sessions[0].get(screen).elapsed.total_seconds():.2f} s")
+            with processor_time(server, "The list of answers, the first time"):
+                sessions[0].get(f"{screen}list").raise_for_status()
+            with processor_time(server, "The marking screen, with its first answer"):
+                sessions[0].get(screen).raise_for_status()
+                sessions[0].post(f"{screen}next", json={}).raise_for_status()
             with ThreadPoolExecutor(len(sessions)) as pool:
                 timed = [row for rows in pool.map(lambda s: mark(s, screen, pause), sessions) for row in rows]
-            print(f"The list of answers: {sessions[0].get(f'{screen}list').elapsed.total_seconds():.2f} s")
         finally:
             server.terminate()
     ids, fetches, saves = zip(*timed, strict=True)

@@ -197,7 +197,8 @@ def test_a_list_is_reviewed_in_one_page_and_a_colleagues_mark_is_announced(page,
     press(page, "2", "Enter")
     expect(page.locator(".written")).to_contain_text("s3")
     ta2.save(ta2.open("s3"), 2)
-    expect(page.locator("#meanwhile")).to_contain_text("ta2 has marked this answer", timeout=15_000)
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#meanwhile")).to_contain_text("ta2 has marked this answer")
     assert scores(course) == {"s1": 2, "s2": 0.5, "s3": 0.5}
 
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autograder.model.doubts import rubric_doubts
 from autograder.model.mark_scheme import WHOLE_ANSWER, read_scheme
 from autograder.model.rubric import Item, Rubric, Ticks, read_points
 
@@ -82,6 +83,17 @@ def test_what_the_student_reads_adds_up_to_the_mark(chosen, typed):
     score, lines = rubric.score(ticks, 3), rubric.lines(ticks, 3)
     assert 0 <= score <= 3 and typed in (None, score)
     assert sum(line.earned for line in lines) == score or not (lines or ticks.shares)
+
+
+@given(st.lists(st.tuples(QUARTERS, st.sampled_from([0, 0.5, 1]))), QUARTERS)
+def test_a_new_item_that_could_move_a_mark_puts_it_in_doubt_and_is_never_missed(chosen, added):
+    rubric = Rubric(items=[Item(id=str(n), points=points, text="x") for n, (points, _) in enumerate(chosen)])
+    ticks = rubric.ticks({str(n): share for n, (_, share) in enumerate(chosen) if share}, None, 3)
+    assert not rubric_doubts(rubric, ticks, 3)
+    rubric.items.append(Item(id="new", points=added, text="New"))
+    would_move = rubric.score(Ticks(shares=ticks.shares | {"new": 1}), 3) != rubric.score(ticks, 3)
+    assert rubric_doubts(rubric, ticks, 3) or not would_move
+    assert "New" not in [line.text for line in rubric.lines(ticks, 3)]
 
 
 @given(QUARTERS)

@@ -211,7 +211,7 @@ def test_a_task_is_shown_as_cells_and_a_blank_one_without_the_name(app, course, 
         plain.task("study", "Study.", 3),
     )
     other = plain.notebook(plain.by_hand("first", "Model.", 1))
-    master = plain.assignment(notebooks={"p1": other, "p2": plain.notebook(*cells)})
+    master = plain.assignment(notebooks={"p10": other, "p2": plain.notebook(*cells)})
     for name, notebook in master.notebooks.items():
         write_whole(course.source("ps") / f"{name}.ipynb", json.dumps(notebook))
     for student, added in (
@@ -221,7 +221,7 @@ def test_a_task_is_shown_as_cells_and_a_blank_one_without_the_name(app, course, 
         work = plain.notebook(plain.cell('NAME = "A. N. Other"'), *cells[1:], *added)
         write_whole(course.submitted(student, "ps") / "p2.ipynb", json.dumps(work))
     grade(course, "ps", engine)
-    assert re.findall(r"(p\d)\.ipynb", staff.get("/staff/ps/marking/").text) == ["p1", "p2"]
+    assert re.findall(r"(p\d+)\.ipynb", staff.get("/staff/ps/marking/").text) == ["p2", "p10"]
     study = Marker(staff, "/staff/ps/marking/study/-/")
     assert re.search('<pre class="code".*<samp>42.*<math', study.open("s1")["html"], re.DOTALL)
     assert "Left blank" in (html := study.open("s2")["html"]) and "Other" not in html

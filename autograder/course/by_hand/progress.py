@@ -1,5 +1,6 @@
 """How far an assignment's marking has got. It counts only work that every other list calls graded."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from autograder.course.standing import Sheet, standings
 from autograder.gradebook.connection import reading
 from autograder.gradebook.marksheet import who_awaits
 from autograder.model.assignment import Assignment
+from autograder.model.question import Question
 from autograder.model.standing import Mark
 from autograder.store.course import Course
 
@@ -35,7 +37,7 @@ def progress(course: Course, assignment: Assignment) -> Progress:
     with reading(course) as db:
         awaiting = {name: students & graded for name, students in who_awaits(db, assignment).items()}
     counts, overridden = {}, []
-    for name, question in assignment.questions.items():
+    for name, question in _in_order(course, assignment):
         if question.is_by_hand:
             counts[name] = len(graded), len(awaiting.get(name, ()))
         else:
@@ -44,3 +46,11 @@ def progress(course: Course, assignment: Assignment) -> Progress:
     overrides = [(s, name, whole[s].marks[name]) for s, name in overridden if name in whole[s].marks]
     statuses = Counter(each.status for each in outlines.values())
     return Progress(counts, overrides, statuses["ungraded"], statuses["held"])
+
+
+def _in_order(course: Course, assignment: Assignment) -> list[tuple[str, Question]]:
+    """Unless course.toml orders the notebooks, they go by name, with part2 before part10."""
+    questions = list(assignment.questions.items())
+    if assignment.id not in course.settings.notebooks:
+        questions.sort(key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(9), each[1].notebook.casefold()))
+    return questions

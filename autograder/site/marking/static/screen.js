@@ -4,7 +4,7 @@ import { openEditor } from "./editor.js";
 import { $, ask, drafts, listUnsaved, marker, meta, nameOf, outbox, send, tell } from "./outbox.js";
 import { fillForm, items, loadComments, readForm, reckon, remember, setRubric } from "./panel.js";
 
-const RENEW_MS = 5_000;
+const RENEW_MS = 10_000;
 // After this long away, the marker's answers go back to the pile.
 const IDLE_MS = 15 * 60_000;
 const page = location.pathname;
