@@ -44,7 +44,7 @@ class Visitor:
             self.page.get_by_role("link", name=label).first.click()
 
     def sees(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
 
     def visit(self, url):
         """The status and the text that this person gets, after any redirects."""

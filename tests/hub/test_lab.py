@@ -89,7 +89,9 @@ def test_no_slip_costs_a_student_their_work(course, student, folder, expect):
     assert counting(course) == first
     student.use("Hand in")
     student.press("Hand in tiny-Copy1.ipynb")
-    student.press("Hand in anyway")
+    expect(student.page.get_by_role("button", name="Keep my earlier hand-in")).to_be_focused()
+    for key in ("Tab", "Enter"):
+        student.page.keyboard.press(key)
     expect(dialog).to_contain_text("Received tiny-Copy1.ipynb")
     student.picture("undo")
     assert tiny.FILE not in counting(course)

@@ -241,9 +241,9 @@ def _is_work(notebook: Path, assignment: Assignment) -> bool:
 
 
 def _to_bring_back(assignment: Assignment) -> list[tuple[str, str]]:
-    """The latest hand-in, and the one that counts: each one's receipt, and words for it."""
+    """The hand-in that counts, and the latest: each one's receipt, and words for it."""
     receipts, offers = assignment.facts["receipts"], []
-    for each in reversed(receipts):
+    for each in sorted(receipts, key=lambda each: not each.get("counts")):
         if each is receipts[-1] or each.get("counts"):
             words = "your latest hand-in" if each is receipts[-1] else "the hand-in that counts"
             time = f", of {in_words(datetime.fromisoformat(each['timestamp']))}" if each["timestamp"] else ""

@@ -111,6 +111,9 @@
       const dialog = new Dialog({ title, body: new Widget({ node: body }), buttons });
       const closing = new AbortController();
       dialog.launch().finally(() => closing.abort());
+      // JupyterLab would take Enter, on any of our buttons, to mean Close.
+      const keepEnter = (event) => event.key === "Enter" && body.contains(event.target) && event.stopPropagation();
+      window.addEventListener("keydown", keepEnter, { capture: true, signal: closing.signal });
       const show = (heading, ...children) => body.replaceChildren(element("h2", {}, heading), ...children);
       // Returns the words of a failure that came too late to be seen.
       async function step(waiting, failed, work) {
@@ -136,7 +139,10 @@
 
       function ask(sentences, ...offers) {
         if (signal.aborted) throw new Error(`${sentences.join(" ")} Press Hand in again to choose.`);
-        show("Not handed in yet", ...sentences.map((each) => paragraph(each)), choices(...offers));
+        const buttons = choices(...offers);
+        show("Not handed in yet", ...sentences.map((each) => paragraph(each)), buttons);
+        // The first is the one that changes nothing.
+        buttons.firstChild.focus();
       }
 
       const undo = ({ id, assignment, course }) =>
