@@ -155,3 +155,15 @@ def test_an_open_notebook_gets_its_news_and_keeps_its_answers(course, student, f
     student.picture("mended")
     assert "Why not cube" in (folder / "tiny-mended.ipynb").read_text()
     assert MEDIAN in (folder / tiny.FILE).read_text()
+
+
+def test_a_renamed_assignment_is_opened_and_handed_in_from_the_old_folder(course, student, folder, expect):
+    student.type_into("def centre(", MEDIAN)
+    expect(student.use("Hand in")).to_contain_text("Handed in: tiny")
+    tiny.run(course.root, "bvkit", "rename", tiny.ID, "small")
+    student.page.goto(f"{student.url}/bvkit/open/small?course={course.id}")
+    student.wait_for_lab().sees(MEDIAN)
+    student.type_into("def spread(", tiny.RIGHT["spread"])
+    expect(student.use("Hand in")).to_contain_text("Handed in: small")
+    assert b"** 2" in Course(course.root).submission("s1", "small").files[tiny.FILE]
+    assert not folder.with_name("small").exists()

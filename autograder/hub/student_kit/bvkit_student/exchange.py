@@ -13,6 +13,7 @@ from nbgrader.exchange import abc
 from nbgrader.utils import parse_utc
 from traitlets import Bool
 
+from .copies import copies_of
 from .courses import Assignment, Course, courses, named
 from .fetching import fetch, fetch_mended, mended_since_fetched
 from .folders import SIGNS, add_missing, read_record, read_work, update_record
@@ -97,7 +98,8 @@ class Submit(Exchange, abc.ExchangeSubmit):
         if not folder.is_dir():
             raise Refused(f"There is no folder {folder}. Run this in the folder that holds {self.wanted}.")
         files = read_work(folder, self.overview["limits"], self.coursedir.ignore)
-        if self.strict and (missing := [name for name in assignment.notebooks if name not in files]):
+        missing = [name for name in assignment.notebooks if not copies_of(name, files, assignment.notebooks)]
+        if self.strict and missing:
             raise Refused(f"Nothing was handed in, since {', '.join(missing)} is missing.")
         token = read_record(folder).get("asked", "")
         is_insisting = (sign := folder / _sign_of(token)).exists()

@@ -58,7 +58,10 @@ def mended_since_fetched(assignment: Assignment, folder: Path) -> datetime | Non
 def fetch_mended(assignment: Assignment, folder: Path) -> dict[str, Any]:
     """Returns `lines` for the student, and the names of the new `notebooks`."""
     files, before = assignment.course.site.files(assignment.id), read_record(folder).get("files", {})
-    updated, beside = add_missing(files, folder), []
+    added = add_missing(files, folder)
+    # After a rename, the new notebook has a name of its own.
+    beside = [name for name in added if name in assignment.notebooks]
+    updated = [name for name in added if name not in beside]
     for name, content in files.items():
         path = folder / name
         theirs = _digest(name, path.read_bytes()) if path.is_file() else ""

@@ -174,10 +174,12 @@ class Open(_Handler):
     @authorized
     async def get(self, assignment_id: str) -> None:
         assignment, folder = await self.in_thread(self._find, assignment_id)
+        if fetched_as := [
+            name for each in assignment.names[1:] if (folder / (name := f"{each}.ipynb")).exists()
+        ]:
+            return self._show(folder, fetched_as)
         if missing := [name for name in assignment.notebooks if not (folder / name).exists()]:
             present = [path for path in sorted(folder.glob("*.ipynb")) if _is_work(path, assignment)]
-            if renamed := [path for path in present if path.stem in assignment.names[1:]]:
-                return self.redirect(self._in_lab(renamed[0]))
             if (hand_ins := _to_bring_back(assignment)) or present:
                 page = template.Template(Path(__file__).with_name("missing.html").read_text())
                 links = [(path.name, self._in_lab(path)) for path in present]
