@@ -76,7 +76,8 @@ class Visitor:
 
     def write_into(self, cell, words):
         """A text cell."""
-        self.page.locator(".jp-Notebook .jp-MarkdownCell", has_text=cell).first.dblclick()
+        (found := self.page.locator(".jp-Notebook .jp-MarkdownCell", has_text=cell).first).dblclick()
+        found.locator(".cm-content").click()
         self.page.keyboard.press("Control+a")
         self.page.keyboard.insert_text(words)
 

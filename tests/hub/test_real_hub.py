@@ -182,7 +182,7 @@ def test_a_students_terminal_has_the_exchange_limits_and_nothing_of_others(hub, 
 def test_a_student_over_the_disk_limit_is_told_and_can_hand_in_and_delete(hub, student, expect):
     student.in_terminal("cd; head -c 70M /dev/zero > one.dat; cp one.dat two.dat")
     student.press("What to delete")
-    student.sees("two.dat (70 MB)")
+    student.sees("one.dat (70 MB)")
     student.picture("disk")
     student.press("Close")
     said = student.in_terminal("sleep 3; head -c 1M /dev/zero > ~/three.dat")
