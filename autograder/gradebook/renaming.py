@@ -6,7 +6,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Column, ColumnElement, Connection, Table, delete, insert, select, update
+from sqlalchemy import (
+    URL,
+    Column,
+    ColumnElement,
+    Connection,
+    PrimaryKeyConstraint,
+    Table,
+    UniqueConstraint,
+    delete,
+    insert,
+    select,
+    update,
+)
 
 from autograder.gradebook import tables
 from autograder.gradebook.connection import GradebookLost, connect, file_of, has_table, lock, our_rows
@@ -15,6 +27,7 @@ from autograder.store.course import Course
 from autograder.store.journal import NameChange
 from autograder.store.places import BACKUPS
 
+_UNIQUE = PrimaryKeyConstraint, UniqueConstraint
 ERASED = "(erased)"
 
 
@@ -73,6 +86,13 @@ def has_submissions(db: Connection, name: str) -> bool:
     return db.scalar(query.limit(1)) is not None
 
 
+def has_marks(db: Connection, name: str) -> bool:
+    grade = tables.grade
+    rows = grade.join(tables.submitted_notebook).join(tables.submitted_assignment).join(tables.assignment)
+    query = select(grade.c.id).select_from(rows).where(tables.assignment.c.name == name)
+    return db.scalar(query.where(grade.c.manual_score.is_not(None)).limit(1)) is not None
+
+
 def is_in_history(db: Connection, what: str, since: datetime) -> bool:
     history = tables.history
     return bool(
@@ -94,14 +114,18 @@ def _rename_assignment(db: Connection, old: str, new: str, with_notebook: bool) 
     assignment, notebook = tables.assignment, tables.notebook
     if not has_table(db, assignment):
         return
+    if has_submissions(db, new) and not has_submissions(db, old):
+        # It was renamed by hand, and has been graded only since.
+        _delete(db, assignment, assignment.c.name == old)
     if own := db.scalar(select(assignment.c.id).where(assignment.c.name == old)):
-        if has_submissions(db, new):
-            # Another assignment had the name when this copy was made, or both names have been graded.
+        if has_marks(db, new):
+            # Another assignment had the name when this backup was made.
             _rename_assignment(db, new, f"{new}-earlier", with_notebook=False)
-        # A release may have made rows for the new name, which give way.
+        # Releasing and grading may have made rows for the new name, and can make them again.
         _delete(db, assignment, assignment.c.name == new)
         for column in _present(db, ASSIGNMENT_COLUMNS):
-            if column.primary_key or column.table is tables.settlements:
+            # Decisions about a student stand. The rest described the rows that have just gone.
+            if column.primary_key and column.table is not tables.rulings:
                 _delete(db, column.table, column == new)
         names = set(db.scalars(select(notebook.c.name).where(notebook.c.assignment_id == own)))
         if with_notebook and new not in names:
@@ -135,11 +159,11 @@ def _erase(db: Connection, student: str, details: list[str]) -> None:
 def _replace(db: Connection, columns: Iterable[Column[Any]], old: str, new: str) -> None:
     for column in _present(db, columns):
         # Where both names have a row for the same thing, the new name's stands.
-        if column.primary_key and (
-            others := [each for each in column.table.primary_key if each is not column]
-        ):
+        for key in (each.columns for each in column.table.constraints if isinstance(each, _UNIQUE)):
+            if column.name not in key:
+                continue
             both = column.table.alias()
-            same = (both.c[each.name] == each for each in others)
+            same = (both.c[each.name] == each for each in key if each is not column)
             twin = select(both).where(both.c[column.name] == new, *same).correlate(column.table)
             db.execute(delete(column.table).where(column == old, twin.exists()))
         db.execute(update(column.table).where(column == old).values({column: new}))

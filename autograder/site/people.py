@@ -64,8 +64,8 @@ def person(student: str) -> str:
 
 @blueprint.post("/")
 def add() -> ResponseReturnValue:
-    students.add_student(site.course, new := _typed(forms.text("id")))
-    say(f"1 added: {new.id}.")
+    is_back = students.add_student(site.course, new := _typed(forms.text("id")))
+    say(f"1 added: {new.id}{', who had been dropped and is back with their marks' * is_back}.")
     return redirect(url_for(".roster"), 303)
 
 

@@ -29,12 +29,12 @@ def current_name(course: HasPlaces, name: str) -> str:
     return heirs[-1] if heirs and not SOURCE.at(course, assignment=name).is_dir() else name
 
 
-def remember_rename(course: HasPlaces, old: str, new: str) -> None:
-    """Safe to repeat."""
+def remember_rename(course: HasPlaces, old: str, new: str, is_graded_anew: bool) -> None:
+    """Safe to repeat. The first name in each list is the one that its scores were worked out under."""
     names = former_names(course)
     if old in names or old not in names.get(new, ()):
         names.pop(new, None)
-        names[new] = (*names.pop(old, ()), old)
+        names[new] = (*[new] * is_graded_anew, *names.pop(old, ()), old)
         write_whole(FORMER_NAMES.at(course), json.dumps(names, indent=1) + "\n", durable=True)
 
 

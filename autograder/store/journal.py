@@ -32,6 +32,8 @@ class NameChange(BaseModel):
     at: datetime
     # The notebook that was named after the assignment takes the new name too.
     with_notebook: bool = False
+    # It was renamed by hand, and has since been graded under the new name.
+    is_graded_anew: bool = False
     # The release matched its source beforehand.
     was_built: bool = False
     # An erased student's name and address.

@@ -51,7 +51,7 @@ def held_under(course: Course, of: str, name: str) -> Iterator[tuple[Place, Foun
 
 def move_folders(course: Course, change: NameChange) -> None:
     if change.of == "assignment":
-        remember_rename(course, change.old, change.new)
+        remember_rename(course, change.old, change.new, change.is_graded_anew)
     for place, found in list(held_under(course, change.of, change.old)):
         if not os.path.lexists(found.path):
             continue

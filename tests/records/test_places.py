@@ -4,6 +4,7 @@ import json
 import shutil
 import stat
 import subprocess
+from functools import partial
 
 import plain
 import pytest
@@ -11,6 +12,8 @@ import tiny
 from tiny import ID, Work, edit
 
 from autograder.course.by_hand.marking import set_mark
+from autograder.course.exchange.handing_out import hand_out, handed_out_ids, open_for_handing_out
+from autograder.course.exchange.receiving import receive
 from autograder.course.feedback import write_feedback
 from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import change_id, erase_student
@@ -22,9 +25,15 @@ from autograder.course.starting.joining import join_course
 from autograder.course.starting.new_term import start_term
 from autograder.course.starting.privacy import make_private
 from autograder.course.upgrade import plan
+from autograder.errors import CourseError
 from autograder.files import write_files
+from autograder.gradebook.connection import writing
+from autograder.gradebook.people import add_people
+from autograder.model.person import Person
 from autograder.store import places
 from autograder.store.course import Course
+from autograder.store.journal import stage_reached
+from autograder.store.receipts import receipts_of
 
 LAYOUTS = [
     "{nbgrader_step}/{assignment_id}/{student_id}",
@@ -170,3 +179,31 @@ def test_where_both_names_have_work_the_later_counts_and_neither_is_lost(course,
     assert standings(Course(course.root), "first")["s1"].submitted_at.day == 2
     assert "01-01" in (places.SUPERSEDED.at(course, "s1", "first") / "1/timestamp.txt").read_text()
     assert places.orphans(course) == set()
+
+
+def test_what_an_earlier_bvkit_left_under_the_old_name_follows_with_no_regrade(
+    course, engine, bvkit, monkeypatch
+):
+    open_for_handing_out(course)
+    hand_out(course, ID)
+    with writing(course) as db:
+        add_people(db, [Person("s1")])
+    receive(course, ID, "s1", {tiny.FILE: bytes(Work(course))})
+    for place in (course.source, course.checks, partial(course.submitted, "s1")):
+        place(ID).rename(place("first"))
+    with monkeypatch.context() as patch:
+        patch.setattr("autograder.course.scoring.grading.follow_rename", lambda *_: None)
+        grade(course, "first", engine)
+    set_mark(course, "first", "s1", "why", 1.5, by="ta1")
+    assert [line[:9] for line in bvkit("export").splitlines() if ",s1," in line] == ["first,,20"]
+    assert standings(course, "first")["s1"].total == 11.5
+    assert handed_out_ids(course) == ["first"] and len(receipts_of(course, "s1", "first")) == 1
+
+
+def test_a_rename_that_the_gradebook_refuses_leaves_nothing(course, bvkit, monkeypatch):
+    def refuse(*_):
+        raise CourseError("The disk is full.")
+
+    monkeypatch.setattr("autograder.gradebook.renaming.change_rows", refuse)
+    assert "disk is full" in bvkit("rename", ID, "first", succeeds=False)
+    assert course.assignment_ids() == [ID] and stage_reached(course) is None

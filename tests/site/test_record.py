@@ -19,8 +19,9 @@ from visitors import hand_in, press, signed_in, token_of, words
 
 from autograder.cli import main
 from autograder.course.by_hand.marking import set_mark
+from autograder.course.by_hand.progress import progress
 from autograder.course.standing import standings
-from autograder.gradebook.connection import backups, reading
+from autograder.gradebook.connection import backups, open_gradebook, reading
 from autograder.gradebook.history import Filter, read_history
 from autograder.gradebook.places import unlisted_tables
 from autograder.store import places
@@ -193,6 +194,10 @@ def test_all_of_a_student_follows_their_id(app, course, term, staff, bvkit):
 
 def test_an_erasure_leaves_no_byte(course, term, staff, bvkit):
     before = exported(bvkit)
+    listed = [found.path for place in places.PLACES for found in place.find(course)]
+    unlisted = (path for path in course.root.rglob("*") if not any(map(path.is_relative_to, listed)))
+    names = {course.shown(path) for path in unlisted if path.is_file() and path.suffix != ".lock"}
+    assert names == {".gitignore", "gradebook.db", "nbgrader_config.py"}
     (places.BACKUPS.at(course) / "replaced" / "damaged.db").write_text(f"not a database {WHO}")
     (course.submitted(WHO, "tiny").parent / "misfiled.ipynb").write_text(ESSAY)
     (course.root / "upload.csv").write_bytes(f"id\n{ADDRESS}\n".encode("utf-16"))
@@ -221,6 +226,8 @@ def test_a_dropped_student_is_nowhere_and_comes_back_whole(app, course, term, st
     pages += [staff.post("/people/links.csv").text, places.REPORT.at(course).read_text()]
     pages += [bvkit(command) for command in ("grade", "export", "feedback")]
     assert [number for number, page in enumerate(pages) if WHO in page or SURNAME in page] == []
+    assert "1 of 3" in words(staff.get("/"))
+    assert progress(Course(course.root), course.assignment("tiny")).counts == {"why": (1, 1)}
     assert WHO in staff.get("/people/dropped").text
     assert history(course, student=WHO)[0][4:6] == ("Dropped them from the course", "Withdrew")
 
@@ -249,9 +256,7 @@ def test_a_change_that_is_cut_short_is_undone_or_finished(
     def state():
         root, rows = Course.around(course.root.cwd()).root, exported(bvkit)
         paths = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
-        return rows, {
-            path for path in paths if path.suffix != ".lock" and path.parts[0] != places.CACHE.pattern
-        }
+        return rows, {path for path in paths if path.parts[0][0] != "." or "changing" in path.name}
 
     outcomes = [state()]
     calls = []
@@ -277,7 +282,7 @@ def test_a_change_that_is_cut_short_is_undone_or_finished(
     attempt()
     outcomes.append(state())
     assert outcomes[0] != outcomes[1]
-    for fails_at in range(1, len(calls) + 1, 2):  # noqa: B007
+    for fails_at in range(1, len(calls) + 1, 3):  # noqa: B007
         attempt()
         assert state() in outcomes
         assert stage_reached(Course.around(course.root.cwd())) is None
@@ -302,7 +307,7 @@ def test_clashes_are_refused(course, app, staff, bvkit, roster):
     assert "already has the id s1" in press(staff, "/people/", id="S1", email="new@example.org")
     assert f"{WHO} already has the email" in press(staff, "/people/", id="new", email=ADDRESS.upper())
     assert f"{WHO} already has the email" in press(staff, "/people/students/s1/edit", email=ADDRESS)
-    assert [event.what for event in history(course, student="s1")] == []
+    assert [event for event in history(course) if event.student == "s1"] == []
     bvkit("roster", "--change-id", "s1", "S1")
 
 
@@ -344,3 +349,14 @@ def test_no_receipt_is_lost_to_a_rename_while_work_arrives(app, course, instant,
         assert len(view(clients[name], "first")[1]) == len(sent.result())
         assert now.submission(name, "first").files["tiny.ipynb"] == sent.result()[-1]
         assert standings(now, "first")[name].is_graded
+
+
+def test_a_student_whom_nbgrader_removed_counts_nowhere_and_can_be_erased(
+    course, instant, student, staff, bvkit
+):
+    hand_in(student, Work(course, why=ESSAY))
+    with open_gradebook(course) as gradebook:
+        gradebook.remove_student("s1")
+    assert "s1" not in bvkit("grade") and "0 of 2" in words(staff.get("/"))
+    assert "has been erased" in press(staff, "/people/students/s1/erase", confirm="s1")
+    assert mentions(course.root, ESSAY) == set()

@@ -8,7 +8,7 @@ from autograder.course.starting.create import require_assignment_id
 from autograder.errors import CourseError
 from autograder.gradebook.book import assignment_names
 from autograder.gradebook.connection import reading
-from autograder.gradebook.renaming import has_submissions
+from autograder.gradebook.renaming import has_marks, has_submissions
 from autograder.model.assignment import Assignment
 from autograder.store.course import Course
 from autograder.store.masters import SUFFIX
@@ -42,7 +42,15 @@ def rename_assignment(course: Course, old: str, new: str) -> bool:
 def take_over(course: Course, old: str, new: str) -> None:
     """The master is already under the new name. Call it within `changing`."""
     with_notebook = course.master(new).exists() and not (course.source(new) / f"{old}{SUFFIX}").exists()
-    change_name(course, of="assignment", old=old, new=new, with_notebook=with_notebook)
+    with reading(course) as db:
+        if has_marks(db, new) and has_submissions(db, old):
+            raise CourseError(
+                f"Both {old} and {new} have been graded, and {new} has marks by hand. Nothing was changed."
+            )
+        is_graded = has_submissions(db, new)
+    change_name(
+        course, of="assignment", old=old, new=new, with_notebook=with_notebook, is_graded_anew=is_graded
+    )
 
 
 def _has_left_something(course: Course, name: str) -> bool:

@@ -29,8 +29,8 @@ _LABELS = {
 _LARGEST_SEARCHED = 50 << 20
 
 
-def add_student(course: Course, person: Person) -> None:
-    """Never changes a student who is already there. One who was dropped comes back."""
+def add_student(course: Course, person: Person) -> bool:
+    """Never changes a student who is already there. True for one who had been dropped, and has come back."""
     with writing(course) as db:
         dropped = people.read_people(db, dropped=True)
         everyone = people.read_people(db) | dropped
@@ -48,6 +48,7 @@ def add_student(course: Course, person: Person) -> None:
             people.add_people(db, [person])
         note(db, course, "", [Action(ADDED_AGAIN if person.id in dropped else ADDED, person.id)])
     back_up(course)
+    return person.id in dropped
 
 
 def edit_student(course: Course, person: Person) -> bool:
@@ -118,7 +119,12 @@ def erase_student(course: Course, student: str) -> list[str]:
     """From everything, for good. Returns the files in the course that are not bvkit's and still name them."""
     with changing(course) as course:
         person = erasable(course, student)
-        details = [person.email, person.name, f"{person.last_name}, {person.first_name}".strip(", ")]
+        # Half a name may be an ordinary word, or somebody else's.
+        has_both = person.first_name and person.last_name
+        details = [
+            person.email,
+            *([person.name, f"{person.last_name}, {person.first_name}"] if has_both else []),
+        ]
         change_name(course, of="student", old=student, new="", details=details)
     return _files_that_name(course, [student, *details])
 

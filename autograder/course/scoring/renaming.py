@@ -1,6 +1,5 @@
 """Notices that an assignment's folders were renamed by hand, and renames all the rest."""
 
-import contextlib
 import logging
 from collections.abc import Collection
 
@@ -25,15 +24,18 @@ def follow_rename(course: Course, assignment: Assignment) -> None:
         _take_over(course, assignment)
 
 
-def follow_renames(course: Course, orphans: Collection[str]) -> bool:
-    """For those of `places.orphans` whose renaming by hand is complete. Returns whether any was followed."""
+def follow_renames(course: Course, orphans: Collection[str]) -> None:
+    """For those of `places.orphans` whose checks have moved with their master."""
     ready = {name for name in orphans if not course.checks(name).exists()}
     for name in course.assignment_ids() if ready else ():
-        # A fault is reported by whatever then needs that assignment.
-        with contextlib.suppress(CourseError, Held):
-            if _former_name(course, assignment := course.assignment(name), among=ready):
+        old = None
+        try:
+            if old := _former_name(course, assignment := course.assignment(name), among=ready):
                 _take_over(course, assignment)
-    return not set(orphans) <= places.orphans(course)
+        except (CourseError, Held) as error:
+            # A faulty master is reported by whatever then needs it.
+            if old:
+                log.warning(f"{old} seems to be called {name} now, but its records could not follow. {error}")
 
 
 def _take_over(course: Course, assignment: Assignment) -> None:

@@ -35,6 +35,10 @@ def unplaced(
     """
     name, submitters = book.name, set(course.submitters(book.name) if submitted is None else submitted)
     departed = book.ever_enrolled - book.roster
+    if departed - book.dropped:
+        # A second spelling that nbgrader has removed is still a student's, and its work is misfiled.
+        enrolled = {student.casefold() for student in book.roster}
+        departed = {s for s in departed if s in book.dropped or s.casefold() not in enrolled}
     reasons, strangers = {}, submitters & departed
     submitters -= departed
     spellings = defaultdict(set)
