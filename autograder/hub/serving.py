@@ -20,6 +20,7 @@ from autograder.hub.limits import AccountLimits
 from autograder.hub.system import ENDS_WITH_PARENT, TEMPLATES, tool_path
 
 ROSTER_SECONDS, LIMITS_SECONDS = 2, 1
+_STOPPING_SIGNALS = signal.SIGINT, signal.SIGTERM
 _LAST_LINE_OF_START_UP = b"JupyterHub is now running"
 
 
@@ -49,8 +50,10 @@ def write_config(
 def serve(hub: HubFolder, enrolment: Enrolment, say: Callable[[str], None], welcome: str) -> None:
     """`welcome` is said once the Hub and the site answer."""
     command = [*ENDS_WITH_PARENT, sys.executable, "-m", "jupyterhub", "--config=jupyterhub_config.py"]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Only noted. An exception in the middle of `Popen.wait` can leave its lock held, and the next would hang.
+    signals: list[int] = []
+    for number in _STOPPING_SIGNALS:
+        signal.signal(number, lambda received, _: signals.append(received))
     with hub.log.open("ab") as log:
         start = log.tell()
         # Servers inherit from this environment, so it holds nothing of the instructor's.
@@ -69,16 +72,17 @@ def serve(hub: HubFolder, enrolment: Enrolment, say: Callable[[str], None], welc
     following.start()
     try:
         limits, is_ready = AccountLimits(hub.course.settings.hub.memory_mb), False
-        while not _has_ended(process):
+        while not (_has_ended(process) or signals):
             if not is_ready and (is_ready := _LAST_LINE_OF_START_UP in _logged(hub, start)):
                 say(welcome)
             _enforce(hub, limits, say)
-    except KeyboardInterrupt:
+        if not signals:
+            ending = _logged(hub, start).decode(errors="replace").splitlines()[-8:]
+            raise CourseError("\n".join([f"JupyterHub stopped. {hub.log} ends:", *ending]))
         say("Stopping the Hub.")
-    else:
-        ending = _logged(hub, start).decode(errors="replace").splitlines()[-8:]
-        raise CourseError("\n".join([f"JupyterHub stopped. {hub.log} ends:", *ending]))
     finally:
+        for number in _STOPPING_SIGNALS:
+            signal.signal(number, signal.default_int_handler)
         stopping.set()
         process.terminate()
         process.wait()
