@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeVar
 
-from flask import abort, current_app, g, request, session
+from flask import Flask, abort, current_app, g, request, session
+from werkzeug.exceptions import HTTPException
 
 from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_person
@@ -33,6 +34,20 @@ def for_members(view: View) -> View:
     """Students and staff. The view must take the student from `user`, never from the request."""
     vars(view)["audience"] = "members"
     return view
+
+
+def waits_for_another_server(view: View) -> View:
+    """Such a view has threads of its own, so that a slow server holds up nobody else."""
+    vars(view)["waits"] = True
+    return view
+
+
+def may_wait(app: Flask, method: str, path: str) -> bool:
+    try:
+        endpoint, _ = app.url_map.bind("").match(path, method)
+    except HTTPException:
+        return False
+    return getattr(app.view_functions[endpoint], "waits", False)
 
 
 def audience_of(endpoint: str) -> Audience:

@@ -5,7 +5,7 @@ import re
 import time
 import traceback
 
-_LINK = re.compile(r"(link(?:/|%2F)+)[\w-]+", re.IGNORECASE)
+_LINK = re.compile(r"((?:/|%2F)link(?:/|%2F)+)[\w-]+", re.IGNORECASE)
 # These loggers complain of every bad request or made-up token, so a complaint is seldom repeated.
 _STRANGERS_CAN_PROVOKE = ("tornado", "autograder.site.hub_lookups")
 _REPEAT_SECONDS = 60

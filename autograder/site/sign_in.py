@@ -4,7 +4,7 @@ from flask import Blueprint, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from autograder.site import access
-from autograder.site.access import for_anyone, member_behind, sign_in_as
+from autograder.site.access import for_anyone, member_behind, sign_in_as, waits_for_another_server
 from autograder.site.hub_sign_in import BEGUN, ByHub
 from autograder.site.methods import ByLink
 from autograder.site.state import site
@@ -26,6 +26,7 @@ def by_link(token: str) -> ResponseReturnValue:
 
 @blueprint.get("/oauth_callback")
 @for_anyone
+@waits_for_another_server
 def from_hub() -> ResponseReturnValue:
     if not isinstance(hub := access.methods().get(ByHub.name), ByHub):
         abort(400, "This site does not sign people in through a Hub. Open your personal link.")

@@ -12,6 +12,7 @@ from filelock import FileLock
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.store.course import Course
+from autograder.store.places import SITE
 from autograder.store.sign_ins import SignIns, digest
 
 # Whoever runs `bvkit serve`. They are always staff, and the space keeps the name from being a student's id.
@@ -19,7 +20,7 @@ OWNER = "the instructor"
 
 
 def private_folder(course: Course) -> Path:
-    folder = course.root / ".site"
+    folder = SITE.at(course)
     if not folder.is_dir():
         folder.mkdir(mode=0o700, exist_ok=True)
         write_whole(folder / ".gitignore", "*\n")

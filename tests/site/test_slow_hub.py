@@ -121,6 +121,18 @@ def test_a_silent_hub_and_made_up_tokens_stop_nobody_who_is_signed_in(start, hub
         assert set(refusals) == {401} and all(hub.asked.count(token) == 1 for token in made_up)
 
 
+def test_sign_ins_that_wait_for_the_hub_wait_side_by_side_and_hold_up_no_link(start, hub):
+    with start() as site, ThreadPoolExecutor(THREADS) as class_at_once:
+        hub.awake.clear()
+        try:
+            browsers = class_at_once.map(sign_in, [site] * THREADS)
+            wait_for(lambda: len(hub.asked) == THREADS, seconds=60)
+            assert requests.get(site.link("s2"), timeout=60).ok
+        finally:
+            hub.awake.set()
+        assert {page(site, browser.cookies) for browser in browsers} == {200}
+
+
 def test_a_sign_in_outlasts_a_restart_while_the_hub_is_silent_but_not_for_ever(start, hub, monkeypatch):
     with start() as site:
         cookies = sign_in(site).cookies.get_dict()

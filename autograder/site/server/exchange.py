@@ -6,6 +6,7 @@ import io
 import logging
 import sys
 from collections.abc import Awaitable
+from concurrent.futures import Executor
 from tempfile import SpooledTemporaryFile
 from typing import cast
 from urllib.parse import unquote, urlsplit
@@ -104,12 +105,23 @@ class Exchange(httputil.HTTPMessageDelegate):
     def on_connection_close(self) -> None:
         self._body.close()
 
+    @property
+    def _path(self) -> str:
+        """As the views see it."""
+        return self._environ["PATH_INFO"].removeprefix(self._app.extensions["bvkit"].address.prefix)
+
+    def _threads(self) -> Executor:
+        if access.may_wait(self._app, self._environ["REQUEST_METHOD"], self._path):
+            return self._room.for_waiting
+        return self._room.for_members if self._login else self._room.for_strangers
+
     async def _identify(self) -> str | None:
         """Only to share things out. The site decides for itself, once the request is whole."""
-        prefix, path = self._app.extensions["bvkit"].address.prefix, self._environ["PATH_INFO"]
+        if not self._environ.keys() & {"HTTP_COOKIE", "HTTP_AUTHORIZATION"}:
+            return None
         # Whatever fails here fails again in the site, which explains it.
         with contextlib.suppress(Exception):
-            with self._app.request_context({**self._environ, "PATH_INFO": path.removeprefix(prefix)}):
+            with self._app.request_context({**self._environ, "PATH_INFO": self._path}):
                 claim = access.claim()
             self._environ[access.FAILED_CLAIM] = claim
             if (
@@ -122,9 +134,8 @@ class Exchange(httputil.HTTPMessageDelegate):
         return None
 
     async def _answer(self) -> None:
-        threads = self._room.for_members if self._login else self._room.for_strangers
         try:
-            start_line, headers, body = await asyncio.wrap_future(threads.submit(self._run_site))
+            start_line, headers, body = await asyncio.wrap_future(self._threads().submit(self._run_site))
             if not self._login:
                 # Or they could ask again and again, read nothing, and leave it all in the kernel's memory.
                 headers["Connection"] = "close"

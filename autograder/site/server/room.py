@@ -8,6 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from tornado.iostream import IOStream
 
 THREADS = 16
+# Only one thread runs Python at a time, so each more for strangers would take a share from everyone else.
+STRANGERS_THREADS = 2
+WAITING_THREADS = 32
 # A connection is closed once the other end has sent and taken nothing for this long.
 QUIET_SECONDS = 120
 # Of one person's large uploads, how many may be arriving at once. Each takes room on the disk.
@@ -23,7 +26,8 @@ class Room:
 
     def __init__(self, most_strangers: int) -> None:
         self.for_members = ThreadPoolExecutor(THREADS, "member")
-        self.for_strangers = ThreadPoolExecutor(THREADS, "stranger")
+        self.for_strangers = ThreadPoolExecutor(STRANGERS_THREADS, "stranger")
+        self.for_waiting = ThreadPoolExecutor(WAITING_THREADS, "waiting")
         self._most_strangers = most_strangers
         # When each open connection last made progress. None while it waits for the site.
         self._heard: dict[IOStream, float | None] = {}
@@ -84,7 +88,7 @@ class Room:
             await asyncio.wait(self._answering, timeout=_PARTING_SECONDS)
         for stream in list(self._heard):
             self._close(stream)
-        for threads in (self.for_members, self.for_strangers):
+        for threads in (self.for_members, self.for_strangers, self.for_waiting):
             threads.shutdown(wait=False, cancel_futures=True)
 
     def _close(self, stream: IOStream) -> None:
