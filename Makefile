@@ -52,6 +52,7 @@ bench: .venv
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/ordinary.py
 	$(BIN)/python benchmarks/site.py
+	$(BIN)/python benchmarks/strangers.py
 	$(BIN)/python benchmarks/lists.py
 	$(BIN)/python benchmarks/marking.py
 	$(BIN)/python benchmarks/library.py
