@@ -200,6 +200,7 @@ def test_a_blank_answer_is_called_blank_whatever_else_the_notebook_says(app, cou
     html = Marker(staff).next()["html"]
     assert re.search("Left blank.*From elsewhere.*my own comment", html, re.DOTALL)
     assert not re.search(r"Other|\bs1\b", html) and "Left blank" in staff.get(f"{WHY}list").text
+    assert "Left blank" in staff.get("/staff/tiny/students/s1/").text
     card = write_feedback(course, tiny.ID, engine)[0].read_text().partition('id="task-why"')[2]
     assert "You left this blank" in card and "my own comment" not in card
 
