@@ -78,7 +78,8 @@ def large_class(size: int) -> Course:
 
 def seconds_to_open(root: Path, path: str) -> list[float]:
     """The first time and the second."""
-    # As the `bvkit` command does.
+    # The `bvkit` command sets this before its imports, so they leave it no full collection to do.
+    gc.collect()
     gc.set_threshold(50_000)
     course, times = Course(root), []
     client = create_app(course, Replay({}), Address("http://localhost/", listen_port=80)).test_client()
