@@ -17,6 +17,7 @@ from autograder.course.simulate import simulate_class
 from autograder.engine import Engine
 from autograder.files import write_whole
 from autograder.store.course import Course
+from autograder.store.places import REPORT
 
 
 def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> None:
@@ -35,7 +36,7 @@ def run_demo(course: Course, engine: Engine, assignment_id: str, size: int) -> N
     exercise = min(wrong[student])
     click.echo(f"\n{student} is told, about {exercise}: {results[student].exercises[exercise].message}\n")
     write_feedback(course, assignment_id, engine)
-    write_whole(report := course.root / "report.html", class_report(course, [assignment_id]))
+    write_whole(report := REPORT.at(course), class_report(course, [assignment_id]))
     click.echo(f"Students' notebook  {course.release(assignment_id) / assignment_id}.ipynb")
     click.echo(f"One feedback page   {course.feedback(student, assignment_id) / assignment_id}.html")
     click.echo(f"Class report        {report}")
