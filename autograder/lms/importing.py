@@ -84,7 +84,7 @@ def import_download(
             if not fits:
                 misfits.append(student)
             # For one student at a time, so that nobody who is handing in waits for the whole import.
-            with course.handing_in():
+            with course.handing_in(student):
                 for work in earlier:
                     set_aside(course, student, assignment_id, work)
                 # Another assignment's work, imported by mistake, is never the later version of this one's.

@@ -23,6 +23,7 @@ BURST = 12
 SECONDS_FOR_A_BATCH = 0.75
 # Each takes a thread, and its files are in memory.
 MOST_IN_HAND = 200
+_SECONDS_BETWEEN_LOOKS = 0.1
 
 # An assignment and a student.
 _Work = tuple[str, str]
@@ -77,8 +78,11 @@ class Arrivals:
         with self._changed:
             while self._waiting:
                 ready = [work for work in self._waiting if work not in self._in_hand]
-                if not ready or len(self._in_hand) >= MOST_IN_HAND:
+                if not ready:
                     self._changed.wait()
+                elif len(self._in_hand) >= min(BURST + self._engine.set_aside, MOST_IN_HAND):
+                    # The workers have enough to do that is not slow, so the next batch may as well grow.
+                    self._changed.wait(_SECONDS_BETWEEN_LOOKS)
                 elif (early := self._next_start - time.monotonic()) > 0:
                     self._changed.wait(early)
                 else:

@@ -70,7 +70,7 @@ def _as_it_was_seen(assignment_id: str, student: str) -> Iterator[None]:
     """The lock keeps the student from handing in between the look and the deed."""
     known_student(assignment_id, student)
     with (
-        site.course.handing_in(),
+        site.course.handing_in(student),
         unchanged("The work that counts", lambda: _history(assignment_id, student).counting_key),
     ):
         yield

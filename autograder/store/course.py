@@ -220,9 +220,9 @@ class Course:
         """
         return locks.locked(self.root, locks.spans_of(assignment_id, students))
 
-    def handing_in(self) -> contextlib.AbstractContextManager[None]:
-        """Held while a submission is replaced. Grading never takes it. Take any `lock` before it."""
-        return locks.locked(self.root, [locks.HANDING_IN])
+    def handing_in(self, student: str | None = None) -> contextlib.AbstractContextManager[None]:
+        """Held while changing what this student, or anyone, has handed in. Take any `lock` before it."""
+        return locks.locked(self.root, [locks.handing_in(student)])
 
     def _path(self, step: str, student: str, assignment_id: str) -> Path:
         return self.config.path(self.config.directory[f"{step}_directory"], student, assignment_id)

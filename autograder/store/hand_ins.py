@@ -1,7 +1,7 @@
 """Puts handed-in work in submitted/, and keeps whatever it replaces in superseded/.
 
 The work in submitted/ is the work that counts: the grader reads it, and the pages are told from it. Whoever
-changes it holds `course.handing_in()`.
+changes it holds `course.handing_in(student)`.
 """
 
 import contextlib

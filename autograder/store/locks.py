@@ -35,12 +35,22 @@ class Span(NamedTuple):
     end: int
     is_shared: bool = False
 
+    @property
+    def kind(self) -> int:
+        return fcntl.F_RDLCK if self.is_shared else fcntl.F_WRLCK
+
     def contains(self, other: "Span") -> bool:
         return self.start <= other.start and other.end <= self.end
 
 
 EVERYTHING = Span(0, (_ASSIGNMENTS + 1) * _STUDENTS)
-HANDING_IN = Span(0, 1)
+
+
+def handing_in(student: str | None) -> Span:
+    """These come before the first assignment's bytes."""
+    if student is None:
+        return Span(0, _STUDENTS)
+    return Span(at := _number(student) % _STUDENTS, at + 1)
 
 
 def spans_of(assignment_id: str | None, students: Collection[str] | None) -> list[Span]:
@@ -95,8 +105,12 @@ def locked(root: Path, spans: list[Span]) -> Iterator[None]:
 
 def _wait_for(holder: _Holder, spans: list[Span]) -> None:
     began, has_said = time.monotonic(), False
-    while not all(_take(holder.descriptor, span) for span in spans):
+    while busy := next((span for span in spans if not _take(holder.descriptor, span)), None):
         _let_go(holder, spans)
+        # The system wakes this one when the lock is free. A command keeps asking, so that it can say why.
+        if not holder.spans and threading.current_thread() is not threading.main_thread():
+            _queue_for(holder.descriptor, busy)
+            continue
         waited = time.monotonic() - began
         if holder.spans and waited > SECONDS_FOR_ANOTHER:
             raise CourseError("Something else is changing this part of the course. Try again in a moment.")
@@ -106,9 +120,13 @@ def _wait_for(holder: _Holder, spans: list[Span]) -> None:
         time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
+def _queue_for(descriptor: int, span: Span) -> None:
+    _set(descriptor, span, span.kind, waits=True)
+
+
 def _take(descriptor: int, span: Span) -> bool:
     try:
-        _set(descriptor, span, fcntl.F_RDLCK if span.is_shared else fcntl.F_WRLCK)
+        _set(descriptor, span, span.kind)
     except OSError as error:
         if error.errno not in (errno.EAGAIN, errno.EACCES):
             raise
@@ -130,13 +148,15 @@ def _let_go(holder: _Holder, spans: list[Span]) -> None:
             _set(holder.descriptor, Span(start, span.end), fcntl.F_UNLCK)
 
 
-def _set(descriptor: int, span: Span, kind: int) -> None:
+def _set(descriptor: int, span: Span, kind: int, waits: bool = False) -> None:
     if _HAS_RANGES:
         # C's `struct flock`: the kind, what the start is counted from, the start, the length, and no process.
         request = struct.pack("hhqqi0q", kind, os.SEEK_SET, span.start, span.end - span.start, 0)
-        fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, request)
+        fcntl.fcntl(descriptor, fcntl.F_OFD_SETLKW if waits else fcntl.F_OFD_SETLK, request)
+    elif kind == fcntl.F_UNLCK:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
     else:
-        fcntl.flock(descriptor, fcntl.LOCK_UN if kind == fcntl.F_UNLCK else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX if waits else fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _number(name: str) -> int:

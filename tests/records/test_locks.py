@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -16,7 +17,7 @@ from autograder.store.course import Course
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere each lock is the whole course's.")
 CLAIMS = st.one_of(
-    st.just("handing in"),
+    st.tuples(st.just("handing in"), st.sampled_from([None, "x", "y"])),
     st.just(()),
     st.tuples(st.sampled_from("ab")),
     st.tuples(st.sampled_from("ab"), st.frozensets(st.sampled_from("xyz"))),
@@ -24,14 +25,14 @@ CLAIMS = st.one_of(
 
 
 def taking(course, claim):
-    return course.handing_in() if claim == "handing in" else course.lock(*claim)
+    return course.handing_in(claim[1]) if "handing in" in claim else course.lock(*claim)
 
 
 def clash(one, other):
     if () in (one, other):
         return True
-    if "handing in" in (one, other):
-        return one == other
+    if one[0] == other[0] == "handing in":
+        return one == other or None in (one[1], other[1])
     return one[0] == other[0] and (1 in (len(one), len(other)) or bool(one[1] & other[1]))
 
 
@@ -42,11 +43,11 @@ def is_free(course, claim):
         with taking(course, claim):
             return True
 
-    def refuse(_):
+    def refuse(*_):
         raise TimeoutError
 
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
-        patch.setattr(locks, "time", type("Clock", (), {"sleep": refuse, "monotonic": lambda: 0}))
+        patch.setattr(locks, "_queue_for", refuse)
         outcome = thread.submit(attempt)
         return not isinstance(outcome.exception(), TimeoutError) and outcome.result()
 
@@ -77,6 +78,21 @@ def test_a_whole_class_takes_one_descriptor_and_leaves_no_name(tmp_path):
     with Course(tmp_path).lock("a", [f"s{number}" for number in range(2000)]):
         assert len(set(psutil.Process().open_files()) - set(before)) == 1
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [(locks.FILE_NAME, b"")]
+
+
+def test_threads_that_want_the_same_students_in_any_order_take_turns(tmp_path):
+    course, inside = Course(tmp_path), dict.fromkeys("xyz", 0)
+
+    def work(students):
+        with course.lock("a", students) if students != "xyz" else course.lock():
+            for student in students:
+                before = inside[student]
+                time.sleep(0.001)
+                inside[student] = before + 1
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(work, ["xy", "yz", "zx", "xyz"] * 10))
+    assert inside == dict.fromkeys("xyz", 30)
 
 
 def test_two_who_each_want_what_the_other_holds_do_not_wait_for_ever(tmp_path, monkeypatch):

@@ -25,8 +25,10 @@ def desk(tmp_path, monkeypatch):
 
     monkeypatch.setattr(module, "deal_with_arrivals", deal)
     monkeypatch.setattr(module, "SECONDS_FOR_A_BATCH", 0.001)
-    arrivals = Arrivals(lambda: Course(tmp_path), engine=None)
-    yield SimpleNamespace(arrivals=arrivals, add=arrivals.add, next=lambda: begun.get(timeout=60))
+    arrivals = Arrivals(lambda: Course(tmp_path), engine := SimpleNamespace(set_aside=0))
+    yield SimpleNamespace(
+        arrivals=arrivals, engine=engine, add=arrivals.add, next=lambda: begun.get(timeout=60)
+    )
     arrivals.wait()
     assert begun.empty()
 
@@ -59,9 +61,12 @@ def test_a_backlog_is_started_in_batches_and_keeps_no_other_assignment_waiting(d
     backlog = {("a", f"s{number:02}") for number in range(BATCH + 5)} | {("b", "s1")}
     monkeypatch.setattr(module, "unfinished", lambda _: backlog)
     desk.arrivals.resume()
-    calls = [desk.next() for _ in range(3)]
-    assert sorted(len(call.work) - 1 for call in calls) == [1, 5, BATCH]
-    for call in calls:
+    calls = [desk.next(), desk.next()]
+    assert sorted(len(call.work) - 1 for call in calls) == [1, BATCH]
+    # Work that has proved slow makes room for the rest.
+    desk.engine.set_aside = BATCH
+    assert len((rest := desk.next()).work) - 1 == 5
+    for call in (*calls, rest):
         call.end.put(None)
 
 

@@ -42,7 +42,7 @@ def has_been_shown(course: Course, receipt: Receipt) -> bool:
 
 def undo(course: Course, assignment_id: str, student: str, key: str) -> Work | None:
     """Take back the hand-in with this key, and any attempt that it used. Returns what counts then."""
-    with course.handing_in():
+    with course.handing_in(student):
         history = work_history(course, student, assignment_id)
         if history.counting is None or history.counting.key != key:
             raise Refused(_STALE)
@@ -76,7 +76,7 @@ def just_undone(history: WorkHistory) -> Receipt | None:
 
 
 def put_back(course: Course, assignment_id: str, student: str, key: str) -> None:
-    with course.handing_in():
+    with course.handing_in(student):
         receipt = just_undone(work_history(course, student, assignment_id))
         if receipt is None or receipt.key != key:
             raise Refused(_STALE)
@@ -88,7 +88,7 @@ def put_back(course: Course, assignment_id: str, student: str, key: str) -> None
 
 def make_count(course: Course, assignment_id: str, student: str, key: str) -> Work:
     """For staff. The work with this key in the student's `work_history` counts, with its own time."""
-    with course.handing_in():
+    with course.handing_in(student):
         history = work_history(course, student, assignment_id)
         if (work := history.find(key)) is None:
             raise CourseError(f"{student} has no such hand-in of {assignment_id}.")

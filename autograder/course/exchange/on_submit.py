@@ -60,13 +60,13 @@ def deal_with_arrivals(
         assignment, now = course.assignment(assignment_id), standings(course, assignment_id, results)
         for student, result in results.items():
             keys = came.pop(student, set())
-            with course.handing_in():
+            with course.handing_in(student):
                 for receipt in _waiting(course, student, assignment_id):
                     if receipt.key in keys or receipt.time == result.timestamp:
                         receipt.settle(course, _fate(course, assignment, receipt, now.get(student)))
         done(list(results))
     for student, keys in came.items():
-        with course.handing_in():
+        with course.handing_in(student):
             for receipt in _waiting(course, student, assignment_id):
                 if receipt.key in keys:
                     receipt.settle(course, "kept")
@@ -113,7 +113,7 @@ def _is_ungraded(course: Course, assignment_id: str, student: str) -> bool:
 
 def _mend(course: Course, student: str) -> None:
     """Finish what a crash cut short, and tell staff of each damaged receipt once."""
-    with course.handing_in():
+    with course.handing_in(student):
         receipts = receipts_of(course, student)
         for assignment_id in {each.assignment for each in (*receipts, *drafts_of(course, student))}:
             finish_placing(course, student, assignment_id)

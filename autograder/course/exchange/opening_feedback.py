@@ -31,7 +31,7 @@ def open_feedback(
     """From here on, the student has been shown these marks. With no `engine`, no new figure is drawn."""
     kept = KeptFeedback(course, student, assignment_id, feedback.timestamp)
     if feedback.is_unopened:
-        with course.handing_in():
+        with course.handing_in(student):
             if kept.grant is None:
                 raise Refused("That hand-in has been undone.")
             kept.set_unopened(False)

@@ -66,7 +66,7 @@ def receive(
         raise Refused(_not_taking_work(assignment_id))
     files = _own_files(files)
     arrival, digest = reader.look_over(files), reader.digest(files)
-    with course.handing_in():
+    with course.handing_in(student):
         finish_placing(course, student, assignment_id)
     history = work_history(course, student, assignment_id)
     asked = open_question(course, student, assignment_id, history)
@@ -89,7 +89,7 @@ def receive(
     _refuse_too_many([*history.receipts, receipt])
     is_asked_already = asked and (asked.loses, asked.makes_late) == (receipt.loses, receipt.makes_late)
     receipt = asked if asked and is_asked_already else receipt
-    with course.handing_in():
+    with course.handing_in(student):
         _refuse_if_gone(course, student, assignment_id)
         if work_history(course, student, assignment_id).counting_key != history.counting_key:
             raise Refused("The work that counts changed while this was arriving. Look, and send it again.")
@@ -121,7 +121,7 @@ def open_question(course: Course, student: str, assignment_id: str, history: Wor
 
 
 def drop_drafts(course: Course, student: str, assignment_id: str) -> None:
-    with course.handing_in():
+    with course.handing_in(student):
         finish_placing(course, student, assignment_id)
         for draft in drafts_of(course, student, assignment_id):
             discard(course, draft)
@@ -144,7 +144,7 @@ def upload_for(
         files = _own_files(files)
         receipt = _new_receipt(student, assignment_id, stored, files, check(course, assignment_id, files))
         receipt.outcome, receipt.by_staff = "kept", True
-        with course.handing_in():
+        with course.handing_in(student):
             _refuse_if_gone(course, student, assignment_id)
             # Feedback is returned on the work of one time, so no two hand-ins may share theirs.
             while receipt.time in {work.time for work in work_history(course, student, assignment_id).works}:
@@ -162,7 +162,7 @@ def upload_for(
 def collect(course: Course, assignment_id: str, students: Iterable[str] | None = None) -> None:
     """Put each student's last hand-in in submitted/ if nothing is there, or if it has never been there."""
     for student in senders(course) if students is None else students:
-        with course.handing_in():
+        with course.handing_in(student):
             finish_placing(course, student, assignment_id)
             standing = [r for r in receipts_of(course, student, assignment_id) if r.outcome != "undone"]
             if standing and _is_uncollected(course, standing[-1]):

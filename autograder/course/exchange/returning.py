@@ -152,7 +152,7 @@ def keep_shown(
     course: Course, kept: KeptFeedback, shown: Standing, pages: dict[str, bytes] | None = None
 ) -> None:
     """So that it can still be read once other work counts."""
-    with course.handing_in():
+    with course.handing_in(shown.student):
         # The hand-in may have been undone meanwhile, or the student renamed.
         if kept.grant:
             kept.save_standing(shown)
@@ -189,7 +189,7 @@ def _grant_all(course: Course, assignment: Assignment, new: list[Standing], auto
             for standing in new:
                 granted = Grant(timestamp=_timestamp(standing), autograded_only=autograded_only)
                 kept = KeptFeedback(course, standing.student, assignment.id, granted.timestamp)
-                with course.handing_in():
+                with course.handing_in(standing.student):
                     kept.save_standing(_as_shown(assignment, standing, granted))
                     kept.save_grant(granted)
                     kept.set_unopened(False)
