@@ -24,8 +24,8 @@ SHARED = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))
 TRASH = ".local/share/Trash"
 _MB = 2**20
 # The largest file that a student who is over the limit can write: enough for their server to save a
-# notebook, and for a kernel to start.
-_FOR_THE_SERVER, _FOR_PROGRAMS = 32 * _MB, 4096
+# notebook, and for a notebook to unpack its helper.
+_FOR_THE_SERVER, _FOR_PROGRAMS = 32 * _MB, _MB
 # Saving a notebook and its checkpoint stays within this much growth.
 SLACK = 64 * _MB
 _LOOK_SECONDS, _RECOUNT_SECONDS = 1, 30
@@ -39,7 +39,7 @@ def notice_file(hub_root: Path, account: str) -> Path:
 
 
 class DiskLimit:
-    """A student over the limit can still save, delete and hand in. Their programs can write no more."""
+    """A student over the limit can still save, delete and hand in. Their programs can write little."""
 
     def __init__(self, hub: HubFolder, disk_mb: int, say: Callable[[str], None]) -> None:
         self._hub, self._most, self._say = hub, disk_mb * _MB, say
@@ -81,7 +81,7 @@ class DiskLimit:
                 notice.unlink(missing_ok=True)
             return
         if account not in self._over:
-            self._say(f"{login} went over disk_mb, and their programs can write no more files.")
+            self._say(f"{login} went over disk_mb, and can write no large file until they delete some.")
         _limit_files(account, [server], min(_FOR_THE_SERVER, self._most))
         _limit_files(account, programs, _FOR_PROGRAMS)
         if used > self._over.setdefault(account, used) + SLACK:
@@ -103,7 +103,7 @@ class DiskLimit:
         write_whole(
             draft := self._hub.private / "notice",
             f"Your files take {sizes.total() // _MB:,} MB, and the limit is {self._most // _MB:,} MB. Until "
-            'you delete some, code that writes a file fails with "File too large", or is stopped. You can '
+            'you delete some, code that writes a large file fails with "File too large", or is stopped. You can '
             f"still save and hand in. The largest: {largest}. What you delete now is gone for good.",
         )
         draft.chmod(0o400)

@@ -60,6 +60,7 @@ def student(hub_folder, tmp_path, monkeypatch):
     monkeypatch.setattr(disk, "run_as", lambda _, *command: subprocess.run(list(map(str, command))))
     for name, value in {"SHARED": [student.shared], "SLACK": MB, "_RECOUNT_SECONDS": 0}.items():
         monkeypatch.setattr(disk, name, value)
+    monkeypatch.setattr(disk, "_FOR_PROGRAMS", 4096)
     yield student
     for process in (student.server, student.kernel):
         process.communicate()

@@ -87,7 +87,7 @@ def grade_mark_and_return(staff):
     staff.page.keyboard.type("1.5")
     staff.page.locator("#comment").fill(COMMENT)
     staff.picture("marking")
-    staff.page.keyboard.press("Enter")
+    staff.page.get_by_role("button", name="Save and next").click()
     staff.sees("1 of 1 marked")
     staff.page.goto(assignment)
     staff.sees("1 of 1 fully marked")
@@ -185,7 +185,7 @@ def test_a_student_over_the_disk_limit_is_told_and_can_hand_in_and_delete(hub, s
     student.sees("one.dat (70 MB)")
     student.picture("disk")
     student.press("Close")
-    said = student.in_terminal("sleep 3; head -c 1M /dev/zero > ~/three.dat")
+    said = student.in_terminal("sleep 3; head -c 2M /dev/zero > ~/three.dat")
     assert "File size limit exceeded" in said
     student.page.goto(f"{hub.url}/user/{FIRST}/lab/tree/tiny/tiny.ipynb?reset")
     student.wait_for_lab().type_into("while True", tiny.RIGHT["centre"])
@@ -200,7 +200,7 @@ def test_a_student_over_the_disk_limit_is_told_and_can_hand_in_and_delete(hub, s
     student.page.locator(".lm-Menu").get_by_text(re.compile("Delete|Move to Trash")).click()
     student.page.locator(".jp-Dialog .jp-mod-warn").click()
     expect(student.page.get_by_text("over the disk limit")).to_have_count(0)
-    assert "wrote-1" in student.in_terminal("head -c 1M /dev/zero > ~/three.dat && echo wrote-$((1))")
+    assert "wrote-1" in student.in_terminal("head -c 2M /dev/zero > ~/three.dat && echo wrote-$((1))")
 
 
 def test_staff_have_a_server_of_their_own(hub, instructor):

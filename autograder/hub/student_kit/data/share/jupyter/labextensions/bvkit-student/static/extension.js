@@ -276,7 +276,7 @@
         words = (await asked.then((answer) => answer.json()).catch(() => ({}))).text ?? words;
         if (words && !shown) {
           const actions = [{ label: "What to delete", callback: (event) => (event.preventDefault(), details()) }];
-          const message = "Your files are over the disk limit, so your code cannot write any more.";
+          const message = "Your files are over the disk limit, so your code cannot write large ones.";
           shown = Notification.warning(message, { autoClose: false, actions });
         } else if (!words && shown) {
           Notification.dismiss(shown);
