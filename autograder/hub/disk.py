@@ -103,7 +103,7 @@ class DiskLimit:
         write_whole(
             draft := self._hub.private / "notice",
             f"Your files take {sizes.total() // _MB:,} MB, and the limit is {self._most // _MB:,} MB. Until "
-            'you delete some, code that writes a large file fails with "File too large", or is stopped. You can '
+            'you delete some, writing a large file fails with "File too large", or is stopped. You can '
             f"still save and hand in. The largest: {largest}. What you delete now is gone for good.",
         )
         draft.chmod(0o400)
