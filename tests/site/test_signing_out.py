@@ -1,5 +1,6 @@
 """What a cookie holds, and each thing that makes a copy of it worthless."""
 
+import contextlib
 import json
 import logging
 import os
@@ -15,9 +16,11 @@ from flask import redirect, request
 from visitors import csrf_token, free_port, signed_in, started, token_of
 
 from autograder.course.linking import issue_links, replace_link, revoke_link
+from autograder.course.record.students import add_student, drop_students, erase_student
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, read_history
+from autograder.model.person import Person
 from autograder.site import access
 from autograder.site.address import Address
 from autograder.site.app import create_app
@@ -55,8 +58,8 @@ def test_neither_the_cookie_nor_the_disk_alone_gives_the_other_away(app, course,
         lambda course, client: client.post("/sign-out"),
         lambda course, client: revoke_link(course, "s1"),
         lambda course, client: replace_link(course, "s1"),
-        lambda course, client: Links(course).sign_out("s1"),
-        lambda course, client: Links(course).forget("s1"),
+        lambda course, client: drop_students(course, ["s1"]),
+        lambda course, client: (drop_students(course, ["s1"]), erase_student(course, "s1")),
         lambda course, client: client.post(f"/link/{token_of(client.application, 's2')}"),
     ],
 )
@@ -64,6 +67,8 @@ def test_a_copied_cookie_stops_for_good(app, course, student, client_of, ending)
     thief, classmate = copy_of(student), client_of("s3")
     assert thief.get("/").status_code == 200
     ending(course, student)
+    with contextlib.suppress(CourseError):
+        add_student(course, Person("s1"))
     client_of("s1")
     assert (thief.get("/").status_code, classmate.get("/").status_code) == (401, 200)
 
