@@ -139,18 +139,22 @@ def read_book(
     `in_outline` is enough to tell each one's status: it has no answers, comments, rubrics or settled marks.
     """
     enrolled, settled, book = tables.ever_enrolled, tables.settlements, read_dates(db, name)
+    book.rulings = read_rulings(db, name)
     book.roster, book.dropped = roster(db), dropped_ids(db)
     book.ever_enrolled = {student for (student,) in our_rows(db, enrolled, select(enrolled))}
     for row in our_rows(db, settled, select(settled).where(settled.c.assignment == name)):
         book.settlements[row.student] = Settlement.model_validate_json(row.settlement)
-    for row in our_rows(db, ruled := tables.rulings, select(ruled).where(ruled.c.assignment == name)):
-        book.rulings[row.student] = Ruling.model_validate_json(row.ruling)
     if book.id:
         read_cells(db, book, master)
         _read_entries(db, book, students, in_outline)
         if not in_outline:
             read_rubrics(db, book)
     return book
+
+
+def read_rulings(db: Connection, name: str) -> dict[str, Ruling]:
+    rows = our_rows(db, ruled := tables.rulings, select(ruled).where(ruled.c.assignment == name))
+    return {row.student: Ruling.model_validate_json(row.ruling) for row in rows}
 
 
 def read_dates(db: Connection, name: str) -> Book:

@@ -39,6 +39,10 @@ class Course:
     given_config: Config | None = field(default=None, compare=False, repr=False)
     # Whoever is asking, for the history. With None it is the account that runs this process.
     given_actor: Actor | None = field(default=None, compare=False, repr=False)
+    # By assignment: all that it was last made from, and what that gave. Its copies share this.
+    _made: dict[str, tuple[object, Assignment]] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     @classmethod
     def around(cls, folder: Path) -> "Course":
@@ -145,26 +149,8 @@ class Course:
 
     def _read_assignment(self, assignment_id: str) -> Assignment:
         (assignment_id,) = self.assignment_ids(assignment_id)
-        checks, source = self._read_checks(assignment_id), self._read_source(assignment_id)
-        notebooks = self._masters(assignment_id, source, bool(checks)).notebooks
-        files = {path: content for path, content in source.items() if SUFFIX not in path.lower()}
-        # Its self-checks would be taken for its tests, and students can see those.
-        if not checks and any(b"bvhelper" in source[name + SUFFIX] for name in notebooks):
-            raise self._no_checks(assignment_id)
-        if checks and (recorded := self.release(assignment_id) / SELF_CHECK_FILE).is_file():
-            files[SELF_CHECK_FILE] = recorded.read_bytes()
-        seed, limits = self.settings.seed, self.settings.limits
-        released = released_text(self.root, self.release(assignment_id))
-        assignment = Assignment(
-            assignment_id,
-            notebooks,
-            files,
-            checks,
-            seed,
-            limits,
-            released_text=released,
-            former_ids=former_names(self).get(assignment_id, ()),
-        )
+        assignment = self._as_written(assignment_id)
+        notebooks, files = assignment.notebooks, assignment.files
         options = read_options(self.config, self.source(assignment_id))
         if not assignment.runs_whole and not has_own_delimiters(notebooks, options):
             return assignment
@@ -174,6 +160,28 @@ class Course:
             files=self._hidden_files(assignment_id) | files,
             options=options,
         )
+
+    def _as_written(self, assignment_id: str) -> Assignment:
+        """Its files are read each time, and parsed only if they have changed. One hand-in asks six times."""
+        checks, source = self._read_checks(assignment_id), self._read_source(assignment_id)
+        release = self.release(assignment_id)
+        has_recorded = checks and (release / SELF_CHECK_FILE).is_file()
+        recorded = {SELF_CHECK_FILE: (release / SELF_CHECK_FILE).read_bytes()} if has_recorded else {}
+        released, former = released_text(self.root, release), former_names(self).get(assignment_id, ())
+        made_from = checks, source, recorded, released, former, entries_of(release)
+        if (last := self._made.get(assignment_id)) and last[0] == made_from:
+            return last[1]
+        notebooks = self._masters(assignment_id, source, bool(checks)).notebooks
+        files = {path: content for path, content in source.items() if SUFFIX not in path.lower()} | recorded
+        # Its self-checks would be taken for its tests, and students can see those.
+        if not checks and any(b"bvhelper" in source[name + SUFFIX] for name in notebooks):
+            raise self._no_checks(assignment_id)
+        seed, limits = self.settings.seed, self.settings.limits
+        assignment = Assignment(
+            assignment_id, notebooks, files, checks, seed, limits, released_text=released, former_ids=former
+        )
+        self._made[assignment_id] = made_from, assignment
+        return assignment
 
     def left_out(self, assignment_id: str) -> dict[str, str]:
         """Why each notebook in the assignment's folder that is no part of it was left out, by path."""

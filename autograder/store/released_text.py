@@ -1,6 +1,7 @@
 """Remembers what each release of an assignment said, so that none of it is taken for a student's answer."""
 
 import json
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from pydantic import TypeAdapter
@@ -11,26 +12,33 @@ from autograder.store.places import RELEASED
 from autograder.submission.cells import read_cells
 
 FOLDER = PurePath(RELEASED.pattern).parent
+_TEXTS = TypeAdapter(dict[str, list[str]])
 
 
 def released_text(root: Path, release: Path) -> dict[str, list[str]]:
     """Every text that each cell has been released with, by "NOTEBOOK/CELL ID". `release` is one's folder."""
     try:
-        texts = TypeAdapter(dict[str, list[str]]).validate_json(_record(root, release).read_bytes())
+        texts = _TEXTS.validate_json(_record(root, release).read_bytes())
     except FileNotFoundError:
         texts = {}
     except ValueError:
         raise CourseError(f"{_record(root, release)} is damaged. Restore it, or delete it.") from None
     for path in sorted(release.glob("*.ipynb")):
-        try:
-            cells = read_cells(path.name, path.read_bytes())
-        except Held:
-            continue
-        for place, cell in enumerate(cells):
-            known = texts.setdefault(f"{path.stem}/{cell.id or f'cell-{place}'}", [])
-            if cell.source not in known:
-                known.append(cell.source)
+        for cell, source in _sources(path.name, path.read_bytes()):
+            known = texts.setdefault(f"{path.stem}/{cell}", [])
+            if source not in known:
+                known.append(source)
     return texts
+
+
+@lru_cache(maxsize=32)
+def _sources(name: str, notebook: bytes) -> tuple[tuple[str, str], ...]:
+    """Each cell's id and text."""
+    try:
+        cells = read_cells(name, notebook)
+    except Held:
+        return ()
+    return tuple((cell.id or f"cell-{place}", cell.source) for place, cell in enumerate(cells))
 
 
 def remember_release(root: Path, release: Path) -> None:

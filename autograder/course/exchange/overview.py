@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from autograder.course.exchange.receiving import open_question
 from autograder.course.exchange.returning import Feedback, all_feedback, foremost
 from autograder.course.standing import standings
 from autograder.errors import CourseError
-from autograder.gradebook.book import Book, read_book
+from autograder.gradebook.book import Book, read_dates, read_rulings
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import Deadlines, deadlines_in
 from autograder.model.standing import Standing
@@ -246,8 +246,9 @@ class Overview:
 
     @cached_property
     def _book(self) -> Book:
+        """Only its dates and rulings, since a page that waits for feedback asks again and again."""
         with reading(self.course) as db:
-            return read_book(db, self.id, students=())
+            return replace(read_dates(db, self.id), rulings=read_rulings(db, self.id))
 
     @cached_property
     def _deadlines(self) -> Deadlines:
