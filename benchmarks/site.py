@@ -32,6 +32,7 @@ from autograder.files import write_whole
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people
 from autograder.model.person import Person
+from autograder.site.arrivals import SECONDS_APART
 from autograder.store.course import Course
 from autograder.store.links import Links
 
@@ -210,7 +211,7 @@ def waiting(times: int) -> None:
             # Mended work ends the loop that it replaces.
             mended.extend(until_hints(s, name, right if name == ID else tested("return 1")) for s in looping)
             # Or the next round would be taken for a rush.
-            time.sleep(2)
+            time.sleep((count + 1) * SECONDS_APART)
         row(f"Behind {what}", seconds, "1,500 ms")
 
     def during(what: str, name: str, is_running: Callable[[], bool]) -> None:

@@ -17,9 +17,9 @@ log = logging.getLogger(__name__)
 
 SECONDS_BEFORE_RETRY = 15
 BATCH = 25
-# This many hand-ins close together are each started at once. More are a rush, in which fewer and larger
-# batches leave more time for answering requests.
-BURST = 12
+# Hand-ins are each started at once, unless more than a burst of them come faster than this. That is a rush,
+# in which fewer and larger batches leave more time for answering requests.
+BURST, SECONDS_APART = 12, 0.5
 SECONDS_FOR_A_BATCH = 0.75
 # Each takes a thread, and its files are in memory.
 MOST_IN_HAND = 200
@@ -100,8 +100,8 @@ class Arrivals:
         for (assignment_id, _), students in batches.items():
             self._in_thread(self._deal_with, assignment_id, students)
         now, started = time.monotonic(), sum(map(len, batches.values()))
-        saved_up = max(self._next_start, now - BURST * SECONDS_FOR_A_BATCH)
-        self._next_start = min(saved_up + started * SECONDS_FOR_A_BATCH, now + SECONDS_FOR_A_BATCH)
+        saved_up = max(self._next_start, now - BURST * SECONDS_APART)
+        self._next_start = min(saved_up + started * SECONDS_APART, now + SECONDS_FOR_A_BATCH)
 
     def _deal_with(self, assignment_id: str, students: list[str]) -> None:
         left = {(assignment_id, student) for student in students}
