@@ -11,7 +11,7 @@ from typing import Any
 
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import JupyterHandler
-from jupyter_server.utils import to_os_path, url_escape, url_path_join
+from jupyter_server.utils import ApiPath, to_os_path, url_escape, url_path_join
 from tornado import template, web
 
 from .copies import original_of
@@ -225,7 +225,7 @@ class ToSite(_Handler):
     @web.authenticated
     async def get(self) -> None:
         """That of the open notebook's course, or else the first."""
-        folder = Path(to_os_path(self.get_query_argument("path", ""), str(self.home))).parent
+        folder = Path(to_os_path(ApiPath(self.get_query_argument("path", "")), str(self.home))).parent
         known = await self.in_thread(courses, read_record(folder).get("course", ""))
         self.redirect(known[0].overview["site"])
 
