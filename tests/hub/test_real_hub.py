@@ -194,8 +194,8 @@ def test_a_student_over_the_disk_limit_is_told_and_can_hand_in_and_delete(hub, s
     expect(student.use("Hand in")).to_contain_text("Handed in: tiny")
     student.press("Close")
 
-    student.page.goto(f"{hub.url}/user/{FIRST}/lab/tree/?reset")
     student.sees("over the disk limit")
+    student.page.locator(".jp-BreadCrumbs-home").click()
     student.page.locator(".jp-DirListing-item", has_text="two.dat").click(button="right")
     student.page.locator(".lm-Menu").get_by_text(re.compile("Delete|Move to Trash")).click()
     student.page.locator(".jp-Dialog .jp-mod-warn").click()
@@ -335,6 +335,19 @@ def test_a_real_roster_changes_with_no_restart_over_tls(hub, visitor, expect, tm
     hand_in_unsaved(newcomer, expect)
     assert len(receipts_of(Course(hub.root), login, tiny.ID)) == 1
 
+    (hub.home(login) / tiny.ID / tiny.FILE).unlink()
+    newcomer.page.goto(newcomer.url)
+    newcomer.follow("Tiny", "Open in JupyterLab")
+    newcomer.page.get_by_role("button", name="Bring back your latest hand-in").click()
+    newcomer.wait_for_lab().sees(MEDIAN)
+
+    newcomer.page.goto("about:blank")
+    assert hub.bvkit("roster", "--change-id", login, login := "simulated.two").returncode == 0
+    wait_for(lambda: login in read_logins(hub.folder.logins))
+    newcomer.context.clear_cookies()
+    newcomer.sign_in(login, hub.first_password(login), CHOSEN).follow("Tiny", "Open in JupyterLab")
+    newcomer.wait_for_lab().sees(MEDIAN)
+
     notebook = hub.home(login) / tiny.ID / tiny.FILE
     assert hub.bvkit("roster", "--drop", login).returncode == 0
     wait_for(lambda: login.lower() not in read_logins(hub.folder.logins))
@@ -396,4 +409,4 @@ def test_removal_takes_only_what_the_hub_made(hub):
     assert {name for name in everyone if name[:3] != "bv-"} <= {entry.pw_name for entry in pwd.getpwall()}
     assert not folder.root.exists()
     assert {path.lstat().st_uid for path in hub.root.rglob("*")} == {0}
-    assert Course(hub.root).submitters(tiny.ID) == ["Simulated.One@example.edu"]
+    assert Course(hub.root).submitters(tiny.ID) == ["simulated.two"]
