@@ -8,6 +8,7 @@ from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_people
 from autograder.model.person import is_valid_id
 from autograder.store.course import Course
+from autograder.store.journal import stage_reached
 from autograder.store.settings import FILE_NAME, read_settings
 
 
@@ -36,6 +37,9 @@ def read_members(course: Course) -> Members:
         )
     with reading(course) as db:
         students = sorted(set(read_people(db)) - {*staff, *TRIAL.everyone})
+    # The roster shows a new id before the course says whose it was, and the home must follow it.
+    if stage_reached(course) in ("gradebook", "files"):
+        raise CourseError("A rename is under way, and the Hub waits for it.")
     # JupyterHub puts logins in lower case, so two such people would share a server.
     spellings, faults = Counter(login.lower() for login in (*staff, *students)), {}
     for login in (*staff, *students):

@@ -4,6 +4,7 @@ import contextlib
 import re
 import socket
 import subprocess
+from datetime import datetime
 
 import pytest
 from click.testing import CliRunner
@@ -24,6 +25,7 @@ from autograder.hub.staff_kernels import holds_students_files
 from autograder.hub.system import closed_parent
 from autograder.store.course import Course
 from autograder.store.former_names import remember_id
+from autograder.store.journal import NameChange, begin_change
 
 
 def members(course, roster, staff):
@@ -41,6 +43,12 @@ def test_members_are_the_staff_and_the_roster_without_the_trial(course):
 def test_a_hub_needs_staff(course):
     with pytest.raises(CourseError, match="no staff"):
         members(course, ["s1"], [])
+
+
+def test_members_are_not_read_halfway_through_a_change_of_id(course):
+    begin_change(course, NameChange(of="student", old="a", new="b", actor=course.actor, at=datetime.now()))
+    with pytest.raises(CourseError, match="under way"):
+        members(course, ["b"], ["ta"])
 
 
 def test_odd_logins_are_named_and_stop_nobody_else(course):
