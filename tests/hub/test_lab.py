@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -167,3 +168,18 @@ def test_a_renamed_assignment_is_opened_and_handed_in_from_the_old_folder(course
     expect(student.use("Hand in")).to_contain_text("Handed in: small")
     assert b"** 2" in Course(course.root).submission("s1", "small").files[tiny.FILE]
     assert not folder.with_name("small").exists()
+
+
+def test_the_assignment_list_is_refused_with_a_way_to_insist(course, student, folder):
+    def submit(work):
+        (folder / tiny.FILE).write_bytes(bytes(work))
+        chosen = {"course_id": course.id, "assignment_id": tiny.ID}
+        return student.context.request.post(
+            f"{student.url}/assignments/submit?token=test", data=chosen
+        ).json()
+
+    assert submit(tiny.Work(course))["success"]
+    refusal = submit(blank := tiny.Work(course, blank=True))
+    assert not refusal["success"] and counting(course)[tiny.FILE] != bytes(blank)
+    (folder / re.search(r"empty file named (\S+)", refusal["value"])[1]).touch()
+    assert submit(blank)["success"] and counting(course)[tiny.FILE] == bytes(blank)

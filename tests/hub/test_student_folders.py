@@ -135,7 +135,7 @@ def test_a_folder_is_found_under_the_assignments_former_name_and_under_any_new_o
     from bvkit_student.fetching import fetch
 
     write_files(home, {"before/before.ipynb": bytes(tiny.Work(course))})
-    remember_rename(course, "before", tiny.ID)
+    remember_rename(course, "before", tiny.ID, is_graded_anew=False)
     assert assignment().folder(home) == home / "before"
     assert locate(home / "before/before.ipynb", home)[0].id == tiny.ID
     fetch(assignment(), home / "my homework")
