@@ -14,7 +14,6 @@ from sqlalchemy import URL, Connection, delete, func, insert, select
 from autograder.errors import CourseError
 from autograder.gradebook import tables
 from autograder.gradebook.connection import (
-    BACKUP_FOLDER,
     GradebookLost,
     backups,
     connect,
@@ -26,6 +25,7 @@ from autograder.gradebook.connection import (
 )
 from autograder.gradebook.history import note
 from autograder.model.history import Action
+from autograder.store import places
 from autograder.store.course import Course
 
 # The newest ones are all kept, and of older ones each day's last.
@@ -53,7 +53,7 @@ def restore(course: Course, backup: Path | None) -> Path | None:
     """Put `backup`, or with None an empty gradebook, in place. Returns where what was there has gone."""
     if backup and not _is_sound(backup):
         raise CourseError(f"{backup} is not a sound gradebook. `bvkit restore --list` shows the backups.")
-    kept = course.root / BACKUP_FOLDER / "replaced" / _new_name()
+    kept = places.BACKUPS.at(course) / "replaced" / _new_name()
     kept.parent.mkdir(parents=True, exist_ok=True)
     path = file_of(course)
     if path and not _is_sound(path):
@@ -73,7 +73,7 @@ def restore(course: Course, backup: Path | None) -> Path | None:
             with connect(course, _url(kept)) as copy:
                 _copy_rows(db, copy)
                 copy.commit()
-            _carry_history(db, source)
+            _carry_over(db, source, with_class=backup is not None)
         _copy_rows(source, db)
         what = f"Restored the gradebook from {backup.name}" if backup else "Started an empty gradebook"
         note(db, course, "", [Action(what)])
@@ -103,7 +103,7 @@ def describe(course: Course, backup: Path) -> str:
 
 
 def _keep_copy(course: Course, db: Connection, newest: Path | None, changed: int | None) -> None:
-    folder = course.root / BACKUP_FOLDER
+    folder = places.BACKUPS.at(course)
     folder.mkdir(exist_ok=True)
     # A course's own .gitignore may be older than this folder, which holds students' marks.
     (folder / ".gitignore").write_text("*\n")
@@ -134,7 +134,7 @@ def _copy_file(course: Course, db: Connection, copy: Connection) -> None:
         db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
     except sqlite3.Error as error:
         raise CourseError(
-            f"The gradebook could not be copied to {course.root / BACKUP_FOLDER}: {error}. Check the disk."
+            f"The gradebook could not be copied to {places.BACKUPS.at(course)}: {error}. Check the disk."
         ) from None
 
 
@@ -150,11 +150,15 @@ def _copy_rows(source: Connection, target: Connection) -> None:
                 target.execute(insert(table), list(map(dict, rows)))
 
 
-def _carry_history(db: Connection, restored: Connection) -> None:
-    """Going back to older marks does not undo what people did."""
-    known = set(restored.scalars(select(tables.history.c.id)))
-    if rows := [row._asdict() for row in db.execute(select(tables.history)) if row.id not in known]:
-        restored.execute(insert(tables.history), rows)
+def _carry_over(db: Connection, restored: Connection, with_class: bool) -> None:
+    """Going back to older marks changes neither what people did nor who is in the class."""
+    for table in (tables.history, tables.student, tables.ever_enrolled) if with_class else (tables.history,):
+        known = set(restored.scalars(select(table.c.id)))
+        if rows := [row._asdict() for row in db.execute(select(table)) if row.id not in known]:
+            restored.execute(insert(table), rows)
+    restored.execute(delete(tables.dropped))
+    if with_class and (rows := [row._asdict() for row in db.execute(select(tables.dropped))]):
+        restored.execute(insert(tables.dropped), rows)
 
 
 def _is_sound(path: Path) -> bool:

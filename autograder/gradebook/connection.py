@@ -25,13 +25,13 @@ from sqlalchemy.pool import NullPool
 
 from autograder.errors import CourseError
 from autograder.gradebook import tables
+from autograder.store import places
 from autograder.store.course import ANY, RESULT_FILE, Course, names_in
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
 
 LOCK_WAIT_SECONDS = 20
-BACKUP_FOLDER = "gradebook-backups"
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -70,7 +70,7 @@ def name_of(course: Course) -> str:
 
 def backups(course: Course) -> list[Path]:
     """The oldest first."""
-    return sorted((course.root / BACKUP_FOLDER).glob("[!.]*.db"))
+    return sorted(places.BACKUPS.at(course).glob("[!.]*.db"))
 
 
 @contextlib.contextmanager

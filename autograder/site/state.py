@@ -6,6 +6,7 @@ from typing import cast
 from flask import abort, current_app, g, has_request_context, request
 from werkzeug.local import LocalProxy
 
+from autograder.course.scoring.unplaced import current_submitters
 from autograder.engine import Runner
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
@@ -69,10 +70,10 @@ def known_assignment(assignment_id: str) -> str:
 
 
 def known_student(assignment_id: str, student: str) -> Person:
-    """Someone on the roster, or who has handed this in."""
+    """Someone on the roster, or who has handed this in and has not left."""
     with reading(site.course) as db:
         person = read_person(db, student)
-    if not (site.course.submitters(known_assignment(assignment_id), [student]) or person):
+    if not (current_submitters(site.course, known_assignment(assignment_id), [student]) or person):
         abort(404, "The course has no such student.")
     return person or Person(student)
 

@@ -49,13 +49,12 @@ def preview(assignment_id: str, student: str) -> Response:
     """The page that they get when feedback is returned, or with `?posted=1` when only scores are posted."""
     course = site.course
     known_student(assignment_id, student)
-    with course.lock(assignment_id, [student]):
-        if not (standing := standing_of(assignment_id, student)).is_graded:
-            abort(404, "Work has feedback once it is graded.")
-        assignment = course.assignment(assignment_id)
-        if "posted" in request.args:
-            standing = without_hand_marks(assignment, standing)
-        ((_, pages),) = pages_of(course, assignment, site.engine, {student: standing})
+    if not (standing := standing_of(assignment_id, student)).is_graded:
+        abort(404, "Work has feedback once it is graded.")
+    assignment = course.assignment(assignment_id)
+    if "posted" in request.args:
+        standing = without_hand_marks(assignment, standing)
+    ((_, pages),) = pages_of(course, assignment, site.engine, {student: standing})
     return untrusted(pages.get(request.args.get("page", "")) or next(iter(pages.values())))
 
 
