@@ -26,9 +26,11 @@ why_option = click.option("--why", metavar="TEXT", default="", help="Your reason
 
 def current_course(why: str = "") -> "Course":
     from autograder.course.record.resuming import resumed
+    from autograder.course.starting.privacy import make_private_once
     from autograder.store.course import Course
 
-    return resumed(Course.around(Path.cwd())).acting(why=why)
+    make_private_once(course := Course.around(Path.cwd()))
+    return resumed(course).acting(why=why)
 
 
 def open_engine(

@@ -16,7 +16,7 @@ import click
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Start a new term with that course's assignments, and none of its students, work or dates.",
 )
-@click.option("--private", is_flag=True, help="Close an older bvkit course, as a new one is closed.")
+@click.option("--private", is_flag=True, help="Close a bvkit course again, as a new one is closed.")
 def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None, private: bool) -> None:
     """Make a course in DIR, or join the nbgrader course there.
 

@@ -1,13 +1,20 @@
 """Keeps a course from other accounts, and its students from git."""
 
+import contextlib
+import grp
+import logging
 import os
+import pwd
 import stat
 import subprocess
 from collections import defaultdict
 
+from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.store import places
 from autograder.store.course import Course
+
+log = logging.getLogger(__name__)
 
 _START = "# bvkit: git takes only what is listed, so nothing about students gets in, whatever its name."
 _END = "# bvkit: end. To let git take more, add lines like !/lectures/ below."
@@ -20,9 +27,29 @@ _LITTER = ("__pycache__/", ".ipynb_checkpoints/", ".DS_Store")
 
 def make_private(course: Course) -> list[str]:
     """Safe to repeat. Returns a line for each change, and for what git has already taken."""
+    return _close_to_others(course) + _keep_from_git(course)
+
+
+def make_private_once(course: Course) -> None:
+    """For a course that an earlier bvkit left open. Its .gitignore then shows that this has been done."""
+    # Where the course cannot be read or written, the command says so in its own way.
+    with contextlib.suppress(CourseError, OSError):
+        path = course.root / ".gitignore"
+        lines = path.read_text(errors="replace").splitlines() if path.exists() else []
+        if _START in lines or "/*" in lines or os.geteuid() not in (0, course.root.stat().st_uid):
+            return
+        if needs := _who_needs_it_open(course):
+            said = [
+                f"Every account can still read it, since closing it would shut out {', '.join(needs)}. "
+                "To let in only your colleagues, see docs/record.md. Then run `bvkit init --private .`."
+            ]
+        else:
+            said = _close_to_others(course)
+        log.warning("\n  ".join(["An earlier bvkit made this course.", *said, *_keep_from_git(course)]))
+
+
+def _keep_from_git(course: Course) -> list[str]:
     said = []
-    if _close_to_others(course):
-        said.append("Closed the folder to other accounts. To let a colleague in, see docs/record.md.")
     path = course.root / ".gitignore"
     before = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
     above, _, rest = before.partition(_START)
@@ -39,16 +66,45 @@ def make_private(course: Course) -> list[str]:
     return said
 
 
-def _close_to_others(course: Course) -> bool:
-    """Nothing inside a closed folder can be reached, whatever its own mode. False if it already was.
+def _close_to_others(course: Course) -> list[str]:
+    """Nothing inside a closed folder can be reached, whatever its own mode.
 
     A Hub's staff are let in by an ACL, which a change of the group's bits would mask.
     """
-    mode = stat.S_IMODE(course.root.stat().st_mode)
-    closed = mode & ~(0o007 if _has_acl(course) else 0o077)
-    if closed != mode:
-        course.root.chmod(closed)
-    return closed != mode
+    mode, group = stat.S_IMODE(course.root.stat().st_mode), _sharing_group(course)
+    if (closed := mode & ~(0o007 if group or _has_acl(course) else 0o077)) == mode:
+        return []
+    course.root.chmod(closed)
+    but = f" but those in the group {group}" if group else ""
+    return [f"Closed the folder to other accounts{but}. To let a colleague in, see docs/record.md."]
+
+
+def _sharing_group(course: Course) -> str | None:
+    """The folder's group, if somebody chose it or let it write. By default a group may only read."""
+    about = course.root.stat()
+    try:
+        owner, group = pwd.getpwuid(about.st_uid), grp.getgrgid(about.st_gid).gr_name
+    except KeyError:
+        return None
+    is_chosen = about.st_gid != owner.pw_gid or (about.st_mode & stat.S_IWGRP and group != owner.pw_name)
+    return group if is_chosen and about.st_mode & stat.S_IXGRP else None
+
+
+def _who_needs_it_open(course: Course) -> list[str]:
+    """Those who work in the course, and get in only because anyone may."""
+    about, needs = course.root.stat(), []
+    if _has_acl(course) or not about.st_mode & stat.S_IXOTH:
+        return []
+    exchange = course.config.get("Exchange", "root")
+    if exchange and (course.root / exchange).resolve().is_relative_to(course.root):
+        needs.append("the students who use nbgrader's exchange in it")
+    for uid in sorted({path.lstat().st_uid for path in course.root.iterdir()} - {0, about.st_uid}):
+        # An account may have gone.
+        with contextlib.suppress(KeyError):
+            other = pwd.getpwuid(uid)
+            if not (_sharing_group(course) and about.st_gid in os.getgrouplist(other.pw_name, other.pw_gid)):
+                needs.append(other.pw_name)
+    return needs
 
 
 def _has_acl(course: Course) -> bool:
