@@ -60,7 +60,8 @@ def remember_id(course: HasPlaces, old: str, new: str | None) -> None:
 def _changed_ids(course: HasPlaces) -> dict[str, str]:
     try:
         return dict(json.loads(CHANGED_IDS.at(course).read_bytes()))
-    except (FileNotFoundError, ValueError):
+    # A colleague who shares the course cannot read the site's own folder.
+    except (FileNotFoundError, PermissionError, ValueError):
         return {}
 
 

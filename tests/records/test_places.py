@@ -1,6 +1,9 @@
 """The list of places under other layouts, and what is kept private with it."""
 
+import grp
 import json
+import os
+import pwd
 import shutil
 import stat
 import subprocess
@@ -141,6 +144,55 @@ def test_an_older_course_keeps_its_own_lines_and_is_told_what_git_has(bvkit, cou
     assert "grades.csv" in bvkit("init", "--private", ".").partition("git already has")[2]
     written = (course.root / ".gitignore").read_text()
     assert written.endswith("\n/release/\n") and "Told git" not in bvkit("init", "--private", ".")
+
+
+def as_an_earlier_bvkit_left_it(root, mode):
+    (root / ".gitignore").write_text("/submitted/\n")
+    root.chmod(mode)
+
+
+def test_an_older_course_is_closed_by_the_first_command_and_only_once(bvkit, course, caplog):
+    as_an_earlier_bvkit_left_it(course.root, 0o755)
+    bvkit("export")
+    (course.root / "marks.csv").write_text("s1")
+    assert stat.S_IMODE(course.root.stat().st_mode) == 0o700 and "Closed the folder" in caplog.text
+    assert {"marks.csv", "course.toml"} & taken_by_git(course.root) == {"course.toml"}
+    course.root.chmod(0o755)
+    bvkit("export")
+    assert stat.S_IMODE(course.root.stat().st_mode) == 0o755
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give files away.")
+@pytest.mark.parametrize(("is_by_group", "before", "after"), [(True, 0o2775, 0o2770), (False, 0o777, 0o777)])
+def test_a_colleague_is_not_shut_out_of_an_older_course(bvkit, course, caplog, is_by_group, before, after):
+    colleague = pwd.getpwnam("nobody")
+    os.chown(course.root / "course.toml", colleague.pw_uid, -1)
+    if is_by_group:
+        os.chown(course.root, -1, colleague.pw_gid)
+    as_an_earlier_bvkit_left_it(course.root, before)
+    bvkit("export")
+    assert stat.S_IMODE(course.root.stat().st_mode) == after
+    assert (grp.getgrgid(colleague.pw_gid).gr_name if is_by_group else "shut out nobody") in caplog.text
+
+
+def test_an_older_course_stays_open_for_an_exchange_inside_it(bvkit, course, caplog):
+    edit(
+        course.root / "nbgrader_config.py", "\nconfigure(", "\nget_config().Exchange.root = 'in'\nconfigure("
+    )
+    as_an_earlier_bvkit_left_it(course.root, 0o755)
+    bvkit("export")
+    assert stat.S_IMODE(course.root.stat().st_mode) == 0o755 and "nbgrader's exchange" in caplog.text
+
+
+def test_a_student_is_not_half_erased_by_someone_who_cannot_reach_the_links(course, monkeypatch):
+    with writing(course) as db:
+        add_people(db, [Person("ann")])
+    places.SITE.at(course).mkdir()
+    monkeypatch.setattr(os, "access", lambda path, mode, **_: path != places.SITE.at(course))
+    for deed in (partial(erase_student, course, "ann"), partial(change_id, course, "ann", "bea")):
+        with pytest.raises(CourseError, match="account that runs the site"):
+            deed()
+    assert stage_reached(course) is None
 
 
 @pytest.mark.parametrize(("other", "question", "page"), [("how", "why", "week1"), ("why", "ps/why", "ps")])

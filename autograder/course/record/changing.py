@@ -5,6 +5,7 @@ finished by the next command, or the site's next request.
 """
 
 import contextlib
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -22,6 +23,7 @@ from autograder.store import moving
 from autograder.store.course import Course
 from autograder.store.hand_ins import finish_placing
 from autograder.store.journal import NameChange, begin_change, end_stage, read_change, stage_reached
+from autograder.store.places import SITE
 
 
 @contextlib.contextmanager
@@ -38,6 +40,12 @@ def change_name(course: Course, **fields: Any) -> None:
     """`fields` are a `NameChange`'s."""
     change = NameChange(actor=course.actor, at=datetime.now(UTC).replace(tzinfo=None), **fields)
     moving.read_tables(course)
+    # Otherwise it would stop half way, and hold up every later command of theirs.
+    if change.of == "student" and (site := SITE.at(course)).exists() and not os.access(site, os.W_OK):
+        raise CourseError(
+            f"Personal links are in {site}, which only the account that runs the site can change. "
+            "Do this on the site, or as that account. Nothing was changed."
+        )
     _finish_hand_ins(course, change)
     begin_change(course, change)
     try:

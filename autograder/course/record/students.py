@@ -83,7 +83,8 @@ def drop_students(course: Course, students: Collection[str]) -> list[str]:
         people.add_people(db, map(Person, unlisted))
         people.drop(db, leaving := sorted(set(students) - dropped))
         note(db, course, "", [Action("Dropped them from the course", student) for student in leaving])
-    if places.SITE.at(course).is_dir():
+    # The roster shuts them out all the same, where the sign-ins are another account's.
+    if os.access(places.SITE.at(course), os.W_OK):
         for student in set(leaving) - set(course.settings.hub.staff):
             Links(course).sign_out(student)
     back_up(course)
