@@ -22,6 +22,9 @@ from autograder.hub.system import run_as
 # Where any account can write, besides its home.
 SHARED = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))
 TRASH = ".local/share/Trash"
+_THE_TRASH = f"the trash, which `rm -r ~/{TRASH}` in a terminal empties"
+# Of the things in the trash, so that a command stays short enough to run.
+_MOST_AT_ONCE = 200
 _MB = 2**20
 # The largest file that a student who is over the limit can write: enough for their server to save a
 # notebook, and for a notebook to unpack its helper.
@@ -45,6 +48,8 @@ class DiskLimit:
         self._hub, self._most, self._say = hub, disk_mb * _MB, say
         # What each account that is over the limit had when it was last stopped.
         self._over: dict[str, int] = {}
+        # What was in its trash before it was told that deleting is for good.
+        self._spared: dict[str, set[str]] = {}
         self._counted_at, self._free = -float("inf"), 0
 
     def enforce(self, students: Mapping[str, str]) -> None:
@@ -71,11 +76,10 @@ class DiskLimit:
     ) -> None:
         (server, *programs), notice = processes, notice_file(self._hub.root, account)
         sizes = _sizes(places) + _unnamed_files(processes)
-        if sizes.total() > self._most and (trash := places[0] / TRASH).exists():
-            # JupyterLab's Delete only moves a file here. As the student, since they could plant a link.
-            run_as(account, "rm", "-rf", trash)
+        if sizes.total() > self._most and self._finish_deleting(account, places[0] / TRASH / "files"):
             sizes = _sizes(places) + _unnamed_files(processes)
         if (used := sizes.total()) <= self._most:
+            self._spared.pop(account, None)
             if self._over.pop(account, None) or notice.exists():
                 _limit_files(account, processes, self._most)
                 notice.unlink(missing_ok=True)
@@ -93,6 +97,19 @@ class DiskLimit:
         self._over[account] = min(used, self._over[account])
         self._tell(account, notice, sizes)
 
+    def _finish_deleting(self, account: str, trash: Path) -> bool:
+        """JupyterLab's Delete only moves a file to the trash, which frees nothing. False if none is new."""
+        try:
+            names = {path.name for path in trash.iterdir()}
+        except OSError:
+            names = set()
+        new = sorted(names - self._spared.setdefault(account, names))[:_MOST_AT_ONCE]
+        if new:
+            # As the student, since they could plant a link.
+            run_as(account, "find", *(trash / name for name in new), "!", "-name", "*.ipynb", "-delete")
+            self._spared[account].update(name for name in new if os.path.lexists(trash / name))
+        return bool(new)
+
     def _tell(self, account: str, notice: Path, sizes: Counter[str]) -> None:
         large = [f"{name} ({size // _MB:,} MB)" for name, size in sizes.most_common(3) if size >= _MB]
         # A file's name need not be valid text.
@@ -104,7 +121,8 @@ class DiskLimit:
             draft := self._hub.private / "notice",
             f"Your files take {sizes.total() // _MB:,} MB, and the limit is {self._most // _MB:,} MB. Until "
             'you delete some, writing a large file fails with "File too large", or is stopped. You can '
-            f"still save and hand in. The largest: {largest}. What you delete now is gone for good.",
+            f"still save and hand in. The largest: {largest}. What you delete now is gone for good, "
+            "except for notebooks.",
         )
         draft.chmod(0o400)
         shutil.chown(draft, account)
@@ -147,12 +165,13 @@ def _shared_entries() -> defaultdict[int, list[Path]]:
 def _sizes(places: Sequence[Path]) -> Counter[str]:
     """The bytes in each thing at the top of the home, which is the first place, and in each other place."""
     sizes, seen = Counter[str](), set()
-    for place in places:
+    # The trash comes first, or it would count under the hidden folder that it is in.
+    names = {places[0] / TRASH: _THE_TRASH} | {place: str(place) for place in places[1:]}
+    for place in (places[0] / TRASH, *places):
         for name, status in _everything_in(place):
             if (status.st_dev, status.st_ino) not in seen:
                 seen.add((status.st_dev, status.st_ino))
-                shown = name if place == places[0] else str(place)
-                sizes[shown] += max(status.st_blocks * 512, _SMALLEST_FILE)
+                sizes[names.get(place, name)] += max(status.st_blocks * 512, _SMALLEST_FILE)
     return sizes
 
 

@@ -80,11 +80,23 @@ def test_over_the_limit_programs_cannot_write_until_files_are_deleted(student):
     assert write(student.server, "work.ipynb", MB // 2) == "done"
 
     # This is how JupyterLab deletes.
-    (trash := student.home / disk.TRASH).mkdir(parents=True)
+    (trash := student.home / disk.TRASH / "files").mkdir(parents=True)
     (student.shared / "more").rename(trash / "more")
     assert student.look() == ""
     assert write(student.kernel, "again", MB) == "done"
     assert (student.home / "work.ipynb").exists() and student.kernel.poll() is None
+
+
+def test_going_over_the_limit_deletes_nothing_that_was_in_the_trash_and_no_notebook(student):
+    (trash := student.home / disk.TRASH / "files").mkdir(parents=True)
+    write(student.kernel, trash / "by mistake.csv", 2 * MB)
+    (student.home / "rough").mkdir()
+    for name, size in {"rough/big.csv": 3 * MB, "rough/work.ipynb": 10}.items():
+        write(student.kernel, name, size)
+    assert "in a terminal empties (2 MB)" in student.look()
+    (student.home / "rough").rename(trash / "rough")
+    assert student.look() == ""
+    assert {path.name for path in trash.rglob("*.*")} == {"by mistake.csv", "work.ipynb"}
 
 
 def test_a_program_that_goes_on_with_small_files_is_ended_and_the_server_is_not(student):
