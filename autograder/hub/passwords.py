@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from autograder.files import write_whole
-from autograder.hub.accounts import account_name
+from autograder.hub.accounts import account_name, own_accounts
 from autograder.hub.folder import HubFolder
 from autograder.hub.signing_out import request_sign_out
 from autograder.hub.system import run
@@ -22,9 +22,14 @@ def first_passwords(file: Path) -> dict[str, str]:
 
 
 def give_first_passwords(hub: HubFolder, logins: Iterable[str], new: Collection[str]) -> list[str]:
-    """To each new account, and to whoever has no line in the file. Returns their logins."""
-    rows = {row["account"]: row for row in _rows(hub.passwords)}
+    """To each new account, and to whoever has no line in the file. Returns their logins.
+
+    The line of an account that has gone is dropped, so that an erased or changed id does not stay in it.
+    """
+    before = {row["account"]: row for row in _rows(hub.passwords)}
     accounts = {login: account_name(hub, login) for login in logins}
+    existing = own_accounts(hub).union(accounts.values())
+    rows = {account: row for account, row in before.items() if account in existing}
     fresh = {
         account: {"login": login, "password": _random_password(), "account": account}
         for login, account in accounts.items()
@@ -33,6 +38,7 @@ def give_first_passwords(hub: HubFolder, logins: Iterable[str], new: Collection[
     if fresh:
         set_passwords({account: row["password"] for account, row in fresh.items()})
         request_sign_out(hub, (row["login"] for row in fresh.values()))
+    if fresh or rows != before:
         writer = csv.DictWriter(
             table := io.StringIO(), ["login", "password", "account"], extrasaction="ignore"
         )

@@ -11,6 +11,7 @@ from autograder.gradebook.renaming import student_ids
 from autograder.hub import access, accounts
 from autograder.hub.folder import HubFolder
 from autograder.hub.members import TRIAL
+from autograder.hub.passwords import give_first_passwords
 from autograder.hub.system import run
 from autograder.store.course import Course
 from autograder.store.moving import held_under
@@ -47,11 +48,16 @@ def erase_member(course: Course, student: str) -> list[str]:
         )
     if hub.is_set_up and (account := accounts.account_name(hub, student)) in accounts.own_accounts(hub):
         if os.geteuid():
-            said.append(f"Their account on the Hub remains. As root, run: userdel --remove {account}")
+            said.append(
+                f"Their account on the Hub remains. As root, run `userdel --remove {account}`, "
+                f"and delete their line in {hub.passwords}."
+            )
         else:
             access.give_back(hub, {account})
             accounts.remove_accounts(hub, [account])
-        said.append(f"The Hub's own records in {hub.private} may still have their login.")
+            # For nobody: this only drops their line.
+            give_first_passwords(hub, (), ())
+        said.append(f"The Hub's database and log in {hub.private} may still have their login.")
     return [*said, "Copies that you keep elsewhere are not changed."]
 
 

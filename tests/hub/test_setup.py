@@ -20,7 +20,7 @@ from autograder.hub.address import HubAddress
 from autograder.hub.folder import HubFolder
 from autograder.hub.installers import uv_variables
 from autograder.hub.members import Members, read_members
-from autograder.hub.removal import check_removable
+from autograder.hub.removal import check_removable, erase_member
 from autograder.hub.staff_kernels import holds_students_files
 from autograder.hub.system import closed_parent
 from autograder.store.course import Course
@@ -126,6 +126,22 @@ def test_a_changed_id_takes_its_home_along_and_a_newcomer_with_the_old_one_does_
         ("useradd", old),
     ]
     assert existing == {old, new}
+
+
+def test_an_erased_student_leaves_the_passwords_file_and_a_dropped_one_stays(hub_folder, monkeypatch):
+    logins = members(hub_folder.course, ["erased", "dropped"], ["ta"]).everyone
+    existing = {accounts.account_name(hub_folder, login) for login in logins}
+    for module in (accounts, passwords):
+        monkeypatch.setattr(module, "own_accounts", lambda hub: set(existing))
+    monkeypatch.setattr(accounts, "remove_accounts", lambda hub, names: existing.difference_update(names))
+    monkeypatch.setattr(passwords, "set_passwords", lambda by_account: None)
+    monkeypatch.setattr("os.geteuid", lambda: 0)
+    passwords.give_first_passwords(hub_folder, logins, logins)
+    before = passwords.first_passwords(hub_folder.passwords)
+    erase_member(hub_folder.course, "erased")
+    passwords.give_first_passwords(hub_folder, ["ta"], ())
+    assert passwords.first_passwords(hub_folder.passwords) == {name: before[name] for name in existing}
+    assert "erased" not in hub_folder.passwords.read_text() and len(existing) == 2
 
 
 def test_a_course_that_staff_could_not_reach_is_refused(hub_folder, tmp_path):
