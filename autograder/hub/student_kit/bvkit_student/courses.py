@@ -35,7 +35,7 @@ class Assignment:
     @property
     def names(self) -> list[str]:
         """A folder keeps the name that the assignment had when it was fetched."""
-        return [self.id, *self.facts.get("former_ids", ())]
+        return [self.id, *self.facts["former_ids"]]
 
     @property
     def notebooks(self) -> list[str]:

@@ -117,7 +117,7 @@ class Submit(Exchange, abc.ExchangeSubmit):
             sign.unlink()
         for line in receipt["lines"]:
             self.log.info(line)
-        if receipt.get("can_undo"):
+        if receipt["can_undo"]:
             self.log.info("You can undo this at %s", receipt["page"])
         if news := _mended(assignment, folder):
             self.log.warning(news)

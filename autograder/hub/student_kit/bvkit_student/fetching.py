@@ -45,7 +45,7 @@ def bring_back(assignment: Assignment, folder: Path, receipt: str) -> None:
 
 def mended_since_fetched(assignment: Assignment, folder: Path) -> datetime | None:
     """When a mended version was handed out, if this folder has not had it."""
-    if not (assignment.facts.get("mended_at") and folder.is_dir()):
+    if not (assignment.facts["mended_at"] and folder.is_dir()):
         return None
     mended_at, record = datetime.fromisoformat(assignment.facts["mended_at"]), read_record(folder)
     if "version" in record:
@@ -90,7 +90,7 @@ def _record(assignment: Assignment, folder: Path, files: Mapping[str, bytes]) ->
         folder,
         course=assignment.course.id,
         assignment=assignment.id,
-        version=assignment.facts.get("version", ""),
+        version=assignment.facts["version"],
         files={name: _digest(name, content) for name, content in files.items()},
     )
 

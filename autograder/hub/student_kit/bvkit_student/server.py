@@ -112,7 +112,7 @@ class News(_Action):
             if assignment.course.overview["is_staff"] and not read_record(folder):
                 return {}
             mended = folder != self.home and mended_since_fetched(assignment, folder)
-            return {"due": assignment.facts.get("due_notice") or "", "mended": mended and in_words(mended)}
+            return {"due": assignment.facts["due_notice"] or "", "mended": mended and in_words(mended)}
 
         self.finish(await self.in_thread(news, self.notebook()))
 
@@ -245,8 +245,8 @@ def _is_work(notebook: Path, assignment: Assignment) -> bool:
 def _to_bring_back(assignment: Assignment) -> list[tuple[str, str]]:
     """The hand-in that counts, and the latest: each one's receipt, and words for it."""
     receipts, offers = assignment.facts["receipts"], []
-    for each in sorted(receipts, key=lambda each: not each.get("counts")):
-        if each is receipts[-1] or each.get("counts"):
+    for each in sorted(receipts, key=lambda each: not each["counts"]):
+        if each is receipts[-1] or each["counts"]:
             words = "your latest hand-in" if each is receipts[-1] else "the hand-in that counts"
             time = f", of {in_words(datetime.fromisoformat(each['timestamp']))}" if each["timestamp"] else ""
             offers.append((each["id"], words + time))
