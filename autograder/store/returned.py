@@ -49,7 +49,8 @@ class KeptFeedback:
 
     @property
     def is_unopened(self) -> bool:
-        return (self._folder / _UNOPENED_MARK).exists()
+        # In this order, since an undo may be removing the grant and then the mark, which is no opening.
+        return (self._folder / _UNOPENED_MARK).exists() or self.grant is None
 
     def set_unopened(self, is_unopened: bool) -> None:
         if is_unopened:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tiny import Work
 from visitors import hand_in, press, words
 
-from autograder.course.exchange import receiving
+from autograder.course.exchange import choosing, receiving, returning
 from autograder.course.exchange.answer_names import answer_names
 from autograder.course.exchange.arrival import look_over
 from autograder.files import read_folder
@@ -265,3 +265,51 @@ def test_each_attempts_feedback_can_be_opened_later_with_its_figures(course, stu
     assert "That is the median" in page and "<img" in page
     assert student.get(API).json["receipts"][-1]["can_undo"]
     assert "you can still hand in" in words(student.get("/"))
+
+
+@pytest.mark.parametrize("button", ["post", "return"])
+def test_returned_marks_end_the_choice_of_undone_work(course, staff, student, button):
+    send(student, counted := Work(course, centre=MEDIAN))
+    undo(student, spare := send(student, other := Work(course)).json)
+    press(staff, "/staff/tiny/grade")
+    assert "Put it back" in student.get(PAGE).text
+    press(staff, f"/staff/tiny/{button}")
+    assert "Put it back" not in student.get(PAGE).text
+    press(student, f"{PAGE}put-back", receipt=receipts_of(course, "s1")[-1].key)
+    assert counting(course) == bytes(counted)
+    assert send(student, other).json["timestamp"] != spare["timestamp"]
+
+
+@pytest.mark.usefixtures("instant")
+def test_an_undo_can_be_taken_back_after_instant_feedback_on_the_earlier_work(course, student):
+    send(student, Work(course, centre=MEDIAN))
+    undo(student, second := send(student, work := Work(course)).json)
+    assert student.get(f"{API}/feedback").status_code == 200
+    assert send(student, work).json["id"] == second["id"]
+
+
+@pytest.mark.usefixtures("instant")
+@pytest.mark.parametrize("path", [PAGE, f"{PAGE}feedback/tiny.html"])
+def test_an_undo_while_a_page_is_made_gives_no_free_look(course, student, monkeypatch, path):
+    send(student, Work(course))
+    standings = returning.standings
+
+    def undone_meanwhile(*args):
+        found = standings(*args)
+        choosing.undo(course, "tiny", "s1", receipts_of(course, "s1")[0].key)
+        return found
+
+    monkeypatch.setattr(returning, "standings", undone_meanwhile)
+    assert not re.search("10 (/|of) 12", words(student.get(path)))
+    assert receipts_of(course, "s1")[0].outcome == "undone"
+
+
+def test_the_time_that_a_question_keeps_is_for_the_files_that_were_sent_then(course, staff, student, clock):
+    due_in(staff, 2)
+    send(student, Work(course, why="Signs."))
+    clock.ahead = timedelta(minutes=10)
+    assert send(student, asked := Work(course)).status_code == 409
+    due_in(staff, 20)
+    clock.ahead = timedelta(minutes=30)
+    (later := Work(course))["centre"]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "1"}]
+    assert not send(student, later, insist="yes").json["is_late"] and counting(course) == bytes(asked)

@@ -8,7 +8,7 @@ from autograder.model.history import Action
 from autograder.store.course import Course
 from autograder.store.hand_ins import place, withdraw
 from autograder.store.receipts import Receipt
-from autograder.store.returned import KeptFeedback
+from autograder.store.returned import KeptFeedback, read_grant
 from autograder.store.times import from_stored, in_words
 from autograder.store.work_history import Work, WorkHistory, time_of, work_history, work_of
 
@@ -40,6 +40,15 @@ def has_been_shown(course: Course, receipt: Receipt) -> bool:
     return not kept.is_unopened if kept.grant else receipt.outcome == "returned"
 
 
+def _staff_have_returned(course: Course, student: str, assignment_id: str, work: Work) -> bool:
+    """Whether the student has more of its marks than an attempt paid for."""
+    if work.time and time_of(course, course.feedback(student, assignment_id)) == work.time:
+        return True
+    grant = read_grant(course, student, assignment_id, work.time)
+    used_an_attempt = work.receipt and work.receipt.outcome == "returned"
+    return grant is not None and not (grant.autograded_only and used_an_attempt)
+
+
 def undo(course: Course, assignment_id: str, student: str, key: str) -> Work | None:
     """Take back the hand-in with this key, and any attempt that it used. Returns what counts then."""
     with course.handing_in(student):
@@ -65,19 +74,23 @@ def undo(course: Course, assignment_id: str, student: str, key: str) -> Work | N
     return before
 
 
-def just_undone(history: WorkHistory) -> Receipt | None:
-    """The hand-in that the student may put back, with its time: undoing can be a slip too."""
+def just_undone(course: Course, history: WorkHistory) -> Receipt | None:
+    """The hand-in that the student may put back, with its time: undoing can be a slip too.
+
+    That ends when staff return the work that counts, or they could see its marks and then try the other.
+    """
     for receipt in reversed(history.receipts):
         if receipt.outcome != "undone" or history.is_chosen:
             break
-        if history.before(receipt) == history.counting:
-            return receipt
+        if (work := history.before(receipt)) == history.counting:
+            is_over = work and _staff_have_returned(course, receipt.student, receipt.assignment, work)
+            return None if is_over else receipt
     return None
 
 
 def put_back(course: Course, assignment_id: str, student: str, key: str) -> None:
     with course.handing_in(student):
-        receipt = just_undone(work_history(course, student, assignment_id))
+        receipt = just_undone(course, work_history(course, student, assignment_id))
         if receipt is None or receipt.key != key:
             raise Refused(_STALE)
         work = work_of(course, receipt)

@@ -106,10 +106,10 @@ class Overview:
     def can_undo(self) -> bool:
         return not why_not_undo(self.course, self.history)
 
-    @property
+    @cached_property
     def undone(self) -> Receipt | None:
         """The hand-in that they may put back."""
-        return just_undone(self.history)
+        return just_undone(self.course, self.history)
 
     @cached_property
     def question(self) -> Receipt | None:

@@ -72,13 +72,16 @@ def receive(
     asked = open_question(course, student, assignment_id, history)
     if asked and reader.digest(asked.files(course)) != digest:
         asked = None
-    if not (handout.is_open or asked):
+    if asked:
+        # Its time is for the very files that were sent then, outputs and all.
+        arrival = reader.look_over(files := asked.files(course))
+    elif not handout.is_open:
         raise Refused(_not_taking_work(assignment_id))
     old = history.counting.files(course) if history.counting else {}
     if history.counting and reader.digest(old) == digest:
         drop_drafts(course, student, assignment_id)
         return Received(history.counting, is_repeat=True)
-    undone = just_undone(history)
+    undone = just_undone(course, history)
     if undone and reader.digest(undone.files(course)) != digest:
         undone = None
     receipt = _new_receipt(student, assignment_id, asked.time if asked else now, files, arrival)
