@@ -79,6 +79,8 @@ class Book:
     entries: dict[str, Entry] = field(default_factory=dict)
     # The latest row of bvkit_marks, by the grade's id.
     marks: dict[str, Row[Any]] = field(default_factory=dict)
+    # The rows before those, the oldest first.
+    earlier_marks: dict[str, list[Row[Any]]] = field(default_factory=dict)
     # Rows of bvkit_ticks, by the grade's id, and the rubrics that they refer to, by the cell's.
     ticks: dict[str, Row[Any]] = field(default_factory=dict)
     rubrics: dict[str, Rubric] = field(default_factory=dict)
@@ -265,7 +267,10 @@ def _read_entries(db: Connection, book: Book, students: Collection[str] | None, 
         grade_ids = (row.id for entry in by_id.values() for row in entry.grades.values())
         theirs = marks.c.grade_id.in_(list(grade_ids)) if are_few else marks.c.assignment == book.name
         query = select(marks).where(theirs).order_by(marks.c.number)
-        book.marks = {row.grade_id: row for row in our_rows(db, marks, query)}
+        for row in our_rows(db, marks, query):
+            if replaced := book.marks.get(row.grade_id):
+                book.earlier_marks.setdefault(row.grade_id, []).append(replaced)
+            book.marks[row.grade_id] = row
 
 
 def _read_outlines(db: Connection, book: Book, cell_ids: list[str], owners: dict[str, Entry]) -> None:

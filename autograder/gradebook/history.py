@@ -25,7 +25,7 @@ def note(
 ) -> list[str]:
     """Call it in the transaction that does the deed. The assignment may be "". Returns the rows' ids."""
     now, (by, why) = datetime.now(UTC).replace(tzinfo=None), course.actor
-    events = [Event(now, by, assignment_id, action.student, action.what, why) for action in actions]
+    events = [Event(now, a.by or by, assignment_id, a.student, a.what, "" if a.by else why) for a in actions]
     events += (
         Event(now, c.by or by, assignment_id, c.student, c.why, "" if c.by else why, c.exercise, c.old, c.new)
         for c in changes

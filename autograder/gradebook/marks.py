@@ -1,9 +1,11 @@
 """The marks that people give: what counts now, who gave each, and for which answer."""
 
+import json
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Row
 
 from autograder.gradebook import tables
@@ -11,17 +13,31 @@ from autograder.gradebook.book import Book, Entry
 from autograder.gradebook.edits import Edits
 from autograder.model.answers import Answers, has_changed, unknown_answer
 from autograder.model.doubts import ANSWER_CHANGED, EARLIER, points_doubt, rubric_doubts
-from autograder.model.history import Action
+from autograder.model.history import FORMGRADER, Action
 from autograder.model.rubric import Ticks
 from autograder.model.standing import Mark
 from autograder.store.changes import NOT_MARKED, TO_MARK, Change, InFormgrader, out_of
 
 
-class _Marked(Answers):
-    """What a row of bvkit_marks keeps in `answer`."""
+class Beside(BaseModel):
+    """What a row of bvkit_marks keeps in `answer`, beside the `Answers` that the mark was for."""
 
-    # Formgrader's, when bvkit last looked. Only by this can a change to it be told.
+    # As they were when bvkit last looked. Only by these can a change in formgrader be told.
     extra_credit: float = 0
+    # None in a row from an earlier bvkit, which kept neither.
+    comment: str | None = None
+    # Once another mark has taken its place in bvkit_ticks.
+    ticks: Ticks | None = None
+
+    @classmethod
+    def of(cls, given: Row[Any]) -> "Beside":
+        return cls.model_validate_json(given.answer)
+
+    def with_answer(self, answer: Answers) -> str:
+        return json.dumps(answer.model_dump(mode="json") | self.model_dump(mode="json"))
+
+
+_NOTHING = Beside(comment="")
 
 
 def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) -> dict[str, Mark]:
@@ -49,6 +65,8 @@ def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) ->
             given_at=given.given_at if given else None,
             lines=book.rubrics[cell.id].lines(ticks, cell.points) if ticks else (),
             doubt=("; ".join(doubts) or ANSWER_CHANGED) if is_reopened else "",
+            manual=None if is_reopened else manual,
+            extra_credit=extra or 0.0,
         )
     return marks
 
@@ -87,18 +105,22 @@ def note_new_marks(
         for name, cell in book.scored.items():
             if not (grade := entry.grades.get(cell.id)):
                 continue
-            last = book.marks.get(grade.id)
-            extra_then, extra = _extra_credit(last), grade.extra_credit or 0.0
-            if extra != extra_then:
-                old, new = (f"{each:g} extra" for each in (extra_then, extra))
+            last, comment = book.marks.get(grade.id), _comment(book, entry, name)
+            then, now = Beside.of(last) if last else _NOTHING, (grade.extra_credit or 0.0, comment)
+            is_new_mark = _is_unnoted(grade, last)
+            if not is_new_mark and now == (then.extra_credit, then.comment):
+                continue
+            if then.comment is not None and then.extra_credit != now[0]:
+                old, new = (f"{each:g} extra" for each in (then.extra_credit, now[0]))
                 edits.changes.append(InFormgrader(student, name, old, new, "extra credit changed"))
-            if _is_unnoted(grade, last) or (extra and last is None):
+            if then.comment not in (None, comment) and (last or not is_new_mark):
+                edits.actions.append(Action(_comment_change(name, then.comment), student, FORMGRADER))
+            if last and not is_new_mark:
+                _keep_beside(edits, last, extra_credit=now[0], comment=comment)
+            else:
                 answer = (earlier or {}).get(student, {}).get(name) or answers_shown(entry).only(name)
                 is_reopened = grade.needs_manual_grade and answer == unknown_answer(name)
                 _note(edits, book, student, name, grade.manual_score, "", answer, is_reopened)
-            elif last and extra != extra_then:
-                answer = Answers.model_validate_json(last.answer)
-                edits.change(tables.marks, last.id, answer=as_marked(answer, grade))
 
 
 def give_mark(
@@ -108,26 +130,49 @@ def give_mark(
     grade = entry.grades[book.scored[question].id]
     is_unmarked = score is None and grade.auto_score is None
     edits.change(tables.grade, grade.id, manual_score=score, needs_manual_grade=is_unmarked)
-    _note(edits, book, student, question, score, by, answers_shown(entry).only(question), False)
+    _note(edits, book, student, question, score, by, answers_shown(entry).only(question), comment=comment)
     if comment is not None:
         row = entry.comments[book.commented[question].id]
         edits.change(tables.comment, row.id, manual_comment=comment or None)
         if (old := row.manual_comment or "") != comment and (old or grade.manual_score is not None):
-            was = f", which was “{old.removeprefix(EARLIER)}”" if old else ""
-            edits.actions.append(Action(f"Changed the comment on {question}{was}", student))
+            edits.actions.append(Action(_comment_change(question, old), student))
 
 
-def as_marked(answer: Answers, grade: Row[Any]) -> str:
-    if not grade.extra_credit:
-        return answer.model_dump_json()
-    return _Marked(**dict(answer), extra_credit=grade.extra_credit).model_dump_json()
+def give_comment(edits: Edits, book: Book, student: str, question: str, by: str, comment: str) -> None:
+    """The mark stays as it is."""
+    entry = book.entries[student]
+    row = entry.comments[book.commented[question].id]
+    edits.change(tables.comment, row.id, manual_comment=comment or None)
+    edits.actions.append(Action(_comment_change(question, row.manual_comment), student))
+    if last := book.marks.get(entry.grades[book.scored[question].id].id):
+        _keep_beside(edits, last, comment=comment.removeprefix(EARLIER))
+    else:
+        _note(edits, book, student, question, None, by, answers_shown(entry).only(question), comment=comment)
 
 
-def _extra_credit(given: Row[Any] | None) -> float:
-    # Nearly no mark has any, and a class's take long to parse.
-    if given is None or '"extra_credit"' not in given.answer:
-        return 0.0
-    return _Marked.model_validate_json(given.answer).extra_credit
+def put_by_ticks(edits: Edits, book: Book, question: str, last: Row[Any]) -> None:
+    """Call it when a mark is replaced. Its ticks are wanted if its answer ever counts again."""
+    row, rubric = book.ticks.get(last.grade_id), book.rubrics.get(book.scored[question].id)
+    if row and rubric and row.number == last.number:
+        if (ticks := Ticks.model_validate_json(row.ticks)).seen is None:
+            ticks.seen = [item.id for item in rubric.items]
+        _keep_beside(edits, last, ticks=ticks)
+
+
+def _keep_beside(edits: Edits, given: Row[Any], **new: object) -> None:
+    answer = Beside.of(given).model_copy(update=new).with_answer(Answers.model_validate_json(given.answer))
+    edits.change(tables.marks, given.id, answer=answer)
+
+
+def _comment(book: Book, entry: Entry, question: str) -> str:
+    row = entry.comments.get(book.commented[question].id) if question in book.commented else None
+    return (row.manual_comment or "").removeprefix(EARLIER) if row else ""
+
+
+def _comment_change(question: str, old: str | None) -> str:
+    return f"Changed the comment on {question}" + (
+        f", which was “{old.removeprefix(EARLIER)}”" if old else ""
+    )
 
 
 def _is_unnoted(grade: Row[Any], last: Row[Any] | None) -> bool:
@@ -145,12 +190,16 @@ def _note(
     score: float | None,
     by: str,
     answer: Answers,
-    is_reopened: bool,
+    is_reopened: bool = False,
+    comment: str | None = None,
 ) -> None:
-    """`by` is "" for formgrader."""
+    """`by` is "" for formgrader. A comment of None is the one that the gradebook has."""
     cell = book.scored[question]
     grade = book.entries[student].grades[cell.id]
-    last = book.marks.get(grade.id)
+    if last := book.marks.get(grade.id):
+        put_by_ticks(edits, book, question, last)
+    comment = _comment(book, book.entries[student], question) if comment is None else comment
+    beside = Beside(extra_credit=grade.extra_credit or 0, comment=comment.removeprefix(EARLIER))
     edits.add(
         tables.marks,
         grade_id=grade.id,
@@ -162,7 +211,7 @@ def _note(
         out_of=cell.points,
         given_by=by,
         given_at=datetime.now(UTC).replace(tzinfo=None),
-        answer=as_marked(answer, grade),
+        answer=beside.with_answer(answer),
         is_reopened=is_reopened,
     )
     unmarked = TO_MARK if last else NOT_MARKED

@@ -203,7 +203,8 @@ class Marksheet:
         if noted:
             noted.write(self.db)
             self._read_entries(self.cell.id, wanted)
-        (edits := Edits()).changes = noted.changes
+        edits = Edits()
+        edits.actions, edits.changes = noted.actions, noted.changes
         return edits
 
     def _that_count(self) -> list[ColumnElement[bool]]:

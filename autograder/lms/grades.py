@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from autograder.course.by_hand.formgrader import follow_formgrader
+from autograder.course.due_dates import follow_dates
 from autograder.course.standing import exported_ids, read_sheet
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
@@ -127,6 +129,10 @@ class Grades:
 def read_grades(course: Course, only: list[str], students: list[str] | None = None) -> Grades:
     """The assignments in `only` or, if it is empty, all that have been released or handed in."""
     ids = [known for name in only for known in exported_ids(course, name)] if only else exported_ids(course)
+    for name in ids:
+        # No score leaves the course before the history has whatever moved it.
+        follow_dates(course, name, sparingly=True)
+        follow_formgrader(course, name)
     with reading(course) as db:
         people, departed = read_people(db), departed_ids(db)
     students = students and [student for student in students if student not in departed]

@@ -7,6 +7,8 @@ from typing import NamedTuple
 THE_STUDENT = "the student"
 # For what nobody asked for, such as grading work as it arrives.
 AUTOMATIC = "bvkit"
+# nbgrader does not say who used it.
+FORMGRADER = "formgrader"
 
 
 class Actor(NamedTuple):
@@ -20,6 +22,8 @@ class Action(NamedTuple):
 
     what: str
     student: str = ""
+    # Who did it, if not whoever is acting now.
+    by: str = ""
 
 
 class Event(NamedTuple):

@@ -29,6 +29,9 @@ class Mark:
     lines: tuple[Line, ...] = ()
     # Why it was reopened, such as "the student changed the answer".
     doubt: str = ""
+    # Two parts of `score`: what a person gave, if anyone did, and formgrader's extra credit.
+    manual: float | None = None
+    extra_credit: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response, render_template, request
 
+from autograder.course.by_hand.formgrader import follow_formgrader
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, count_history, read_history
 from autograder.gradebook.people import read_person
@@ -20,6 +21,7 @@ LATEST = 10
 
 def shown(assignment_id: str, student: str) -> dict[str, object]:
     """For staff/work/history.html."""
+    follow_formgrader(site.course, assignment_id, student)
     with reading(site.course) as db:
         return {"events": read_history(db, Filter(assignment_id, student), range(LATEST))}
 
@@ -43,7 +45,10 @@ def table() -> Response:
 
 
 def _wanted() -> Filter:
+    """What is asked for, once the history has all of that."""
     wanted = Filter(*(request.args.get(name, "").replace("\0", "").strip() for name in Filter._fields))
     with reading(site.course) as db:
         person = read_person(db, wanted.student, any_case=True) if wanted.student else None
-    return wanted._replace(student=person.id) if person else wanted
+    wanted = wanted._replace(student=person.id) if person else wanted
+    follow_formgrader(site.course, wanted.assignment, wanted.student)
+    return wanted

@@ -146,7 +146,7 @@ def _as_shown(standing: Standing, name: str) -> list[str]:
 
 
 def _as_typed(mark: Mark) -> str:
-    return f"{mark.score:.6f}".rstrip("0").rstrip(".") if mark.by_hand and mark.score is not None else ""
+    return "" if mark.manual is None else f"{mark.manual:.6f}".rstrip("0").rstrip(".")
 
 
 def _hold(standing: Standing) -> object:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from autograder.model.history import FORMGRADER
 from autograder.model.results import Result, Verdict
 from autograder.store.course import Course
 from autograder.store.places import SCORE_CHANGES
@@ -31,7 +32,7 @@ class InFormgrader(Change):
 
     @property
     def by(self) -> str:
-        return "formgrader"
+        return FORMGRADER
 
 
 def out_of(score: float, points: float) -> str:

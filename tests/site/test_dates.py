@@ -25,6 +25,7 @@ from autograder.files import write_files, write_whole
 from autograder.gradebook import tables
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import Filter, read_history
+from autograder.lms.grades import read_grades
 from autograder.store.course import Course
 
 PAGE, WORK = "/staff/tiny/", "/staff/tiny/students/s1/"
@@ -147,6 +148,16 @@ def test_each_move_of_a_late_penalty_is_recorded_once(course, staff, student, en
     with (course.root / "score-changes.csv").open() as file:
         logged = [row for row in csv.DictReader(file) if "late penalty" in row["why"]]
     assert [(row["old"], row["new"]) for row in logged] == [down, up] * 3
+
+
+@pytest.mark.usefixtures("marked")
+def test_an_export_records_an_edited_date_and_otherwise_changes_no_file(course):
+    tiny.edit(course.root / "course.toml", "[due]", f'[due]\ntiny = "{PAST}"')
+    assert read_grades(Course(course.root), []).sheets[0].standings["s1"].total == 9
+    assert [each[:2] for each in moves(course)] == [("12 of 12", "9 of 12")]
+    before = (path := course.root / "gradebook.db").stat().st_mtime_ns
+    read_grades(Course(course.root), [])
+    assert path.stat().st_mtime_ns == before
 
 
 def test_a_first_grading_is_no_change_and_never_puts_back_an_old_date(app, course, engine):

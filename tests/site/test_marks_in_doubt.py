@@ -9,7 +9,7 @@ import tiny
 from marking import RUBRIC, WHY, Marker, hand_in, scores, set_rubric
 from sqlalchemy import insert
 
-from autograder.course.by_hand.marking import set_mark
+from autograder.course.by_hand.marking import NewMark, set_mark, set_marks
 from autograder.course.feedback import write_feedback
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
@@ -18,6 +18,7 @@ from autograder.gradebook import tables
 from autograder.gradebook.connection import open_gradebook, reading, writing
 from autograder.gradebook.history import Filter, read_history
 from autograder.gradebook.people import drop
+from autograder.lms.grades import read_grades
 from autograder.model.ruling import Ruling
 
 QUESTIONS = "/staff/tiny/marking/"
@@ -164,6 +165,60 @@ def test_the_history_has_every_step_and_credits_formgrader_with_its_own(ta1, cou
         (course.actor.by, "0 of 2", "to mark"),
     ]
     assert "not marked" not in (course.root / "score-changes.csv").read_text()
+
+
+def test_an_answer_that_counts_again_gets_its_own_mark_back(ta1, course, engine):
+    def mark():
+        found = standings(course, tiny.ID)["s2"].marks["why"]
+        return found.score, found.comment, [line.earned for line in found.lines]
+
+    first = mark()
+    hand_in(course, engine, s2="Another answer.")
+    ta1.save(ta1.open("s2"), 2, comment="Worse.")
+    second = mark()
+    for text, expected in (("It is smooth.", first), ("Another answer.", second)):
+        hand_in(course, engine, s2=text)
+        assert mark() == expected
+    assert [each[1:3] for each in history(course, "s2")[-2:]] == [
+        ("1.5 of 2", "to mark"),
+        ("to mark", "0.5 of 2"),
+    ]
+    items = [(item, "1", "Even") for item in ta1.items]
+    ta1.edit(*items)
+    hand_in(course, engine, s2="It is smooth.")
+    assert mark() == (1, "Say why.", [1, 0])
+    ta1.edit(*items, ("added-1", "0.5", "An example"))
+    hand_in(course, engine, s2="Another answer.")
+    assert mark()[:2] == (None, "Worse.")
+
+
+def test_an_override_comes_back_with_its_answer_though_it_was_withdrawn_from_another(ta1, course, engine):
+    set_mark(course, tiny.ID, "s1", "centre", 1, by="ta1")
+    tiny.Work(course, centre="def centre(x):\n    return x.mean()").submit("s1")
+    grade(course, tiny.ID, engine)
+    set_mark(course, tiny.ID, "s1", "centre", None, by="ta1")
+    hand_in(course, engine, s1="Signs would cancel.")
+    assert scores(course, "centre")["s1"] == 1
+
+
+def test_the_history_and_an_export_take_up_what_was_done_in_formgrader(ta1, course, staff):
+    def by_formgrader():
+        with reading(course) as db:
+            return [(e.student, e.what) for e in read_history(db, Filter(by="formgrader"))]
+
+    set_marks(course, tiny.ID, "s1", {"centre": NewMark(comment="Neat."), "why": NewMark(comment="Good.")})
+    staff.get("/history")
+    assert by_formgrader() == []
+    with open_gradebook(course) as book:
+        book.find_comment("why", "tiny", "tiny", "s2").manual_comment = "Say more."
+        book.db.commit()
+    assert "which was “Say why.”" in staff.get("/history").text
+    with open_gradebook(course) as book:
+        book.find_grade("why", "tiny", "tiny", "s3").manual_score = 0
+        book.db.commit()
+    for _ in range(2):
+        read_grades(course, [])
+    assert [student for student, _ in by_formgrader()] == ["s3", "s2"]
 
 
 def test_it_is_not_all_marked_while_work_or_an_override_waits(ta1, course, engine):

@@ -15,7 +15,7 @@ from autograder.course.releasing.release import release
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.files import write_whole
-from autograder.gradebook.connection import reading
+from autograder.gradebook.connection import open_gradebook, reading
 from autograder.gradebook.history import Filter, read_history
 from autograder.lms.grades import read_grades
 
@@ -80,6 +80,18 @@ def test_all_that_was_changed_is_saved_or_nothing_is(course, staff):
     form_with(staff, "Save marks")(score__centre="", comment__spread="Neat.")
     marks = standing(course).marks
     assert (marks["centre"].score, marks["spread"].comment, marks["spread"].by_hand) == (3, "Neat.", False)
+
+
+@pytest.mark.usefixtures("graded")
+def test_extra_credit_is_not_in_the_box_to_be_added_again(course, staff):
+    set_mark(course, ID, "s1", "why", 1, by="ta1")
+    with open_gradebook(course) as book:
+        book.find_grade("why", ID, ID, "s1").extra_credit = 0.5
+        book.db.commit()
+    page = BeautifulSoup(staff.get(PAGE).text, "html.parser")
+    assert page.find("input", {"name": "score:why"})["value"] == "1" and "Extra credit of 0.5" in page.text
+    form_with(staff, "Save marks")(score__why="1.5")
+    assert scores(course)[-1] == 2
 
 
 @pytest.mark.usefixtures("graded")

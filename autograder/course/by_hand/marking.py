@@ -7,12 +7,10 @@ from types import EllipsisType
 from autograder.course.scoring.recording import amend, catch_up, keeping_deadlines, look
 from autograder.course.scoring.stored import StoredResults
 from autograder.errors import CourseError, Outdated
-from autograder.gradebook import tables
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.book import Book
 from autograder.gradebook.edits import Edits
-from autograder.gradebook.marks import EARLIER, answers_shown, give_mark, marks_of, note_new_marks
-from autograder.model.history import Action
+from autograder.gradebook.marks import answers_shown, give_comment, give_mark, marks_of, note_new_marks
 from autograder.model.standing import Mark
 from autograder.store.course import Course
 
@@ -95,7 +93,4 @@ def _give(edits: Edits, book: Book, student: str, question: str, new: NewMark, b
     if new.score is not ...:
         give_mark(edits, book, student, question, new.score, by, comment)
     elif comment is not None and comment != now.comment:
-        row = entry.comments[book.commented[question].id]
-        edits.change(tables.comment, row.id, manual_comment=comment or None)
-        was = f", which was “{row.manual_comment.removeprefix(EARLIER)}”" if row.manual_comment else ""
-        edits.actions.append(Action(f"Changed the comment on {question}{was}", student))
+        give_comment(edits, book, student, question, by, comment)

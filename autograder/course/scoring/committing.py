@@ -16,6 +16,7 @@ from autograder.course.standing import with_reopened
 from autograder.gradebook.book import Book
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.marks import marks_of, note_new_marks
+from autograder.gradebook.review import recall_marks
 from autograder.gradebook.rulings import moved_by_work
 from autograder.gradebook.scores import record
 from autograder.model.answers import Answers
@@ -74,9 +75,9 @@ class Committer:
             if ours:
                 first = {s for s in results if not (old := self._stored[s].result) or old.status == "held"}
                 deadlines = keeping_deadlines(course, assignment, first)
-                book = amend(
-                    course, assignment, results, note_new_marks, partial(self._record, ours), deadlines
-                )
+                recall = partial(recall_marks, coming={each.student: each.answers for each in ours})
+                steps = note_new_marks, recall, partial(self._record, ours), deadlines
+                book = amend(course, assignment, results, *steps)
             for each in (each for each in ours if each.is_new):
                 store_result(course, assignment, each.student, each.result)
                 self._committed.append(each.student)
