@@ -53,6 +53,8 @@ def set_dates(course: Course, assignment_id: str, written: Mapping[str, str], zo
     try:
         zone_name = course.settings.timezone or (read_zone(zone).key if zone else None)
         new = {name: read_date(name, text, zone_name) if text else None for name, text in written.items()}
+        # A page shows no seconds, and sends back every date. Those that were left alone keep theirs.
+        new = {name: date for name, date in new.items() if not _is_cut_from(old[name], date)}
         require_order(old | new)
         # The file's own due date stays if none was given, and the file must stay readable.
         require_order(course.settings.dates_of(assignment.id) | new)
@@ -109,6 +111,10 @@ def follow_dates(course: Course, only: str | None = None, sparingly: bool = Fals
             log.info(f"Any change to the dates of {name} will be recorded later. {error}")
             is_done = False
     return is_done
+
+
+def _is_cut_from(old: datetime | None, new: datetime | None) -> bool:
+    return bool(old and old.second and _seconds(old.replace(second=0, microsecond=0)) == _seconds(new))
 
 
 def _seconds(date: datetime | None) -> float | None:

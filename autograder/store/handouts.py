@@ -60,14 +60,15 @@ def is_litter(path: str) -> bool:
 
 def contents_of(course: Course, assignment_id: str) -> Contents:
     folder = folder_of(course, assignment_id)
-    return _contents(folder, stamp) if (stamp := stamp_of(folder)) else _contents.__wrapped__(folder, "")
+    return _remembered(folder, stamp) if (stamp := stamp_of(folder)) else contents_in(_read(folder))
 
 
 def version_of(files: dict[str, bytes]) -> str:
-    """It is the same whichever due date the notebooks state, and after a rename."""
-    notebooks = {name: json.loads(content) for name, content in files.items() if _is_notebook(name)}
-    undated = {name: json.dumps(_dated(notebook, None)).encode() for name, notebook in notebooks.items()}
-    return digest(*({"": content} for content in sorted((files | undated).values())))[:16]
+    """It is the same whichever due date the notebooks state, and after a rename, which renames those."""
+    notebooks = (json.loads(content) for name, content in files.items() if _is_notebook(name))
+    undated = sorted(json.dumps(_dated(notebook, None)).encode() for notebook in notebooks)
+    others = {name: content for name, content in files.items() if not _is_notebook(name)}
+    return digest(others, *({"": content} for content in undated))[:16]
 
 
 def with_notice(files: dict[str, bytes], notice: str | None) -> dict[str, bytes]:
@@ -128,8 +129,11 @@ def _dated(notebook: dict[str, Any], notice: str | None) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=256)
-def _contents(folder: Path, _stamp: str) -> Contents:
-    files = _read(folder)
+def _remembered(folder: Path, _stamp: str) -> Contents:
+    return contents_in(_read(folder))
+
+
+def contents_in(files: dict[str, bytes]) -> Contents:
     names = list(filter(_is_notebook, files))
     cells = json.loads(files[names[0]])["cells"] if names else []
     text = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown")

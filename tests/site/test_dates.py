@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 import zipfile
 from datetime import datetime, timedelta
 
@@ -15,14 +16,17 @@ from tiny import Work
 from visitors import hand_in, press, words
 
 from autograder.course.by_hand.marking import set_mark
-from autograder.course.due_dates import set_dates
+from autograder.course.due_dates import dates_in_force, set_dates
 from autograder.course.exchange.handing_out import hand_out, read_handout
 from autograder.course.extending import extend, extend_always
 from autograder.course.releasing.staleness import is_stale
+from autograder.course.restoring import restore
 from autograder.course.scoring.grading import grade
+from autograder.course.scoring.rulings import give_score
 from autograder.errors import CourseError
 from autograder.files import write_files, write_whole
 from autograder.gradebook import tables
+from autograder.gradebook.backups import back_up, newest_sound_backup
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import Filter, read_history
 from autograder.lms.grades import read_grades
@@ -219,6 +223,47 @@ def test_a_hidden_file_that_is_released_is_downloaded(course, staff, student):
     names = zipfile.ZipFile(io.BytesIO(student.get("/api/assignments/ps/files").data)).namelist()
     assert sorted(names) == [".data/x.csv", "ps.ipynb"]
     assert "Hand out again" not in press(staff, "/staff/ps/due", due=FUTURE)
+
+
+def test_a_file_that_is_only_renamed_is_handed_out_again(course, staff, student):
+    master = json.dumps(plain.notebook(plain.by_hand("first", "Model.", 1))).encode()
+    write_files(course.source("ps"), {"ps.ipynb": master, "dta.csv": b"1"})
+    press(staff, "/staff/ps/hand-out")
+    for old, new in (("dta.csv", "data.csv"), ("ps.ipynb", "one.ipynb")):
+        (course.source("ps") / old).rename(course.source("ps") / new)
+        press(staff, "/staff/ps/hand-out")
+        assert new in zipfile.ZipFile(io.BytesIO(student.get("/api/assignments/ps/files").data)).namelist()
+
+
+def test_closing_reopening_and_withdrawing_take_a_reason(course, staff, handed_out):
+    for step in ("close", "reopen", "withdraw"):
+        page = BeautifulSoup(staff.get(PAGE).text, "html.parser")
+        assert page.select(f'form[action$="/{step}"] input[name=why]')
+        press(staff, PAGE + step, why=f"To {step}")
+        assert history(course)[-1].why == f"To {step}"
+
+
+def test_saving_another_date_leaves_the_seconds_of_nbgraders_due_date(course, staff):
+    with writing(course) as db:
+        db.execute(update(tables.assignment).values(duedate=datetime(2098, 1, 2, 4, 59, 59)))
+    press(staff, f"{PAGE}due", due="2098-01-01T23:59", close=FUTURE)
+    dates = dates_in_force(Course(course.root), "tiny")
+    assert dates["due"].second == 59 and dates["close"]
+
+
+@pytest.mark.usefixtures("marked")
+def test_a_restore_records_a_given_score_that_moves_and_no_date_twice(course, staff):
+    give_score(course, "tiny", "s2", 5)
+    back_up(course)
+    backup = shutil.copy(newest_sound_backup(course), course.root / "kept.db")
+    give_score(course, "tiny", "s2", 7)
+    press(staff, f"{PAGE}due", due=PAST)
+    before = len(history(course))
+    restore(Course(course.root), backup)
+    staff.get(PAGE)
+    assert [(each.student, each.old, each.new) for each in history(course)[before + 1 :]] == [
+        ("s2", "7", "5")
+    ]
 
 
 def test_a_standing_extension_is_not_said_to_be_removed(course, staff):

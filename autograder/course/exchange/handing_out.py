@@ -52,7 +52,7 @@ def hand_out(course: Course, assignment_id: str) -> bool:
             on_site="Press Hand out on its page.",
         )
     version, old = handouts.version_of(files), read_handout(course, assignment_id)
-    if old and old.version == version:
+    if old and is_as_built(course, assignment_id):
         return True
     with noted(course, assignment_id, Action("Handed out a new version" if old else "Handed it out")):
         last = old.version if old else handouts.read_edition(course, assignment_id).version
@@ -130,8 +130,8 @@ def has_passed(closes: datetime) -> bool:
 
 
 def is_as_built(course: Course, assignment_id: str) -> bool:
-    built = handouts.version_of(handouts.built_files(course, assignment_id))
-    return handouts.contents_of(course, assignment_id).version == built
+    built = handouts.contents_in(handouts.built_files(course, assignment_id))
+    return handouts.contents_of(course, assignment_id) == built
 
 
 def set_open(course: Course, assignment_id: str, is_open: bool) -> None:
