@@ -18,7 +18,7 @@ from autograder.site import own_work
 from autograder.site.access import for_anyone, for_members
 from autograder.site.downloads import zip_download
 from autograder.site.state import known_assignment, site, user
-from autograder.store.former_names import former_ids
+from autograder.store.former_names import former_ids, former_names, lasting_key
 from autograder.store.times import from_stored
 from autograder.store.work_history import Work, time_of
 
@@ -165,6 +165,8 @@ def _assignment(own: Overview) -> Json:
         "mended_at": own.handout.mended_at and own.handout.mended_at.isoformat(),
         "due_notice": _due_notice(own),
         "former_ids": list(former_ids(own.course, own.id)),
+        "all_former_ids": list(former_names(own.course).get(own.id, ())),
+        "key": lasting_key(own.course, own.id),
         "page": _page(own),
         "receipts": [_receipt(own, work) for work in own.history.works],
         "feedback": own.feedback

@@ -1,6 +1,7 @@
 """The names that assignments had before they were renamed, and the ids that students had."""
 
 import json
+from itertools import takewhile
 
 from pydantic import TypeAdapter
 
@@ -42,6 +43,14 @@ def former_ids(course: HasPlaces, assignment_id: str) -> list[str]:
     """The earlier names that still mean this assignment."""
     before = dict.fromkeys(former_names(course).get(assignment_id, ()))
     return [name for name in before if name != assignment_id == current_name(course, name)]
+
+
+def lasting_key(course: HasPlaces, assignment_id: str) -> str:
+    """It stays the same through a rename, and differs for a later assignment that is given the old name."""
+    names = former_names(course)
+    first, *_ = names.get(assignment_id) or [assignment_id]
+    earlier = takewhile(lambda now: now != assignment_id, names)
+    return f"{first}/{sum(names[now][0] == first for now in earlier)}"
 
 
 def changed_id(course: HasPlaces, login: str) -> str | None:

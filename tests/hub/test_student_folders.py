@@ -11,7 +11,10 @@ import tiny
 from visitors import free_port
 
 from autograder.course.exchange.handing_out import hand_out
+from autograder.course.record.assignments import rename_assignment
+from autograder.course.releasing.release import release
 from autograder.files import read_folder, write_files
+from autograder.store.course import Course
 from autograder.store.former_names import remember_rename
 
 ROUGH = json.dumps({"cells": []}).encode()
@@ -141,6 +144,21 @@ def test_a_folder_is_found_under_the_assignments_former_name_and_under_any_new_o
     fetch(assignment(), home / "my homework")
     shutil.copy(home / "before/before.ipynb", mine := home / "my homework/mine.ipynb")
     assert locate(mine, home)[0].id == tiny.ID
+
+
+def test_work_stays_with_its_assignment_when_another_is_given_its_name(course, home, engine):
+    from bvkit_student.courses import courses, locate, named
+    from bvkit_student.fetching import fetch
+
+    fetch(assignment(), old := home / tiny.ID)
+    rename_assignment(course, tiny.ID, "later")
+    tiny.write_into(course := Course(course.root))
+    assert locate(old / tiny.FILE, home)[0].id == "later"
+    release(course, tiny.ID, engine)
+    hand_out(course, tiny.ID)
+    fetch(assignment(), new := assignment().folder(home))
+    assert [named(name, courses()).folder(home) for name in ("later", tiny.ID)] == [old, home / "tiny-new"]
+    assert [locate(folder / tiny.FILE, home)[0].id for folder in (old, new)] == ["later", tiny.ID]
 
 
 def test_a_second_course_has_its_own_folder_and_never_gets_the_firsts_work(course, home, served, monkeypatch):

@@ -45,8 +45,18 @@ class Assignment:
         """Where it is, or will be. A second course has a folder of its own, as its ids may be the first's."""
         own = home / self.course.id
         usual = own if within_course or not self.course.site.is_first else home
-        places = (parent / name for parent in (own, usual) for name in self.names)
-        return next((place for place in places if place.is_dir()), usual / self.id)
+        # After a rename, another assignment may have been given this one's name, or have left it behind.
+        spare = f"{self.id}-new"
+        names = (self.id, *self.facts["all_former_ids"], spare)
+        places = (parent / name for parent in (own, usual) for name in names)
+        return next(filter(self._is_in, places), usual / (spare if (usual / self.id).is_dir() else self.id))
+
+    def _is_in(self, folder: Path) -> bool:
+        key = read_record(folder).get("key")
+        if key == self.facts["key"]:
+            return True
+        is_anothers = any(key == each.facts["key"] for each in self.course.assignments)
+        return folder.is_dir() and folder.name in self.names and not is_anothers
 
 
 def courses(wanted: str = "") -> list[Course]:
@@ -75,11 +85,12 @@ def locate(notebook: Path, home: Path) -> tuple[Assignment, Path]:
     above = [home / parent for parent in notebook.relative_to(home).parents[:-1]]
     records = {folder: read_record(folder) for folder in above}
     known = courses(next((each["course"] for each in records.values() if "course" in each), ""))
+    everything = [each for course in known for each in course.assignments]
     for folder, record in records.items():
-        if found := named(record.get("assignment", ""), known) or named(folder.name, known):
+        found = next((each for each in everything if each.facts["key"] == record.get("key")), None)
+        if found := found or named(record.get("assignment", ""), known) or named(folder.name, known):
             return found, folder
     # It was moved out of its folder.
-    everything = [each for course in known for each in course.assignments]
     if len(alike := [each for each in everything if notebook.name in each.notebooks]) == 1:
         return alike[0], notebook.parent
     raise Refused(

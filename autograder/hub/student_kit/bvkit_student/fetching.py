@@ -40,7 +40,7 @@ def bring_back(assignment: Assignment, folder: Path, receipt: str) -> None:
     add_missing(site.files(assignment.id) | files, folder)
     if is_new:
         # Which version that work was done in is not known.
-        update_record(folder, course=assignment.course.id, assignment=assignment.id, version="")
+        update_record(folder, **_whose(assignment), version="")
 
 
 def mended_since_fetched(assignment: Assignment, folder: Path) -> datetime | None:
@@ -88,11 +88,14 @@ def fetch_mended(assignment: Assignment, folder: Path) -> dict[str, Any]:
 def _record(assignment: Assignment, folder: Path, files: Mapping[str, bytes]) -> None:
     update_record(
         folder,
-        course=assignment.course.id,
-        assignment=assignment.id,
+        **_whose(assignment),
         version=assignment.facts["version"],
         files={name: _digest(name, content) for name, content in files.items()},
     )
+
+
+def _whose(assignment: Assignment) -> dict[str, str]:
+    return {"course": assignment.course.id, "assignment": assignment.id, "key": assignment.facts["key"]}
 
 
 def _digest(name: str, content: bytes) -> str:

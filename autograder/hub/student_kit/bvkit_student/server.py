@@ -175,7 +175,9 @@ class Open(_Handler):
     async def get(self, assignment_id: str) -> None:
         assignment, folder = await self.in_thread(self._find, assignment_id)
         if fetched_as := [
-            name for each in assignment.names[1:] if (folder / (name := f"{each}.ipynb")).exists()
+            name
+            for each in assignment.facts["all_former_ids"]
+            if (folder / (name := f"{each}.ipynb")).exists()
         ]:
             return self._show(folder, fetched_as)
         if missing := [name for name in assignment.notebooks if not (folder / name).exists()]:
