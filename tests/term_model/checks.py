@@ -66,7 +66,7 @@ def _check_work(real, term, student, graded_time):
     work.key = key
     assert _is_near(receipt["timestamp"], work.time)
     assert graded_time is None or _is_near(graded_time, work.time)
-    assert receipt["is_late"] == bool(term.days_late(student, work.time))
+    assert receipt["is_late"] == bool(term.days_late(student, work.time) and not student.decisions.is_excused)
     files = real.get("ta1", f"/staff/{term.name}/students/{student.id}/hand-ins/{counting[0] + 1}").data
     with zipfile.ZipFile(io.BytesIO(files)) as archive:
         (notebook,) = (archive.read(name) for name in archive.namelist() if name.endswith(".ipynb"))
