@@ -427,6 +427,9 @@ class Machine(RuleBasedStateMachine):
 
     def verify(self, candidates):
         """The real course must be one of these, which becomes the model. Returns the new history."""
+        # The first request after a command may start grading that was left unfinished.
+        self.real.get("ta1", f"{self.page}progress")
+        self.real.wait()
         failures = []
         for term in candidates:
             try:
