@@ -67,8 +67,9 @@ def read_sheet(
     course: Course, assignment_id: str, students: Iterable[str] | None = None
 ) -> tuple[dict[str, float], dict[str, Standing]]:
     """The points of each question, and the standings."""
-    sheet = Sheet(course, assignment_id)
-    book = sheet.read(None if students is None else (students := set(students)))
+    students = None if students is None else set(students)
+    sheet = Sheet(course, assignment_id, students)
+    book = sheet.read(students)
     if students is None:
         warn_of_differences(book, deadlines_in(course, book))
     return book.points, sheet.standings(book, sheet.everyone(book) if students is None else students)
@@ -77,8 +78,9 @@ def read_sheet(
 class Sheet:
     """One assignment's files, looked over once. Standings and outlines both get their status from here."""
 
-    def __init__(self, course: Course, assignment_id: str) -> None:
-        self._course, self.assignment = course, _master(course, assignment_id)
+    def __init__(self, course: Course, assignment_id: str, among: Collection[str] | None = None) -> None:
+        """With `among`, only those students may be asked about."""
+        self._course, self.assignment, self._among = course, _master(course, assignment_id), among
         self._name = self.assignment.id if self.assignment else assignment_id
         self._submitters = set(course.submitters(self._name))
         self._unplaced: Unplaced | None = None
@@ -168,7 +170,7 @@ class Sheet:
 
     def _unplaced_in(self, book: Book) -> Unplaced:
         if self._unplaced is None:
-            self._unplaced = unplaced(self._course, book, self._submitters)
+            self._unplaced = unplaced(self._course, book, self._submitters, among=self._among)
         return self._unplaced
 
     def _stored_in(self, book: Book) -> StoredResults:

@@ -60,6 +60,13 @@ class Deadlines:
             return Lateness()
         return lateness(self.course.settings.late, due, from_stored(timestamp, self.course.settings.zone))
 
+    def notice(self, student: str) -> str | None:
+        """A sentence for the top of the released notebook."""
+        if (due := self.due(student)) is None:
+            return None
+        policy = policy_in_words(self.course.settings.late)
+        return "; ".join(filter(None, (f"Due {in_words(due)}", policy))) + "."
+
     @cached_property
     def _late_mark(self) -> str:
         """As text, since making a path for each of a large class is slow."""
@@ -143,12 +150,8 @@ def withdraw_due_date(edits: Edits, book: Book) -> None:
 
 
 def due_notice(course: Course, assignment_id: str, student: str = WHOLE_CLASS) -> str | None:
-    """A sentence for the top of the released notebook."""
     with reading(course) as db:
-        due = read_deadlines(course, db, assignment_id).due(student)
-    if due is None:
-        return None
-    return "; ".join(filter(None, (f"Due {in_words(due)}", policy_in_words(course.settings.late)))) + "."
+        return read_deadlines(course, db, assignment_id).notice(student)
 
 
 def warn_of_differences(book: Book, deadlines: Deadlines) -> None:

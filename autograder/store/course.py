@@ -189,10 +189,9 @@ class Course:
         return self._masters(assignment_id, self._read_source(assignment_id), has_checks).left_out
 
     def submitters(self, assignment_id: str, among: Iterable[str] | None = None) -> list[str]:
-        students = set(names_in(self.submitted(ANY, assignment_id))) - self.config.excluded_students
-        if among is not None:
-            students.intersection_update(among)
-        return sorted(students)
+        return sorted(
+            set(names_in(self.submitted(ANY, assignment_id), among)) - self.config.excluded_students
+        )
 
     def submission(self, student: str, assignment_id: str) -> Submission:
         submission = read_submission(self.submitted(student, assignment_id), self.settings.zone)
@@ -277,7 +276,7 @@ class Course:
         return masters
 
 
-def names_in(pattern: Path) -> list[str]:
+def names_in(pattern: Path, among: Iterable[str] | None = None) -> list[str]:
     """The names that give an existing path when put in place of ANY. Hidden ones are left out."""
     before, found, after = str(pattern).partition(ANY)
     if not found:
@@ -285,6 +284,8 @@ def names_in(pattern: Path) -> list[str]:
     folder, _, prefix = before.rpartition("/")
     suffix = after.partition("/")[0]
     names = {entry.removeprefix(prefix).removesuffix(suffix) for entry in entries_of(folder or ".")}
+    if among is not None:
+        names.intersection_update(among)
     return sorted(n for n in names if n[:1] not in ("", ".") and os.path.lexists(before + n + after))
 
 

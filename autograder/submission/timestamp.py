@@ -10,11 +10,15 @@ from dateutil import parser
 from autograder.errors import Held
 
 TIMESTAMP_FILE = "timestamp.txt"
+# The form that bvkit and nbgrader write, which needs none of the slow guesswork.
+_USUAL = re.compile(rb"([1-9]\d{3}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{6})?) UTC")
 
 
 def read_timestamp(content: bytes, zone: tzinfo | None) -> datetime:
     """In UTC without a zone. A time that names no zone is in UTC, as it is for nbgrader."""
     try:
+        if usual := _USUAL.fullmatch(content):
+            return datetime.fromisoformat(usual[1].decode())
         # dateutil would read "UTC+2" with the sign reversed, as POSIX has it.
         text = re.sub(r"(UTC|GMT)(?=[+-])", "", content[:100].decode("utf-8-sig"))
         if (place := re.fullmatch(r"(.+)\s(\w+/[\w/+-]+)\s*", text)) and place[2] in available_timezones():

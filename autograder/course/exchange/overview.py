@@ -38,11 +38,11 @@ class Overview:
 
     @cached_property
     def due(self) -> datetime | None:
-        return self._deadlines.due(self.student)
+        return self.deadlines.due(self.student)
 
     @property
     def is_extended(self) -> bool:
-        return bool(self._deadlines.extension(self.student))
+        return bool(self.deadlines.extension(self.student))
 
     @cached_property
     def history(self) -> WorkHistory:
@@ -98,9 +98,8 @@ class Overview:
 
     @property
     def is_being_graded(self) -> bool:
-        """Whether feedback is on its way."""
-        is_waiting = any(receipt.outcome == "waiting" for receipt in self._receipts)
-        return bool(self.attempts_left and is_waiting and not self.ruled)
+        """Whether feedback may be on its way. Pages ask again and again, so it opens no gradebook."""
+        return bool(self.attempts_left and any(receipt.outcome == "waiting" for receipt in self._receipts))
 
     @property
     def can_undo(self) -> bool:
@@ -138,7 +137,7 @@ class Overview:
 
     def lateness(self, timestamp: datetime | None) -> str:
         """Such as "3 hours late, which costs 10% of the points", or "". None is the work that counts."""
-        late = self._deadlines.lateness(self.student, timestamp)
+        late = self.deadlines.lateness(self.student, timestamp)
         if not late.by or self.ruled:
             return ""
         percent = late.penalty(self.course.settings.late, 100)
@@ -246,12 +245,12 @@ class Overview:
 
     @cached_property
     def _book(self) -> Book:
-        """Only its dates and rulings, since a page that waits for feedback asks again and again."""
+        """Only its dates and rulings."""
         with reading(self.course) as db:
             return replace(read_dates(db, self.id), rulings=read_rulings(db, self.id))
 
     @cached_property
-    def _deadlines(self) -> Deadlines:
+    def deadlines(self) -> Deadlines:
         return deadlines_in(self.course, self._book)
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -65,12 +66,12 @@ def receive(
     if (handout := read_handout(course, assignment_id, student)) is None:
         raise Refused(_not_taking_work(assignment_id))
     files = _own_files(files)
-    arrival, digest = reader.look_over(files), reader.digest(files)
+    arrival, digest = reader.look_over(files), cache(partial(reader.digest, files))
     with course.handing_in(student):
         finish_placing(course, student, assignment_id)
     history = work_history(course, student, assignment_id)
     asked = open_question(course, student, assignment_id, history)
-    if asked and reader.digest(asked.files(course)) != digest:
+    if asked and reader.digest(asked.files(course)) != digest():
         asked = None
     if asked:
         # Its time is for the very files that were sent then, outputs and all.
@@ -78,11 +79,11 @@ def receive(
     elif not handout.is_open:
         raise Refused(_not_taking_work(assignment_id))
     old = history.counting.files(course) if history.counting else {}
-    if history.counting and reader.digest(old) == digest:
+    if history.counting and reader.digest(old) == digest():
         drop_drafts(course, student, assignment_id)
         return Received(history.counting, is_repeat=True)
     undone = just_undone(course, history)
-    if undone and reader.digest(undone.files(course)) != digest:
+    if undone and reader.digest(undone.files(course)) != digest():
         undone = None
     receipt = _new_receipt(student, assignment_id, asked.time if asked else now, files, arrival)
     receipt.replaces = history.counting_key

@@ -12,15 +12,8 @@ from functools import cached_property
 
 from autograder.course.scoring.batches import in_batches
 from autograder.course.scoring.committing import Committer, Graded, as_shown
-from autograder.course.scoring.graded_folder import (
-    prepare_notebooks,
-    stamp_of,
-)
-from autograder.course.scoring.recording import (
-    answers_in,
-    catch_up,
-    look,
-)
+from autograder.course.scoring.graded_folder import prepare_notebooks, stamp_of
+from autograder.course.scoring.recording import answers_in, catch_up, look
 from autograder.course.scoring.renaming import follow_rename
 from autograder.course.scoring.stored import StoredResults
 from autograder.course.scoring.unplaced import unplaced
@@ -180,13 +173,16 @@ class _Run:
         self._is_batch = is_batch
         self.students = None if students is None else set(students)
         self.book = look(course, assignment, self.students)
-        self.stored = StoredResults(course, assignment, self.book)
-        held, strangers = unplaced(course, self.book)
+        submitters = set(course.submitters(assignment.id))
+        self.stored = StoredResults(course, assignment, self.book, submitters)
+        held, strangers = unplaced(course, self.book, submitters, among=self.students)
         self.held = {s: result for s, result in held.items() if self.students is None or s in self.students}
         self.standing: dict[str, Result] = {}
         self.stale: list[str] = []
         self.committer = Committer(course, assignment, self.book, self.stored, may_drop_marks=force)
-        for student in (s for s in course.submitters(assignment.id, self.students) if s not in strangers):
+        for student in sorted(
+            (submitters if self.students is None else submitters & self.students) - strangers
+        ):
             self.committer.watch(student)
             result, is_current, has_files, _ = self.stored[student]
             if result and is_current and has_files and not force and self._is_final(student, result):
@@ -210,7 +206,8 @@ class _Run:
         # The points are asked for first, or that job would wait behind the whole class.
         points = self._engine.submit(lambda: self.points)
         graded = self._engine.map(self._grade_latest, students)
-        prepare_notebooks(self._assignment)
+        if self._is_batch:
+            prepare_notebooks(self._assignment)
         points.result()
         shown = with_progress(graded, f"{label} {self._assignment.id}", len(students))
         return (each for _, each in shown if each)

@@ -27,11 +27,16 @@ def current_submitters(course: Course, assignment_id: str, among: Iterable[str] 
 
 
 def unplaced(
-    course: Course, book: Book, submitted: Iterable[str] | None = None, misfiled: list[Stray] | None = None
+    course: Course,
+    book: Book,
+    submitted: Iterable[str] | None = None,
+    misfiled: list[Stray] | None = None,
+    among: Iterable[str] | None = None,
 ) -> Unplaced:
     """The work of someone who has left the course is neither graded nor held.
 
     A caller that has the submitters or the `strays` at hand may give them, which saves reading them again.
+    With `among`, the answer may leave out any other student.
     """
     name, submitters = book.name, set(course.submitters(book.name) if submitted is None else submitted)
     departed = book.ever_enrolled - book.roster
@@ -64,7 +69,10 @@ def unplaced(
         elif not _was_removed_long_ago(course, book, student):
             continue
         strangers.add(student)
-    for stray in strays(course) if misfiled is None else misfiled:
+    if misfiled is None:
+        # A stray holds only a student who has no work in its place, so theirs need no search of the class.
+        misfiled = [] if among is not None and submitters.issuperset(among) else strays(course)
+    for stray in misfiled:
         if (
             stray.assignment_id == name
             and stray.student
