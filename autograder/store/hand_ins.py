@@ -142,14 +142,22 @@ def place(
 def withdraw(course: Course, student: str, assignment_id: str) -> None:
     """Leave no work that counts."""
     finish_placing(course, student, assignment_id)
-    shutil.move(course.submitted(student, assignment_id), _ready_to_supersede(course, student, assignment_id))
+    _ready_to_supersede(course, student, assignment_id)
+    (folder := course.submitted(student, assignment_id)).rename(_incoming(folder))
+    with contextlib.suppress(OSError):
+        finish_placing(course, student, assignment_id)
 
 
 def finish_placing(course: Course, student: str, assignment_id: str) -> None:
     """If a change of the work that counts was cut short, complete it or clear it away."""
     folder = course.submitted(student, assignment_id)
-    if _is_outgoing(incoming := _incoming(folder)):
-        shutil.move(incoming, _next_place(superseded(course, student, assignment_id)))
+    incoming, earlier = _incoming(folder), superseded(course, student, assignment_id)
+    if _is_outgoing(incoming) and _is_spare(incoming, earlier):
+        # Without its marks it is cleared away, or a student could fill the disk by undoing and putting back.
+        for mark in (_AWAITED_MARK, _OUTGOING_MARK):
+            (incoming / mark).unlink(missing_ok=True)
+    if _is_outgoing(incoming):
+        shutil.move(incoming, _next_place(earlier))
     elif (incoming / _AWAITED_MARK).exists() and not os.path.lexists(folder):
         incoming.rename(folder)
     else:
@@ -263,6 +271,16 @@ def _ready_to_supersede(course: Course, student: str, assignment_id: str) -> Pat
         if read_hand_in(course, folder).digest != read_record(folder, ARRIVAL_FILE):
             (folder / CHANGED_MARK).touch()
     return _next_place(superseded(course, student, assignment_id))
+
+
+def _is_spare(folder: Path, earlier: Path) -> bool:
+    """Whether it is a receipt's work, as it came, of which there is such a copy in superseded/ already."""
+
+    def as_it_came(each: Path) -> list[str] | None:
+        records = [read_record(each, name) for name in (RECEIPT_MARK, TIMESTAMP_FILE, ARRIVAL_FILE)]
+        return records if all(records) and not (each.is_symlink() or (each / CHANGED_MARK).exists()) else None
+
+    return (own := as_it_came(folder)) is not None and own in map(as_it_came, earlier.glob("[!.]*/"))
 
 
 def _is_kept_in(course: Course, earlier: Path, work: HandIn) -> bool:

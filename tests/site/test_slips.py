@@ -20,6 +20,7 @@ from autograder.files import read_folder
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, read_history
 from autograder.model.cells import due_date_cell
+from autograder.store.hand_ins import earlier_folders
 from autograder.store.receipts import drafts_of, receipts_of
 from autograder.submission.files import Submission
 from autograder.submission.same_work import work_digest
@@ -313,3 +314,22 @@ def test_the_time_that_a_question_keeps_is_for_the_files_that_were_sent_then(cou
     clock.ahead = timedelta(minutes=30)
     (later := Work(course))["centre"]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "1"}]
     assert not send(student, later, insist="yes").json["is_late"] and counting(course) == bytes(asked)
+
+
+def test_cancelling_while_insisting_never_makes_empty_work_count(course, student, monkeypatch):
+    send(student, Work(course, why="Signs."))
+    key = send(student, less := Work(course)).json["insist"]
+    monkeypatch.setattr(receiving, "_refuse_too_many", lambda _: receiving.drop_drafts(course, "s1", "tiny"))
+    send(student, less, insist=key)
+    assert counting(course) == bytes(less) and len(receipts_of(course, "s1")) == 2
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_undoing_again_and_again_fills_no_disk(course, student, count):
+    for work in [Work(course), Work(course, why="Signs.")][:count]:
+        send(student, work)
+    key = receipts_of(course, "s1")[-1].key
+    for _ in range(3):
+        choosing.undo(course, "tiny", "s1", key)
+        choosing.put_back(course, "tiny", "s1", key)
+    assert len(earlier_folders(course, "s1", "tiny")) == count and counting(course) == bytes(work)

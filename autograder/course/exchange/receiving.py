@@ -91,13 +91,14 @@ def receive(
         receipt.loses = reader.lost(old, arrival)
         receipt.makes_late = _makes_late(course, undone or receipt, history.counting.time)
     _refuse_too_many([*history.receipts, receipt])
-    is_asked_already = asked and (asked.loses, asked.makes_late) == (receipt.loses, receipt.makes_late)
-    receipt = asked if asked and is_asked_already else receipt
+    if asked and (asked.loses, asked.makes_late) == (receipt.loses, receipt.makes_late):
+        receipt = asked
     with course.handing_in(student):
         _refuse_if_gone(course, student, assignment_id)
         if work_history(course, student, assignment_id).counting_key != history.counting_key:
             raise Refused("The work that counts changed while this was arriving. Look, and send it again.")
-        if not is_asked_already:
+        # One that was asked about is there already, unless it has just been cancelled.
+        if not receipt.folder(course).exists():
             _keep_draft(course, receipt, files)
         if (receipt.loses or receipt.makes_late) and insist not in (WHATEVER_THE_DOUBT, receipt.key):
             raise Doubted(receipt)
