@@ -18,7 +18,7 @@ def is_enrolled(db: Connection, column: ColumnElement[str]) -> ColumnElement[boo
 
 
 def enrolled_ids(db: Connection) -> set[str]:
-    return set(db.scalars(select(student.c.id).where(is_enrolled(db, student.c.id))))
+    return set(db.scalars(select(student.c.id).where(is_enrolled(db, student.c.id))).all())
 
 
 def dropped_ids(db: Connection) -> set[str]:

@@ -13,7 +13,6 @@ from autograder.course.exchange.overview import Overview
 from autograder.course.exchange.receiving import LIMITS, Doubted, check
 from autograder.course.exchange.returning import return_feedback
 from autograder.course.scoring.unplaced import current_submitters
-from autograder.gradebook.deadlines import due_notice
 from autograder.site import own_work
 from autograder.site.access import for_anyone, for_members
 from autograder.site.downloads import zip_download
@@ -178,9 +177,7 @@ def _due_notice(own: Overview) -> str | None:
     """For the top of the notebook. An ordinary assignment's are exactly what nbgrader would release."""
     if not own.course.checks(own.id).exists():
         return None
-    return (
-        due_notice(own.course, own.id, own.student) if own.handout.is_open and not own.ruled else own.summary
-    )
+    return own.deadlines.notice(own.student) if own.handout.is_open and not own.ruled else own.summary
 
 
 def _receipt(own: Overview, work: Work, is_repeat: bool = False) -> Json:
