@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from autograder.gradebook import tables
 from autograder.gradebook.connection import has_table
@@ -17,7 +17,7 @@ def touched_elsewhere(db: Connection, assignment_id: str = "", student: str = ""
     grade, comment, submitted = tables.grade.c, tables.comment.c, tables.submitted_assignment
     whose = tables.assignment.c.name, submitted.c.student_id
     # Work with no row in bvkit_graded has yet to be adopted, which records all of its marks.
-    wanted = [submitted.c.id.in_(select(tables.graded.c.id))]
+    wanted: list[ColumnElement[bool]] = [submitted.c.id.in_(select(tables.graded.c.id))]
     wanted += [
         column == value for column, value in zip(whose, (assignment_id, student), strict=True) if value
     ]

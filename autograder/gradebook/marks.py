@@ -117,6 +117,8 @@ def note_new_marks(
                 edits.actions.append(Action(_comment_change(name, then.comment), student, FORMGRADER))
             if last and not is_new_mark:
                 _keep_beside(edits, last, extra_credit=now[0], comment=comment)
+                if then.comment is None:
+                    _take_as_it_stands(edits, book, name, grade)
             else:
                 answer = (earlier or {}).get(student, {}).get(name) or answers_shown(entry).only(name)
                 is_reopened = grade.needs_manual_grade and answer == unknown_answer(name)
@@ -157,6 +159,14 @@ def put_by_ticks(edits: Edits, book: Book, question: str, last: Row[Any]) -> Non
         if (ticks := Ticks.model_validate_json(row.ticks)).seen is None:
             ticks.seen = [item.id for item in rubric.items]
         _keep_beside(edits, last, ticks=ticks)
+
+
+def _take_as_it_stands(edits: Edits, book: Book, question: str, grade: Row[Any]) -> None:
+    """An earlier bvkit let a mark stand when the points changed. An upgrade must not send it back."""
+    given, cell, ticks = book.marks[grade.id], book.scored[question], ticks_behind(book, question, grade)
+    adds_up = not ticks or book.rubrics[cell.id].score(ticks, cell.points) == given.score
+    if adds_up and not given.is_reopened:
+        edits.change(tables.marks, given.id, out_of=cell.points)
 
 
 def _keep_beside(edits: Edits, given: Row[Any], **new: object) -> None:

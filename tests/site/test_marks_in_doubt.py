@@ -7,7 +7,7 @@ import plain
 import pytest
 import tiny
 from marking import RUBRIC, WHY, Marker, hand_in, scores, set_rubric
-from sqlalchemy import insert
+from sqlalchemy import insert, select, update
 
 from autograder.course.by_hand.marking import NewMark, set_mark, set_marks
 from autograder.course.feedback import write_feedback
@@ -19,6 +19,7 @@ from autograder.gradebook.connection import open_gradebook, reading, writing
 from autograder.gradebook.history import Filter, read_history
 from autograder.gradebook.people import drop
 from autograder.lms.grades import read_grades
+from autograder.model.answers import Answers
 from autograder.model.ruling import Ruling
 
 QUESTIONS = "/staff/tiny/marking/"
@@ -67,6 +68,17 @@ def test_other_points_send_marks_back_until_they_are_changed_back(ta1, course, e
     set_points(course, engine, points, 2)
     assert scores(course) == AS_MARKED and history(course, "s2")[-1][1:3] == ("to mark", "1.5 of 2")
     assert standings(course, tiny.ID)["s2"].marks["why"].lines
+
+
+def test_points_that_changed_under_an_earlier_bvkit_send_nothing_back(ta1, course, engine):
+    with writing(course) as db:
+        for row in db.execute(select(tables.marks)).all():
+            answer = Answers.model_validate_json(row.answer).model_dump_json()
+            db.execute(update(tables.marks).filter_by(id=row.id).values(out_of=1, answer=answer))
+    grade(course, tiny.ID, engine, force=True)
+    assert scores(course) == AS_MARKED
+    set_points(course, engine, 2, 4)
+    assert set(scores(course).values()) == {None}
 
 
 def test_doubled_points_and_rubric_are_confirmed_at_their_new_worth(ta1, course, engine):
