@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from autograder.course.scoring.graded_folder import basis, stamp_of, store_result
-from autograder.course.scoring.recording import amend, keeping_deadlines, look, update_cells
+from autograder.course.scoring.recording import amend, keeping_deadlines, update_cells
 from autograder.course.scoring.stored import StoredResults
 from autograder.course.standing import with_reopened
 from autograder.gradebook.book import Book
@@ -63,8 +63,8 @@ class Committer:
             if course.assignment(assignment.id).fingerprint != assignment.fingerprint:
                 return None
             # Each time, since a gradebook that has been restored may have other cells.
-            update_cells(course, assignment, points, self._may_drop_marks)
-            book, results, ours = look(course, assignment, students), {}, []
+            book = update_cells(course, assignment, points, self._may_drop_marks, students)
+            results, ours = {}, []
             for each in (each for each in batch if self._is_still_true(each, book)):
                 student, result = each.student, each.result
                 if not self.is_overtaken(student):
@@ -86,7 +86,7 @@ class Committer:
     def remember(self) -> None:
         """Save the new fingerprints. Not with those of the run's start, which may name someone now erased."""
         if committed := self._course.submitters(self._assignment.id, self._committed):
-            StoredResults(self._course, self._assignment, self._book).remember(committed)
+            StoredResults(self._course, self._assignment, self._book, set(committed)).remember(committed)
 
     def _is_still_true(self, graded: Graded, now: Book) -> bool:
         course, assignment, student = self._course, self._assignment, graded.student

@@ -56,12 +56,17 @@ def register(course: Course, assignment: Assignment, points: Mapping[str, float]
 
 
 def update_cells(
-    course: Course, assignment: Assignment, points: Mapping[str, float], may_drop_marks: bool
-) -> None:
+    course: Course,
+    assignment: Assignment,
+    points: Mapping[str, float],
+    may_drop_marks: bool,
+    students: Collection[str] = (),
+) -> Book:
+    """Returns the book as it then is, with the entries of `students`."""
     with reading(course) as db:
-        book = read_book(db, assignment.id, assignment, students=())
+        book = read_book(db, assignment.id, assignment, students)
         if not set_cells(db, book, course.id, assignment, points, may_drop_marks):
-            return
+            return book
     # The whole class's marks from formgrader must be noted against the points that they were given for.
     adopt(course, assignment.id)
     with writing(course) as db:
@@ -70,6 +75,7 @@ def update_cells(
         edits.write(db)
         edits.changes += moved_by_points(book, read_book(db, assignment.id, assignment, ()).points)
         note(db, course, assignment.id, edits.actions, edits.changes)
+    return look(course, assignment, students)
 
 
 def adopt(course: Course, assignment_id: str) -> None:
