@@ -18,7 +18,6 @@ class Answers(NamedTuple):
 
 class Mark(NamedTuple):
     score: float
-    answer: str
     out_of: float
 
 
@@ -41,7 +40,8 @@ class Work:
 class Decisions:
     """What the gradebook alone holds, and so what a backup brings back."""
 
-    marks: dict[str, Mark] = field(default_factory=dict)
+    # By question, and by the answer that each was given for.
+    marks: dict[str, dict[str, Mark]] = field(default_factory=dict)
     # The work's number, and the score given for `scale`.
     settlement: tuple[int, float] | None = None
     is_excused: bool = False
@@ -127,9 +127,9 @@ class Term:
         if scale is None:
             return "held", None
         scores = {"scale": scale, "why": None if work.answers.why else 0}
-        for name, mark in decisions.marks.items():
-            stands = (mark.answer, mark.out_of) == (getattr(work.answers, name), self.points[name])
-            scores[name] = mark.score if stands else None
+        for name, marks in decisions.marks.items():
+            mark = marks.get(getattr(work.answers, name))
+            scores[name] = mark.score if mark and mark.out_of == self.points[name] else None
         earned = others + sum(score or 0 for score in scores.values())
         penalty = self.out_of * self.days_late(student, work.time) * PERCENT_PER_DAY / 100
         return "awaiting marking" if None in scores.values() else "graded", round(max(0, earned - penalty), 4)

@@ -192,15 +192,19 @@ class Machine(RuleBasedStateMachine):
     )
     def mark(self, who, name, score, mishap):
         student = self.term.students[who]
-        old = student.decisions.marks.get(name)
-        if student.may_wait or self.term.standing(student)[1] is None or (old and old.score == score):
+        if student.may_wait or self.term.standing(student)[1] is None:
+            return
+        answer = getattr(student.counting.answers, name)
+        mark = Mark(score, self.term.points[name])
+        if student.decisions.marks.get(name, {}).get(answer) == mark:
             return
 
         def facts(term, own):
-            return own.number, own.decisions.marks.get(name), term.points[name], own.decisions.is_excused
+            given = own.decisions.marks.get(name, {}).get(answer)
+            return own.number, given, term.points[name], own.decisions.is_excused
 
-        def effect(term, own):
-            own.decisions.marks[name] = Mark(score, getattr(own.counting.answers, name), term.points[name])
+        def effect(_, own):
+            own.decisions.marks.setdefault(name, {})[answer] = mark
 
         self.on_their_page(who, "/marks", {f"score:{name}": score}, facts, effect, mishap)
 
