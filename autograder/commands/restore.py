@@ -17,8 +17,9 @@ from autograder.errors import CourseError
 def command(backup: Path | None, only_list: bool, empty: bool, yes: bool, why: str) -> None:
     """Bring back the gradebook from a backup, by default the newest.
 
-    Backups are made as you grade and mark, in gradebook-backups/. What is replaced is kept there too. Run
-    `bvkit grade` afterwards to bring the automatic scores up to date.
+    Backups are made as you grade and mark, in gradebook-backups/. What is replaced is kept there too. The
+    history, and who is in the class, stay as they are. Run `bvkit grade` afterwards to bring the automatic
+    scores up to date.
     """
     from autograder.course.restoring import restore
     from autograder.gradebook import backups
@@ -34,7 +35,9 @@ def command(backup: Path | None, only_list: bool, empty: bool, yes: bool, why: s
     if not (empty or (backup := backup or backups.newest_sound_backup(course))):
         raise CourseError("There is no sound backup. Name a copy of your own, or start again with --empty.")
     if not yes and backups.is_working(course):
-        click.confirm("The gradebook works, and may have newer marks. Replace it?", abort=True)
+        click.confirm(
+            "The gradebook works, and may have newer marks, settlements and excusals. Replace it?", abort=True
+        )
     replaced, moved = restore(course, backup)
     if backup:
         click.echo(f"Restored {course.shown(backup)} ({backups.describe(course, backup)}).")

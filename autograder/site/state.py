@@ -74,7 +74,7 @@ def known_student(assignment_id: str, student: str) -> Person:
     with reading(site.course) as db:
         person = read_person(db, student)
     if not (current_submitters(site.course, known_assignment(assignment_id), [student]) or person):
-        abort(404, "The course has no such student.")
+        abort(404, "The course has no such student. If they were dropped, they are listed under People.")
     return person or Person(student)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 from tiny import ID
+from visitors import press
 
 pytestmark = pytest.mark.browser
 
@@ -44,3 +45,12 @@ def test_signing_out_leaves_nothing(page):
     page.get_by_role("button", name="Sign out").click()
     page.get_by_text("Signed out").first.wait_for()
     assert "12345" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_what_was_typed_is_shown_when_its_form_has_gone(page, staff):
+    page.goto(f"/staff/{ID}/students/s1/")
+    page.get_by_label("Score, out of").fill("7.5")
+    press(staff, f"/staff/{ID}/students/s1/excuse")
+    page.get_by_role("button", name="Give this score").click()
+    page.get_by_text("Score, out of 12: 7.5").wait_for()
+    assert "has changed since" in page.get_by_role("alert").inner_text()

@@ -8,8 +8,10 @@ from tiny import ID, Work
 from visitors import press, words
 
 from autograder.course.by_hand.marking import set_mark
+from autograder.course.record.students import drop_students
 from autograder.course.restoring import restore
 from autograder.course.scoring.grading import grade
+from autograder.course.standing import standings
 from autograder.gradebook.backups import back_up, newest_sound_backup
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, noted, read_history
@@ -82,3 +84,23 @@ def test_a_restore_keeps_the_history_and_lists_the_marks_that_it_took(course, en
     assert recorded(course)[len(new) + 1 :] == before
     assert restored.what.startswith("Restored the gradebook") and restored.why == "a slip"
     assert {(e.question, e.old, e.new) for e in new} == {("why", "2 of 2", ""), ("(all)", "12", "10")}
+
+
+def test_a_restore_leaves_the_class_as_it_is(course, staff):
+    drop_students(course, ["s1"])
+    back_up(course)
+    backup = newest_sound_backup(course)
+    press(staff, "/people/students/s1/add-again")
+    press(staff, "/people/", id="s4")
+    drop_students(course, ["s2"])
+    restore(course, backup)
+    assert list(standings(course, ID)) == ["s1", "s3", "s4"]
+
+
+def test_a_dropped_students_work_takes_no_marks(course, engine, staff):
+    Work(course, why="Because.").submit()
+    grade(course, ID, engine)
+    drop_students(course, ["s1"])
+    before = recorded(course)
+    assert "no such student" in press(staff, f"/staff/{ID}/students/s1/marks", **{"score:why": "2"})
+    assert recorded(course) == before

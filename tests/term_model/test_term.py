@@ -64,9 +64,14 @@ class Machine(RuleBasedStateMachine):
         shutil.rmtree(self.folder, ignore_errors=True)
 
     @initialize(
-        due=st.sampled_from(DUE), is_instant=st.booleans(), first=answers, hours=st.sampled_from([-72, 0])
+        due=st.sampled_from(DUE),
+        is_instant=st.booleans(),
+        first=answers,
+        hours=st.sampled_from([-72, 0]),
+        is_returned=st.sampled_from([False, False, True]),
     )
-    def begin(self, due, is_instant, first, hours):
+    def begin(self, due, is_instant, first, hours, is_returned):
+        """With one student's work graded, or even returned, so that ten steps reach late in a term."""
         self.term = Term(tiny.ID, self.at(due), [Student(f"s{n}", n) for n in LMS_IDS])
         self.is_instant, file = is_instant, self.root / "course.toml"
         tiny.edit(file, "[due]", f'[due]\ntiny = "{self.term.due:%Y-%m-%d %H:%M}"')
@@ -77,6 +82,11 @@ class Machine(RuleBasedStateMachine):
         self.upload(0, first, hours, None) if hours else self.hand_in(0, first, "page", True, None)
         if not is_instant:
             self.grade(True, None)
+        self.back_up()
+        if is_returned:
+            self.settle(0, 1, None)
+            self.mark(0, "why", 2, None)
+            self.return_feedback(None)
 
     # What students do.
 
@@ -169,6 +179,7 @@ class Machine(RuleBasedStateMachine):
             who, "/upload", fields, lambda _, s: s.number, lambda _, s: s.count(copy.copy(work), True), mishap
         )
 
+    @precondition(lambda self: any(s.works != [s.counting] and s.works for s in self.term.students))
     @rule(who=anyone, which=st.integers(0, 3), mishap=mishaps_on_a_page)
     def make_count(self, who, which, mishap):
         student = self.term.students[who]
@@ -208,6 +219,7 @@ class Machine(RuleBasedStateMachine):
 
         self.on_their_page(who, "/marks", {f"score:{name}": score}, facts, effect, mishap)
 
+    @precondition(lambda self: any(self.term.standing(s)[0] == "held" for s in self.term.students))
     @rule(who=anyone, score=st.sampled_from([1, 4]), mishap=mishaps_on_a_page)
     def settle(self, who, score, mishap):
         if (student := self.term.students[who]).may_wait or self.term.standing(student)[0] != "held":
@@ -347,16 +359,14 @@ class Machine(RuleBasedStateMachine):
         new = "other" if self.term.name == tiny.ID else tiny.ID
         self.command(("rename", self.term.name, new), lambda term: vars(term).update(name=new), mishap)
 
-    @rule(mishap=mishaps)
-    def back_up_or_restore(self, mishap):
-        if not (self.backup and self.backup[0].exists()):
-            back_up(course := Course(self.root))
-            self.backup = (
-                newest_sound_backup(course),
-                [copy.deepcopy(s.decisions) for s in self.term.students],
-            )
-            return
+    @rule()
+    def back_up(self):
+        back_up(course := Course(self.root))
+        self.backup = newest_sound_backup(course), [copy.deepcopy(s.decisions) for s in self.term.students]
 
+    @precondition(lambda self: self.backup and self.backup[0].exists())
+    @rule(mishap=mishaps)
+    def restore(self, mishap):
         def effect(term):
             for student, then in zip(term.students, self.backup[1], strict=True):
                 student.decisions, student.may_wait = copy.deepcopy(then), True

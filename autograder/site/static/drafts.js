@@ -13,6 +13,8 @@
   const isTick = (field) => ["checkbox", "radio"].includes(field.type);
   const valueOf = (field) => (isTick(field) ? field.checked : field.value);
   const nameOf = (field) => (isTick(field) ? `${field.name}=${field.value}` : field.name);
+  const labelOf = (field) => field.ariaLabel ?? [...field.labels[0]?.childNodes ?? []]
+    .filter((node) => node !== field).map((node) => node.textContent).join("").trim();
   const isTyped = (field) => field.name && field.matches("input, select, textarea")
     && !["hidden", "file", "password", "submit"].includes(field.type);
 
@@ -34,7 +36,7 @@
     const asServed = new Map(fields.map((field) => [field, valueOf(field)]));
     const changed = () => fields.filter((field) => valueOf(field) !== asServed.get(field));
     for (const field of fields.filter((each) => Object.hasOwn(drafts[name] ?? {}, nameOf(each)))) {
-      field[isTick(field) ? "checked" : "value"] = drafts[name][nameOf(field)];
+      field[isTick(field) ? "checked" : "value"] = drafts[name][nameOf(field)][1];
     }
     for (const field of changed()) field.closest("details")?.setAttribute("open", "");
     if (changed().length) {
@@ -44,7 +46,7 @@
       }));
     }
     form.addEventListener("input", () => {
-      drafts[name] = Object.fromEntries(changed().map((field) => [nameOf(field), valueOf(field)]));
+      drafts[name] = Object.fromEntries(changed().map((field) => [nameOf(field), [labelOf(field), valueOf(field)]]));
       save();
     });
     form.addEventListener("submit", (event) => {
@@ -71,10 +73,12 @@
       watch(form, drafts, names.at(-1));
     }
     for (const name of Object.keys(drafts).filter((each) => !names.includes(each))) {
-      const lines = Object.entries(drafts[name]).map(([field, value]) => `${field}: ${value}\n`);
+      const lines = Object.values(drafts[name]).map(([label, value]) => `${label}: ${value}\n`);
       if (!lines.length) continue;
       const words = `You typed this into a form that is no longer here. It was not saved.\n${lines.join("")}`;
-      document.querySelector("main").prepend(notice(words, () => delete drafts[name]));
+      const note = notice(words, () => delete drafts[name]);
+      if (hasFailed) hasFailed.after(note);
+      else document.querySelector("main").prepend(note);
     }
   }
 }
