@@ -74,9 +74,8 @@ def test_another_process_holds_its_students_until_it_is_killed(tmp_path):
 
 
 def test_a_whole_class_takes_one_descriptor_and_leaves_no_name(tmp_path):
-    before = psutil.Process().open_files()
     with Course(tmp_path).lock("a", [f"s{number}" for number in range(2000)]):
-        assert len(set(psutil.Process().open_files()) - set(before)) == 1
+        assert sum(file.path.startswith(str(tmp_path)) for file in psutil.Process().open_files()) == 1
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [(locks.FILE_NAME, b"")]
 
 

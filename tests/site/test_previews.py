@@ -33,7 +33,7 @@ def test_a_preview_of_feedback_is_the_students_page(course, handed_out, staff, s
     press(staff, "/staff/tiny/grade")
     marker = Marker(staff)
     marker.save(marker.next(), 1)
-    marker.edit((marker.items[0], "1.5", "Reworded. Twice."))
+    marker.edit((marker.items[0], "2", "Reworded. Twice."))
     assert "Reworded. Twice." in words(staff.get(PREVIEW))
     for query, step in (("?posted=1", "post"), ("", "return")):
         previewed = staff.get(f"/staff/tiny/students/s1/feedback{query}").text
