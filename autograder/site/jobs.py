@@ -51,7 +51,7 @@ def _run(job: Job, step: Callable[[], list[str]]) -> None:
     try:
         job.lines = step()
     except Exception as error:
-        if not isinstance(error, CourseError | Held):
+        if not isinstance(error, CourseError | Held | OSError):
             log.exception("bvkit itself failed in: %s", job.doing)
         why = error.on_site if isinstance(error, CourseError) else error
         job.lines, job.has_failed = [f"{job.doing} did not finish. {why}"], True

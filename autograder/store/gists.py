@@ -24,6 +24,7 @@ class Gist(NamedTuple):
     timestamp: datetime | None
     status: str
     grader: str
+    settled: str
     # Only whether there are any.
     flags: bool
     exercises: dict[str, Score]
@@ -62,11 +63,18 @@ class Gists:
 def _scores_in(result: Result) -> str:
     scores = {name: verdict.score for name, verdict in result.exercises.items()}
     blank = [name for name, text in result.answers.items() if not text]
-    return json.dumps([result.status, result.grader, bool(result.flags), scores, blank])
+    return json.dumps([result.status, result.grader, result.settled, bool(result.flags), scores, blank])
 
 
 @lru_cache(maxsize=1024)
-def _read_scores(text: str) -> tuple[str, str, bool, dict[str, Score], dict[str, str]]:
+def _read_scores(text: str) -> tuple[str, str, str, bool, dict[str, Score], dict[str, str]]:
     """Many students have the same."""
-    status, grader, flags, scores, blank = json.loads(text)
-    return status, grader, flags, {n: Score(each) for n, each in scores.items()}, dict.fromkeys(blank, "")
+    status, grader, settled, flags, scores, blank = json.loads(text)
+    return (
+        status,
+        grader,
+        settled,
+        flags,
+        {n: Score(each) for n, each in scores.items()},
+        dict.fromkeys(blank, ""),
+    )

@@ -71,6 +71,16 @@ def test_a_working_gradebook_is_replaced_only_when_asked_and_is_kept(marked, bvk
     assert standings(marked, ID)["s1"].total == 12
 
 
+def test_a_score_does_not_outlast_the_settlement_that_a_restore_takes_away(course, engine, bvkit):
+    Work(course, scale="def scale(x, factor):\n    import no_such_library").submit()
+    grade(course, ID, engine)
+    backup = backups.newest_sound_backup(course)
+    bvkit("settle", ID, "s1", "--score", "8")
+    bvkit("restore", backup, "--yes")
+    assert standings(course, ID)["s1"].status == "ungraded"
+    assert grade(course, ID, engine)["s1"].status == "held"
+
+
 def test_backups_are_made_only_of_changes_and_are_thinned(marked, engine, monkeypatch):
     before = backups.backups(marked)
     grade(marked, ID, engine)

@@ -185,7 +185,7 @@ class _Run:
         ):
             self.committer.watch(student)
             result, is_current, has_files, _ = self.stored[student]
-            if result and is_current and has_files and not force and self._is_final(student, result):
+            if result and is_current and has_files and not force and self._is_final(result):
                 self.standing[student] = result
             else:
                 self.stale.append(student)
@@ -226,12 +226,7 @@ class _Run:
                 return
             yield committed
 
-    def _is_final(self, student: str, result: Result) -> bool:
-        settlement = self.book.settlements.get(student)
-        if settlement or result.settled:
-            settlement = self._settlement(student, self._course.submission(student, self._assignment.id))
-            if result.settled != str(settlement or ""):
-                return False
+    def _is_final(self, result: Result) -> bool:
         # A hold has no score to protect, and a newer grader may get past its cause.
         return result.status == "graded" or (not result.retry and result.grader == this_grader())
 

@@ -16,7 +16,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.results import STOCK, Result, Verdict
 from autograder.store import format_1
 from autograder.store.course import Course
-from autograder.store.gists import Gists
+from autograder.store.gists import Gist, Gists
 from autograder.store.stamps import Stamps
 from autograder.submission.files import read_submission
 
@@ -52,7 +52,7 @@ class StoredResults:
         if (gist := self._gists.of(student)) is None:
             is_stored = student in self._book.entries or self._course.result(student, self._book.name)
             return None if is_stored else Stored()
-        return Stored(cast(Result, gist), self._is_for_today(student, gist.fingerprint), True)
+        return Stored(cast(Result, gist), self._is_current(student, gist), True)
 
     def __getitem__(self, student: str) -> Stored:
         if student not in self._found:
@@ -73,7 +73,7 @@ class StoredResults:
         if result is None:
             return self._from_gradebook(student, entry) if entry else Stored()
         if result.format == 2:
-            return Stored(result, self._is_for_today(student, result.fingerprint), True)
+            return Stored(result, self._is_current(student, result), True)
         result, reopened = format_1.convert(result)
         is_current = self._assignment is None
         if self._assignment and student in self._submitters:
@@ -116,6 +116,16 @@ class StoredResults:
         result.answers = found | texts
         has_files = result.grader == STOCK and self._course.autograded(student, self._book.name).is_dir()
         return Stored(result, is_current, has_files)
+
+    def _is_current(self, student: str, result: Result | Gist) -> bool:
+        """After a restore or a full disk, its settlement may not be the one that is on record."""
+        if not self._is_for_today(student, result.fingerprint):
+            return False
+        settlement = self._book.settlements.get(student)
+        if not (settlement or result.settled) or self._assignment is None or student not in self._submitters:
+            return True
+        work = self._course.submission(student, self._book.name).fingerprint("")
+        return result.settled == (str(settlement) if settlement and settlement.work == work else "")
 
     def _is_for_today(self, student: str, fingerprint: str) -> bool:
         is_beyond_checking = self._assignment is None or student not in self._submitters
