@@ -22,6 +22,7 @@ from autograder.model.standing import Mark, Standing, Status
 from autograder.store.course import Course
 from autograder.store.times import from_stored
 
+REOPENED = "answer or points changed since it was marked by hand: "
 _STOCK_IS_OUTDATED = "nbgrader's score may not be for all of the latest work: run `bvkit grade`"
 
 
@@ -183,7 +184,7 @@ def with_reopened(result: Result, marks: Mapping[str, Mark]) -> Result:
     """The result as it is shown, with a flag for the marks that await a person again."""
     if not (names := [name for name, mark in marks.items() if mark.reopened is not None]):
         return result
-    flag = f"answer or points changed since it was marked by hand: {', '.join(names)}"
+    flag = REOPENED + ", ".join(names)
     return result.model_copy(update={"flags": [*result.flags, flag]})
 
 

@@ -9,6 +9,8 @@ from flask.typing import ResponseReturnValue
 from autograder.course.exchange.choosing import Refused, make_count
 from autograder.course.exchange.receiving import LIMITS, upload_for
 from autograder.errors import CourseError
+from autograder.gradebook.book import read_rulings
+from autograder.gradebook.connection import reading
 from autograder.model.standing import Standing
 from autograder.site.downloads import zip_download
 from autograder.site.forms import text
@@ -41,7 +43,9 @@ def count(assignment_id: str, student: str) -> ResponseReturnValue:
     with _as_it_was_seen(assignment_id, student):
         work = make_count(site.course, assignment_id, student, text("work"))
     site.arrivals.add(assignment_id, student)
-    say(f"The work {f'of {when(work.time)}' if work.time else 'with no time'} now counts.")
+    _say_whether_it_counts(
+        assignment_id, student, f"The work {f'of {when(work.time)}' if work.time else 'with no time'}"
+    )
     return back_to_work(assignment_id, student)
 
 
@@ -57,8 +61,20 @@ def upload(assignment_id: str, student: str) -> ResponseReturnValue:
     with _as_it_was_seen(assignment_id, student):
         receipt = upload_for(site.course, assignment_id, student, files, time)
     site.arrivals.add(assignment_id, student)
-    say(f"{', '.join(receipt.taken)} now counts, as handed in {when(receipt.time)}.")
+    _say_whether_it_counts(
+        assignment_id, student, f"{', '.join(receipt.taken)}, as handed in {when(receipt.time)},"
+    )
     return back_to_work(assignment_id, student)
+
+
+def _say_whether_it_counts(assignment_id: str, student: str, work: str) -> None:
+    with reading(site.course) as db:
+        ruling = read_rulings(db, assignment_id).get(student)
+    if ruling is None:
+        say(f"{work} now counts.")
+    else:
+        obstacle = "the excusal" if ruling.is_excused else "the score that staff gave"
+        say(f"{work} is kept. It counts only if you withdraw {obstacle}.", tone="warn")
 
 
 def _history(assignment_id: str, student: str) -> WorkHistory:

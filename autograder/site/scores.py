@@ -85,8 +85,7 @@ def save_marks(assignment_id: str, student: str) -> ResponseReturnValue:
         return back_to_work(assignment_id, student)
     work = standing.result.fingerprint if standing.result else ""
     saved = set_marks(site.course, assignment_id, student, new, work)
-    scores = {name: saved[name].score for name in new}
-    say(*(f"{n} now awaits marking." if s is None else f"{n} now has {s:g}." for n, s in scores.items()))
+    say(*(_saved_in_words(name, mark, saved[name]) for name, mark in new.items()))
     return back_to_work(assignment_id, student)
 
 
@@ -133,6 +132,12 @@ def _entered(standing: Standing, name: str) -> NewMark | None:
     return NewMark(
         score if is_score_new or about_old else ..., comment if is_comment_new else None, replaces=mark
     )
+
+
+def _saved_in_words(name: str, entered: NewMark, saved: Mark) -> str:
+    if entered.score is ...:
+        return f"The comment on {name} is {'saved' if saved.comment else 'removed'}."
+    return f"{name} now awaits marking." if saved.score is None else f"{name} now has {saved.score:g}."
 
 
 def _as_shown(standing: Standing, name: str) -> list[str]:

@@ -82,6 +82,7 @@ def assignment(assignment_id: str) -> str:
         zones=[] if course.settings.timezone else zone_names(),
         size=len(everyone.groups),
         counts=everyone.counts,
+        has_hidden_feedback=everyone.has_hidden_feedback,
         covered={what: _covered(everyone, what) for what in ("post", "return")},
         page=page,
         rows=rows,

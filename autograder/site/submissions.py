@@ -3,10 +3,15 @@
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from autograder.course.exchange.class_list import row_of
+from autograder.course.exchange.handing_out import read_handout
 from autograder.course.exchange.returning import grant_on, return_feedback, without_hand_marks
 from autograder.course.feedback import pages_of
 from autograder.course.scoring.grading import grade
 from autograder.errors import CourseError
+from autograder.gradebook.book import read_dates
+from autograder.gradebook.connection import reading
+from autograder.gradebook.deadlines import deadlines_in
 from autograder.site import extension, hand_ins, history, scores
 from autograder.site.defences import untrusted
 from autograder.site.downloads import zip_download
@@ -22,6 +27,9 @@ def work(assignment_id: str, student: str) -> str:
     course, person = site.course, known_student(assignment_id, student)
     assignment, standing = course.assignment(assignment_id), standing_of(assignment_id, student)
     has_work = bool(course.submitters(assignment_id, [student]))
+    with reading(course) as db:
+        deadlines = deadlines_in(course, read_dates(db, assignment_id))
+    row = row_of(deadlines, assignment_id, person, standing, grant_on(course, assignment_id, standing))
     return render_template(
         "staff/submission.html",
         id=assignment_id,
@@ -30,7 +38,9 @@ def work(assignment_id: str, student: str) -> str:
         questions=assignment.questions,
         has_page_per_notebook=assignment.runs_whole,
         has_work=has_work,
-        granted=grant_on(course, assignment_id, standing),
+        row=row,
+        granted=row.granted,
+        handout=read_handout(course, assignment_id),
         **scores.shown(assignment_id, standing),
         **extension.shown(assignment_id, standing),
         **hand_ins.shown(assignment_id, standing),

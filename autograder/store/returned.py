@@ -1,8 +1,9 @@
 """returned/STUDENT/ID/TIME/: the feedback that a student may read on the work that they handed in then."""
 
 import contextlib
+import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -106,6 +107,12 @@ def read_grants(course: Course, assignment_id: str, times: Mapping[str, datetime
         ) and grant.timestamp == time:
             found[student] = grant
     return found
+
+
+def with_feedback(course: Course, assignment_id: str, students: Iterable[str]) -> Iterator[str]:
+    """Those who may have a grant, on any of their work. No file is read."""
+    pattern = str(_folder(course, ANY, assignment_id))
+    return (each for each in students if os.access(pattern.replace(ANY, each), os.F_OK))
 
 
 def grants_of(course: Course, student: str, assignment_id: str) -> list[Grant]:

@@ -86,7 +86,7 @@ def test_nobody_overwrites_a_colleague_or_marks_unread_text(ta1, ta2, course, en
     assert "student has changed" in ta1.save(second, 1, status=409)["error"]
     assert scores(course) == dict.fromkeys(("s1", "s2", "s3"))
     again = ta1.open("s1")
-    assert again["is_pending"] and "changed after it was given 0.5 by ta2" in again["html"]
+    assert again["is_pending"] and "It was given 0.5 by ta2" in again["html"]
     assert ta1.ask("hold")["pending"] == 3
     ta1.save(again, 2)
     assert scores(course)["s1"] == 0.5

@@ -154,7 +154,7 @@ class Desk:
                 ticks.master = self.scheme.rubric.version
             if given.version != replaces:
                 who = given.by if given.by != by else "You, on another page,"
-                raise Outdated(f"{who or 'Someone in formgrader'} changed this mark after you saw it.")
+                raise Outdated(f"After you saw it, {who or 'someone in formgrader'} changed this mark.")
             # A copy that was graded again in the last instant is left for later.
             graded = {
                 s: e.graded.fingerprint + e.graded.grader for s, e in sheet.book.entries.items() if e.graded

@@ -9,18 +9,25 @@ from autograder.course.scoring.unplaced import unplaced
 from autograder.course.standing import Outline, Sheet, standings
 from autograder.gradebook.book import read_book
 from autograder.gradebook.connection import reading
-from autograder.gradebook.deadlines import deadlines_in
+from autograder.gradebook.deadlines import Deadlines, deadlines_in
 from autograder.gradebook.people import read_people
 from autograder.model.person import Person
 from autograder.model.standing import Standing
 from autograder.store.course import Course
 from autograder.store.misfiled import strays
-from autograder.store.returned import Grant, read_grants
+from autograder.store.returned import Grant, read_grant, read_grants, with_feedback
+from autograder.store.work_history import time_of
+
+_WAITING = ("ungraded", "held")
 
 
 class Row(NamedTuple):
     person: Person
     standing: Standing
+    # Unlike the standing's own, these are known before the work is graded.
+    handed_in_at: datetime | None
+    is_late: bool
+    # It shows them nothing while the work waits to be graded again.
     granted: Grant | None
 
 
@@ -50,15 +57,38 @@ class ClassList:
 
     def rows(self, students: Collection[str]) -> list[Row]:
         """Their groups are brought up to date too, so that no count contradicts a row."""
-        found = self._sheet.standings(self._sheet.read(students), students)
+        found = self._sheet.standings(book := self._sheet.read(students), students)
         grants = self._sort({student: Outline.of(standing) for student, standing in found.items()})
-        return [Row(self.people[student], found[student], grants.get(student)) for student in students]
+        deadlines = deadlines_in(self._course, book)
+        return [row_of(deadlines, self._id, self.people[s], found[s], grants.get(s)) for s in students]
+
+    @property
+    def has_hidden_feedback(self) -> bool:
+        """Whether any will come back once the work is graded again. A count would slow a large list."""
+        course, name = self._course, self._id
+        waiting = (student for student, groups in self.groups.items() if groups[0] in _WAITING)
+        return any(
+            read_grant(course, student, name, time_of(course, course.submitted(student, name)))
+            for student in with_feedback(course, name, waiting)
+        )
 
     def _sort(self, outlines: Mapping[str, Outline]) -> dict[str, Grant]:
         graded = {student: each.timestamp for student, each in outlines.items() if each.is_graded}
         grants = read_grants(self._course, self._id, graded)
         self.groups |= {student: _groups(each, grants.get(student)) for student, each in outlines.items()}
         return grants
+
+
+def row_of(
+    deadlines: Deadlines, assignment_id: str, person: Person, standing: Standing, granted: Grant | None
+) -> Row:
+    """`granted` is for graded work. Work that waits has its own looked up, by the time in its folder."""
+    course = deadlines.course
+    if standing.status not in _WAITING or not (folder := course.submitted(person.id, assignment_id)).exists():
+        return Row(person, standing, standing.submitted_at, bool(standing.late_by), granted)
+    time = time_of(course, folder)
+    granted = read_grant(course, person.id, assignment_id, time)
+    return Row(person, standing, time, bool(deadlines.lateness(person.id, time).by), granted)
 
 
 def turnouts(course: Course) -> dict[str, Turnout]:
@@ -89,6 +119,7 @@ def _groups(outline: Outline, granted: Grant | None) -> list[str]:
         "flagged": outline.is_flagged,
         "posted": granted,
         "returned": is_returned,
-        "unreturned": outline.status not in ("missing", "excused", "given") and not is_returned,
+        # Work that waits to be graded may have been returned already.
+        "unreturned": outline.is_graded and not is_returned,
     }
     return [outline.status, *(group for group, does in applies.items() if does)]

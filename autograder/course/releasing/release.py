@@ -73,6 +73,15 @@ def _summary(course: Course, assignment: Assignment, built: Built) -> list[str]:
         *(f"Left out: {path} ({why})." for path, why in course.left_out(assignment.id).items()),
         *(f"Kept for markers: {what}." for what in kept_back(course, assignment)),
     ]
+    if ignored := [
+        f"{cell.checked_answer} is worth {worth:g}, not {cell.points:g}"
+        for cell in assignment.of_kind("selfcheck")
+        # A new cell starts with 0 points, which is nobody's choice.
+        if cell.points and (worth := built.points.get(cell.checked_answer)) and round(worth - cell.points, 6)
+    ]:
+        lines.append(
+            f"Points on a self-check cell are ignored, so {'; '.join(ignored)}. Change them in checks.py."
+        )
     if built.unpacked:
         lines.append(
             f"Too large to travel inside the notebook, so hand it out too: {', '.join(built.unpacked)}."

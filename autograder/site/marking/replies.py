@@ -33,13 +33,13 @@ def as_it_stands(desk: Desk, answer_id: str) -> Json:
         opened = desk.open(answer_id)
     except Outdated as gone:
         return {"words": str(gone)}
-    given, who = opened.given, opened.given.by or "Someone in formgrader"
+    given, who = opened.given, opened.given.by or "someone in formgrader"
     if given.is_reopened:
         words = f"This mark has been sent back since you opened it: {given.doubt}."
     elif given.score is None:
         words = "This answer's mark or comment has been changed since you opened it."
     else:
-        words = f"{who} has marked this answer since you opened it, and gave it {given.score:g}."
+        words = f"Since you opened it, {who} has marked this answer, and gave it {given.score:g}."
     return {"work": opened.work.version, "version": given.version, "words": words}
 
 
