@@ -88,7 +88,7 @@ def _give(edits: Edits, book: Book, student: str, question: str, new: NewMark, b
         raise Outdated(f"{student}'s answer to {question} has changed. Read the new one, and mark that.")
     now, old = marks_of(book, entry)[question], new.replaces
     if old and (now.score, now.reopened, now.comment) != (old.score, old.reopened, old.comment):
-        raise Outdated(f"{now.given_by or 'Someone'} has changed this mark since you saw it. Look again.")
+        raise Outdated(f"Since you saw it, {now.given_by or 'someone'} has changed this mark. Look again.")
     comment = new.comment if question in book.commented else None
     if new.score is not ...:
         give_mark(edits, book, student, question, new.score, by, comment)
