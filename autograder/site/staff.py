@@ -82,7 +82,8 @@ def assignment(assignment_id: str) -> str:
         zones=[] if course.settings.timezone else zone_names(),
         size=len(everyone.groups),
         counts=everyone.counts,
-        has_hidden_feedback=everyone.has_hidden_feedback,
+        has_hidden_feedback=everyone.has_hidden_feedback
+        or any(row.granted and not row.standing.is_graded for row in rows),
         covered={what: _covered(everyone, what) for what in ("post", "return")},
         page=page,
         rows=rows,

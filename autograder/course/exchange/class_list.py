@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from autograder.course.scoring.unplaced import unplaced
@@ -19,6 +20,8 @@ from autograder.store.returned import Grant, read_grant, read_grants, with_feedb
 from autograder.store.work_history import time_of
 
 _WAITING = ("ungraded", "held")
+# Looking into every waiting folder would double the time of a large list.
+_MOST_LOOKED_AT = 50
 
 
 class Row(NamedTuple):
@@ -64,12 +67,12 @@ class ClassList:
 
     @property
     def has_hidden_feedback(self) -> bool:
-        """Whether any will come back once the work is graded again. A count would slow a large list."""
+        """Whether any comes back once the work is graded again, judging by the first who may have some."""
         course, name = self._course, self._id
         waiting = (student for student, groups in self.groups.items() if groups[0] in _WAITING)
         return any(
             read_grant(course, student, name, time_of(course, course.submitted(student, name)))
-            for student in with_feedback(course, name, waiting)
+            for student in islice(with_feedback(course, name, waiting), _MOST_LOOKED_AT)
         )
 
     def _sort(self, outlines: Mapping[str, Outline]) -> dict[str, Grant]:
