@@ -61,9 +61,7 @@ def test_handing_in_and_overriding_need_no_mouse(course, instant, page_of, tmp_p
 
     page = page_of("ta1")
     page.goto("staff/tiny/students/s1/")
-    tab_to(page, "centre")
-    page.keyboard.press("Enter")
-    tab_to(page, "score")
+    tab_to(page, "score:centre")
     page.keyboard.type("5\n")
     assert page.evaluate("document.activeElement.validationMessage") == "Give a mark from 0 to 3."
     page.keyboard.press("Backspace")
