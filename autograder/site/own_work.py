@@ -8,13 +8,12 @@ from flask import Response, abort, request
 
 from autograder.course.exchange import choosing
 from autograder.course.exchange.choosing import Refused
-from autograder.course.exchange.handing_out import handed_out_ids, read_handout
+from autograder.course.exchange.handing_out import handed_out_ids, has_seen_and_handed_in, read_handout
 from autograder.course.exchange.opening_feedback import Pages, open_feedback
 from autograder.course.exchange.overview import Overview
 from autograder.course.exchange.receiving import Received, receive
 from autograder.site.downloads import zip_download
 from autograder.site.state import site, user
-from autograder.store.times import from_stored, in_words
 from autograder.store.work_history import Work
 
 # Few enough that students who wait for a page leave threads for handing in and marking.
@@ -29,6 +28,8 @@ def overviews() -> list[Overview]:
 def overview(assignment_id: str) -> Overview:
     course = site.course
     if (handout := read_handout(course, assignment_id, _student())) is None:
+        if has_seen_and_handed_in(course, assignment_id, user.id):
+            abort(404, f"Staff have withdrawn {assignment_id}. The work that you handed in is kept.")
         abort(404, "No such assignment has been handed out.")
     return Overview(course, assignment_id, handout, user.id)
 
@@ -65,7 +66,7 @@ def undo(assignment_id: str, key: str) -> str:
     site.arrivals.add(assignment_id, user.id)
     if work is None:
         return "That hand-in is undone. You now have nothing handed in."
-    time = f" of {in_words(from_stored(work.time, site.course.settings.zone))}" if work.time else ""
+    time = f" of {work.time_in_words(site.course)}" if work.time else ""
     return f"That hand-in is undone. Your earlier work{time} counts again."
 
 
@@ -84,7 +85,7 @@ def may_download(own: Overview, work: Work) -> bool:
 def download(own: Overview, work: Work | None) -> Response:
     if work is None or not may_download(own, work):
         abort(404, "You have no such hand-in.")
-    return zip_download(f"{own.id}-hand-in-{own.history.works.index(work) + 1}", work.files(own.course))
+    return zip_download(f"{own.id}-hand-in-{own.history.number(work)}", work.files(own.course))
 
 
 def feedback_pages(assignment_id: str) -> Pages:

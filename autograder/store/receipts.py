@@ -53,9 +53,11 @@ class Receipt(BaseModel):
     size: int = 0
     # The key of the work that counted before it, or "" if none did. Older receipts do not say.
     replaces: str | None = None
-    # What the student was asked about: the answers that it loses, and whether it makes their work late.
+    # What the student was asked about: the answers that it loses, whether it makes their work late, and
+    # whether it replaces work although its answers could not be looked over.
     loses: list[str] = []
     makes_late: bool = False
+    is_unchecked: bool = False
     by_staff: bool = False
     # Its file was damaged, so this is what could be told from the folder.
     is_recovered: bool = False
@@ -65,6 +67,10 @@ class Receipt(BaseModel):
     @property
     def key(self) -> str:
         return split_name(self.student, self.name)[1]
+
+    @property
+    def doubts(self) -> tuple[list[str], bool, bool]:
+        return self.loses, self.makes_late, self.is_unchecked
 
     def folder(self, course: Course) -> Path:
         return RECEIVED.at(course, self.student) / self.name

@@ -86,5 +86,6 @@ def from_stored(stored: datetime, zone: tzinfo) -> datetime:
     return stored.replace(tzinfo=UTC).astimezone(zone)
 
 
-def in_words(moment: datetime) -> str:
-    return f"{moment:%A} {moment.day} {moment:%B %Y at %H:%M} ({moment.tzinfo})"
+def in_words(moment: datetime, with_seconds: bool = False) -> str:
+    seconds = f":{moment:%S}" if with_seconds else ""
+    return f"{moment:%A} {moment.day} {moment:%B %Y at %H:%M}{seconds} ({moment.tzinfo})"

@@ -10,6 +10,7 @@ from autograder.model.versions import digest
 from autograder.store.course import Course
 from autograder.store.hand_ins import CHANGED_MARK, CHOSEN_FILE, HandIn, earlier_folders, with_records
 from autograder.store.receipts import Receipt, read_record, receipt_mark, receipts_of
+from autograder.store.times import from_stored, in_words
 from autograder.submission.files import read_submission
 from autograder.submission.timestamp import TIMESTAMP_FILE, read_timestamp
 
@@ -28,6 +29,10 @@ class Work:
 
     def files(self, course: Course) -> dict[str, bytes]:
         return self.receipt.files(course) if self.receipt else read_submission(self.folder).files
+
+    def time_in_words(self, course: Course) -> str:
+        """To the second, since several hand-ins may share a minute. It is "" if there is no time."""
+        return in_words(from_stored(self.time, course.settings.zone), with_seconds=True) if self.time else ""
 
     def to_place(self, course: Course) -> dict[str, bytes]:
         """Its files and our records, as they are in submitted/ while it counts."""
@@ -52,6 +57,10 @@ class WorkHistory:
 
     def find(self, key: str | None) -> Work | None:
         return next((work for work in self.works if work.key == key), None)
+
+    def number(self, work: Work) -> int:
+        """Its place in the list that students and staff see."""
+        return [each.key for each in self.works].index(work.key) + 1
 
     def before(self, receipt: Receipt) -> Work | None:
         """The work that this one took the place of."""

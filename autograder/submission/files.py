@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -78,6 +78,11 @@ class Submission:
 
 def is_named_as_notebook(path: str) -> bool:
     return bool(_NOTEBOOK_NAME.search(path))
+
+
+def in_reading_order(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """As `read_submission` would meet them in a folder. Of copies that look as good, the first is graded."""
+    return dict(sorted(files.items(), key=lambda file: (file[0].split("/")[:-1], file[0])))
 
 
 def read_submission(folder: Path, zone: tzinfo | None = None) -> Submission:

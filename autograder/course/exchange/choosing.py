@@ -9,7 +9,6 @@ from autograder.store.course import Course
 from autograder.store.hand_ins import place, withdraw
 from autograder.store.receipts import Receipt
 from autograder.store.returned import KeptFeedback, read_grant
-from autograder.store.times import from_stored, in_words
 from autograder.store.work_history import Work, WorkHistory, time_of, work_history, work_of
 
 _STALE = "Your hand-ins have changed since you looked, so nothing was done. Look again."
@@ -116,4 +115,4 @@ def make_count(course: Course, assignment_id: str, student: str, key: str) -> Wo
 
 
 def _of(course: Course, work: Work) -> str:
-    return f"of {in_words(from_stored(work.time, course.settings.zone))}" if work.time else "that has no time"
+    return f"of {work.time_in_words(course)}" if work.time else "that has no time"

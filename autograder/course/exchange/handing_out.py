@@ -15,6 +15,7 @@ from autograder.store.course import ANY, Course, names_in
 from autograder.store.extensions import own_due_dates
 from autograder.store.handouts import FOLDER, Edition
 from autograder.store.lateness import MINUTE
+from autograder.store.receipts import receipts_of
 
 
 class Handout(NamedTuple):
@@ -78,6 +79,18 @@ def take_back(course: Course, assignment_id: str) -> None:
     if assignment_id in handed_out_ids(course):
         with noted(course, assignment_id, Action("Withdrew it")):
             shutil.rmtree(handouts.folder_of(course, assignment_id))
+
+
+def has_seen_and_handed_in(course: Course, assignment_id: str, student: str) -> bool:
+    """Work that staff put there does not show that the student has ever seen the assignment."""
+    if any(not receipt.by_staff for receipt in receipts_of(course, student, assignment_id)):
+        return True
+    return bool(
+        assignment_id in course.assignment_ids()
+        and course.submitted(student, assignment_id).exists()
+        and handouts.read_edition(course, assignment_id).version
+        and not hidden_until(course, assignment_id)
+    )
 
 
 def handed_out_ids(course: Course, student: str | None = None) -> list[str]:

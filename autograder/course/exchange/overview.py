@@ -16,13 +16,14 @@ from autograder.errors import CourseError
 from autograder.gradebook.book import Book, read_dates, read_rulings
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import Deadlines, deadlines_in
-from autograder.model.standing import Standing
+from autograder.gradebook.settlements import read_settlement
+from autograder.model.standing import Standing, Status
 from autograder.reports.pages import counted, duration, number
 from autograder.store.course import Course
 from autograder.store.lateness import policy_in_words
 from autograder.store.receipts import Receipt, attempts_left, receipts_of
 from autograder.store.returned import read_grant
-from autograder.store.times import from_stored, in_words, to_stored
+from autograder.store.times import in_words, to_stored
 from autograder.store.work_history import Work, WorkHistory, work_history
 
 # A tone, which is "good", "warn" or "info", and a sentence.
@@ -164,6 +165,11 @@ class Overview:
                 f"{absent}It leaves blank {counted(len(draft.loses), 'answer')} that you have handed in "
                 f"before: {', '.join(self.named(draft.loses))}."
             )
+        if draft.is_unchecked:
+            doubts.append(
+                "It could not be checked for blank answers, through no fault of yours, and it would replace "
+                "your earlier work. Make sure that it has all your answers."
+            )
         if draft.makes_late:
             late = self.lateness(draft.time) or "late"
             doubts.append(f"The work that counts now was in time. This would take its place, and is {late}.")
@@ -177,7 +183,9 @@ class Overview:
             lines.append(("warn", f"It is {late}."))
         elif self.due and work.time and not self.ruled:
             lines.append(("good", "It is on time."))
-        if receipt and receipt.passed_over:
+        if counts and self._chosen_notebook:
+            lines.append(("info", f"Staff chose {self._chosen_notebook} as the notebook that is graded."))
+        elif receipt and receipt.passed_over:
             others = ", ".join(receipt.passed_over)
             lines.append(("warn", f"{', '.join(receipt.taken)} is what is graded, and not {others}."))
         if receipt and receipt.absent:
@@ -192,11 +200,11 @@ class Overview:
         return lines
 
     def _arrival_line(self, work: Work, is_repeat: bool) -> Line:
-        on = f" on {in_words(from_stored(work.time, self.course.settings.zone))}" if work.time else ""
+        on = f" on {work.time_in_words(self.course)}" if work.time else ""
         if is_repeat:
             return "warn", f"This is the same work that you handed in{on or ' before'}. That hand-in stands."
         if work.receipt:
-            names = ", ".join(work.receipt.taken) or _files(work.receipt.notebooks)
+            names = ", ".join(work.receipt.taken + work.receipt.passed_over) or _files(work.receipt.notebooks)
             if work.receipt.by_staff:
                 return "good", f"Staff uploaded {names} for you, as handed in{on}."
             return "good", f"Received {names}{on}."
@@ -217,16 +225,33 @@ class Overview:
         if self.feedback_on(work):
             return ""
         if read_grant(self.course, self.student, self.id, work.time):
-            return "It is being graded again. Your feedback will be back when that is done."
+            return "It has to be graded again. Your feedback will be back once staff have graded it."
         if self.attempts_left is None:
             return ""
-        if outcome == "held":
-            return "It is waiting for staff to grade it. That is not a zero, and it used no attempt."
         if outcome == "waiting" and self.attempts_left:
             return (
                 f"Feedback is on its way, and uses an attempt. You will have {self.attempts_left - 1} left."
             )
+        if self._status == "held" or (outcome == "held" and self._status == "ungraded"):
+            return "It is waiting for staff to grade it. That is not a zero, and it used no attempt."
         return "It gets no instant feedback. The marks come when staff return them."
+
+    @cached_property
+    def _status(self) -> Status:
+        """Today's. A receipt knows only what became of the work when it arrived."""
+        with contextlib.suppress(CourseError):
+            return standings(self.course, self.id, [self.student])[self.student].status
+        return "ungraded"
+
+    @cached_property
+    def _chosen_notebook(self) -> str | None:
+        """Where staff chose one in settling a hold on the work that counts."""
+        with reading(self.course) as db:
+            settlement = read_settlement(db, self.id, self.student)
+        if not (settlement and settlement.notebook):
+            return None
+        stands = settlement.work == self.course.submission(self.student, self.id).fingerprint("")
+        return settlement.notebook if stands else None
 
     @cached_property
     def _receipts(self) -> list[Receipt]:
@@ -234,7 +259,10 @@ class Overview:
 
     @cached_property
     def _feedback(self) -> list[Feedback]:
-        return all_feedback(self.course, self.id, self.student)
+        # While the master cannot be read, they must still reach their receipt and any question.
+        with contextlib.suppress(CourseError):
+            return all_feedback(self.course, self.id, self.student)
+        return []
 
     @cached_property
     def _names(self) -> dict[str, str]:

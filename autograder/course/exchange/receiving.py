@@ -23,7 +23,13 @@ from autograder.store.receipts import Receipt, discard, drafts_of, keep, new_nam
 from autograder.store.times import from_stored, in_words, to_stored
 from autograder.store.work_history import Work, WorkHistory, time_of, work_history, work_of
 from autograder.submission.archive import MAX_DEPTH, is_litter
-from autograder.submission.files import MAX_BYTES, RECEIPT_FILES, Submission, is_named_as_notebook
+from autograder.submission.files import (
+    MAX_BYTES,
+    RECEIPT_FILES,
+    Submission,
+    in_reading_order,
+    is_named_as_notebook,
+)
 from autograder.submission.same_work import work_digest
 
 log = logging.getLogger(__name__)
@@ -89,9 +95,10 @@ def receive(
     receipt.replaces = history.counting_key
     if history.counting:
         receipt.loses = reader.lost(old, arrival)
+        receipt.is_unchecked = not reader.can_look_over
         receipt.makes_late = _makes_late(course, undone or receipt, history.counting.time)
     _refuse_too_many([*history.receipts, receipt])
-    if asked and (asked.loses, asked.makes_late) == (receipt.loses, receipt.makes_late):
+    if asked and asked.doubts == receipt.doubts:
         receipt = asked
     with course.handing_in(student):
         _refuse_if_gone(course, student, assignment_id)
@@ -100,7 +107,7 @@ def receive(
         # One that was asked about is there already, unless it has just been cancelled.
         if not receipt.folder(course).exists():
             _keep_draft(course, receipt, files)
-        if (receipt.loses or receipt.makes_late) and insist not in (WHATEVER_THE_DOUBT, receipt.key):
+        if any(receipt.doubts) and insist not in (WHATEVER_THE_DOUBT, receipt.key):
             raise Doubted(receipt)
         if undone:
             put_back(course, assignment_id, student, undone.key)
@@ -116,11 +123,7 @@ def open_question(course: Course, student: str, assignment_id: str, history: Wor
     """The draft that the student has been asked about. It is void once other work counts."""
     since = to_stored(datetime.now(UTC)) - TIME_TO_ANSWER
     for draft in drafts_of(course, student, assignment_id):
-        if (
-            (draft.loses or draft.makes_late)
-            and draft.replaces == history.counting_key
-            and draft.time > since
-        ):
+        if any(draft.doubts) and draft.replaces == history.counting_key and draft.time > since:
             return draft
     return None
 
@@ -198,6 +201,10 @@ class _Reader:
         except Exception:
             log.exception("A hand-in of %s could not be looked over", assignment_id)
 
+    @property
+    def can_look_over(self) -> bool:
+        return self._assignment is not None
+
     def digest(self, files: Mapping[str, bytes]) -> str:
         return work_digest(self._assignment, self._submission(files))
 
@@ -231,9 +238,8 @@ class _Reader:
             return []
 
     def _submission(self, files: Mapping[str, bytes]) -> Submission:
-        return Submission(
-            {path: data for path, data in files.items() if not self._course.config.ignores(path)}
-        )
+        kept = {path: data for path, data in files.items() if not self._course.config.ignores(path)}
+        return Submission(in_reading_order(kept))
 
 
 def _new_receipt(
