@@ -44,7 +44,9 @@ def count(assignment_id: str, student: str) -> ResponseReturnValue:
         work = make_count(site.course, assignment_id, student, text("work"))
     site.arrivals.add(assignment_id, student)
     _say_whether_it_counts(
-        assignment_id, student, f"The work {f'of {when(work.time)}' if work.time else 'with no time'}"
+        assignment_id,
+        student,
+        f"The work {f'of {when(work.time, with_seconds=True)}' if work.time else 'with no time'}",
     )
     return back_to_work(assignment_id, student)
 

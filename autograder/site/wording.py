@@ -26,11 +26,12 @@ def add_to_templates(app: Flask) -> None:
     app.jinja_env.globals.update(site=site, course_name=app.extensions["bvkit"].course.id, hub_page=hub_page)
 
 
-def when(moment: datetime) -> str:
+def when(moment: datetime, with_seconds: bool = False) -> str:
     """In the course's zone. A time with no zone is in UTC, as it is stored."""
     zone = site.course.settings.zone
     local = moment.astimezone(zone) if moment.tzinfo else from_stored(moment, zone)
-    return f"{local:%a} {local.day} {local:%b %Y, %H:%M %Z}"
+    seconds = f":{local:%S}" if with_seconds else ""
+    return f"{local:%a} {local.day} {local:%b %Y, %H:%M}{seconds} {local:%Z}"
 
 
 def from_now(moment: datetime) -> str:

@@ -92,8 +92,9 @@ def test_hand_ins_of_one_minute_can_be_told_apart(course, staff, student):
         )
     hand_in(student, Work(course, why="Three."))
     labels = listed(student.get(PAGE))
-    assert labels[1:] == [f"Tuesday 31 December 2019 at 19:00:0{n} (America/New_York)" for n in (2, 1)]
+    assert labels[1:] == [f"Tue 31 Dec 2019, 19:00:0{n} EST" for n in (2, 1)]
     assert "Your earlier work, number 2 below, would count again" in told(student)
+    assert listed(staff.get("/staff/tiny/students/s1", follow_redirects=True)) == labels
 
 
 def test_only_those_who_handed_in_hear_of_a_withdrawal(course, student, client_of):
