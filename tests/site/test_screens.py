@@ -47,6 +47,8 @@ def test_every_screen_passes_axe_and_the_students_fit_a_phone(
 def test_handing_in_and_overriding_need_no_mouse(course, instant, page_of, tmp_path):
     (notebook := tmp_path / "tiny.ipynb").write_bytes(bytes(Work(course)))
     page = page_of("s1")
+    # The browser takes a moment to start handing its file dialog over, so ask well before the key is pressed.
+    page.on("filechooser", lambda _: None)
     tab_to(page, "Tiny")
     page.keyboard.press("Enter")
     page.wait_for_url("**/tiny/")
