@@ -6,13 +6,14 @@ from pathlib import Path
 
 from autograder.course.due_dates import applying_own_change, follow_dates
 from autograder.course.scoring.recording import amend
-from autograder.course.standing import exported_ids, standings
+from autograder.course.standing import Sheet, exported_ids
 from autograder.errors import CourseError
 from autograder.gradebook import backups
 from autograder.gradebook.book import Book
 from autograder.gradebook.connection import writing
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
+from autograder.gradebook.marks import marks_of
 from autograder.model.standing import Mark, Standing
 from autograder.store.changes import Change
 from autograder.store.course import Course
@@ -29,7 +30,7 @@ def restore(course: Course, backup: Path | None) -> tuple[Path | None, int]:
         replaced = backups.restore(course, backup)
         _apply_todays_dates(course)
         after = _everyone(course)
-        moved = {key: list(_changes(old, after.get(key))) for key, old in before.items()}
+        moved = {key: list(_changes(key[1], old, after.get(key, {}))) for key, old in before.items()}
         with writing(course) as db:
             for (assignment_id, _), changes in moved.items():
                 note(db, course, assignment_id, changes=changes)
@@ -48,29 +49,33 @@ def _apply_todays_dates(course: Course) -> None:
             amend(course, assignment := course.assignment(name), None, unrecorded)
 
 
-def _everyone(course: Course) -> dict[tuple[str, str], Standing]:
-    """By assignment and student."""
-    try:
-        return {
-            (name, s): each for name in exported_ids(course) for s, each in standings(course, name).items()
-        }
-    except CourseError:
-        # A gradebook that is lost is the usual reason to restore one.
-        return {}
+def _everyone(course: Course) -> dict[tuple[str, str], dict[str, str]]:
+    """By assignment and student: each mark by hand, so that it can be given again, and the total."""
+    found = {}
+    # A gradebook that is lost is the usual reason to restore one.
+    with suppress(CourseError):
+        for name in exported_ids(course):
+            sheet = Sheet(course, name)
+            book = sheet.read(None)
+            for student, standing in sheet.standings(
+                book, sheet.everyone(book) | book.entries.keys()
+            ).items():
+                # Work that is held or waits to be graded shows no marks, but has them.
+                marks = marks_of(book, book.entries[student]) if student in book.entries else {}
+                by_hand = {question: _by_hand(mark) for question, mark in marks.items()}
+                found[name, student] = by_hand | {"(all)": _total(standing)}
+    return found
 
 
-def _changes(old: Standing, new: Standing | None) -> Iterator[Change]:
-    """Marks by hand are listed one by one, so that they can be given again."""
-    new = new or Standing(old.student, "missing")
-    for name in old.marks | new.marks:
-        if (before := _by_hand(old.marks.get(name))) != (after := _by_hand(new.marks.get(name))):
-            yield Change(old.student, name, before, after, _CAUSE)
-    if _total(old) != _total(new):
-        yield Change(old.student, "(all)", _total(old), _total(new), _CAUSE)
+def _changes(student: str, old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:
+    for name in old | new:
+        if (before := old.get(name, "")) != (after := new.get(name, "")):
+            yield Change(student, name, before, after, _CAUSE)
 
 
-def _by_hand(mark: Mark | None) -> str:
-    return f"{mark.score:g} of {mark.max:g}" if mark and mark.by_hand and mark.score is not None else ""
+def _by_hand(mark: Mark) -> str:
+    score = mark.reopened if mark.score is None else mark.score
+    return f"{score:g} of {mark.max:g}" if mark.by_hand and score is not None else ""
 
 
 def _total(standing: Standing) -> str:

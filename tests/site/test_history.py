@@ -86,6 +86,18 @@ def test_a_restore_keeps_the_history_and_lists_the_marks_that_it_took(course, en
     assert {(e.question, e.old, e.new) for e in new} == {("why", "2 of 2", ""), ("(all)", "12", "10")}
 
 
+def test_a_restore_lists_the_marks_of_work_that_waits_to_be_graded(course, engine):
+    Work(course, why="Because.").submit()
+    grade(course, ID, engine)
+    backup = newest_sound_backup(course)
+    set_mark(course, ID, "s1", "why", 2, by="ta1")
+    Work(course, why="Because.", scale="").submit()
+    restore(course.acting("ta2"), backup)
+    assert [(e.question, e.old, e.new) for e in recorded(course, by="ta2", kind="scores")] == [
+        ("why", "2 of 2", "")
+    ]
+
+
 def test_a_restore_leaves_the_class_as_it_is(course, staff):
     drop_students(course, ["s1"])
     back_up(course)
