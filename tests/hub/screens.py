@@ -83,7 +83,7 @@ class Visitor:
 
     def use(self, button):
         """Press one of the notebook's buttons. Returns its dialog."""
-        self.page.locator(".jp-NotebookPanel-toolbar").get_by_text(button, exact=True).click()
+        self.page.locator(".jp-NotebookPanel-toolbar:visible").get_by_text(button, exact=True).click()
         return self.page.locator(".jp-Dialog")
 
     def in_terminal(self, command):
