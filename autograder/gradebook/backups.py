@@ -44,9 +44,17 @@ def back_up(course: Course, unless_within: float = 0) -> None:
     changed = path.stat().st_mtime_ns if path and path.exists() else None
     if newest and newest.stat().st_mtime_ns == changed and not Path(f"{path}-wal").exists():
         return
-    with reading(course) as db:
+    with changing_backups(course), reading(course) as db:
         if db.scalar(select(tables.student.c.id).limit(1)):
-            _keep_copy(course, db, newest, changed)
+            _keep_copy(course, db, next(reversed(backups(course)), None), changed)
+
+
+def changing_backups(course: Course) -> contextlib.AbstractContextManager[object]:
+    """Held to make or rewrite one. Otherwise a copy that is being made could escape an erasure."""
+    # It loads asyncio, which a command with nothing to copy can do without.
+    from filelock import FileLock
+
+    return FileLock(course.root / ".copies.lock")
 
 
 def restore(course: Course, backup: Path | None) -> Path | None:

@@ -9,7 +9,9 @@ import time
 from collections.abc import Callable, Collection
 
 from autograder.course.exchange.on_submit import deal_with_arrivals, unfinished
+from autograder.course.record.changing import finish_change
 from autograder.engine import Runner
+from autograder.errors import CourseError
 from autograder.store.course import Course
 from autograder.store.former_names import current_name
 
@@ -115,20 +117,29 @@ class Arrivals:
                     self._faults.pop(work, None)
                 self._changed.notify_all()
 
+        name = assignment_id
         try:
-            course = self._course()
-            deal_with_arrivals(course, current_name(course, assignment_id), students, self._engine, done)
+            name = current_name(course := self._course(), assignment_id)
+            deal_with_arrivals(course, name, students, self._engine, done)
         except Exception as error:
-            self._fail(left, error, was_alone=len(students) == 1)
+            self._fail(left, error, is_to_wait=len(students) == 1 and not self._was_renamed(name))
         else:
             done(students)
 
-    def _fail(self, left: set[_Work], error: Exception, was_alone: bool) -> None:
+    def _was_renamed(self, assignment_id: str) -> bool:
+        """Its work can then be graded at once, under the new name."""
+        try:
+            finish_change(course := self._course(), with_copies=False)
+            return current_name(course, assignment_id) != assignment_id
+        except (CourseError, OSError):
+            return False
+
+    def _fail(self, left: set[_Work], error: Exception, is_to_wait: bool) -> None:
         with self._changed:
             self._in_hand -= left
             self._alone |= left
             for work in sorted(left):
-                if not was_alone:
+                if not is_to_wait:
                     self.add(*work)
                     continue
                 if str(error) not in self._faults.values():

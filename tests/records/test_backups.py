@@ -1,6 +1,7 @@
 """A lost gradebook is noticed, and can be brought back."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from nbgrader.api import Base
@@ -79,6 +80,15 @@ def test_a_score_does_not_outlast_the_settlement_that_a_restore_takes_away(cours
     bvkit("restore", backup, "--yes")
     assert standings(course, ID)["s1"].status == "ungraded"
     assert grade(course, ID, engine)["s1"].status == "held"
+
+
+def test_no_copy_is_made_while_the_backups_are_being_rewritten(marked):
+    set_mark(marked, ID, "s1", "why", 2, by="al")
+    before = backups.backups(marked)
+    with ThreadPoolExecutor() as pool, backups.changing_backups(marked):
+        assert wait([pool.submit(backups.back_up, marked)], timeout=0.3).not_done
+        assert backups.backups(marked) == before
+    assert len(backups.backups(marked)) == len(before) + 1
 
 
 def test_backups_are_made_only_of_changes_and_are_thinned(marked, engine, monkeypatch):

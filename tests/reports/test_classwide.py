@@ -171,4 +171,5 @@ def test_the_command_writes_in_the_course_or_where_it_is_told(folder):
 def test_the_command_refuses_and_writes_nothing(folder, arguments, said):
     outcome = CliRunner().invoke(main, ["report", *arguments])
     assert (outcome.exit_code, said in outcome.output) == (1, True)
-    assert [path.name for path in folder.iterdir()] == ["course.toml"]
+    # The first command in a course makes it private.
+    assert {path.name for path in folder.iterdir()} == {"course.toml", ".gitignore"}

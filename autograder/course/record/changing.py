@@ -11,11 +11,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from filelock import FileLock
-
 from autograder.course.releasing.staleness import stamp_release
 from autograder.errors import CourseError
 from autograder.gradebook import renaming
+from autograder.gradebook.backups import changing_backups
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import note
 from autograder.model.history import Action
@@ -68,7 +67,7 @@ def finish_change(course: Course, with_copies: bool = True) -> None:
                     stages[stage](replace(course).acting(*change.actor), change)
                 end_stage(course, stage)
     if with_copies and stage_reached(course):
-        with FileLock(course.root / ".copies.lock"):
+        with changing_backups(course):
             if stage_reached(course) == "copies":
                 with _explained(change := read_change(course, "copies")):
                     _in_copies(replace(course), change)
