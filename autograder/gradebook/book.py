@@ -67,6 +67,8 @@ class Book:
     # Rows of notebook, by name.
     notebooks: dict[str, Row[Any]] = field(default_factory=dict)
     cells: list[BookCell] = field(default_factory=list)
+    # Whether some question is worth other points here than the master states.
+    has_other_points: bool = False
     # By question, in notebook order: the cell that holds its score, and the one that holds its comment.
     scored: dict[str, BookCell] = field(default_factory=dict)
     commented: dict[str, BookCell] = field(default_factory=dict)
@@ -201,6 +203,7 @@ def read_cells(db: Connection, book: Book, master: Assignment | None) -> None:
     for name, question in master.questions.items() if master else ():
         if own := scored.pop((question.notebook, question.grade_cell), None):
             book.scored[name] = own
+            book.has_other_points |= question.points not in (None, own.points)
         if own := commented.get((question.notebook, question.comment_cell or "")):
             book.commented[name] = own
     # The master no longer has these.

@@ -6,7 +6,7 @@ from autograder.gradebook.edits import Edits
 from autograder.gradebook.marks import answers_shown
 from autograder.gradebook.review import review_mark
 from autograder.model.answers import Answers
-from autograder.model.results import Result
+from autograder.model.results import STOCK, Result
 from autograder.store.changes import TO_MARK, Change, out_of
 
 
@@ -18,6 +18,12 @@ def holds(book: Book, student: str, result: Result) -> bool:
     if entry is None or not book.scored.keys() >= result.exercises.keys():
         return False
     if entry.graded and entry.graded.fingerprint != result.fingerprint:
+        return False
+    # A run that was cut short may have left the points of a master that has since been changed back.
+    if result.grader != STOCK and (
+        book.has_other_points
+        or any(abs(each.max - book.scored[name].points) > 1e-6 for name, each in result.exercises.items())
+    ):
         return False
     return all(
         cell.id in entry.grades and entry.grades[cell.id].auto_score == _automatic_score(name, result)

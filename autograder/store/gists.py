@@ -15,6 +15,7 @@ _Known = tuple[str, str, datetime | None, str]
 
 class Score(NamedTuple):
     score: float
+    max: float
 
 
 class Gist(NamedTuple):
@@ -61,7 +62,7 @@ class Gists:
 
 
 def _scores_in(result: Result) -> str:
-    scores = {name: verdict.score for name, verdict in result.exercises.items()}
+    scores = {name: (verdict.score, verdict.max) for name, verdict in result.exercises.items()}
     blank = [name for name, text in result.answers.items() if not text]
     return json.dumps([result.status, result.grader, result.settled, bool(result.flags), scores, blank])
 
@@ -75,6 +76,6 @@ def _read_scores(text: str) -> tuple[str, str, str, bool, dict[str, Score], dict
         grader,
         settled,
         flags,
-        {n: Score(each) for n, each in scores.items()},
+        {n: Score(*each) for n, each in scores.items()},
         dict.fromkeys(blank, ""),
     )

@@ -176,3 +176,16 @@ def test_marks_follow_a_renamed_assignment(marked, engine):
     shutil.move(marked.source("first") / "tiny.ipynb", marked.master("first"))
     grade(marked, "first", engine)
     assert standings(marked, "first")["s1"].total == 11.5
+
+
+@pytest.mark.parametrize("question", ["why", "scale"])
+def test_points_that_an_unfinished_run_left_behind_do_not_count(course, engine, question):
+    Work(course).submit()
+    grade(course, ID, engine)
+    with open_gradebook(course) as gradebook:
+        name = question if question == "why" else f"check_{question}"
+        gradebook.find_grade_cell(name, ID, ID).max_score = 9
+        gradebook.db.commit()
+    assert standings(course, ID)["s1"].status == "ungraded"
+    grade(course, ID, engine)
+    assert standings(course, ID)["s1"].out_of == 12
