@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from autograder.errors import CourseError, Held
+from autograder.model.settlement import Settlement
 from autograder.model.versions import digest
 from autograder.submission.archive import MAX_DEPTH, is_archive, is_litter, unpack
 from autograder.submission.timestamp import TIMESTAMP_FILE, read_timestamp
@@ -74,6 +75,10 @@ class Submission:
     def fingerprint(self, assignment_fingerprint: str) -> str:
         facts = ascii((assignment_fingerprint, self.links, self.unread, self.problem)).encode()
         return digest({"": facts}, self.files, self.receipt)
+
+    def in_force(self, settlement: Settlement | None) -> Settlement | None:
+        """The settlement, if it is about these very files."""
+        return settlement if settlement and settlement.work == self.fingerprint("") else None
 
 
 def is_named_as_notebook(path: str) -> bool:

@@ -250,7 +250,7 @@ class Overview:
             settlement = read_settlement(db, self.id, self.student)
         if not (settlement and settlement.notebook):
             return None
-        stands = settlement.work == self.course.submission(self.student, self.id).fingerprint("")
+        stands = self.course.submission(self.student, self.id).in_force(settlement)
         return settlement.notebook if stands else None
 
     @cached_property

@@ -146,7 +146,7 @@ def automatic_points(
 
 def as_chosen(submission: Submission, settlement: Settlement | None) -> Submission:
     """Without the other notebooks, where staff have chosen one."""
-    if not (settlement and settlement.notebook and settlement.work == submission.fingerprint("")):
+    if not (settlement and settlement.notebook and submission.in_force(settlement)):
         return submission
     files = submission.unpacked.files.items()
     own = {
@@ -230,10 +230,6 @@ class _Run:
         # A hold has no score to protect, and a newer grader may get past its cause.
         return result.status == "graded" or (not result.retry and result.grader == this_grader())
 
-    def _settlement(self, student: str, submission: Submission) -> Settlement | None:
-        settlement = self.book.settlements.get(student)
-        return settlement if settlement and settlement.work == submission.fingerprint("") else None
-
     def _grade_latest(self, student: str) -> Graded | None:
         """None if the work has gone, or if another run has just graded it."""
         course, assignment = self._course, self._assignment
@@ -249,7 +245,7 @@ class _Run:
         assignment, folder = self._assignment, self._course.submitted(student, self._assignment.id)
         submission = self._course.submission(student, assignment.id)
         jobs = self._engine.jobs_for(Need(self._is_batch, is_wanted=lambda: stamp_of(folder) == stamp))
-        settlement = self._settlement(student, submission)
+        settlement = submission.in_force(self.book.settlements.get(student))
         try:
             result = jobs.grade(assignment, as_chosen(submission, settlement))
         except Held as held:

@@ -119,7 +119,7 @@ class _Hold:
 
     @property
     def _earlier(self) -> Settlement | None:
-        return self._saved if self._saved and self._saved.work == self._submission.fingerprint("") else None
+        return self._submission.in_force(self._saved)
 
     def _grade(self) -> Result:
         student, name = self._student, self._assignment.id

@@ -124,8 +124,8 @@ class StoredResults:
         settlement = self._book.settlements.get(student)
         if not (settlement or result.settled) or self._assignment is None or student not in self._submitters:
             return True
-        work = self._course.submission(student, self._book.name).fingerprint("")
-        return result.settled == (str(settlement) if settlement and settlement.work == work else "")
+        in_force = self._course.submission(student, self._book.name).in_force(settlement)
+        return result.settled == str(in_force or "")
 
     def _is_for_today(self, student: str, fingerprint: str) -> bool:
         is_beyond_checking = self._assignment is None or student not in self._submitters
