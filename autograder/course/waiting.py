@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from autograder.course.by_hand.allotment import Allotment
-from autograder.course.by_hand.sharing import left_to_mark
+from autograder.course.by_hand.progress import progress
+from autograder.course.by_hand.sharing import left_in, left_to_mark
 from autograder.course.standing import Sheet
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
@@ -47,19 +47,12 @@ def _for_staff(course: Course, assignment_id: str, login: str) -> Waiting:
     statuses = Counter(each.status for each in outlines.values())
     if not (statuses["pending"] and (assignment := sheet.assignment)):
         return Waiting(held=statuses["held"], ungraded=statuses["ungraded"])
-    graded = {student for student, each in outlines.items() if each.is_graded}
-    with reading(course) as db:
-        awaiting = {name: students & graded for name, students in who_awaits(db, assignment).items()}
-    allotment, to_mark, overrides = Allotment.read(course, assignment_id), 0, 0
-    for name, question in assignment.questions.items():
-        if question.is_by_hand:
-            to_mark += len(allotment.offered(login, name, awaiting.get(name, ())))
-        else:
-            overrides += len(awaiting.get(name, ()))
+    found = progress(course, assignment, outlines=outlines)
+    to_mark = sum(left_in(found, course, assignment_id, login).values())
     # A mark that is sent back puts a flag on its work.
     may_have_any = any(each.is_flagged and each.status == "pending" for each in outlines.values())
     sent_back = _sent_back(course, assignment) if may_have_any else {}
-    return Waiting(to_mark, statuses["held"], statuses["ungraded"], sent_back, overrides)
+    return Waiting(to_mark, found.held, found.ungraded, sent_back, len(found.overrides))
 
 
 def _sent_back(course: Course, assignment: Assignment) -> dict[str, int]:

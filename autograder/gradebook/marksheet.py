@@ -19,7 +19,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.doubts import ANSWER_CHANGED
 from autograder.model.history import FORMGRADER
 from autograder.model.rubric import Rubric, Ticks
-from autograder.model.versions import digest
+from autograder.model.versions import stamp
 
 MOST_COMMENTS = 200
 # No student's id has these, which ASCII sets aside to separate fields and records.
@@ -55,7 +55,7 @@ class Given:
     def version(self) -> str:
         """Changes when anyone changes the mark, but not when the rubric is revalued."""
         mark = self.ticks.model_dump_json(include={"shares", "adjustment"}) if self.ticks else self.score
-        return digest({"": ascii((mark, self.comment, self.is_reopened)).encode()})[:16]
+        return stamp((mark, self.comment, self.is_reopened))
 
 
 class Listed(NamedTuple):

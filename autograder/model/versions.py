@@ -20,6 +20,11 @@ def digest(*folders: Mapping[str, bytes]) -> str:
     return total.hexdigest()[:32]
 
 
+def stamp(facts: object) -> str:
+    """A short digest of what a page showed, to tell later whether that has changed."""
+    return digest({"": ascii(facts).encode()})[:16]
+
+
 def installed_at(module: str) -> Path:
     spec = find_spec(module)
     assert spec and spec.origin

@@ -12,8 +12,9 @@ from autograder.errors import CourseError, Outdated
 from autograder.model.answer_texts import answer_texts
 from autograder.model.ruling import work_in
 from autograder.model.standing import Mark, Standing
+from autograder.model.versions import stamp
 from autograder.site import forms
-from autograder.site.stale_pages import stamp, unchanged
+from autograder.site.stale_pages import unchanged
 from autograder.site.state import known_student, site
 from autograder.site.wording import say
 from autograder.site.work_page import WORK, back_to_work, standing_of

@@ -11,14 +11,10 @@ from weakref import WeakValueDictionary
 from flask import request
 
 from autograder.errors import Outdated
-from autograder.model.versions import digest
+from autograder.model.versions import stamp
 
 _turns: WeakValueDictionary[object, threading.Lock] = WeakValueDictionary()
 _finding_turn = threading.Lock()
-
-
-def stamp(facts: object) -> str:
-    return digest({"": ascii(facts).encode()})[:16]
 
 
 @contextlib.contextmanager

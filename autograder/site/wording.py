@@ -8,9 +8,9 @@ from flask import Flask, flash
 
 from autograder.course.standing import REOPENED
 from autograder.model.standing import Standing
+from autograder.model.versions import stamp
 from autograder.reports.pages import counted, duration, number
 from autograder.site.hub_sign_in import hub_page
-from autograder.site.stale_pages import stamp
 from autograder.site.state import site
 from autograder.store.times import from_stored
 

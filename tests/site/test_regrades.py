@@ -338,6 +338,20 @@ def test_a_request_follows_what_happens_to_the_work(course, engine, student, mar
 
 
 @pytest.mark.usefixtures("returned")
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_a_dropped_students_request_has_no_broken_link(course, student, staff, is_answered):
+    ask(student, "why")
+    if is_answered:
+        form_on(staff, screen(course))(reply="It stands.")
+    assert "The student's page" in words(staff.get(f"{screen(course)}?names=1"))
+    drop_students(course, ["s1"])
+    page = staff.get(screen(course))
+    assert "Please look again." in words(page)
+    for link in re.findall(r'<a [^>]*href="(/[^"]*)"', page.text):
+        assert staff.get(link, follow_redirects=True).status_code == 200, link
+
+
+@pytest.mark.usefixtures("returned")
 def test_renames_and_erasure(course, engine, student, staff, client_of):
     ask(student, "why", "But s2 got more for less.")
     ask(client_of("s2"), "why", "UNIQUE-REASON")

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from autograder.course.by_hand.marking_desk import record_answers
-from autograder.course.standing import Sheet, standings
+from autograder.course.standing import Outline, Sheet, standings
 from autograder.gradebook.connection import reading
 from autograder.gradebook.marksheet import who_awaits
 from autograder.model.assignment import Assignment
@@ -37,10 +37,16 @@ class Progress:
         return bool(self.ungraded or self.held or self.overrides)
 
 
-def progress(course: Course, assignment: Assignment, among: Container[str] | None = None) -> Progress:
-    """For the whole class, or only `among` these students."""
-    record_answers(course, assignment)
-    outlines = Sheet(course, assignment.id).outlines()
+def progress(
+    course: Course,
+    assignment: Assignment,
+    among: Container[str] | None = None,
+    outlines: Mapping[str, Outline] | None = None,
+) -> Progress:
+    """For the whole class, or only `among` these students. `outlines` spares reading them again."""
+    if outlines is None:
+        record_answers(course, assignment)
+        outlines = Sheet(course, assignment.id).outlines()
     outlines = {student: each for student, each in outlines.items() if among is None or student in among}
     graded = {student for student, each in outlines.items() if each.is_graded}
     with reading(course) as db:

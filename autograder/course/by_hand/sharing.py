@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from autograder.course.by_hand.allotment import Allotment, team_of
-from autograder.course.by_hand.progress import in_order, progress
+from autograder.course.by_hand.progress import Progress, in_order, progress
 from autograder.errors import CourseError
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
 from autograder.gradebook.connection import reading, writing
@@ -24,7 +24,12 @@ def left_to_mark(course: Course, assignment_id: str, login: str | None) -> dict[
         # Most of a term's assignments are marked, and this spares a look at their files.
         if not who_awaits(db, assignment):
             return {}
-    awaiting = progress(course, assignment).awaiting
+    return left_in(progress(course, assignment), course, assignment_id, login)
+
+
+def left_in(found: Progress, course: Course, assignment_id: str, login: str | None) -> dict[str, int]:
+    """As `left_to_mark`, from progress that has been read already."""
+    awaiting = found.awaiting
     if login is not None:
         allotment = Allotment.read(course, assignment_id)
         awaiting = {name: allotment.offered(login, name, students) for name, students in awaiting.items()}

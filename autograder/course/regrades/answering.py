@@ -19,7 +19,7 @@ from autograder.model.history import Action
 from autograder.model.mark_scheme import read_scheme
 from autograder.model.regrade import LONGEST_REPLY, Referral, Reply, Request
 from autograder.model.rubric import Rubric, Ticks
-from autograder.model.versions import digest
+from autograder.model.versions import stamp
 from autograder.store.course import Course
 
 
@@ -85,7 +85,7 @@ class Case:
             (self.request.reason, result and result.fingerprint, self.rubric.version, self.start),
             mark and (mark.score, mark.max, mark.comment),
         )
-        return digest({"": ascii(facts).encode()})[:16]
+        return stamp(facts)
 
 
 def answer(
@@ -96,17 +96,18 @@ def answer(
     It is from the course's actor. `seen` is the `version` that their screen showed.
     """
     by = course.actor.by
-    first = Case(course, request_id, by, is_staff)
-    assignment, student = first.assignment, first.request.student
+    request = _waiting(course, request_id, by, is_staff)
+    assignment, student = course.assignment(request.assignment), request.student
     if not text.strip():
         raise CourseError("Write a reply for the student.")
     _require_short(text)
     # What was done in formgrader goes on record first, under its own name.
-    catch_up(course, assignment, first.book, StoredResults(course, assignment, first.book))
+    book = look(course, assignment, [student])
+    catch_up(course, assignment, book, StoredResults(course, assignment, book))
     with writing(course) as db:
         # No other writer gets in now, so what this reads stays true.
         case = Case(course, request_id, by, is_staff)
-        if (seen or first.version) != case.version:
+        if seen and seen != case.version:
             raise Outdated(
                 "The request, the answer, its mark or the rubric has changed since you opened the page. "
                 "Here it is as it stands now."

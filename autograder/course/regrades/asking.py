@@ -15,7 +15,7 @@ from autograder.gradebook.requests import read_requests, save_request
 from autograder.model.history import THE_STUDENT, Action, Event
 from autograder.model.regrade import LONGEST_REASON, MOST_WORDINGS, Request
 from autograder.model.standing import Mark
-from autograder.model.versions import digest
+from autograder.model.versions import stamp
 from autograder.store.changes import OTHER_WORK, TO_MARK
 from autograder.store.course import Course
 from autograder.store.work_history import work_history
@@ -81,7 +81,7 @@ class OwnMarks:
         mark = self.marks.get(question)
         replies = [each.id for each in self.requests if each.question == question and each.reply]
         facts = self.grant and self.grant.timestamp, mark and (mark.score, mark.max), replies
-        return digest({"": ascii(facts).encode()})[:16]
+        return stamp(facts)
 
     def _is_in_time(self, question: str) -> bool:
         return (closes := self.closes(question)) is not None and _now() <= closes

@@ -16,6 +16,7 @@ from autograder.model.answer_texts import answer_texts
 from autograder.model.identity import without_names
 from autograder.model.person import Person
 from autograder.model.regrade import Referral
+from autograder.model.versions import stamp
 from autograder.reports.outline import pictures_of, tasks_of
 from autograder.site import forms
 from autograder.site.access import for_markers
@@ -23,7 +24,6 @@ from autograder.site.forms import Page
 from autograder.site.marking.common import desk_for
 from autograder.site.marking.replies import for_screen
 from autograder.site.regrades.common import blueprint, question_title, typed
-from autograder.site.stale_pages import stamp
 from autograder.site.state import site, user
 from autograder.site.wording import say
 from autograder.site.work_page import standing_of
@@ -171,6 +171,8 @@ def _closed(asked: Request, why: str) -> str:
     asked = next(iter(all_requests(site.course, id=asked.id)), asked)
     may_read = _may_read(asked) and asked.state != "withdrawn"
     marks = standing_of(asked.assignment, asked.student).marks if asked.state == "answered" else {}
+    with reading(site.course) as db:
+        is_enrolled = read_person(db, asked.student) is not None
     return render_template(
         "regrades/closed.html",
         asked=asked,
@@ -179,6 +181,7 @@ def _closed(asked: Request, why: str) -> str:
         if _may_read(asked) or asked.state == "withdrawn"
         else "This request does not wait for you now.",
         may_read=may_read,
+        is_enrolled=is_enrolled,
         as_read=_as_read(_person(asked)),
         unsent=typed("reply"),
         address=_address,
