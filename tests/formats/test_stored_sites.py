@@ -2,7 +2,9 @@
 
 `students.json` is what that version's API told each simulated student. sim1 used both attempts and was late,
 sim2 has an extension, sim3's hold was settled, sim4 is held, and sim5 handed in nothing before it was closed.
-Format 3, from bvkit 0.3.0, adds a history, an excusal (sim6), a given score (sim7) and a drop (sim8).
+Format 3 adds a history, an excusal (sim6), a given score (sim7) and a drop (sim8).
+Format 4, from bvkit 0.3.0, is a smaller class with two markers, sections, shares and slip days. sim1's
+regrade request was answered, sim2's waits for m2, and sim3's was passed on to the staff.
 """
 
 import csv
@@ -12,10 +14,15 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from regrades import MARKS, form_on, mark_of, screen
 from tiny import ID, Work
 from visitors import csrf_token, hand_in, press, words
 
+from autograder.course.regrades import all_requests
 from autograder.course.scoring.grading import grade
+from autograder.gradebook.connection import reading
+from autograder.gradebook.sections import read_sections
+from autograder.gradebook.shares import Share, read_shares
 from autograder.site.address import Address
 from autograder.site.app import create_app
 from autograder.store.course import Course
@@ -91,3 +98,21 @@ def test_the_history_stays_and_a_dropped_student_returns_with_their_work(course,
     exported = {row["student_id"]: row for row in rows(clients["ta1"].get("/grades.csv").text)}
     assert exported["sim8"]["marks_so_far"] == "10.0"
     assert "Excused the student" in words(clients["ta1"].get("/history?student=sim6"))
+
+
+@pytest.mark.parametrize("stored", [Path(__file__).parent / "4" / "site"], ids=["4"])
+def test_a_team_carries_on_with_its_sections_shares_slip_days_and_requests(course, clients):
+    with reading(course) as db:
+        assert read_sections(db) == {"Lab A": {"sim1", "sim3", "sim5"}, "Lab B": {"sim2", "sim3"}}
+        assert set(read_shares(db, ID)) == {Share("why", "Lab A", ("m1",)), Share("", "Lab B", ("m2",))}
+    for student, left in {"sim1": 0, "sim2": 2, "sim5": 3}.items():
+        assert f"{left} of 3 slip days left" in words(clients[student].get("/"))
+    assert [(each.student, each.state, each.to) for each in all_requests(course)] == [
+        ("sim1", "answered", ""),
+        ("sim2", "waiting", "m2"),
+        ("sim3", "waiting", ""),
+    ]
+    assert "So you did." in words(clients["sim1"].get(MARKS))
+    assert "A close call." in words(clients["ta1"].get(screen(course, "sim3")))
+    form_on(clients["m2"], screen(course, "sim2"))(reply="It is.", score="2")
+    assert mark_of(course, "sim2").score == 2
