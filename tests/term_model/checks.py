@@ -8,8 +8,10 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 import tiny
-from term_model.model import SECOND
+from term_model.model import SECOND, Dates
 from term_model.team_checks import WAITING, check_homes, check_requests, check_slip_days
+
+from autograder.store.course import Course
 
 SCALE = {
     "right": tiny.RIGHT["scale"],
@@ -44,8 +46,11 @@ def check(real, term, stored_penalties):
         assert row["status"] == status
         assert _number(row["score"]) == (total if status == "graded" else None)
         assert datetime.fromisoformat(row["duedate"]) == term.due_of(student)
-        _check_work(real, term, student, row["timestamp"] if total is not None else None)
-        _check_page(real, term, student, status, total)
+        if term.is_shown_to(student):
+            _check_work(real, term, student, row["timestamp"] if total is not None else None)
+            _check_page(real, term, student, status, total)
+        else:
+            _check_hidden(real, term, student)
         totals[term.name, student.id] = total
         if term.second_due:
             totals[SECOND, student.id] = check_slip_days(real, term, student, rows, total)
@@ -53,21 +58,37 @@ def check(real, term, stored_penalties):
             if totals[key := (name, student.id)] is not None:
                 exported = _number(rows[key]["late_submission_penalty"])
                 assert exported == stored_penalties[key] == term.penalty(student, name)
-        if "regrades" in term.uses:
+        if "regrades" in term.uses and term.is_shown_to(student):
             check_requests(real, term, student)
     for student in term.students:
         if student.is_dropped:
             assert real.clients[student.lms_id].get("/api/assignments").status_code in (401, 403)
+    _check_section_dates(real, term)
     _check_list(real, term, standings)
     _check_report(real, term, standings)
     check_homes(real, term, rows.values())
     return totals
 
 
+def _check_hidden(real, term, student):
+    listed = real.get(student.lms_id, "/api/assignments").json["assignments"]
+    assert term.name not in [each["id"] for each in listed]
+    for page in ("", "marks", "feedback", "hand-ins/1"):
+        assert real.clients[student.lms_id].get(f"/assignments/{term.name}/{page}").status_code == 404
+
+
+def _check_section_dates(real, term):
+    if "sections" in term.uses:
+        stored = Course(real.root).settings.section_dates(term.name)
+        for name in "AB":
+            assert Dates(**stored.get(name, {})) == term.section_dates.get(name, Dates())
+
+
 def _check_work(real, term, student, graded_time):
     listed = real.get(student.lms_id, "/api/assignments").json["assignments"]
     (shown,) = (each for each in listed if each["id"] != SECOND)
     assert shown["id"] == term.name
+    assert shown["is_open"] == term.takes_work(student)
     keys = [receipt["id"].split("+", 2)[-1] for receipt in shown["receipts"]]
     assert {work.key for work in student.works if work.key} <= set(keys), "Work has been lost."
     counting = [place for place, receipt in enumerate(shown["receipts"]) if receipt["counts"]]

@@ -19,6 +19,14 @@ class Answers(NamedTuple):
     why: str
 
 
+class Dates(NamedTuple):
+    """A section's own."""
+
+    open: datetime | None = None
+    due: datetime | None = None
+    close: datetime | None = None
+
+
 @dataclass(frozen=True)
 class Mark:
     score: float
@@ -87,11 +95,16 @@ class Student:
     extension: datetime | None = None
     decisions: Decisions = field(default_factory=Decisions)
     is_dropped: bool = False
+    is_erased: bool = False
     # Whether their work was last seen to wait for grading, or a step since may have made it wait.
     may_wait: bool = field(default=False, compare=False)
     # Each letter is a section.
     sections: str = ""
     requests: list[Request] = field(default_factory=list)
+    # The work's number and the question, where the time for asking has ended.
+    too_late: set[tuple[int, str]] = field(default_factory=set)
+    # Whether a step since then may have changed a mark and so started it again. Their page then says.
+    may_have_more_time: bool = field(default=False, compare=False)
     second: Second = field(default_factory=Second)
 
     @property
@@ -103,6 +116,9 @@ class Student:
             work.replaces = self.counting
             self.works.append(work)
         self.counting, self.is_chosen, self.may_wait = work, is_chosen, True
+
+    def start_the_time_again(self, *questions):
+        self.too_late = {(work, name) for work, name in self.too_late if name not in questions}
 
     def import_(self, work):
         """Work from the LMS counts only if it is known to be the later, and staff have not chosen since."""
@@ -121,13 +137,14 @@ class Student:
 @dataclass
 class Term:
     name: str
+    now: datetime
     due: datetime
     students: list[Student]
     uses: tuple[str, ...]
     points: dict[str, float] = field(default_factory=lambda: {"scale": 4, "why": 2})
     is_closed: bool = False
     markers: set[str] = field(default_factory=set)
-    section_dues: dict[str, datetime] = field(default_factory=dict)
+    section_dates: dict[str, Dates] = field(default_factory=dict)
     # By question and section, either of which may be "" for all.
     shares: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     # Only a term with slip days has the second assignment.
@@ -150,15 +167,28 @@ class Term:
         return {name for student in self.enrolled for name in student.sections}
 
     def usual_due(self, student):
-        return max(
-            (due for name, due in self.section_dues.items() if name in student.sections), default=self.due
-        )
+        return max(self._dates_of(student, "due"), default=self.due)
+
+    def _dates_of(self, student, kind):
+        """Of their sections that set one."""
+        own = (dates for name, dates in self.section_dates.items() if name in student.sections)
+        return [date for dates in own if (date := getattr(dates, kind))]
+
+    def is_shown_to(self, student):
+        return not student.is_dropped and min(self._dates_of(student, "open"), default=self.now) <= self.now
+
+    @property
+    def closed_sections(self):
+        return [name for name, dates in self.section_dates.items() if dates.close and dates.close < self.now]
 
     def due_of(self, student):
         return max(usual := self.usual_due(student), student.extension or usual)
 
-    def takes_work(self, student, now):
-        return not self.is_closed or self.due < self.due_of(student) > now
+    def takes_work(self, student):
+        due, closes = self.due_of(student), self._dates_of(student, "close")
+        if not self.is_shown_to(student) or (closes and max(due, *closes) < self.now):
+            return False
+        return not self.is_closed or self.due < due > self.now
 
     def days_late(self, student, time):
         return _days_begun(self.due_of(student), time)
@@ -200,6 +230,10 @@ class Term:
         return "awaiting marking" if None in scores.values() else "graded", total
 
     def give_mark(self, student, question, score, by):
+        if (old := self.scores_now(student).get(question)) is None:
+            student.may_have_more_time = True
+        elif old != score:
+            student.start_the_time_again(question)
         answer = getattr(student.counting.answers, question)
         student.decisions.marks.setdefault(question, {})[answer] = Mark(score, self.points[question], by)
         student.decisions.replies |= {
@@ -296,13 +330,15 @@ class Term:
         used = sum(state not in ("withdrawn", "lapsed") for _, state in states)
         if (
             "regrades" not in self.uses
+            or not self.is_shown_to(student)
             or used >= MOST_REQUESTS
             or not (student.counting and student.counting.is_returned)
         ):
             return []
         open_ = {question for question, state in states if state in ("waiting", "paused")}
         scores = self.scores_now(student)
-        return [name for name in ("why", "scale") if scores.get(name) is not None and name not in open_]
+        in_time = (name for name in ("why", "scale") if (student.number, name) not in student.too_late)
+        return [name for name in in_time if scores.get(name) is not None and name not in open_]
 
 
 def _days_begun(due, time):

@@ -14,6 +14,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
 import tiny
 import tomlkit
 from hypothesis import stateful
@@ -56,8 +57,10 @@ class Steps(stateful.RuleBasedStateMachine):
         self.now = datetime.now(UTC).replace(second=0, microsecond=0)
         self.tabs, self.backup, self.history, self.totals = [], None, [], {}
         self.checks_made, self.fired, self.is_opening = 0, Counter(), True
+        self.patches = pytest.MonkeyPatch()
 
     def teardown(self):
+        self.patches.undo()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     @stateful.precondition(lambda self: self.tabs)
@@ -149,6 +152,9 @@ class Steps(stateful.RuleBasedStateMachine):
                 failures.append(failure)
         else:
             raise failures[0] from failures[-1] if failures[1:] else None
+        for student in self.term.students:
+            if student.is_erased:
+                self._forget(student)
         history = self.real.table("/history.csv")[::-1]
         assert [event["at"] for event in history[: len(self.history)]] == [
             event["at"] for event in self.history
@@ -164,6 +170,16 @@ class Steps(stateful.RuleBasedStateMachine):
                     )
                     self.totals[place, student.lms_id] = total, len(history)
         return new
+
+    def _forget(self, student):
+        """Only an erasure takes lines out of the history."""
+        stays = [event["student"] != student.id for event in self.history]
+        self.history = list(itertools.compress(self.history, stays))
+        self.totals = {
+            (place, who): (total, sum(stays[:since]))
+            for (place, who), (total, since) in self.totals.items()
+            if who != student.lms_id
+        }
 
     @property
     def page(self):

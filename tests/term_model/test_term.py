@@ -19,7 +19,7 @@ from term_model.model import PERCENT_PER_DAY, STAFF, Answers, Student, Term
 from term_model.real import Real
 from term_model.rules.commands import CommandRules
 from term_model.rules.regrades import RegradeRules
-from term_model.rules.sections import SectionRules
+from term_model.rules.sections import NOT_YET_OPEN, SectionRules
 from term_model.rules.slip_days import SlipDayRules
 from term_model.rules.staff import StaffRules
 from term_model.rules.students import StudentRules
@@ -52,7 +52,7 @@ class Machine(StudentRules, StaffRules, CommandRules, TeamRules, SectionRules, R
     )
     def begin(self, uses, due, is_instant, first, hours, is_returned):
         """With work graded, or even returned and disputed, so that ten steps reach late in a term."""
-        self.term = Term(tiny.ID, self.at(due), [Student(f"s{n}", n) for n in LMS_IDS], uses)
+        self.term = Term(tiny.ID, self.now, self.at(due), [Student(f"s{n}", n) for n in LMS_IDS], uses)
         self.is_instant = is_instant
         with self.settings() as file:
             file["due"][tiny.ID] = f"{self.term.due:%Y-%m-%d %H:%M}"
@@ -84,7 +84,15 @@ class Machine(StudentRules, StaffRules, CommandRules, TeamRules, SectionRules, R
 # Hypothesis draws evenly among the names of rules. These can seldom be taken, so each gets two more names.
 for name in (
     *("send_from_an_old_tab", "restore", "make_or_unmake_a_marker", "give_a_share", "mark_the_next"),
-    *("move_between_sections", "date_a_section", "ask", "reword_or_withdraw", "answer", "pass_on"),
+    *(
+        "move_between_sections",
+        "date_a_section",
+        "ask",
+        "end_the_time_for_asking",
+        "reword_or_withdraw",
+        "answer",
+        "pass_on",
+    ),
     *("upload_the_second", "extend_the_second", "excuse_the_second"),
 ):
     for number in (2, 3):
@@ -143,9 +151,10 @@ def test_no_term_breaks_the_rules(new_machine):
     print(f"{len(counts)} terms:", dict(sum(counts, Counter()).most_common()))
 
 
-def test_one_term_takes_each_step_of_a_team(new_machine):
+def test_one_term_takes_each_step_of_a_team(new_machine, request):
     """A few terms that are drawn by chance may miss some."""
     machine = new_machine()
+    request.addfinalizer(machine.teardown)
     machine.begin(EVERYTHING, DUE[0], True, Answers("right", "Signs."), 0, False)
     steps = {
         "answer": (0, True, 1.5, None),
@@ -157,11 +166,15 @@ def test_one_term_takes_each_step_of_a_team(new_machine):
         "reword_or_withdraw": (0, True, "later"),
         "send_from_an_old_tab": (),
         "make_or_unmake_a_marker": ("m2",),
-        "date_a_section": ("A", -60, False, None),
+        "end_the_time_for_asking": (),
+        "mark": (0, "scale", 2, None),
+        "date_a_section": ("A", NOT_YET_OPEN, False, None),
         "move_between_sections": (0, "B", False, None),
+        "hand_in": (0, Answers("wrong", "Size."), "page", True, None),
         "upload_the_second": (0, -20, True, None),
         "extend_the_second": (0, 168, None),
         "excuse_the_second": (0, "from a marker"),
+        "erase_and_enrol_afresh": (0, None),
     }
     for name, arguments in steps.items():
         getattr(machine, name)(*arguments)

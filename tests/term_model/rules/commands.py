@@ -7,9 +7,13 @@ import tiny
 from archives import zipped
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition
+from term_model.model import Decisions, Student
 from term_model.steps import BROUGHT, Steps, answers, anyone, mishaps, rule
+from visitors import signed_in
 
+from autograder.course.record.students import add_student
 from autograder.gradebook.backups import back_up, newest_sound_backup
+from autograder.model.person import Person
 from autograder.store.course import Course
 
 
@@ -37,7 +41,7 @@ class CommandRules(Steps):
         next(c for c in master["cells"] if c["id"] == "why")["metadata"]["nbgrader"]["points"] = points
         file.write_text(json.dumps(master))
         for student in self.term.students:
-            student.may_wait = True
+            student.may_wait = student.may_have_more_time = True
         self.grade(True, None) if then_grade else self.verify([self.term])
 
     @rule(who=anyone, mishap=mishaps)
@@ -54,10 +58,31 @@ class CommandRules(Steps):
 
     @rule(who=anyone, mishap=mishaps)
     def change_an_id(self, who, mishap):
-        old, new = self.term.students[who].id, f"id{next(self.numbers)}"
+        old, new = self.term.students[who].id, f"new{next(self.numbers)}id"
         self.command(
             ("roster", "--change-id", old, new), lambda term: vars(term.students[who]).update(id=new), mishap
         )
+
+    @rule(who=anyone, mishap=mishaps)
+    def erase_and_enrol_afresh(self, who, mishap):
+        """Nothing of theirs may pass to a newcomer who has the same id, even from a backup."""
+        name, lms_id = self.term.students[who].id, self.term.students[who].lms_id
+
+        def effect(term):
+            term.students[who] = Student(name, lms_id, is_dropped=True, is_erased=True)
+
+        self.command(("roster", "--erase", name, "--yes"), effect, mishap)
+        if not self.term.students[who].is_erased:
+            return
+        for path in self.root.rglob("*"):
+            assert name not in path.name and not (path.is_file() and name.encode() in path.read_bytes()), path
+        self.tabs.clear()
+        if self.backup:
+            self.backup[1][who] = Decisions()
+        add_student(Course(self.root), Person(name, "Simulated", "Newcomer", lms_user_id=str(lms_id)))
+        self.term.students[who] = Student(name, lms_id)
+        self.real.clients[lms_id] = signed_in(self.real.app, name)
+        self.verify([self.term])
 
     @rule(mishap=mishaps)
     def rename(self, mishap):
@@ -75,6 +100,6 @@ class CommandRules(Steps):
         def effect(term):
             for student, then in zip(term.students, self.backup[1], strict=True):
                 student.decisions, student.may_wait = copy.deepcopy(then), True
-                student.second.may_wait = True
+                student.second.may_wait = student.may_have_more_time = True
 
         self.command(("restore", self.backup[0], "--yes"), effect, mishap)

@@ -1,19 +1,21 @@
 """Students ask about a mark, and the team answers."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition
 from term_model.model import MOST_REQUESTS, STAFF, Request
 from term_model.steps import Steps, mishaps_on_any_page, rule
 
+DAYS = 7
 any_of_them = st.integers(0, 3)
 
 
 class RegradeRules(Steps):
     def start_regrades(self):
         with self.settings() as file:
-            file["regrades"].update(days=7, most=MOST_REQUESTS)
+            file["regrades"].update(days=DAYS, most=MOST_REQUESTS)
 
     @precondition(lambda self: self._askable())
     @rule(which=any_of_them, mishap=mishaps_on_any_page)
@@ -34,6 +36,18 @@ class RegradeRules(Steps):
             own.requests.append(Request(question, own.number, reason))
 
         self._as_student(who, question, {"reason": reason}, facts, effect, mishap, reason)
+
+    @precondition(lambda self: self._askable())
+    @rule()
+    def end_the_time_for_asking(self):
+        """The requests' clock stops a week from now, so only later returns and changes are in time."""
+        later = datetime.now(UTC).replace(tzinfo=None) + timedelta(days=DAYS)
+        self.patches.setattr("autograder.course.regrades.asking._now", lambda: later)
+        for student in self.term.students:
+            returned = (work.number for work in student.works if work.is_returned)
+            student.too_late = {(number, name) for number in returned for name in self.term.points}
+            student.may_have_more_time = student.may_wait
+        self.verify([self.term])
 
     @precondition(lambda self: self._unanswered())
     @rule(which=any_of_them, withdraws=st.booleans(), mishap=mishaps_on_any_page)
@@ -122,7 +136,7 @@ class RegradeRules(Steps):
         return [
             (w, place)
             for w, place in found
-            if not (students[w].is_dropped or students[w].requests[place].reply)
+            if self.term.is_shown_to(students[w]) and not students[w].requests[place].reply
         ]
 
     def _with_markers(self):

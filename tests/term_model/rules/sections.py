@@ -1,14 +1,20 @@
-"""Students move between sections, which may have their own due dates."""
+"""Students move between sections, which may have their own dates."""
 
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition
+from term_model.model import Dates
 from term_model.steps import Steps, anyone, mishaps_on_a_page, rule
 
 from autograder.course.record.sections import change_sections
 from autograder.store.course import Course
 
-# In hours from the start: before either of the class's dates, between them, and after both.
-SECTION_DUE = (-60, -10, 140, None)
+# Opening, due and closing, in hours from the start. They are due before either of the class's dates, between
+# them, or after both.
+CLOSED, NOT_YET_OPEN = (-80, -60, -30), (50, 140, 160)
+SECTION_DATES = (
+    *(CLOSED, NOT_YET_OPEN, (-80, -10, 100)),
+    *((None, due, None) for due in (-60, -10, 140, None)),
+)
 
 has_sections = precondition(lambda self: "sections" in self.term.uses)
 
@@ -18,7 +24,7 @@ class SectionRules(Steps):
         for student, name in zip(self.term.students, "AB", strict=True):
             student.sections = name
             change_sections(Course(self.root), student.id, [name])
-        self._write_date("B", self.at(SECTION_DUE[0]))
+        self._write_dates("B", self._dates(CLOSED))
 
     @has_sections
     @rule(
@@ -42,34 +48,38 @@ class SectionRules(Steps):
     @has_sections
     @rule(
         name=st.sampled_from("AAB"),
-        hours=st.sampled_from(SECTION_DUE),
+        hours=st.sampled_from(SECTION_DATES),
         in_file=st.booleans(),
         mishap=mishaps_on_a_page,
     )
     def date_a_section(self, name, hours, in_file, mishap):
-        if (due := hours and self.at(hours)) == self.term.section_dues.get(name):
+        if (dates := self._dates(hours)) == self.term.section_dates.get(name, Dates()):
             return
         if in_file or len(self.term.sections) < 2:
-            self._write_date(name, due)
+            self._write_dates(name, dates)
             self.verify([self.term])
         else:
             self.on_a_page(
                 self.page,
                 f"/due?section={name}",
-                {"due": f"{due:%Y-%m-%dT%H:%M}" if due else ""},
-                lambda term: term.section_dues.get(name),
-                lambda term: _set_date(term, name, due),
+                {kind: f"{date:%Y-%m-%dT%H:%M}" if date else "" for kind, date in dates._asdict().items()},
+                lambda term: term.section_dates.get(name, Dates()),
+                lambda term: term.section_dates.update({name: dates}),
                 mishap,
             )
 
-    def _write_date(self, name, due):
-        _set_date(self.term, name, due)
+    def _dates(self, hours):
+        return Dates(*(each and self.at(each) for each in hours))
+
+    def _write_dates(self, name, dates):
+        self.term.section_dates[name] = dates
         with self.settings() as file:
             file["sections"] = {
-                each: {"due": {self.term.name: f"{date:%Y-%m-%d %H:%M}"}}
-                for each, date in self.term.section_dues.items()
+                section: {
+                    kind: {self.term.name: f"{date:%Y-%m-%d %H:%M}"}
+                    for kind, date in own._asdict().items()
+                    if date
+                }
+                for section, own in self.term.section_dates.items()
+                if any(own)
             }
-
-
-def _set_date(term, name, due):
-    term.section_dues = {each: date for each, date in (term.section_dues | {name: due}).items() if date}

@@ -21,7 +21,8 @@ class StaffRules(Steps):
     @rule(who=anyone, which=st.integers(0, 3), mishap=mishaps_on_a_page)
     def make_count(self, who, which, mishap):
         student = self.term.students[who]
-        if not (others := [place for place, work in enumerate(student.works) if work != student.counting]):
+        others = [place for place, work in enumerate(student.works) if work.key and work != student.counting]
+        if not others:
             return
         place = others[which % len(others)]
 
@@ -65,6 +66,7 @@ class StaffRules(Steps):
 
         def effect(_, own):
             own.decisions.settlement, own.may_wait = (own.number, score), isinstance(mishap, int)
+            own.may_have_more_time = True
 
         self.on_their_page(
             who, "/settle", {"score:scale": score}, lambda t, s: (s.number, t.standing(s)[0]), effect, mishap
@@ -72,8 +74,12 @@ class StaffRules(Steps):
 
     @rule(who=anyone, mishap=mishaps_on_a_page)
     def excuse_or_withdraw_it(self, who, mishap):
-        def effect(_, own):
+        def effect(term, own):
             own.decisions.is_excused = not own.decisions.is_excused
+            if term.scores_now(own):
+                own.start_the_time_again(*term.points)
+            else:
+                own.may_have_more_time = True
 
         self.on_their_page(who, "/excuse", {}, lambda _, own: own.decisions.is_excused, effect, mishap)
 
@@ -105,9 +111,17 @@ class StaffRules(Steps):
 
     @rule(mishap=mishaps_on_a_page)
     def close_or_reopen(self, mishap):
-        def effect(term):
+        def press(term):
             term.is_closed = not term.is_closed
 
+        def effect(term):
+            for name in term.closed_sections if term.is_closed else ():
+                term.section_dates[name] = term.section_dates[name]._replace(close=None)
+            press(term)
+
+        # A full disk may stop it before a section's date is cleared. With two, there are too many outcomes.
+        if isinstance(mishap, int) and len(self.term.closed_sections) > 1:
+            mishap = None
         self.on_a_page(
             self.page,
             "/reopen" if self.term.is_closed else "/close",
@@ -115,6 +129,7 @@ class StaffRules(Steps):
             lambda term: term.is_closed,
             effect,
             mishap,
+            part=press,
         )
 
     @rule(mishap=mishaps_on_a_page)

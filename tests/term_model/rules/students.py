@@ -16,7 +16,7 @@ class StudentRules(Steps):
         if (student := self.term.students[who]).is_dropped:
             return
         old, content, replies = student.counting, self.notebook(sent), []
-        is_taken = self.term.takes_work(student, self.now)
+        is_taken = self.term.takes_work(student)
         is_same = old and old.way != "lms" and old.answers == sent
         is_slip = is_taken and not is_same and self.term.is_a_slip(student, sent, self.now)
         undone = [w for w in student.works if w.is_undone and w.answers == sent and w.replaces == old]
@@ -57,7 +57,7 @@ class StudentRules(Steps):
 
     @rule(who=anyone, mishap=mishaps)
     def undo(self, who, mishap):
-        if (student := self.term.students[who]).is_dropped or not (work := student.counting):
+        if not self.term.is_shown_to(student := self.term.students[who]) or not (work := student.counting):
             return
 
         def do():
@@ -81,7 +81,7 @@ class StudentRules(Steps):
     def open_feedback(self, who):
         student = self.term.students[who]
         if (
-            not student.is_dropped
+            self.term.is_shown_to(student)
             and "Your feedback is ready" in self.real.get(student.lms_id, self.own_page).text
         ):
             self.real.get(student.lms_id, f"{self.own_page}feedback")
