@@ -244,10 +244,13 @@ def read_rubrics(db: Connection, book: Book) -> None:
 def _read_entries(db: Connection, book: Book, students: Collection[str] | None, in_outline: bool) -> None:
     submitted, notebook, grade = tables.submitted_assignment, tables.submitted_notebook, tables.grade
     wanted = None if students is None else set(students)
-    columns = submitted.c["id", "student_id", "timestamp", "extension"]
-    for row_id, student, timestamp, extension in db.execute(
-        select(*columns).where(submitted.c.assignment_id == book.id)
-    ).all():
+    is_for_it = submitted.c.assignment_id == book.id
+    query = select(*submitted.c["id", "student_id", "timestamp", "extension"]).where(is_for_it)
+    if wanted is not None and len(wanted) <= MOST_NAMED:
+        # `read_dates` has found those who have an extension.
+        book.extensions = dict.fromkeys(values_of(db, submitted.c.student_id, is_for_it)) | book.extensions
+        query = query.where(submitted.c.student_id.in_(wanted))
+    for row_id, student, timestamp, extension in db.execute(query).all():
         book.extensions[student] = extension
         if wanted is None or student in wanted:
             book.entries[student] = Entry(row_id, timestamp)

@@ -29,6 +29,7 @@ from sqlalchemy.pool import NullPool
 
 from autograder.errors import CourseError
 from autograder.gradebook import tables
+from autograder.gradebook.kept_open import KeptOpen
 from autograder.store import places
 from autograder.store.course import ANY, RESULT_FILE, Course, names_in
 
@@ -40,6 +41,8 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 # No name or id holds it.
 SEPARATOR = "\x1e"
 _turns: dict[URL, threading.Lock] = {}
+_kept: dict[URL, KeptOpen] = {}
+_parsed = lru_cache(maxsize=16)(make_url)
 
 
 class GradebookLost(CourseError):
@@ -59,7 +62,7 @@ class GradebookLost(CourseError):
 
 def url_of(course: Course) -> URL:
     try:
-        return make_url(course.config.db_url)
+        return _parsed(course.config.db_url)
     except (ArgumentError, ValueError):
         raise CourseError("CourseDirectory.db_url, in nbgrader_config.py, is not a database's URL.") from None
 
@@ -84,13 +87,25 @@ def backups(course: Course) -> list[Path]:
 def reading(course: Course) -> Iterator[Connection]:
     """Creates and changes nothing. A course that has no gradebook yet reads as an empty one."""
     if _may_exist(course):
-        with connect(course) as db:
+        kept = _kept.get(url_of(course))
+        with _in_words(course), kept.lend() if kept else connect(course) as db:
             if _is_in_use(course, db):
                 yield db
                 return
     with connect(course, make_url("sqlite://")) as db:
         create_tables(db)
         yield db
+
+
+@contextlib.contextmanager
+def keeping_open(course: Course) -> Iterator[None]:
+    """For a process that reads the gradebook many times a second."""
+    url = url_of(course)
+    _kept[url] = KeptOpen(url, file_of(course), _options(url, LOCK_WAIT_SECONDS))
+    try:
+        yield
+    finally:
+        _kept.pop(url).close()
 
 
 @contextlib.contextmanager
@@ -148,8 +163,11 @@ def connect(course: Course, url: URL | None = None) -> Iterator[Connection]:
 @lru_cache(maxsize=16)
 def _engine(url: URL, wait: float) -> Engine:
     """It keeps no connection open, only compiled queries, which are most of a small request's time."""
-    options = {"timeout": wait} if url.get_backend_name() == "sqlite" else {}
-    return create_engine(url, poolclass=NullPool, connect_args=options)
+    return create_engine(url, poolclass=NullPool, connect_args=_options(url, wait))
+
+
+def _options(url: URL, wait: float) -> dict[str, float]:
+    return {"timeout": wait} if url.get_backend_name() == "sqlite" else {}
 
 
 def lock(db: Connection) -> None:

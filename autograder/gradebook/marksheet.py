@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, case, exists, func, null, or_, select
@@ -334,10 +335,12 @@ def _cells_only(db: Connection, assignment: Assignment) -> Book:
     return book
 
 
+@cache
 def _with_owners() -> Any:
     return tables.grade.join(tables.submitted_notebook).join(tables.submitted_assignment)
 
 
+@cache
 def _is_latest_mark() -> ColumnElement[bool]:
     """Joins a grade to the record of its present mark."""
     grade, marks, later = tables.grade, tables.marks, tables.marks.alias()

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+
+# In Python 3.11, functools' has one lock for all the markers' desks.
+from werkzeug.utils import cached_property
 
 from autograder.course.by_hand.allotment import Allotment, is_own_work
 from autograder.course.by_hand.pile import Marker, Pile
