@@ -22,6 +22,8 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
 
     from autograder.course.linking import issue_links
     from autograder.engine import Engine
+    from autograder.engine.cores import any_core, keeping_to
+    from autograder.gradebook.connection import keeping_open
     from autograder.site.address import find_address
     from autograder.site.app import create_app
     from autograder.site.logs import log_to_stderr
@@ -31,12 +33,10 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
 
     course, address = current_course(), find_address(os.environ, url, host, port)
     log_to_stderr()
-    # A request lets go of the GIL at each read from the disk, and by default waits 5 ms to get it back.
-    sys.setswitchinterval(0.0002)
     # Progress bars from several threads would garble the terminal.
     os.environ["TTY_COMPATIBLE"] = "0"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with only_site_of(course), Engine(course.root) as engine:
+    with only_site_of(course), keeping_open(course), Engine(course.root) as engine, keeping_to(any_core()):
         server = listen(app := create_app(course, engine, address), address)
         save_address(course, address.url)
         Links(course).sign_ins.clear_expired()

@@ -18,9 +18,17 @@ def core_for_each(workers: int) -> list[int | None]:
     return [*cores] if len(cores) == workers else [None] * workers
 
 
+def any_core() -> int | None:
+    """Different processes tend to get different ones."""
+    return cores[os.getpid() % len(cores)] if (cores := _allowed()) else None
+
+
 @contextlib.contextmanager
 def keeping_to(core: int | None) -> Iterator[None]:
-    """A worker and its forks take turns, and waking a process on another core costs more than most turns."""
+    """For those that take turns: a worker and its forks, or one program's threads.
+
+    Waking one of them on another core costs more than most turns.
+    """
     if core is None or core not in (before := _allowed()):
         yield
         return

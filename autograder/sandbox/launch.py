@@ -22,6 +22,7 @@ FORK_IS_SAFE = sys.platform == "linux"
 # Names a folder in which the chroot way keeps its links from one run to the next.
 KEPT_ROOT = "BVKIT_KEPT_ROOT"
 # Nothing else is passed on, so no secret is ever in the sandbox's memory.
+_ALL_CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
 _INHERITED = ["HOME", "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "MPLCONFIGDIR"]
 _INHERITED += ["TMPDIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 _INHERITED += ["JUPYTER_PATH", "JUPYTER_DATA_DIR", "XDG_DATA_HOME", "R_LIBS", "R_LIBS_USER", "R_LIBS_SITE"]
@@ -46,7 +47,7 @@ def start_python(module: str, *args: object, keep: Iterable[int], pipes: bool = 
     env = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _FIXED
     if folders := env.get("PYTHONPATH"):
         env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders.split(os.pathsep)))
-    return subprocess.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-P", "-c", code, *map(str, args)],
         env=env,
         cwd="/",
@@ -55,6 +56,11 @@ def start_python(module: str, *args: object, keep: Iterable[int], pipes: bool = 
         stdout=subprocess.PIPE if pipes else subprocess.DEVNULL,
         start_new_session=True,
     )
+    if _ALL_CORES:
+        # The site keeps to one core, and what it starts must not.
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(process.pid, _ALL_CORES)
+    return process
 
 
 class WarmParent:

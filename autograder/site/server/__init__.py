@@ -5,6 +5,7 @@ One thread reads and writes every connection. A request gets a thread of its own
 
 import asyncio
 import contextlib
+import gc
 import resource
 import socket
 import sys
@@ -42,6 +43,8 @@ class Server(TCPServer):
     def run(self) -> None:
         """Until it is interrupted, or `close` is called. Requests that have begun to run are finished."""
         sys.setswitchinterval(_SECONDS_A_TURN)
+        # Every request stands still while the collector looks through what is loaded.
+        gc.freeze()
         with (
             asyncio.Runner(loop_factory=lambda: self._loop) as runner,
             contextlib.suppress(KeyboardInterrupt),
