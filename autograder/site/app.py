@@ -17,6 +17,7 @@ from autograder.site import (
     hand_ins,
     history,
     home,
+    lti,
     marking,
     people,
     quizzes,
@@ -55,6 +56,7 @@ BLUEPRINTS = [
     people.blueprint,
     renaming.blueprint,
     history.blueprint,
+    lti.blueprint,
     *quizzes.BLUEPRINTS,
     api.blueprint,
 ]

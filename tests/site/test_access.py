@@ -14,7 +14,10 @@ from autograder.site.access import audience_of
 
 SECRET = "only s1 wrote this"
 # A route is opened beyond staff by listing it here too.
-FOR_ANYONE = {"sign_in.by_link", "sign_in.from_hub", "sign_in.sign_out", "api.health"}
+FOR_ANYONE = {
+    *("sign_in.by_link", "sign_in.from_hub", "sign_in.sign_out", "api.health"),
+    *(f"lti.{name}" for name in ("keys",)),
+}
 FOR_ALL_SIGNED_IN = {"students.home"}
 # Markers and staff.
 FOR_MARKERS = {
