@@ -166,7 +166,10 @@ def _carry_over(db: Connection, restored: Connection, with_class: bool) -> None:
         if rows := [row._asdict() for row in db.execute(select(table)) if row.id not in known]:
             restored.execute(insert(table), rows)
     carry_requests(db, restored)
-    for table in (tables.dropped, tables.sections, tables.shares):
+    # Without this, older marks would go to the LMS before anyone had looked at them.
+    restored.execute(delete(tables.lms_state))
+    with_the_lms = tables.lms_accounts, tables.lms_columns, tables.lms_sent
+    for table in (tables.dropped, tables.sections, tables.shares, *with_the_lms):
         restored.execute(delete(table))
         if with_class and (rows := [row._asdict() for row in db.execute(select(table))]):
             restored.execute(insert(table), rows)

@@ -32,7 +32,7 @@ PART_OF: dict[Column[Any], Table] = LOOSE_PARTS | {
     for key in table.foreign_keys
     if key.column.table is not tables.course
 }
-ABOUT_NEITHER = {tables.course, *tables.VERSIONS}
+ABOUT_NEITHER = {tables.course, tables.lms_state, *tables.VERSIONS}
 
 
 def unlisted_tables() -> set[str]:

@@ -22,6 +22,7 @@ from sqlalchemy import (
 
 from autograder.gradebook import tables
 from autograder.gradebook.connection import GradebookLost, connect, file_of, has_table, lock, our_rows
+from autograder.gradebook.lms_accounts import erase_accounts
 from autograder.gradebook.places import ASSIGNMENT_COLUMNS, LOOSE_PARTS, PART_OF, STUDENT_COLUMNS
 from autograder.gradebook.requests import rewrite_requests
 from autograder.store.course import Course
@@ -148,6 +149,7 @@ def _change_id(db: Connection, old: str, new: str) -> None:
 
 
 def _erase(db: Connection, student: str, details: list[str]) -> None:
+    erase_accounts(db, student, mention_of([student, *details]))
     for column in _present(db, STUDENT_COLUMNS):
         _delete(db, column.table, column == student)
     for column in _present(db, LOOSE_PARTS):

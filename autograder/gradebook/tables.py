@@ -23,7 +23,7 @@ from sqlalchemy import (
 NBGRADER_REVISION = "e43177bfe90b"
 OURS = "bvkit_"
 # The last of migrations/versions/. To change one of our tables, add a revision there.
-OUR_REVISION = "4"
+OUR_REVISION = "5"
 
 metadata = MetaData()
 
@@ -273,6 +273,36 @@ requests = Table(
     metadata,
     _id(),
     *(Column(name, String, nullable=False, index=True) for name in ("assignment", "student")),
+    Column("facts", Text, nullable=False),
+)
+# Whose each `Account` in an LMS is. The student is "" until that is known.
+lms_accounts = Table(
+    f"{OURS}lms_accounts",
+    metadata,
+    *(Column(name, String, primary_key=True) for name in ("issuer", "account")),
+    Column("student", String, nullable=False, index=True),
+    Column("facts", Text, nullable=False),
+)
+# The `GradeColumn` in the LMS's gradebook for an assignment's work, or for its quiz.
+lms_columns = Table(
+    f"{OURS}lms_columns",
+    metadata,
+    *(Column(name, String, primary_key=True) for name in ("assignment", "part")),
+    Column("facts", Text, nullable=False),
+)
+# What was last `Sent` to one account in such a column, and whose grade it was.
+lms_sent = Table(
+    f"{OURS}lms_sent",
+    metadata,
+    *(Column(name, String, primary_key=True) for name in ("assignment", "part", "account")),
+    Column("student", String, nullable=False, index=True),
+    Column("facts", Text, nullable=False),
+)
+# How following the LMS's roster, and sending grades, are going. It names no student.
+lms_state = Table(
+    f"{OURS}lms_state",
+    metadata,
+    Column("name", String, primary_key=True),
     Column("facts", Text, nullable=False),
 )
 # Every change of score and every staff action, with the fields of `Event`.
