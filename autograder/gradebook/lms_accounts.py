@@ -12,6 +12,8 @@ from autograder.gradebook.edits import Edits
 from autograder.gradebook.tables import lms_accounts
 from autograder.model.versions import digest
 
+# For the layers above, which pass a connection along and speak no SQL.
+Database = Connection
 # In place of the issuer, in the row that an erasure leaves.
 _ERASED = "erased"
 

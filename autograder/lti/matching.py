@@ -10,13 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection
-
 from autograder.course.record.students import ADDED, ADDED_AGAIN
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import note
 from autograder.gradebook.lms_accounts import (
     Account,
+    Database,
     Member,
     Proof,
     erased_among,
@@ -96,10 +95,14 @@ def match(course: Course, issuer: str, member: Member) -> Match:
         account = match_all(db, course, issuer, [member]).get(member.account)
         if account and not account.student:
             return Match("waiting")
-        return Match("student", account.student) if account and read_person(db, account.student) else Match("dropped")
+        return (
+            Match("student", account.student)
+            if account and read_person(db, account.student)
+            else Match("dropped")
+        )
 
 
-def match_all(db: Connection, course: Course, issuer: str, members: Sequence[Member]) -> dict[str, Account]:
+def match_all(db: Database, course: Course, issuer: str, members: Sequence[Member]) -> dict[str, Account]:
     """Link, enrol or hold back each of these learners. Those who were erased are left out."""
     before = read_accounts(db, issuer)
     erased = erased_among(db, issuer, [member.account for member in members])
@@ -147,7 +150,7 @@ def likely_id(member: Member) -> str:
 class Roster:
     """Everyone who is or was a student, and which of them have no account in this LMS yet."""
 
-    def __init__(self, db: Connection, course: Course, accounts: Iterable[Account]) -> None:
+    def __init__(self, db: Database, course: Course, accounts: Iterable[Account]) -> None:
         self._course = course
         dropped = read_people(db, dropped=True)
         self.people, self.dropped = read_people(db) | dropped, set(dropped)
@@ -188,7 +191,10 @@ class Roster:
             *(self._having("email", each) for each in (member.email, member.login)),
             self._having("id", member.email),
             # Someone who has an account already is only a namesake, or has a like address elsewhere.
-            *(self._having("id", e) & self.unclaimed.keys() for e in (member.id_number, login_start, mailbox)),
+            *(
+                self._having("id", e) & self.unclaimed.keys()
+                for e in (member.id_number, login_start, mailbox)
+            ),
             self._having("name", squeeze(member.name)) & self.unclaimed.keys(),
         ]
         return list(dict.fromkeys(student for students in found for student in sorted(students)))
