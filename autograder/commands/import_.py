@@ -21,7 +21,9 @@ from autograder.commands import EXISTING_FILE, current_course
     help="A CSV with the columns student and time, since Canvas gives no times.",
 )
 def command(assignment_id: str, download: Path, worksheet: Path | None, times: Path | None) -> None:
-    """Import a Canvas or Moodle bulk download.
+    """Import submissions from Canvas, Moodle or Gradescope.
+
+    ZIP is Canvas's or Moodle's bulk download, or Gradescope's Export Submissions.
 
     Each student's files go to submitted/STUDENT/ID/, and whatever could not be matched is listed. Import
     again as often as you like: a submission that is replaced is kept in superseded/, and a file that you

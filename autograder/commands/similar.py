@@ -22,12 +22,14 @@ def command(assignment_id: str, as_json: bool, unconfined: bool) -> None:
     from autograder.reports.copying.groups import similar_groups
     from autograder.reports.copying.page import similar_page
     from autograder.store import places
+    from autograder.store.hand_ins import teams
 
     course = current_course()
     assignment = course.assignment(assignment_id)
     with open_engine(course, unconfined) as engine:
         results, _ = preview(course, assignment.id, engine)
-    groups = similar_groups(assignment, {student: result.answers for student, result in results.items()})
+    answers = {student: result.answers for student, result in results.items()}
+    groups = similar_groups(assignment, answers, teams(course, assignment.id, answers))
     if as_json:
         entries = [
             {

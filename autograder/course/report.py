@@ -14,6 +14,7 @@ from autograder.progress import with_progress
 from autograder.reports.classwide import chapter, report_page, similar_work
 from autograder.reports.copying.page import similar_page
 from autograder.store.course import Course
+from autograder.store.hand_ins import teams
 
 
 def class_report(
@@ -29,10 +30,10 @@ def class_report(
         name: found for name in ids if name in sat and (found := read_quiz(course, name, students).tallies())
     }
     ids = [name for name in ids if current_submitters(course, name) or ruled(course, name)]
-    chapters = [
-        chapter(course.assignment(assignment_id), standings(course, assignment_id, students))
-        for assignment_id in with_progress(ids, "Reading marks", len(ids))
-    ]
+    chapters = []
+    for name in with_progress(ids, "Reading marks", len(ids)):
+        everyone = standings(course, name, students)
+        chapters.append(chapter(course.assignment(name), everyone, teams(course, name, everyone)))
     title = course.settings.id if section is None else f"{course.settings.id}, {section}"
     return report_page(title, chapters, datetime.now(course.settings.zone), on_site, quizzes)
 
@@ -41,4 +42,5 @@ def similar_report(course: Course, assignment_id: str) -> str:
     """For staff only. It compares the work that has been graded or held, and runs nothing."""
     everyone = standings(course, assignment_id)
     waiting = sum(standing.work.status == "ungraded" for standing in everyone.values())
-    return similar_page(assignment_id, similar_work(course.assignment(assignment_id), everyone), waiting)
+    groups = similar_work(course.assignment(assignment_id), everyone, teams(course, assignment_id, everyone))
+    return similar_page(assignment_id, groups, waiting)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import PurePosixPath
 
 from autograder.errors import CourseError
@@ -31,7 +32,7 @@ class File:
     path: str
     # As the student uploaded it.
     name: str
-    # Canvas's number for the upload, which grows with time. 0 from Moodle.
+    # Canvas's number for the upload, which grows with time. 0 from Moodle and Gradescope.
     attachment: int
     late: bool
 
@@ -42,6 +43,9 @@ class Sender:
     # Moodle's number, or "".
     participant: str
     files: list[File] = field(default_factory=list)
+    # Gradescope's name for the submission, which a group's members share, and its time in UTC.
+    submission: str = ""
+    time: datetime | None = None
 
 
 def senders(archive: Archive) -> tuple[dict[str, Sender], list[tuple[str, str]]]:
@@ -52,9 +56,8 @@ def senders(archive: Archive) -> tuple[dict[str, Sender], list[tuple[str, str]]]
         parts = FILE_NAME.fullmatch(path)
         if parts is None:
             anonymous = re.search(r"(^|/)(LATE_)?anon_", path)
-            others.append(
-                (path, "anonymous grading is on" if anonymous else "not named as Canvas or Moodle does")
-            )
+            misnamed = "not named as Canvas, Moodle or Gradescope does"
+            others.append((path, "anonymous grading is on" if anonymous else misnamed))
         elif not (parts["attachment"] or parts["plugin"] == "file"):
             others.append((path, "text or a link, not a file"))
         else:

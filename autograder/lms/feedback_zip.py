@@ -43,7 +43,8 @@ def write_feedback_zip(
     sent_to, unfinished, changed, unwrappable = [], [], [], []
     with open_download(download) as archive:
         matched = match_download(course, archive, worksheet)
-        if any(bool(sender.participant) != (lms == "moodle") for sender in matched.senders.values()):
+        sent = matched.senders.values()
+        if any(sender.submission or bool(sender.participant) != (lms == "moodle") for sender in sent):
             raise CourseError(f"{download} is not a download from {lms.title()}. Check the option's name.")
         for student, sender in matched.senders.items():
             if student not in wanted:

@@ -1,4 +1,4 @@
-"""Imports a Canvas or Moodle bulk download."""
+"""Imports a bulk download from Canvas, Moodle or Gradescope."""
 
 import contextlib
 from collections import Counter, defaultdict
@@ -13,7 +13,7 @@ from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.deadlines import WHOLE_CLASS, Deadlines, read_deadlines
 from autograder.gradebook.history import note
 from autograder.gradebook.people import read_people
-from autograder.lms import moodle
+from autograder.lms import gradescope, moodle
 from autograder.lms.download import File, Sender, read_files, senders, versions
 from autograder.lms.people import Directory
 from autograder.lms.times import read_times, submission_time
@@ -78,9 +78,10 @@ def import_download(
             read = [read_version(archive, files, assignment) for files in versions(sender.files, assignment)]
             faults += [f"{student}: {fault}" for _, amiss in read for fault in amiss]
             *earlier, latest = (work for work, _ in read)
-            record = matched.records.get(student, LmsRecord())
+            record = matched.records.get(student, LmsRecord(sender.time))
             timestamp = given_times.get(student, record.timestamp)
             latest = replace(latest, timestamp=timestamp, late=latest.late or record.late, draft=record.draft)
+            latest = replace(latest, team=sender.submission)
             fits, folder = _is_work_on(assignment, latest), course.submitted(student, assignment_id)
             if not fits:
                 misfits.append(student)
@@ -98,6 +99,7 @@ def import_download(
             if placements[student] in _RECORDED:
                 stored[student] = LmsRecord(timestamp, latest.late)
     undated = not worksheet and any(sender.participant for sender in matched.senders.values())
+    on_gradescope = any(sender.submission for sender in matched.senders.values())
     drafts = [student for student, record in matched.records.items() if record.draft]
     return [
         *_placement_notes(assignment_id, placements),
@@ -105,7 +107,8 @@ def import_download(
             f"No notebook of {assignment_id}; if this is the wrong download, import the right one", misfits
         ),
         *listing("Only a draft in Moodle, but imported and to be graded", drafts),
-        *_lateness_notes(deadlines, stored, undated),
+        *listing("Groups, whose members each have the group's work", _groups(matched.senders)),
+        *_lateness_notes(deadlines, stored, undated, on_gradescope),
         *listing("No submission", sorted(set(matched.roster) - set(course.submitters(assignment_id)))),
         *faults,
         *([f"Not imported ({len(matched.unmatched)}):", *matched.unmatched] if matched.unmatched else []),
@@ -117,7 +120,10 @@ def match_download(course: Course, archive: Archive, worksheet: Path | None) -> 
     with reading(course) as db:
         people = read_people(db)
     directory = Directory(person for person in people.values() if is_valid_id(person.id))
-    sent, strays = senders(archive)
+    metadata = gradescope.find_metadata(archive)
+    if metadata and worksheet:
+        raise CourseError(f"{archive.label} is from Gradescope, and --worksheet is for Moodle. Leave it out.")
+    sent, strays = gradescope.senders(archive, metadata, directory) if metadata else senders(archive)
     _refuse_oversized(archive, sent)
     records = _consult_worksheet(course, worksheet, sent) if worksheet else {}
     matches = directory.match({key: sender.person for key, sender in sent.items()})
@@ -127,6 +133,8 @@ def match_download(course: Course, archive: Archive, worksheet: Path | None) -> 
     unmatched = [f"  {name!r}: {reason}" for name, reason in sorted(strays)]
     if not matches:
         advice = "" if people else " The roster is empty: run `bvkit roster FILE` first."
+        if metadata and not people:
+            advice += " FILE can be the CSV from Gradescope's Download Grades."
         summary = f"No file in {archive.label} belongs to a student on the roster.{advice}"
         raise CourseError("\n".join([summary, *unmatched[:MAX_LISTED_IN_ERROR]]))
     keys = dict(sorted((student, key) for key, student in matches.items()))
@@ -214,9 +222,21 @@ def _consult_worksheet(course: Course, path: Path, sent: dict[str, Sender]) -> d
 
 
 def _why_unmatched(sender: Sender, directory: Directory) -> str:
+    if sender.submission:
+        who = repr(sender.person.email or sender.person.id)
+        if directory.identified(sender.person) or directory.resembling(sender.person):
+            return f"{who} fits a student whom another submitter fits too; mend it on Gradescope"
+        return f"nobody on the roster is {who}; run `bvkit roster` on Gradescope's Download Grades"
     if sender.participant and not sender.person.email and directory.namesakes(sender.person):
         return "more than one student has this name; add --worksheet"
     return "no one student on the roster fits; run `bvkit roster` on a fresh export"
+
+
+def _groups(sent: dict[str, Sender]) -> list[str]:
+    members = defaultdict(list)
+    for student, sender in sent.items():
+        members[sender.submission].append(student)
+    return [" + ".join(group) for submission, group in members.items() if submission and len(group) > 1]
 
 
 def _placement_notes(assignment_id: str, placements: dict[str, Placement]) -> list[str]:
@@ -239,9 +259,14 @@ def _placement_notes(assignment_id: str, placements: dict[str, Placement]) -> li
     ]
 
 
-def _lateness_notes(deadlines: Deadlines, stored: dict[str, LmsRecord], undated: bool) -> list[str]:
+def _lateness_notes(
+    deadlines: Deadlines, stored: dict[str, LmsRecord], undated: bool, on_gradescope: bool
+) -> list[str]:
     late = {student: deadlines.lateness(student, stored[student].timestamp) for student in sorted(stored)}
     timed = [student for student in late if late[student].days and not late[student].assumed]
+    if on_gradescope:
+        # Its export has neither due dates nor extensions.
+        return listing("Late by the course's due date; repeat any extension with `bvkit extend`", timed)
     notes = [
         *listing("Late", [student for student in timed if stored[student].late]),
         *listing(

@@ -82,8 +82,12 @@ def _plain_table(table: Table) -> Entries:
     name, number = table.column("name", "full name", "student name", "student"), table.column("lms user id")
     if student == name and email is not None and any(" " in row[name] for row in table.rows):
         student = None
+    # Gradescope's roster, known by its column SID, lists the staff too.
+    role = None if table.column("SID") is None else table.column("role")
     entries = []
     for row in table.rows:
+        if squeeze(row[role]) in ("instructor", "ta", "reader"):
+            continue
         names = (
             (row[first], row[last]) if row[last] or name == student else split_name(row[name] or row[first])
         )

@@ -32,15 +32,20 @@ class Chapter:
         return shlex.join(["bvkit", "replay", *no_options, student, self.id, exercise])
 
 
-def chapter(assignment: Assignment, by_student: Mapping[str, Standing]) -> Chapter:
+def chapter(
+    assignment: Assignment, by_student: Mapping[str, Standing], teams: Mapping[str, str] | None = None
+) -> Chapter:
     counts = tally(tasks_of(assignment), by_student.values())
-    return Chapter(assignment.id, title_of(assignment), counts, similar_work(assignment, by_student))
+    return Chapter(assignment.id, title_of(assignment), counts, similar_work(assignment, by_student, teams))
 
 
-def similar_work(assignment: Assignment, by_student: Mapping[str, Standing]) -> list[Group]:
+def similar_work(
+    assignment: Assignment, by_student: Mapping[str, Standing], teams: Mapping[str, str] | None = None
+) -> list[Group]:
     """Work that does not count is compared too, since another student may have copied it."""
     results = {student: standing.work.result for student, standing in by_student.items()}
-    return similar_groups(assignment, {student: each.answers for student, each in results.items() if each})
+    answers = {student: each.answers for student, each in results.items() if each}
+    return similar_groups(assignment, answers, teams)
 
 
 def report_page(

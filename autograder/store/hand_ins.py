@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,10 +23,11 @@ from autograder.store.returned import KeptFeedback
 from autograder.submission.files import RECEIPT_FILES, read_submission
 from autograder.submission.timestamp import TIMESTAMP_FILE
 
-# Our records in a submission's folder. The first three hold the fields of `HandIn` of the same names.
+# Our records in a submission's folder. The first four hold the fields of `HandIn` of the same names.
 LATE_MARK = ".late"
 DRAFT_MARK = ".draft"
 ATTACHMENT_FILE = ".attempt"
+TEAM_FILE = ".team"
 # A digest of the files as they arrived, by which they are still known after staff have repaired them.
 ARRIVAL_FILE = ".arrived"
 # When staff chose this work. Nothing that was handed in before then takes its place.
@@ -58,6 +60,8 @@ class HandIn:
     draft: bool = False
     # The key of its receipt, if it came through the site.
     receipt: str = ""
+    # Gradescope's name for the submission. Students who have the same one handed it in together.
+    team: str = ""
 
     @property
     def digest(self) -> str:
@@ -71,6 +75,7 @@ class HandIn:
             DRAFT_MARK: self.draft and "The LMS had this as a draft.\n",
             ARRIVAL_FILE: self.digest,
             RECEIPT_MARK: self.receipt,
+            TEAM_FILE: self.team,
         }
         return {name: str(value).encode() for name, value in records.items() if value}
 
@@ -175,7 +180,7 @@ def earlier_folders(course: Course, student: str, assignment_id: str) -> list[Pa
 def with_records(course: Course, folder: Path) -> dict[str, bytes]:
     """All that `place` needs to make the work in this folder count again."""
     submission = read_submission(folder, course.settings.zone)
-    names = (LATE_MARK, DRAFT_MARK, ATTACHMENT_FILE, ARRIVAL_FILE, RECEIPT_MARK)
+    names = (LATE_MARK, DRAFT_MARK, ATTACHMENT_FILE, ARRIVAL_FILE, RECEIPT_MARK, TEAM_FILE)
     records = {name: read_record(folder, name).encode() for name in names if (folder / name).exists()}
     return submission.files | submission.receipt | records
 
@@ -210,9 +215,14 @@ def read_hand_in(course: Course, folder: Path) -> HandIn:
     )
     late, draft = ((folder / mark).exists() for mark in (LATE_MARK, DRAFT_MARK))
     number = int(attachment) if attachment.isdecimal() else 0
-    return HandIn(
-        submission.files, submission.timestamp, number, late, draft, read_record(folder, RECEIPT_MARK)
-    )
+    receipt, team = (read_record(folder, name) for name in (RECEIPT_MARK, TEAM_FILE))
+    return HandIn(submission.files, submission.timestamp, number, late, draft, receipt, team)
+
+
+def teams(course: Course, assignment_id: str, students: Iterable[str]) -> dict[str, str]:
+    """The `team` of each student's work that counts, where it has one."""
+    found = {each: read_record(course.submitted(each, assignment_id), TEAM_FILE) for each in students}
+    return {student: team for student, team in found.items() if team}
 
 
 def _update_records(folder: Path, work: HandIn, current: HandIn) -> Placement:
@@ -222,7 +232,7 @@ def _update_records(folder: Path, work: HandIn, current: HandIn) -> Placement:
         work = replace(work, timestamp=current.timestamp, draft=current.draft)
     # A late mark counts only where there is no time.
     same_time = work.timestamp == current.timestamp and (work.timestamp or work.late == current.late)
-    if same_time and work.draft == current.draft:
+    if same_time and work.draft == current.draft and work.team in ("", current.team):
         return "unchanged"
     records = {name: work.files[name] for name in RECEIPT_FILES if name in work.files} | work.records()
     for mark in {LATE_MARK, DRAFT_MARK} - records.keys():

@@ -152,3 +152,15 @@ def test_the_command_lists_groups_and_records_nothing(course):
         Work(course, why=why).submit(student)
     groups = json.loads(run(course.root, "bvkit", "similar", ID, "--json"))
     assert [group["students"] for group in groups] == [["a", "b"]] and course.result("a", ID) is None
+
+
+def test_a_team_is_not_a_match_but_is_named_whole_beside_whoever_shares_its_work():
+    assignment = CHECKOUT.assignment(name := "01-sample-mean")
+    answers, essay = honest_class(name, 60), assignment.of_kind("written")[0].name
+    answers["s1"][essay] = ESSAY
+    answers["s2"] = answers["s1"]
+    teams = {"s1": "one", "s2": "one", "s3": "other"}
+    assert found(name, answers) == [(["s1", "s2"], False)]
+    assert similar_groups(assignment, answers, teams) == []
+    answers["s3"][essay] = ESSAY
+    assert [group.students for group in similar_groups(assignment, answers, teams)] == [["s1", "s2", "s3"]]

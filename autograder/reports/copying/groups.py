@@ -39,12 +39,21 @@ class Group:
     pairings: list[Pairing]
 
 
-def similar_groups(assignment: Assignment, answers: Mapping[str, Mapping[str, str]]) -> list[Group]:
-    """`answers` are each student's, by name. The strongest group comes first."""
+def similar_groups(
+    assignment: Assignment, answers: Mapping[str, Mapping[str, str]], teams: Mapping[str, str] | None = None
+) -> list[Group]:
+    """`answers` are each student's, by name. The strongest group comes first.
+
+    Students with the same value in `teams` handed in together, and are compared as one.
+    """
+    together: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for student in sorted(answers):
+        together[(teams[student], "") if teams and student in teams else ("", student)].append(student)
+    stands_for = {team[0]: team for team in together.values()}
     reader = WorkReader(assignment)
     # Students with the very same work count once, so that much copying does not make it look usual.
     twins: dict[frozenset, list[str]] = defaultdict(list)
-    for student in sorted(answers):
+    for student in stands_for:
         twins[frozenset(reader.read(answers[student]).items())].append(student)
     works, owners = [dict(work) for work in twins], list(twins.values())
 
@@ -53,7 +62,9 @@ def similar_groups(assignment: Assignment, answers: Mapping[str, Mapping[str, st
         left, right = answers[pair[0]], answers[pair[1]] if pair[1] else reader.solutions
         names = [name for name in reader.cells if {Part(name, True), Part(name, False)} & match.keys()]
         return Group(
-            sorted(student for member in members for student in owners[member]),
+            sorted(
+                student for member in members for owner in owners[member] for student in stands_for[owner]
+            ),
             other is None,
             sum(match.values()),
             pair,
