@@ -92,7 +92,7 @@ class WarmParent:
         if refusal := self._greeting.get("refusal"):
             raise CannotConfine(
                 f"Students' code cannot be confined on this machine, since {refusal}. Grade on Linux with "
-                "libseccomp (a server, a container, a virtual machine or WSL2), on a Linux cluster with "
+                "libseccomp (a server, WSL2, or the image in docs/deploying.md), on a Linux cluster with "
                 "--scheduler, or on Gradescope with `bvkit bundle`. For notebooks you trust, pass "
                 "--unconfined."
             )

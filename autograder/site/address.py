@@ -54,7 +54,9 @@ def find_address(environ: Mapping[str, str], url: str | None, host: str | None, 
     else:
         address = Address(_with_slash(url or f"http://127.0.0.1:{port}"), host, port)
     plain = [urlsplit(each).hostname or "" for each in (address.url, address.hub) if each.startswith("http:")]
-    if not all(map(is_loopback, plain)) or not (address.is_https or is_loopback(host)):
+    # A container must listen on its own network. deploy/bvkit sets this, and publishes the port on loopback.
+    stays_here = is_loopback(host) or environ.get("BVKIT_PUBLISHED_ON_LOOPBACK") == "1"
+    if not all(map(is_loopback, plain)) or not (address.is_https or stays_here):
         raise CourseError(
             "Plain HTTP would show sign-ins and marks to the network, so it is only for this machine. Put a "
             "web server with TLS in front, and give its address with --url https://NAME. See docs/serving.md."

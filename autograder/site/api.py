@@ -27,7 +27,9 @@ Json = dict[str, Any]
 
 @blueprint.get("/health")
 @for_anyone
-def health() -> Json:
+def health() -> ResponseReturnValue:
+    if fault := site.health.fault(site.course):
+        return {"course": site.course.id, "error": fault}, 503
     return {"course": site.course.id}
 
 

@@ -33,7 +33,7 @@ from autograder.site import (
 from autograder.site.address import Address
 from autograder.site.failures import explain_failures
 from autograder.site.hub_sign_in import ByHub
-from autograder.site.logs import hide_links
+from autograder.site.logs import hide_secrets
 from autograder.site.methods import ByLink
 from autograder.site.server import MAX_REQUEST_BYTES
 from autograder.site.state import Site
@@ -69,7 +69,7 @@ def create_app(course: Course, engine: Runner, address: Address) -> Flask:
     app.extensions["sign-in methods"] = [ByLink(site.links)]
     if address.hub:
         app.extensions["sign-in methods"].append(ByHub(address, site.links.sign_ins))
-    app.logger.addFilter(hide_links)
+    app.logger.addFilter(hide_secrets)
     # A browser lets no other host set a __Host- cookie, but sends it to every path on this one.
     is_host_only = address.is_https and address.has_own_host
     app.config.update(

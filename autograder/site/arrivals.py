@@ -9,11 +9,13 @@ import time
 from collections.abc import Callable, Collection
 
 from autograder.course.exchange.on_submit import deal_with_arrivals, unfinished
+from autograder.course.hand_in_log import tell
 from autograder.course.record.changing import finish_change
 from autograder.engine import Runner
 from autograder.errors import CourseError
 from autograder.store.course import Course
 from autograder.store.former_names import current_name
+from autograder.store.receipts import receipt_mark
 
 log = logging.getLogger(__name__)
 
@@ -144,10 +146,18 @@ class Arrivals:
                     continue
                 if str(error) not in self._faults.values():
                     log.error("Hand-ins of %s are stored, but could not be graded", work[0], exc_info=error)
+                if self._faults.get(work) != str(error):
+                    tell("failed", work[1], work[0], self._receipt_of(*work), why=str(error))
                 self._faults[work] = str(error)
                 retry = threading.Timer(SECONDS_BEFORE_RETRY, self.add, work)
                 retry.daemon = True
                 retry.start()
+
+    def _receipt_of(self, assignment_id: str, student: str) -> str:
+        try:
+            return receipt_mark(self._course().submitted(student, assignment_id))
+        except (CourseError, OSError):
+            return ""
 
     def _in_thread(self, function: Callable[..., None], *args: object) -> None:
         def run() -> None:

@@ -8,6 +8,7 @@ from werkzeug.exceptions import HTTPException
 from autograder.course.exchange.receiving import TOO_LARGE
 from autograder.errors import CourseError
 from autograder.site.access import entrance, is_api
+from autograder.site.refusals import log_refusal
 from autograder.site.state import site
 from autograder.site.wording import say
 
@@ -57,6 +58,7 @@ def _disk_fault(error: OSError) -> ResponseReturnValue:
 
 
 def _failure(status: int, message: str) -> ResponseReturnValue:
+    log_refusal(f"Not signed in. {message}" if status == 401 and not _wants_json() else message)
     if _wants_json():
         return jsonify(error=message), status
     title = _TITLES.get(status, "That did not work")

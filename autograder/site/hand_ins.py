@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from autograder.course.exchange.choosing import Refused, make_count
 from autograder.course.exchange.receiving import LIMITS, upload_for
+from autograder.course.hand_in_log import tell
 from autograder.errors import CourseError
 from autograder.gradebook.book import read_rulings
 from autograder.gradebook.connection import reading
@@ -16,7 +17,7 @@ from autograder.site.downloads import zip_download
 from autograder.site.forms import text
 from autograder.site.own_work import sent_files
 from autograder.site.stale_pages import unchanged
-from autograder.site.state import known_student, site
+from autograder.site.state import known_student, site, user
 from autograder.site.wording import say, when
 from autograder.site.work_page import WORK, back_to_work
 from autograder.store.times import read_time
@@ -42,6 +43,7 @@ def handed_in(assignment_id: str, student: str, number: int) -> Response:
 def count(assignment_id: str, student: str) -> ResponseReturnValue:
     with _as_it_was_seen(assignment_id, student):
         work = make_count(site.course, assignment_id, student, text("work"))
+    tell("chosen", student, assignment_id, work.key, by=user.id)
     site.arrivals.add(assignment_id, student)
     _say_whether_it_counts(
         assignment_id,
@@ -62,6 +64,7 @@ def upload(assignment_id: str, student: str) -> ResponseReturnValue:
         raise CourseError(f"Nothing was uploaded: {str(error).rstrip('.')}.") from None
     with _as_it_was_seen(assignment_id, student):
         receipt = upload_for(site.course, assignment_id, student, files, time)
+    tell("received", student, assignment_id, receipt.key, by=user.id)
     site.arrivals.add(assignment_id, student)
     _say_whether_it_counts(
         assignment_id, student, f"{', '.join(receipt.taken)}, as handed in {when(receipt.time)},"

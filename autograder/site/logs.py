@@ -1,17 +1,42 @@
-"""Keeps secrets out of the site's log, and keeps strangers from filling it."""
+"""Keeps secrets out of the site's log, and keeps visitors from filling it or forging its lines."""
 
 import logging
 import re
+import threading
 import time
 import traceback
+from datetime import UTC, datetime
 
-_LINK = re.compile(r"((?:/|%2F)link(?:/|%2F)+)[\w-]+", re.IGNORECASE)
-# These loggers complain of every bad request or made-up token, so a complaint is seldom repeated.
-_STRANGERS_CAN_PROVOKE = ("tornado", "autograder.site.hub_lookups")
-_REPEAT_SECONDS = 60
+from flask import g, has_request_context
+
+from autograder.course import hand_in_log
+
+# A secret ends at a quote or backslash, so that hiding it leaves a quoted value whole.
+_VALUE = r"""[^\s&;"'\\]+"""
+_SECRETS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # A personal link.
+        r"((?:/|%2F)link(?:/|%2F)+)[\w-]+",
+        # The password in a database's address.
+        r"""(://[^\s/:@"\\]*:)[^\s"\\]{1,200}(?=@)""",
+        # Whatever is in an address's query, such as the Hub's code or an LMS's hints.
+        rf"([?&][\w.-]{{1,40}}=){_VALUE}",
+        rf"""((?:token|password|secret|assertion)(?:=|\\?["']: ?\\?["'])){_VALUE}""",
+        r"""((?:authorization|cookie)\\?["']?: ?\\?["']?)[^\n"'\\]+""",
+        rf"(\bbearer ){_VALUE}",
+        # A signed token from an LMS, or our own cookie.
+        r"(?<![\w-])()(?-i:eyJ|\.eJ)[\w-]{8,}\.[\w.-]+",
+    )
+]
+# These complain of every bad request or made-up token.
+_STRANGERS_CAN_PROVOKE = ("tornado", "autograder.site.hub_lookups", "autograder.site.server")
+# These change nothing, so there is no limit to how often a student can bring them about.
+_REPEATABLE_EVENTS = ("refused", "repeat")
+LINES_A_MINUTE = 10
 
 
-def hide_links(record: logging.LogRecord) -> bool:
+def hide_secrets(record: logging.LogRecord) -> bool:
     """A filter. Flask logs the path of a request that fails, and a link's path is a password."""
     record.msg, record.args = _hidden(record.getMessage()), None
     if record.exc_info and record.exc_info[1]:
@@ -20,22 +45,54 @@ def hide_links(record: logging.LogRecord) -> bool:
 
 
 def log_to_stderr() -> None:
-    said_at: dict[tuple[str, int], float] = {}
-
-    def is_news(record: logging.LogRecord) -> bool:
-        if not record.name.startswith(_STRANGERS_CAN_PROVOKE):
-            return True
-        place, now = (record.pathname, record.lineno), time.monotonic()
-        if place in said_at and now - said_at[place] < _REPEAT_SECONDS:
-            return False
-        said_at[place] = now
-        return True
-
     handler = logging.StreamHandler()
-    handler.addFilter(is_news)
-    handler.addFilter(hide_links)
-    logging.basicConfig(format="%(asctime)s %(message)s", handlers=[handler])
+    handler.addFilter(_Ration())
+    handler.addFilter(hide_secrets)
+    handler.setFormatter(_Lines())
+    logging.basicConfig(handlers=[handler])
+    hand_in_log.log.setLevel(logging.INFO)
+
+
+class _Lines(logging.Formatter):
+    """Only an entry's first line starts at the margin, so no text in it can pass for another entry."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        at = datetime.fromtimestamp(record.created, UTC)
+        text = f"{at:%Y-%m-%dT%H:%M:%SZ} {record.levelname} {super().format(record)}"
+        return "\n  | ".join(map(_printable, text.split("\n")))
+
+
+class _Ration(logging.Filter):
+    """Strangers share an allowance for each kind of line. Each student has their own."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        # When each allowance's minute began, and how many lines have come since.
+        self._used: dict[tuple[str, int, str], tuple[float, int]] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not _can_be_provoked(record):
+            return True
+        key, now = (record.pathname, record.lineno, getattr(record, "student", "")), time.monotonic()
+        with self._lock:
+            began, count = self._used.get(key, (now, 0))
+            self._used[key] = began, count = (began, count + 1) if now - began < 60 else (now, 1)
+        if count == LINES_A_MINUTE:
+            record.msg, record.args = f"{record.getMessage()} (more are left out for up to a minute)", None
+        return count <= LINES_A_MINUTE
+
+
+def _can_be_provoked(record: logging.LogRecord) -> bool:
+    if event := getattr(record, "event", ""):
+        return event in _REPEATABLE_EVENTS
+    return record.name.startswith(_STRANGERS_CAN_PROVOKE) or (has_request_context() and "user" not in g)
+
+
+def _printable(line: str) -> str:
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def _hidden(text: str) -> str:
-    return _LINK.sub(r"\1...", text)
+    for secret in _SECRETS:
+        text = secret.sub(r"\1...", text)
+    return text

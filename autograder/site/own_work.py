@@ -12,7 +12,8 @@ from autograder.course.exchange.choosing import Refused
 from autograder.course.exchange.handing_out import handed_out_ids, has_seen_and_handed_in, read_handout
 from autograder.course.exchange.opening_feedback import Pages, open_feedback
 from autograder.course.exchange.overview import Overview
-from autograder.course.exchange.receiving import Received, receive
+from autograder.course.exchange.receiving import Doubted, Received, receive
+from autograder.course.hand_in_log import tell
 from autograder.course.slip_days import Account, account_of
 from autograder.site.downloads import zip_download
 from autograder.site.state import site, user
@@ -57,6 +58,10 @@ def hand_in(assignment_id: str, files: Mapping[str, bytes] | None = None) -> Rec
             received = receive(site.course, assignment_id, user.id, files or sent_files(), insist)
         except Refused as refused:
             abort(422, f"Nothing was handed in. {refused}")
+        except Doubted as doubted:
+            tell("asked", user.id, assignment_id, doubted.draft.key)
+            raise
+    tell("repeat" if received.is_repeat else "received", user.id, assignment_id, received.work.key)
     site.arrivals.add(assignment_id, user.id)
     return received
 
@@ -66,6 +71,7 @@ def undo(assignment_id: str, key: str) -> str:
     overview(assignment_id)
     with _as_conflict():
         work = choosing.undo(site.course, assignment_id, user.id, key)
+    tell("undone", user.id, assignment_id, key)
     site.arrivals.add(assignment_id, user.id)
     if work is None:
         return "That hand-in is undone. You now have nothing handed in."
@@ -77,6 +83,7 @@ def put_back(assignment_id: str, key: str) -> None:
     overview(assignment_id)
     with _as_conflict():
         choosing.put_back(site.course, assignment_id, user.id, key)
+    tell("put-back", user.id, assignment_id, key)
     site.arrivals.add(assignment_id, user.id)
 
 

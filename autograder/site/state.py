@@ -15,6 +15,7 @@ from autograder.model.history import AUTOMATIC, THE_STUDENT, Actor
 from autograder.model.person import Person
 from autograder.site.address import Address
 from autograder.site.arrivals import Arrivals
+from autograder.site.health import Health
 from autograder.site.jobs import Jobs
 from autograder.store import config, settings
 from autograder.store.course import Course
@@ -40,6 +41,7 @@ class Site:
     def __init__(self, course: Course, engine: Runner, address: Address) -> None:
         self.engine, self.address, self.links = engine, address, Links(course)
         self.arrivals, self.jobs = Arrivals(lambda: self.course, engine), Jobs()
+        self.health = Health()
         # Why the settings on disk are not the ones in use. Staff are shown this.
         self.fault = ""
         self._root = course.root

@@ -9,11 +9,13 @@ from werkzeug.exceptions import Conflict, TooManyRequests, UnprocessableEntity
 
 from autograder.course.exchange.handing_out import files_for
 from autograder.course.exchange.receiving import LIMITS, Doubted, drop_drafts
+from autograder.course.hand_in_log import tell
 from autograder.site import own_work
 from autograder.site.access import for_all_signed_in, for_members
 from autograder.site.defences import untrusted
 from autograder.site.downloads import download, zip_download
 from autograder.site.home import of_marker, of_staff
+from autograder.site.refusals import log_refusal
 from autograder.site.state import site, user
 from autograder.site.wording import say
 
@@ -68,11 +70,12 @@ def confirm(assignment_id: str) -> ResponseReturnValue:
     """The answer to a question: `insist` or `cancel`, with the key of the work that was asked about."""
     asked = own_work.overview(assignment_id).question
     if asked is None or asked.key not in (request.form.get("insist"), request.form.get("cancel")):
-        say("That question no longer stands, so nothing was done. Look at what counts now.", tone="bad")
+        _refuse("That question no longer stands, so nothing was done. Look at what counts now.")
     elif "insist" in request.form:
         return _hand_in(assignment_id, asked.files(site.course))
     else:
         drop_drafts(site.course, user.id, assignment_id)
+        tell("cancelled", user.id, assignment_id, asked.key)
         say("Nothing was handed in. Your earlier work stands.")
     return _back(assignment_id)
 
@@ -141,4 +144,9 @@ def _telling_refusals() -> Iterator[None]:
     try:
         yield
     except (Conflict, UnprocessableEntity, TooManyRequests) as refused:
-        say(refused.description, tone="bad")
+        _refuse(refused.description)
+
+
+def _refuse(why: str) -> None:
+    log_refusal(why)
+    say(why, tone="bad")

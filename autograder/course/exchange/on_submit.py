@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection
 from autograder.course.exchange.receiving import collect
 from autograder.course.exchange.returning import keep_returned, without_hand_marks
 from autograder.course.feedback import plain_pages
+from autograder.course.hand_in_log import Event, tell
 from autograder.course.scoring.grading import grade_in_groups
 from autograder.course.standing import standings
 from autograder.engine import Runner
@@ -63,7 +64,10 @@ def deal_with_arrivals(
             with course.handing_in(student):
                 for receipt in _waiting(course, student, assignment_id):
                     if receipt.key in keys or receipt.time == result.timestamp:
-                        receipt.settle(course, _fate(course, assignment, receipt, now.get(student)))
+                        receipt.settle(course, fate := _fate(course, assignment, receipt, now.get(student)))
+                        if fate in ("returned", "replaced"):
+                            event: Event = "feedback-given" if fate == "returned" else "replaced"
+                            tell(event, student, assignment_id, receipt.key)
         done(list(results))
     for student, keys in came.items():
         with course.handing_in(student):

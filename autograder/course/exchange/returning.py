@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from autograder.course.exchange.still_working import still_working
 from autograder.course.feedback import pages_of
+from autograder.course.hand_in_log import tell_of_work
 from autograder.course.scoring.graded_folder import still_stands
 from autograder.course.standing import standings
 from autograder.engine import Runner
@@ -209,6 +210,14 @@ def _grant_all(course: Course, assignment: Assignment, new: list[Standing], auto
                     kept.save_grant(granted)
                     kept.set_unopened(False)
                 done += 1
+                tell_of_work(
+                    "feedback-given",
+                    course,
+                    standing.student,
+                    assignment.id,
+                    granted.timestamp,
+                    by=course.actor[0],
+                )
     except OSError:
         with writing(course) as db:
             note(db, course, assignment.id, actions[:done])

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from autograder.course.hand_in_log import tell_of_work
 from autograder.course.scoring.batches import in_batches
 from autograder.course.scoring.committing import Committer, Graded, as_shown
 from autograder.course.scoring.graded_folder import prepare_notebooks, stamp_of
@@ -224,6 +225,11 @@ class _Run:
         for batch in in_batches(itertools.chain(again, fresh), BATCH, seconds):
             if (committed := self.committer.commit(batch, points)) is None:
                 return
+            for student, result in committed.items():
+                if student not in lost:
+                    tell_of_work(
+                        result.status, course, student, assignment.id, result.timestamp, why=result.reason
+                    )
             yield committed
 
     def _is_final(self, result: Result) -> bool:

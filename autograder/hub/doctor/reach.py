@@ -17,7 +17,7 @@ def check_site(hub: HubFolder, url: str | None) -> Iterator[Finding]:
     try:
         health = requests.get(f"{site}api/health", timeout=30, allow_redirects=False)
         page = requests.get(site, timeout=30, allow_redirects=False)
-        course = health.json().get("course") if health.status_code == 200 else None
+        said = health.json() if health.status_code in (200, 503) else {}
     except requests.RequestException as error:
         yield Finding(
             "FAULT", f"The site did not answer at {site}: {error}", "Start it, and check the address."
@@ -26,7 +26,9 @@ def check_site(hub: HubFolder, url: str | None) -> Iterator[Finding]:
     if page.status_code in (403, 421):
         remedy = "Start it with --url. A web server in front must pass on Host, and set X-Forwarded-Proto."
         yield Finding("FAULT", f"The site does not know itself as {site}.", remedy)
-    elif course != hub.course.id:
+    elif said.get("course") != hub.course.id:
         yield Finding("FAULT", f"What answers at {site} is not this course's site.", "Check the address.")
+    elif fault := said.get("error"):
+        yield Finding("FAULT", f"The site cannot take work. {fault}", "Its log has the cause.")
     else:
         yield Finding("ok", f"The site answers at {site}.")

@@ -20,6 +20,7 @@ from werkzeug.test import run_wsgi_app
 
 from autograder.site import access
 from autograder.site.defences import DISK_FAULT
+from autograder.site.refusals import log_broken_upload
 from autograder.site.server.room import Room
 from autograder.submission.files import MAX_BYTES
 
@@ -104,6 +105,10 @@ class Exchange(httputil.HTTPMessageDelegate):
 
     def on_connection_close(self) -> None:
         self._body.close()
+        # One that is far too large has been answered already.
+        if self._environ and self._declared <= 2 * MAX_REQUEST_BYTES:
+            why = f"The upload broke off after {self._received} of {self._declared or 'its'} bytes."
+            log_broken_upload(self._app, self._environ["REQUEST_METHOD"], self._path, self._login, why)
 
     @property
     def _path(self) -> str:
