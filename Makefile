@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NEWEST_PYTHON := 3.14
 
-.PHONY: .venv demo test test-lowest test-newest test-system lint audit bench
+.PHONY: .venv demo test test-lowest test-newest test-system test-image lint audit bench
 
 .venv: .venv/installed
 
@@ -36,6 +36,10 @@ test-newest: .venv
 test-system: .venv
 	$(INSTALL) --editable '.[browser]'
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
+
+# Needs root and buildah. It takes minutes, so CI leaves it out.
+test-image:
+	tests/deploy/image.sh
 
 lint: .venv
 	$(BIN)/ruff check .
