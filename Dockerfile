@@ -1,5 +1,5 @@
 # bvkit's image, for a laptop or a server. See docs/deploying.md.
-ARG BASE=debian:12-slim
+ARG BASE=debian:13-slim
 FROM ${BASE}
 
 # libseccomp confines students' code, tini clears away ended processes, curl asks for the site's health,
@@ -9,7 +9,7 @@ RUN apt-get update \
         ca-certificates curl fonts-dejavu-core libseccomp2 nano python3 python3-venv tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --user-group --no-create-home --home-dir /tmp bvkit \
-    && install --directory --owner bvkit --group bvkit --mode 700 /course /backups
+    && install --directory --owner bvkit --group bvkit --mode 700 /course
 
 # Other libraries that your assignments import, such as "statsmodels seaborn".
 ARG PACKAGES=""
