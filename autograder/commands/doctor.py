@@ -15,13 +15,15 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAULT": "red"}
 def command(url: str | None) -> None:
     """Check the installation, and say how to mend it.
 
-    It checks confinement, the releases, that every way to grade agrees, and what students and staff can
-    reach. It changes nothing, and exits with 1 if it finds a fault. On a Hub, run it with sudo.
+    It checks confinement, the releases, the age of the last backup, that every way to grade agrees, and what
+    students and staff can reach. It changes nothing, and exits with 1 if it finds a fault. On a Hub, run it
+    with sudo.
     """
     course = current_course()
 
     from functools import partial
 
+    from autograder.hub.doctor.backup import check_backup
     from autograder.hub.doctor.findings import Finding
     from autograder.hub.doctor.grading import check_confinement, check_releases, check_routes
     from autograder.hub.doctor.permissions import check_permissions
@@ -31,7 +33,7 @@ def command(url: str | None) -> None:
     hub, faults = HubFolder(course), 0
     click.echo(f"Checking {course.settings.id}.")
     site = partial(check_site, url=url)
-    for check in (check_confinement, check_releases, check_permissions, site, check_routes):
+    for check in (check_confinement, check_releases, check_backup, check_permissions, site, check_routes):
         try:
             findings = list(check(hub))
         except (CourseError, Held, OSError) as error:

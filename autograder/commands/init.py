@@ -1,5 +1,7 @@
-"""`bvkit init`: makes a course, joins an nbgrader course, or starts a new term."""
+"""`bvkit init`: makes a course, joins an nbgrader course, starts a new term, or unpacks a backup."""
 
+import shlex
+import signal
 from pathlib import Path
 
 import click
@@ -16,16 +18,23 @@ import click
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Start a new term with that course's assignments, and none of its students, work or dates.",
 )
+@click.option(
+    "--from-backup",
+    "backup",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
+    help="Make the course that `bvkit backup` put in FILE, with all its marks, work and links.",
+)
 @click.option("--private", is_flag=True, help="Close a bvkit course again, as a new one is closed.")
-def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None, private: bool) -> None:
+def command(
+    folder: Path, only: tuple[str, ...], empty: bool, old: Path | None, backup: Path | None, private: bool
+) -> None:
     """Make a course in DIR, or join the nbgrader course there.
 
     It gets its own fixed seed, and its own copies of the notebooks and checks for you to edit. An existing
     course keeps its assignments, configuration and marks. Other accounts cannot enter the folder, and git
     takes nothing about students from it.
     """
-    import shlex
-
     from autograder.course.starting.create import create_course
     from autograder.course.starting.joining import is_nbgrader_course, join_course
     from autograder.course.starting.new_term import start_term
@@ -33,6 +42,11 @@ def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None, 
     from autograder.store.course import Course
     from autograder.store.settings import FILE_NAME
 
+    if backup:
+        if old or only or empty or private:
+            raise click.UsageError("--from-backup makes the whole course as it was. Give no other option.")
+        _from_backup(folder, backup)
+        return
     if private and (folder / FILE_NAME).is_file():
         click.echo("\n".join(make_private(Course(folder.resolve()))) or "The course is already private.")
         return
@@ -51,5 +65,29 @@ def command(folder: Path, only: tuple[str, ...], empty: bool, old: Path | None, 
         )
         then = "upgrade" if old else "new ID" if empty else "release ID"
     click.echo("\n  ".join([heading, *notes]))
+    _say_next(folder, then)
+
+
+def _from_backup(folder: Path, backup: Path) -> None:
+    from autograder.course.whole_backup.unpacking import course_from_backup
+    from autograder.store.times import in_words
+
+    # A container that is stopped then leaves nothing half made.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with click.open_file(backup, "rb") as file:
+            manifest, notes = course_from_backup(
+                folder, file, None if str(backup) == "-" else backup.resolve()
+            )
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    heading = f"Made a course in {folder.resolve()}, as it was on {in_words(manifest.taken)}."
+    click.echo(
+        "\n  ".join([heading, *notes, "If the original's site still runs, stop it before you serve this."])
+    )
+    _say_next(folder, "doctor")
+
+
+def _say_next(folder: Path, then: str) -> None:
     go_there = "" if folder.samefile(".") else f"\n  cd {shlex.quote(str(folder))}"
     click.echo(f"Next:{go_there}\n  bvkit {then}")

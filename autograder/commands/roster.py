@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.option("--split-sections", is_flag=True, help='Read "A and B" or "A, B" in FILE as two sections.')
 @click.option("--drop", metavar="ID", multiple=True, help="Drop them, and keep their marks. May be repeated.")
 @click.option("--change-id", nargs=2, metavar="OLD NEW", help="Give a student another id.")
-@click.option("--erase", metavar="ID", help="Delete every record of them, backups included.")
+@click.option("--erase", metavar="ID", help="Delete every record of them, also in gradebook-backups/.")
 @click.option("--yes", is_flag=True, help="Do not ask before erasing.")
 @why_option
 def command(

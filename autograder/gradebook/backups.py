@@ -6,6 +6,7 @@ import os
 import sqlite3
 import time
 import uuid
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -34,6 +35,7 @@ KEPT_NEWEST = 10
 KEPT_DAYS = 30
 # While people mark, the gradebook changes every few seconds.
 SECONDS_BETWEEN_WHILE_MARKING = 120
+_ROWS_AT_A_TIME = 2000
 
 
 def back_up(course: Course, unless_within: float = 0) -> None:
@@ -48,6 +50,26 @@ def back_up(course: Course, unless_within: float = 0) -> None:
     with changing_backups(course), reading(course) as db:
         if db.scalar(select(tables.student.c.id).limit(1)):
             _keep_copy(course, db, next(reversed(backups(course)), None), changed)
+
+
+@contextlib.contextmanager
+def copying(course: Course, target: Path) -> Iterator[None]:
+    """Nobody can write to the gradebook within this. Afterwards `target` holds it as it was then."""
+    with connect(course) as db, connect(course, _url(target)) as copy, connect(course) as keeping_out:
+        lock(keeping_out)
+        if file_of(course):
+            yield
+            _copy_file(db, copy)
+            keeping_out.rollback()
+        else:
+            # A server goes on showing this connection what its first query saw, so writers need not wait.
+            db.execution_options(isolation_level="REPEATABLE READ").scalar(select(tables.course.c.id))
+            yield
+            keeping_out.rollback()
+            _copy_rows(db, copy)
+            copy.commit()
+    if not _is_sound(target):
+        raise GradebookLost(course, "is damaged")
 
 
 def changing_backups(course: Course) -> contextlib.AbstractContextManager[object]:
@@ -73,7 +95,7 @@ def restore(course: Course, backup: Path | None) -> Path | None:
     with connect(course) as db, connect(course, _url(None)) as source:
         if backup:
             with connect(course, _url(backup)) as file:
-                _copy_file(course, file, source)
+                _copy_file(file, source)
         # The backup may be from an earlier bvkit. It is migrated in memory, and its file stays as it is.
         create_tables(source)
         lock(db)
@@ -121,7 +143,7 @@ def _keep_copy(course: Course, db: Connection, newest: Path | None, changed: int
         draft.touch(path.stat().st_mode & 0o666 if (path := file_of(course)) else 0o600)
         with connect(course, _url(draft)) as copy:
             if path:
-                _copy_file(course, db, copy)
+                _copy_file(db, copy)
             else:
                 db.rollback()
                 _copy_rows(db.execution_options(isolation_level="REPEATABLE READ"), copy)
@@ -138,13 +160,12 @@ def _keep_copy(course: Course, db: Connection, newest: Path | None, changed: int
     _thin_out(backups(course))
 
 
-def _copy_file(course: Course, db: Connection, copy: Connection) -> None:
+def _copy_file(db: Connection, copy: Connection) -> None:
     try:
         db.connection.driver_connection.backup(copy.connection.driver_connection)  # type: ignore[union-attr]
     except sqlite3.Error as error:
-        raise CourseError(
-            f"The gradebook could not be copied to {places.BACKUPS.at(course)}: {error}. Check the disk."
-        ) from None
+        where = Path(copy.engine.url.database).parent if copy.engine.url.database else "memory"
+        raise CourseError(f"The gradebook could not be copied to {where}: {error}. Check the disk.") from None
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:
@@ -154,8 +175,8 @@ def _copy_rows(source: Connection, target: Connection) -> None:
             target.execute(delete(table))
     for table in tables.metadata.sorted_tables:
         if table not in tables.VERSIONS and has_table(source, table):
-            rows = source.execute(select(table).order_by(*table.primary_key)).mappings().all()
-            if rows:
+            query = select(table).order_by(*table.primary_key).execution_options(yield_per=_ROWS_AT_A_TIME)
+            for rows in source.execute(query).mappings().partitions():
                 target.execute(insert(table), list(map(dict, rows)))
 
 

@@ -58,7 +58,10 @@ def erase_member(course: Course, student: str) -> list[str]:
             # For nobody: this only drops their line.
             give_first_passwords(hub, (), ())
         said.append(f"The Hub's database and log in {hub.private} may still have their login.")
-    return [*said, "Copies that you keep elsewhere are not changed."]
+    return [
+        *said,
+        "Copies that you keep elsewhere are not changed. Files from `bvkit backup` still hold them.",
+    ]
 
 
 def remove_hub(hub: HubFolder) -> None:

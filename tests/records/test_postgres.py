@@ -22,6 +22,8 @@ from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import change_id, drop_students, erase_student
 from autograder.course.scoring.grading import grade
 from autograder.course.standing import Sheet, standings
+from autograder.course.whole_backup.taking import take_backup
+from autograder.course.whole_backup.unpacking import course_from_backup
 from autograder.errors import CourseError
 from autograder.gradebook import backups
 from autograder.gradebook.connection import GradebookLost, connect, open_gradebook, writing
@@ -150,3 +152,34 @@ def test_rename_drop_and_erase(course, engine, server):
     for _ in ("as it is", "restored"):
         assert {s: each.total for s, each in standings(course, "first").items()} == {"ada": 11.5}
         backups.restore(course, backups.newest_sound_backup(course))
+
+
+def test_a_whole_backup_makes_a_course_that_needs_no_server(course, engine, server, tmp_path, monkeypatch):
+    with connect(course := on(course, server)) as db:
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+        db.commit()
+    Work(course, why="Because.").submit("s1")
+    grade(course, ID, engine)
+    set_mark(course, ID, "s1", "why", 1.5, by="ta1")
+    copy_rows = backups._copy_rows
+
+    def marked_meanwhile(source, target):
+        monkeypatch.setattr(backups, "_copy_rows", copy_rows)
+        set_mark(course, ID, "s1", "why", 1, by="ta1")
+        copy_rows(source, target)
+
+    monkeypatch.setattr(backups, "_copy_rows", marked_meanwhile)
+    take_backup(course, tmp_path / "backup")
+    with (tmp_path / "backup").open("rb") as file:
+        course_from_backup(tmp_path / "copy", file, None)
+    assert standings(copy := Course(tmp_path / "copy"), ID)["s1"].total == 11.5
+    set_mark(copy, ID, "s1", "why", 0, by="ta1")
+    run(copy.root, "nbgrader", "db", "student", "add", "s2")
+    assert [standings(each, ID)["s1"].total for each in (course, copy)] == [11, 10]
+    with connect(course) as db:
+        assert db.scalars(text("SELECT id FROM student")).all() == ["s1"]
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+        db.commit()
+    edit(copy.root / "nbgrader_config.py", "sqlite:///gradebook.db", server)
+    run(copy.root, "bvkit", "restore")
+    assert standings(Course(copy.root), ID)["s1"].total == 11.5

@@ -1,0 +1,42 @@
+"""`bvkit backup`: puts the whole course in one private file."""
+
+import os
+import signal
+import stat
+import sys
+from pathlib import Path
+
+import click
+
+from autograder.commands import current_course, why_option
+
+
+@click.command()
+@click.argument("file", type=click.Path(allow_dash=True, readable=False, path_type=Path))
+@why_option
+def command(file: Path, why: str) -> None:
+    """Put the whole course in one private file.
+
+    It has the gradebook, everyone's work, receipts, feedback and links, and your own files, as they were at
+    one moment. The site can keep running. FILE is a .tar.gz outside the course, or - for standard output.
+    `bvkit init DIR --from-backup FILE` makes a course from it.
+    """
+    from autograder.course.whole_backup.taking import take_backup
+
+    if is_piped := str(file) == "-":
+        if sys.stdout.isatty():
+            raise click.UsageError("A backup cannot be shown. Name a file, or send the output to one.")
+        if stat.S_ISREG((about := os.fstat(sys.stdout.fileno())).st_mode) and about.st_uid == os.geteuid():
+            os.fchmod(sys.stdout.fileno(), 0o600)
+    # A service that is stopped then clears away its draft.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        manifest, size, notes = take_backup(current_course(why), sys.stdout.buffer if is_piped else file)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    where = "standard output" if is_piped else file
+    heading = f"Backed up {manifest.course} to {where} ({max(size / 1e6, 0.1):,.1f} MB), and checked it."
+    click.echo("\n  ".join([heading, *notes]), err=is_piped)
+    click.echo(
+        "It holds everyone's work and sign-in links. Keep it private, on another machine.", err=is_piped
+    )
