@@ -1,5 +1,6 @@
 """Talks to the LMS, through pylti1p3. Importing this is slow, so do that where it is needed."""
 
+import io
 import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -7,6 +8,8 @@ from urllib.parse import urlsplit
 import requests
 from pylti1p3.registration import Registration
 from pylti1p3.service_connector import ServiceConnector
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import HTTPError
 
 from autograder.errors import CourseError
 from autograder.model.urls import is_loopback
@@ -32,24 +35,38 @@ class LimitedSession(requests.Session):
 
     def __init__(self, seconds: float = SECONDS_TO_REPLY) -> None:
         super().__init__()
-        self._seconds = seconds
+        self.max_redirects = 3
         # Canvas refuses a request that names no program.
         self.headers["User-Agent"] = "bvkit"
+        for scheme in ("https://", "http://"):
+            self.mount(scheme, _LimitedAdapter(seconds))
 
-    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+
+class _LimitedAdapter(HTTPAdapter):
+    """Every request passes through here, each redirect too."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self._seconds = seconds
+
+    def send(self, request: requests.PreparedRequest, *given: Any, **options: Any) -> requests.Response:
         if not is_safe_address(request.url or ""):
             raise requests.exceptions.InvalidURL("The LMS gave an address that does not start with https://.")
-        deadline = time.monotonic() + self._seconds
-        options |= {"timeout": (SECONDS_TO_CONNECT, self._seconds), "stream": True}
-        with super().send(request, **options) as response:
-            content = bytearray()
-            for piece in response.iter_content(2**14):
-                content += piece
-                if len(content) > LARGEST_REPLY:
-                    raise requests.RequestException(f"The LMS's reply is over {LARGEST_REPLY >> 20} MB.")
-                if time.monotonic() > deadline:
-                    raise requests.Timeout(f"The LMS took over {self._seconds:g} seconds to reply.")
-            response._content = bytes(content)
+        deadline, content = time.monotonic() + self._seconds, bytearray()
+        options["timeout"] = SECONDS_TO_CONNECT, self._seconds
+        with super().send(request, *given, **options) as response:
+            try:
+                # Unlike `iter_content`, this returns as soon as anything arrives, so a trickle is noticed.
+                while piece := response.raw.read1(2**16, decode_content=True):
+                    content += piece
+                    if len(content) > LARGEST_REPLY:
+                        raise requests.RequestException(f"The LMS's reply is over {LARGEST_REPLY >> 20} MB.")
+                    if time.monotonic() > deadline:
+                        raise requests.Timeout(f"The LMS took over {self._seconds:g} seconds to reply.")
+            except HTTPError as error:
+                raise requests.ConnectionError(error) from error
+            response.raw = io.BytesIO(content)
+            _ = response.content
         return response
 
 

@@ -21,9 +21,10 @@ def role_of(roles: Iterable[str]) -> Role | None:
     # Canvas sends a teaching assistant as an Instructor too.
     if kinds & _TEACHERS or ("Instructor" in main and not kinds):
         return "staff"
-    if kinds:
-        return "marker"
-    return "student" if "Learner" in main else None
+    # Someone who also takes the course could otherwise mark their own work.
+    if "Learner" in main:
+        return "student"
+    return "marker" if kinds else None
 
 
 def is_test_student(roles: Iterable[str]) -> bool:

@@ -111,6 +111,8 @@ def member(login: str, method: Method) -> User:
     """The member of the course who has this login."""
     if login == OWNER and isinstance(method, ByLink):
         return User(OWNER, OWNER, "staff")
+    if role := method.own_team_role(login):
+        return User(login, login, role)
     course, any_case = site.course, method.ignores_case
     hub = course.settings.hub
     team = [each for each in hub.team if login in (each, each.lower() if any_case else each)]
@@ -160,6 +162,16 @@ def entrance() -> str | None:
     """The page that signs someone in and brings them back here, if the site has one."""
     pages = (method.entrance(request.full_path.rstrip("?")) for method in methods().values())
     return next(filter(None, pages), None)
+
+
+def advice() -> str | None:
+    """How to sign in, where that is not only by a personal link."""
+    return next(filter(None, (method.advice() for method in methods().values())), None)
+
+
+def signed_in_by() -> str | None:
+    """The name of the method."""
+    return sign_in.method if (sign_in := _current_sign_in()) else None
 
 
 def _current_sign_in() -> SignIn | None:

@@ -86,5 +86,16 @@ def untrusted(content: bytes | str, mimetype: str = "text/html") -> Response:
     return Response(content, mimetype=mimetype, headers=headers)
 
 
+def for_any_frame(page: str, status: int = 200) -> Response:
+    """A page that an LMS shows in its own frame or window. It must show and use nobody's sign-in."""
+    headers = {
+        # Canvas's pages are on a host that it never names to the site.
+        "Content-Security-Policy": PAGE_POLICY.replace("frame-ancestors 'none'", "frame-ancestors *"),
+        "Cross-Origin-Opener-Policy": "unsafe-none",
+        "Cross-Origin-Resource-Policy": "cross-origin",
+    }
+    return Response(page, status, headers)
+
+
 def _takes_other_sites() -> bool:
     return getattr(current_app.view_functions.get(request.endpoint or ""), "from_other_sites", False)

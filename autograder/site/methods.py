@@ -5,6 +5,7 @@ To add another, write a `Method`, list it in app.py, and give it a view that end
 
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
+from typing import Literal
 
 from autograder.store.links import Links
 from autograder.store.sign_ins import SignIn, digest
@@ -39,6 +40,14 @@ class Method(ABC):
     def holder(self, token: str) -> Answer:
         """The same, for a token that was sent to the API."""
         return answered(None)
+
+    def own_team_role(self, login: str) -> Literal["staff", "marker"] | None:
+        """For a method that brings staff and markers of its own, who are not in course.toml."""
+        return None
+
+    def advice(self) -> str | None:
+        """How to sign in this way, for a method that has no `entrance` and is in use."""
+        return None
 
     def entrance(self, then: str) -> str | None:
         """The page that signs someone in, if there is one. `then` is the path to come back to."""

@@ -42,6 +42,5 @@ def from_hub() -> ResponseReturnValue:
 def sign_out() -> ResponseReturnValue:
     if elsewhere := access.sign_out():
         return redirect(elsewhere)
-    return render_template(
-        "message.html", title="Signed out", message="Your personal link signs you in again."
-    )
+    message = access.advice() or "Your personal link signs you in again."
+    return render_template("message.html", title="Signed out", message=message)
