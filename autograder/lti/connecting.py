@@ -42,7 +42,9 @@ def invite(course: Course) -> None:
     """Any earlier registration address stops."""
     if read_connection(course):
         raise CourseError(_CONNECTED)
-    invitation = Invitation(key=secrets.token_urlsafe(24), ends=datetime.now(UTC) + INVITED_FOR, by=course.actor.by)
+    invitation = Invitation(
+        key=secrets.token_urlsafe(24), ends=datetime.now(UTC) + INVITED_FOR, by=course.actor.by
+    )
     with noted(course, "", Action("Made an address for registering with an LMS")):
         save_invitation(course, invitation)
 

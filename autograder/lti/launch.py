@@ -27,7 +27,9 @@ PAUSE_SECONDS = 10
 _FETCH_SECONDS, _QUEUE_SECONDS = 8, 3
 
 
-def login_address(connection: Connection, hints: dict[str, str], launch_url: str, state: str, nonce: str) -> str:
+def login_address(
+    connection: Connection, hints: dict[str, str], launch_url: str, state: str, nonce: str
+) -> str:
     """Where the browser asks the LMS for a launch."""
     asked = {"scope": "openid", "response_type": "id_token", "response_mode": "form_post", "prompt": "none"}
     asked |= {"client_id": connection.client_id, "redirect_uri": launch_url, "state": state, "nonce": nonce}

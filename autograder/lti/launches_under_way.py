@@ -55,7 +55,7 @@ class LaunchesUnderWay:
             raise Refused(f"This launch has expired, or was not begun here. {AGAIN}") from None
 
     def use(self, nonce: str, launch: Launch) -> str:
-        """A ticket for the browser that brought it. The state will not do, since whoever began it has that."""
+        """A ticket for the browser that brought it. Someone else may know the state."""
         with self._lock:
             now = time.time()
             for old in [each for each, used in self._used.items() if now - used.at > LAUNCH_SECONDS + 1]:
@@ -65,7 +65,10 @@ class LaunchesUnderWay:
             if sum(used.account == launch.account for used in self._used.values()) >= MOST_LAUNCHES:
                 raise Refused("You have opened this site very many times. Wait ten minutes.", 429)
             ticket = secrets.token_urlsafe(24)
-            self._used[nonce], self._tickets[ticket] = _Used(now, launch.account, ticket), Arrived(nonce, launch)
+            self._used[nonce], self._tickets[ticket] = (
+                _Used(now, launch.account, ticket),
+                Arrived(nonce, launch),
+            )
         return ticket
 
     def redeem(self, ticket: str) -> Arrived:

@@ -82,10 +82,12 @@ def register(tool: Tool, configuration_url: str, token: str | None) -> Connectio
         return require_usable(_Registration(tool, configuration_url, token).register())
     except LtiServiceException as error:
         said = " ".join(error.response.text.split())[:300]
-        raise CourseError(f"The LMS refused the registration ({error.response.status_code}): {said}") from None
+        raise CourseError(
+            f"The LMS refused the registration ({error.response.status_code}): {said}"
+        ) from None
     except requests.RequestException as error:
         raise CourseError(
-            f"The site could not talk to the LMS ({type(error).__name__}). It must be able to reach it by HTTPS."
+            f"The site could not talk to the LMS ({type(error).__name__}). It must reach it by HTTPS."
         ) from None
     # The library asserts what it expects of a reply.
     except (LtiException, AssertionError, LookupError, TypeError, ValueError, AttributeError):

@@ -42,5 +42,3 @@ class Target(NamedTuple):
 def targets_of(course: Course, assignment_id: str) -> list[Target]:
     parts = ("work", "practice", "quiz") if has_templates(course, assignment_id) else ("work",)
     return [Target(assignment_id, part) for part in parts]
-
-

@@ -34,6 +34,7 @@ from autograder.site.address import Address
 from autograder.site.failures import explain_failures
 from autograder.site.hub_sign_in import ByHub
 from autograder.site.logs import hide_secrets
+from autograder.site.lti.method import ByLms
 from autograder.site.methods import ByLink
 from autograder.site.server import MAX_REQUEST_BYTES
 from autograder.site.state import Site
@@ -66,7 +67,7 @@ def create_app(course: Course, engine: Runner, address: Address) -> Flask:
     open_for_handing_out(course)
     app = Flask(__name__)
     app.extensions["bvkit"] = site = Site(course, engine, address)
-    app.extensions["sign-in methods"] = [ByLink(site.links)]
+    app.extensions["sign-in methods"] = [ByLink(site.links), ByLms(course)]
     if address.hub:
         app.extensions["sign-in methods"].append(ByHub(address, site.links.sign_ins))
     app.logger.addFilter(hide_secrets)

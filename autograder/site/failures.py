@@ -7,7 +7,7 @@ from werkzeug.exceptions import HTTPException
 
 from autograder.course.exchange.receiving import TOO_LARGE
 from autograder.errors import CourseError
-from autograder.site.access import entrance, is_api
+from autograder.site.access import advice, entrance, is_api
 from autograder.site.refusals import log_refusal
 from autograder.site.state import site
 from autograder.site.wording import say
@@ -31,7 +31,7 @@ def _refused(error: HTTPException) -> ResponseReturnValue:
         if request.method == "GET" and (page := entrance()):
             return redirect(page)
         if not site.address.hub:
-            message = "Open the personal link that your instructor sent you."
+            message = advice() or "Open the personal link that your instructor sent you."
     return _failure(status, message)
 
 

@@ -26,7 +26,7 @@ LONGEST_REASON = 500
 
 @dataclass(frozen=True)
 class User:
-    # A student's id on the roster, or a login under `staff` or `markers` in course.toml.
+    # A student's id on the roster, or the login of someone on the team.
     id: str
     name: str
     role: Literal["student", "marker", "staff"]

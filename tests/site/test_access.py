@@ -16,9 +16,11 @@ SECRET = "only s1 wrote this"
 # A route is opened beyond staff by listing it here too.
 FOR_ANYONE = {
     *("sign_in.by_link", "sign_in.from_hub", "sign_in.sign_out", "api.health"),
-    *(f"lti.{name}" for name in ("keys",)),
+    *(f"lti.{name}" for name in ("keys", "register", "login", "launch", "enter", "pick")),
 }
-FOR_ALL_SIGNED_IN = {"students.home"}
+# An LMS may post to these, or frame them. They use no sign-in.
+IN_AN_LMS = {f"lti.{name}" for name in ("register", "login", "launch", "enter", "pick")}
+FOR_ALL_SIGNED_IN = {"students.home", "lti.onward"}
 # Markers and staff.
 FOR_MARKERS = {
     *(f"regrades.{name}" for name in ("inbox", "one", "skip")),
@@ -139,7 +141,8 @@ def test_a_dropped_student_reads_and_changes_nothing(course, routes, staff, stud
 def test_the_owner_reads_their_own(routes, student):
     for endpoint, method, path in routes:
         if endpoint in FOR_ALL_SIGNED_IN | FOR_MEMBERS and method == "GET":
-            assert student.get(path).status_code == (404 if endpoint in NEED_TEMPLATES else 200), path
+            status = student.get(path, follow_redirects=endpoint == "lti.onward").status_code
+            assert status == (404 if endpoint in NEED_TEMPLATES else 200), path
     assert SECRET in student.get("/assignments/tiny/feedback/tiny.html").text
 
 
@@ -162,8 +165,8 @@ def test_staff_reach_every_route_and_empty_forms_break_none(routes, staff):
 
 
 def test_no_page_takes_a_post_from_elsewhere(routes, staff):
-    for _, method, path in routes:
-        if method != "GET" and not path.startswith("/api/"):
+    for endpoint, method, path in routes:
+        if method != "GET" and not path.startswith("/api/") and endpoint not in IN_AN_LMS:
             assert staff.open(path, method=method, headers={"Sec-Fetch-Site": "same-site"}).status_code == 403
             without = {"HTTP_X_CSRFTOKEN": ""}
             assert staff.open(path, method=method, environ_overrides=without).status_code == 400, path
@@ -183,7 +186,7 @@ def test_the_api_takes_no_cookie_and_pages_take_no_token(app, routes, staff):
 
 def test_nothing_served_can_run_a_script_or_be_framed_elsewhere(routes, staff, student):
     for client in (staff, student):
-        for path in (path for _, method, path in routes if method == "GET"):
+        for path in (path for each, method, path in routes if method == "GET" and each not in IN_AN_LMS):
             policy = client.get(path).headers["Content-Security-Policy"]
             assert "default-src 'none'" in policy and re.search("frame-ancestors '(none|self)'", policy), path
             assert policy.startswith("sandbox") or "script-src 'self';" in policy

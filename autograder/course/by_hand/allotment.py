@@ -9,6 +9,7 @@ from autograder.gradebook.shares import Share, read_shares
 from autograder.store.course import Course
 from autograder.store.hub_settings import HubSettings
 from autograder.store.links import OWNER
+from autograder.store.lms_team import whole_team
 
 
 def team_of(hub: HubSettings) -> list[str]:
@@ -33,7 +34,7 @@ class Allotment:
         with reading(course) as db:
             shares = read_shares(db, assignment_id)
             sections = members(db) if any(share.section for share in shares) else {}
-        return cls(shares, sections, course.settings.hub)
+        return cls(shares, sections, whole_team(course))
 
     def given(self, question: str, students: Collection[str]) -> dict[str, set[str]]:
         """By login, those of these students whose answer is in that person's share.

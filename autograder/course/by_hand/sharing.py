@@ -12,6 +12,7 @@ from autograder.gradebook.sections import read_sections
 from autograder.gradebook.shares import Share, read_shares, replace_shares
 from autograder.model.assignment import Assignment
 from autograder.store.course import Course
+from autograder.store.lms_team import whole_team
 
 
 def left_to_mark(course: Course, assignment_id: str, login: str | None) -> dict[str, int]:
@@ -62,7 +63,7 @@ def copy_shares(course: Course, assignment: Assignment, source: str) -> list[Sha
     old, new = _by_hand(course, course.assignment(source)), _by_hand(course, assignment)
     same = {name: name for name in ("", *new) if name in ("", *old)}
     rest = ([name for name in names if name not in same] for names in (old, new))
-    counterpart, team = same | dict(zip(*rest, strict=False)), team_of(course.settings.hub)
+    counterpart, team = same | dict(zip(*rest, strict=False)), team_of(whole_team(course))
     copied, unfit = [], []
     with writing(course) as db:
         sections = {"", *read_sections(db)}
@@ -90,5 +91,5 @@ def _require_known(course: Course, assignment: Assignment, share: Share, section
         )
     if share.section and share.section not in sections:
         raise CourseError(f'No student is in a section "{share.section}". Choose another.')
-    if strangers := [login for login in share.logins if login not in team_of(course.settings.hub)]:
+    if strangers := [login for login in share.logins if login not in team_of(whole_team(course))]:
         raise CourseError(f"First add {', '.join(strangers)} to `markers` or `staff` in course.toml.")

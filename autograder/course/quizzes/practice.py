@@ -24,6 +24,7 @@ from autograder.quiz.paper import Item
 from autograder.quiz.vocabulary import Template
 from autograder.store.course import Course
 from autograder.store.links import OWNER
+from autograder.store.lms_team import whole_team
 from autograder.store.practice import Asked, Practice, practising, read_efforts, read_practice, save_practice
 
 log = logging.getLogger(__name__)
@@ -185,7 +186,7 @@ def _read_for(item: Item, typed: str) -> Answer:
 def _save(course: Course, assignment_id: str, person: str, practice: Practice) -> None:
     """A rename or an erasure may have had the lock first, and the old name must not come back."""
     with reading(course) as db:
-        is_member = person in (OWNER, *course.settings.hub.staff) or read_person(db, person)
+        is_member = person in (OWNER, *whole_team(course).staff) or read_person(db, person)
     if not (is_member and course.source(assignment_id).is_dir()):
         raise CourseError(f"{assignment_id} or one of its students has been renamed or removed. Try again.")
     save_practice(course, assignment_id, person, practice)

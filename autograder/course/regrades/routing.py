@@ -12,6 +12,7 @@ from autograder.gradebook.marksheet import Marksheet
 from autograder.gradebook.requests import is_given_since, read_requests, recorded_marks
 from autograder.model.regrade import Request
 from autograder.store.course import Course
+from autograder.store.lms_team import whole_team
 from autograder.store.work_history import time_of, work_history
 
 # For more students than this, the whole class's outlines are quicker to read than their standings.
@@ -63,7 +64,7 @@ def all_requests(course: Course, **where: str) -> list[Request]:
 
 def _route(course: Course, assignment_id: str, requests: list[Request]) -> None:
     """For those with no reply, and those whose new mark went when a backup was restored."""
-    assignment, hub = course.assignment(assignment_id), course.settings.hub
+    assignment, hub = course.assignment(assignment_id), whole_team(course)
     with reading(course) as db:
         book = read_book(db, assignment_id, assignment, ())
         names = {cell.id: name for name, cell in book.scored.items()}

@@ -67,7 +67,9 @@ def choose_course() -> ResponseReturnValue:
     offer = connecting.Offer.model_validate(facts)
     with _changing():
         if request.method != "POST":
-            return render_template("lti/offer.html", offer=offer, connection=read_connection(site.course), shown=_shown())
+            return render_template(
+                "lti/offer.html", offer=offer, connection=read_connection(site.course), shown=_shown()
+            )
         connecting.accept(site.course, offer)
     say(f"{offer.course.name} is connected. Go back to it, and add links from its picker.")
     return _back()

@@ -33,7 +33,6 @@ from autograder.store.lti import Connection
 from autograder.store.quizzes import has_templates
 from autograder.store.sign_ins import digest
 
-
 _UNDER_WAY, _KEYS = "launches under way", "keys of the LMS"
 blueprint.record_once(lambda setup: setup.app.extensions.update({_UNDER_WAY: LaunchesUnderWay(), _KEYS: {}}))
 
@@ -47,8 +46,13 @@ def login() -> ResponseReturnValue:
     connection, said = connected(), request.values
     if not (said.get("iss") and said.get("login_hint")):
         raise Refused(f"This address is for your LMS to use. {AGAIN}")
-    if (said["iss"], said.get("client_id") or connection.client_id) != (connection.issuer, connection.client_id):
-        raise Refused("This site is registered with another LMS, or as another tool. Tell your instructor.", 403)
+    if (said["iss"], said.get("client_id") or connection.client_id) != (
+        connection.issuer,
+        connection.client_id,
+    ):
+        raise Refused(
+            "This site is registered with another LMS, or as another tool. Tell your instructor.", 403
+        )
     hints = {name: said[name] for name in ("login_hint", "lti_message_hint") if said.get(name)}
     # The picker signs nobody in, and the LMS takes its answer only from within the frame.
     is_picker = "pick=1" in said.get("target_link_uri", "").partition("?")[2].split("&")
@@ -143,7 +147,9 @@ def onward() -> ResponseReturnValue:
 def _sign_in(connection: Connection, launched: Launch) -> None:
     login = colleague = follow_launch(site.course, connection, _listing(launched), "link")
     if launched.is_test_student:
-        raise Refused("The LMS's test student is kept off the roster. Use an assignment's preview instead.", 403)
+        raise Refused(
+            "The LMS's test student is kept off the roster. Use an assignment's preview instead.", 403
+        )
     if login is None:
         if launched.role != "student":
             raise Refused("This site is for the course's students, teachers and teaching assistants.", 403)

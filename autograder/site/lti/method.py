@@ -4,7 +4,7 @@ import time
 from typing import Literal
 
 from autograder.site.methods import Answer, Method, answered
-from autograder.site.state import Site
+from autograder.store.course import Course
 from autograder.store.lms_team import read_lms_team
 from autograder.store.lti import Connection, read_connection
 from autograder.store.sign_ins import SignIn, digest
@@ -17,8 +17,8 @@ class ByLms(Method):
     # It does not vouch for anyone in course.toml, so no student's launch can make them one of those.
     name = "lms"
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, course: Course) -> None:
+        self._course = course
 
     @classmethod
     def sign_in(cls, connection: Connection, login: str, is_on_team: bool) -> SignIn:
@@ -27,19 +27,19 @@ class ByLms(Method):
 
     def confirm(self, sign_in: SignIn) -> Answer:
         login, stamp, until = sign_in.details
-        stands = stamp == _stamp(read_connection(self._site.course))
+        stands = stamp == _stamp(read_connection(self._course))
         if until:
             stands = stands and time.time() < float(until) and bool(self.own_team_role(login))
         return answered(login if stands else None)
 
     def own_team_role(self, login: str) -> Literal["staff", "marker"] | None:
-        colleague = read_lms_team(self._site.course).get(login) if " " in login else None
+        colleague = read_lms_team(self._course).get(login) if " " in login else None
         return colleague.role if colleague else None
 
     def advice(self) -> str | None:
-        if not (connection := read_connection(self._site.course)) or not _stamp(connection):
+        if not (connection := read_connection(self._course)) or not _stamp(connection):
             return None
-        return f"To sign in, click this site's link in {connection.lms_name} again. A personal link works too."
+        return f"To sign in, click this site's link in {connection.lms_name} again. Or use a personal link."
 
 
 def _stamp(connection: Connection | None) -> str:

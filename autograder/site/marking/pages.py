@@ -24,6 +24,7 @@ from autograder.site.sections import SectionFilter, section_filter
 from autograder.site.stale_pages import unchanged
 from autograder.site.state import known_assignment, site, user
 from autograder.site.wording import say
+from autograder.store.lms_team import whole_team
 
 MOST_CELLS = 500
 # Only these are shown in the browser. Any other file is downloaded.
@@ -76,7 +77,7 @@ def mark(assignment_id: str, question: str) -> str:
 @for_markers
 def answers(assignment_id: str, question: str) -> str:
     desk = desk_for(assignment_id, question)
-    everything, sections, hub = desk.overview(), section_filter(), site.course.settings.hub
+    everything, sections, hub = desk.overview(), section_filter(), whole_team(site.course)
     page = Page(_chosen(everything, sections))
     markers = {each.marker for each in everything} if len(hub.team) > 1 or hub.markers else set()
     return render_template(

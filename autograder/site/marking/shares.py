@@ -20,6 +20,7 @@ from autograder.site.sections import SectionFilter, section_filter
 from autograder.site.stale_pages import unchanged
 from autograder.site.state import known_assignment, site, user
 from autograder.site.wording import say
+from autograder.store.lms_team import whole_team
 
 _WHAT = "The sharing out"
 
@@ -27,7 +28,7 @@ _WHAT = "The sharing out"
 @blueprint.app_template_global()
 def can_share(assignment_id: str, sections: SectionFilter) -> bool:
     """One instructor with one section has no use for it."""
-    hub = site.course.settings.hub
+    hub = whole_team(site.course)
     return bool(hub.markers or len(hub.staff) > 1 or sections.offered or _shares(assignment_id))
 
 
@@ -52,8 +53,8 @@ def shares(assignment_id: str) -> str:
         every_section=every_section,
         shares=allotment.shares,
         previous=previous_shares(course, assignment_id),
-        team=team_of(course.settings.hub),
-        choices=list(dict.fromkeys([*course.settings.hub.team, user.id])),
+        team=team_of(allotment.hub),
+        choices=list(dict.fromkeys([*allotment.hub.team, user.id])),
         progress=found,
         left=left,
         unshared=unshared,
