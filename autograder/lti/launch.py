@@ -70,10 +70,10 @@ class KeySet:
         try:
             with LimitedSession(_FETCH_SECONDS) as session:
                 (reply := session.get(self.url)).raise_for_status()
-            found = jwt.PyJWKSet(reply.json()["keys"]).keys
+            found = jwt.PyJWKSet([dict(key) for key in reply.json()["keys"]]).keys
             self._keys = {key.key_id: key for key in found if key.key_type == "RSA"}
             self._fetched, self._has_failed = time.monotonic(), False
-        except (requests.RequestException, jwt.PyJWTError, LookupError, TypeError, AttributeError) as error:
+        except (requests.RequestException, jwt.PyJWTError, LookupError, TypeError, ValueError) as error:
             log.warning("The LMS's keys could not be fetched from %s: %s", self.url, error)
             self._has_failed = True
         if not self._known(name, FRESH_SECONDS):
@@ -91,7 +91,7 @@ def verified(token: str, nonce: str, connection: Connection, keys: KeySet) -> La
             raise jwt.InvalidAlgorithmError("it is not signed with RS256")
         claims = jwt.decode(
             token,
-            keys.key(header.get("kid")).key,
+            keys.key(header.get("kid")),
             algorithms=["RS256"],
             audience=connection.client_id,
             issuer=connection.issuer,
