@@ -12,9 +12,9 @@ from autograder.commands import current_course, why_option
 
 
 @click.command()
-@click.argument("file", type=click.Path(allow_dash=True, readable=False, path_type=Path))
+@click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @why_option
-def command(file: Path, why: str) -> None:
+def command(file: str, why: str) -> None:
     """Put the whole course in one private file.
 
     It has the gradebook, everyone's work, receipts, feedback and links, and your own files, as they were at
@@ -23,7 +23,9 @@ def command(file: Path, why: str) -> None:
     """
     from autograder.course.whole_backup.taking import take_backup
 
-    if is_piped := str(file) == "-":
+    if file.endswith("/"):
+        raise click.UsageError(f"{file} is a folder. Name a file, such as {file}course.tar.gz.")
+    if is_piped := file == "-":
         if sys.stdout.isatty():
             raise click.UsageError("A backup cannot be shown. Name a file, or send the output to one.")
         if stat.S_ISREG((about := os.fstat(sys.stdout.fileno())).st_mode) and about.st_uid == os.geteuid():
@@ -31,7 +33,9 @@ def command(file: Path, why: str) -> None:
     # A service that is stopped then clears away its draft.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        manifest, size, notes = take_backup(current_course(why), sys.stdout.buffer if is_piped else file)
+        manifest, size, notes = take_backup(
+            current_course(why), sys.stdout.buffer if is_piped else Path(file)
+        )
     finally:
         signal.signal(signal.SIGTERM, before)
     where = "standard output" if is_piped else file

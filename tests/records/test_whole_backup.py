@@ -31,6 +31,7 @@ from autograder.files import write_files
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, read_history
 from autograder.hub.doctor.backup import check_backup
+from autograder.hub.doctor.grading import check_releases
 from autograder.hub.folder import HubFolder
 from autograder.hub.removal import erase_member
 from autograder.model.person import Person
@@ -102,6 +103,7 @@ def test_a_copy_has_the_same_record(course, engine, bvkit, file, monkeypatch):
     assert {name: (root / name).read_bytes() for name in own} == own
     assert [stat.S_IMODE(path.stat().st_mode) for path in (root, root / ".site")] == [0o700, 0o700]
     assert json.loads((root / ".site/restored.json").read_text())["original"] == str(course.root)
+    assert not [each for each in check_releases(HubFolder(copy)) if each.level == "FAULT"]
     result = copy.autograded("s1", ID) / "result.json"
     written = result.stat().st_mtime_ns
     grade(copy, ID, engine)
@@ -119,7 +121,7 @@ def test_a_copy_never_uses_the_originals_folders(course, engine, file, tmp_path)
     options = {"db_url": f"sqlite:///{away}/marks.db", "submitted_directory": f"{away}/in"}
     options |= {"autograded_directory": "../away/out", "source_directory": f"{course.root}/source"}
     lines = "".join(f"c.CourseDirectory.{name} = {value!r}\n" for name, value in options.items())
-    lines += f"c.Exchange.root = '{away}/exchange'\n"
+    lines += f"c.CourseDirectory.course_id = 'st101'\nc.Exchange.root = '{away}/exchange'\n"
     edit(course.root / "nbgrader_config.py", "\nconfigure(", f"\n{lines}configure(")
     teach(course := Course(course.root), engine)
     (course.submitted("s2", ID) / "peek").symlink_to(away / "secret")
@@ -166,6 +168,7 @@ def test_where_a_backup_may_not_go(course, bvkit, file, tmp_path):
     for path, words in {
         notes: "is not a backup",
         file.parent: "is a folder",
+        f"{file.parent}/new/": "is a folder",
         file.parent / "absent/a.tgz": "There is no folder",
         "a.tgz": "part of the course",
         tmp_path / "repository/a.tgz": "git could take",

@@ -136,8 +136,10 @@ class Contents:
         return name
 
     def _find_other_options(self) -> None:
-        """The other places that nbgrader writes to. An exchange outside the course may serve many courses."""
+        """An exchange outside the course may serve many courses, so a copy gets an empty one of its own."""
         self._pin("CourseDirectory.root", ".")
+        # The gradebook knows the course by this name.
+        self._pin("CourseDirectory.course_id", self._course.id, self._course.id != self._course.settings.id)
         for option, usual in (("Exchange.root", "exchange"), ("NbGrader.logfile", "nbgrader.log")):
             if path := self._course.config.get(*option.split(".")):
                 self._pin(option, self.name_of((self._root / path).resolve()) or self._free(usual))
