@@ -1,7 +1,7 @@
 """Registers the site with an LMS: by one address where the LMS can do that, or else by values to paste."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -79,7 +79,7 @@ def require_usable(connection: Connection) -> Connection:
 def register(tool: Tool, configuration_url: str, token: str | None) -> Connection:
     """Ask the LMS what it is, and tell it of the site. The messages never quote its token."""
     try:
-        return require_usable(_Registration(tool, configuration_url, token).register())
+        return require_usable(cast(Connection, _Registration(tool, configuration_url, token).register()))
     except LtiServiceException as error:
         said = " ".join(error.response.text.split())[:300]
         raise CourseError(
