@@ -105,6 +105,8 @@ def restore(course: Course, backup: Path | None) -> Path | None:
                 _copy_rows(db, copy)
                 copy.commit()
             _carry_over(db, source, with_class=backup is not None)
+        # Without this, older marks would go to the LMS before anyone had looked at them.
+        source.execute(delete(tables.lms_state))
         _copy_rows(source, db)
         what = f"Restored the gradebook from {backup.name}" if backup else "Started an empty gradebook"
         note(db, course, "", [Action(what)])
@@ -187,8 +189,6 @@ def _carry_over(db: Connection, restored: Connection, with_class: bool) -> None:
         if rows := [row._asdict() for row in db.execute(select(table)) if row.id not in known]:
             restored.execute(insert(table), rows)
     carry_requests(db, restored)
-    # Without this, older marks would go to the LMS before anyone had looked at them.
-    restored.execute(delete(tables.lms_state))
     with_the_lms = tables.lms_accounts, tables.lms_columns, tables.lms_sent
     for table in (tables.dropped, tables.sections, tables.shares, *with_the_lms):
         restored.execute(delete(table))

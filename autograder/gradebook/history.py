@@ -78,6 +78,14 @@ def count_history(db: Connection, wanted: Filter) -> int:
     return sum(count for (count,) in our_rows(db, history, query))
 
 
+def touched_since(db: Connection, since: datetime) -> dict[tuple[str, str], datetime]:
+    """Each assignment and student that an event after this time was about, with the last such time."""
+    about = history.c.assignment, history.c.student
+    # Grouping in SQL would make SQLite walk another index than that of the times.
+    query = select(*about, history.c.at).where(history.c.at > since).order_by(history.c.at)
+    return {(assignment, student): at for assignment, student, at in our_rows(db, history, query)}
+
+
 def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     if wanted.assignment:
         # What was done to a student on every assignment bears on this one.

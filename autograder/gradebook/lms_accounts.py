@@ -50,6 +50,10 @@ class Account(BaseModel):
     proof: Proof | None = None
     # Staff have undone its link, so only they may make another.
     was_unlinked: bool = False
+    # Staff said that it is no student's.
+    is_ignored: bool = False
+    # As the LMS last gave them, so that only a change there overrules staff.
+    sections: tuple[str, ...] | None = None
     # The LMS course whose roster has listed it.
     listed_in: str = ""
     # That roster has stopped listing it, and what became of the student.
@@ -67,6 +71,12 @@ def read_accounts(db: Connection, issuer: str, **where: str) -> dict[str, Accoun
     """By their ids. `where` may give an `account` or a `student`."""
     rows = our_rows(db, lms_accounts, select(lms_accounts).filter_by(issuer=issuer, **where))
     return {row.account: Account.model_validate_json(row.facts).but(student=row.student) for row in rows}
+
+
+def linked_students(db: Connection, issuer: str) -> dict[str, str]:
+    """By account. Far quicker than reading them whole."""
+    query = select(lms_accounts.c.account, lms_accounts.c.student).filter_by(issuer=issuer)
+    return {account: student for account, student in our_rows(db, lms_accounts, query) if student}
 
 
 def save_accounts(db: Connection, issuer: str, accounts: Iterable[Account]) -> None:

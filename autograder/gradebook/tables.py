@@ -290,12 +290,14 @@ lms_columns = Table(
     *(Column(name, String, primary_key=True) for name in ("assignment", "part")),
     Column("facts", Text, nullable=False),
 )
-# What was last `Sent` to one account in such a column, and whose grade it was.
+# The `Delivery` of a grade to one account in such a column.
 lms_sent = Table(
     f"{OURS}lms_sent",
     metadata,
     *(Column(name, String, primary_key=True) for name in ("assignment", "part", "account")),
     Column("student", String, nullable=False, index=True),
+    Column("due", DateTime, index=True),
+    *(Column(name, Text, nullable=False) for name in ("among", "failure")),
     Column("facts", Text, nullable=False),
 )
 # How following the LMS's roster, and sending grades, are going. It names no student.

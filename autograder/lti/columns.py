@@ -1,9 +1,19 @@
 """Which column of the LMS's gradebook takes each assignment's grades, and each quiz's."""
 
+from collections.abc import Callable
+from typing import Any
+
+from autograder.course.exchange.handing_out import read_handout
 from autograder.gradebook.connection import reading, writing
+from autograder.gradebook.history import note
 from autograder.gradebook.lms_grades import GradeColumn, Graded, read_columns, save_column
+from autograder.lti.service_calls import ServiceFailure, Services
+from autograder.model.history import AUTOMATIC, Action
 from autograder.store.course import Course
 from autograder.store.former_names import lasting_key
+
+SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
+_ONE, _MANY = (f"application/vnd.ims.lis.v2.{kind}+json" for kind in ("lineitem", "lineitemcontainer"))
 
 
 def tag_of(course: Course, graded: Graded) -> str:
@@ -18,18 +28,91 @@ def note_column(course: Course, graded: Graded, among: str, url: str) -> None:
     """
     with reading(course) as db:
         known = read_columns(db, among).get(graded)
-    if known is None or url not in (known.url, *known.others):
-        with writing(course) as db:
-            known = read_columns(db, among).get(graded) or GradeColumn(among=among)
-            save_column(db, graded, _with_picked(known, url))
+    if known is None or _with_picked(known, url) != known:
+        what = "Learnt of a column in the LMS for {}"
+        change_column(course.acting(AUTOMATIC, ""), graded, among, what, lambda old: _with_picked(old, url))
+
+
+def change_column(
+    course: Course, graded: Graded, among: str, what: str, change: Callable[[GradeColumn], GradeColumn]
+) -> GradeColumn:
+    """`what` is for the history, with {} for "its grades". That event also sets off any sending."""
+    with writing(course) as db:
+        old = read_columns(db, among).get(graded) or GradeColumn(among=among)
+        if (new := change(old)) != old:
+            save_column(db, graded, new)
+            whose = "its quiz's grades" if graded.part == "quiz" else "its grades"
+            note(db, course, graded.assignment, [Action(what.format(whose))])
+    return new
+
+
+def find_or_make(course: Course, services: Services, graded: Graded, out_of: float) -> GradeColumn:
+    """Looking first finds one that was picked and never opened, or was made just before a crash."""
+    among, tag = services.bound.among, tag_of(course, graded)
+    if not (found := _tagged(_listed(services), tag)):
+        handout = read_handout(course, graded.assignment)
+        title = (handout.title if handout else "") or graded.assignment
+        label = f"{title[:200]} (quiz)" if graded.part == "quiz" else title[:200]
+        item = {"label": label, "scoreMaximum": out_of, "tag": tag, "resourceId": tag}
+        found = _items([services.post(f"{SCOPE}lineitem", among, _ONE, item)])
+    what = "Found or made a column in the LMS for {}"
+    # A launch may have told of one meanwhile.
+    return change_column(
+        course,
+        graded,
+        among,
+        what,
+        lambda old: _with_picked(_one_of(old, found), old.url) if old.url else _one_of(old, found),
+    )
+
+
+def check_column(course: Course, services: Services, graded: Graded, column: GradeColumn) -> GradeColumn:
+    """If it was deleted, another for the same thing takes over. None is made, since that was no accident."""
+    items = _listed(services)
+    if any(_same(item["id"], column.url) for item in items):
+        return column
+    known = [item for item in items if any(_same(item["id"], other) for other in column.others)]
+    left = known or _tagged(items, tag_of(course, graded))
+    new = _one_of(column, left) if left else GradeColumn(among=column.among, stopped="deleted")
+    what = "Found that the LMS's column for {} was deleted"
+    return change_column(course, graded, column.among, what, lambda old: new if old == column else old)
+
+
+def _listed(services: Services) -> list[dict[str, Any]]:
+    pages = services.pages(f"{SCOPE}lineitem.readonly", services.bound.among, _MANY)
+    return [item for page in pages for item in _items(page)]
+
+
+def _items(page: Any) -> list[dict[str, Any]]:
+    if not isinstance(page, list) or not all(
+        isinstance(each, dict) and isinstance(each.get("id"), str) for each in page
+    ):
+        raise ServiceFailure("What the LMS said of its gradebook's columns could not be understood.")
+    return page
+
+
+def _tagged(items: list[dict[str, Any]], tag: str) -> list[dict[str, Any]]:
+    return [item for item in items if tag in (item.get("tag"), item.get("resourceId"))]
+
+
+def _one_of(column: GradeColumn, items: list[dict[str, Any]]) -> GradeColumn:
+    """One that belongs to a link came from the picker."""
+    first, *others = sorted(items, key=lambda item: not item.get("resourceLinkId"))
+    return column.but(
+        url=first["id"], is_made=not first.get("resourceLinkId"), others=tuple(item["id"] for item in others)
+    )
 
 
 def _with_picked(known: GradeColumn, url: str) -> GradeColumn:
     """The first from the picker stands, and takes over from one that bvkit made."""
-    if url in (known.url, *known.others):
+    if any(_same(url, each) for each in (known.url, *known.others)):
         return known
     if known.url and not known.is_made:
         return known.but(others=(*known.others, url))
     others = tuple(filter(None, (*known.others, known.url)))
-    stopped = "" if known.stopped == "deleted" else known.stopped
+    stopped = "by staff" if known.stopped == "by staff" else ""
     return known.but(url=url, is_made=False, others=others, stopped=stopped)
+
+
+def _same(url: str, other: str) -> bool:
+    return url.rstrip("/") == other.rstrip("/")

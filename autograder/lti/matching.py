@@ -93,7 +93,7 @@ def match(course: Course, issuer: str, member: Member) -> Match:
             return Match("student", known.student)
     with writing(course) as db:
         account = match_all(db, course, issuer, [member]).get(member.account)
-        if account and not account.student:
+        if account and not account.student and not account.is_ignored:
             return Match("waiting")
         return (
             Match("student", account.student)
@@ -114,7 +114,9 @@ def match_all(db: Database, course: Course, issuer: str, members: Sequence[Membe
     roster = Roster(db, course, before.values())
     back = {each.student for each in accounts.values() if each.left == "dropped"} & roster.dropped
     actions = [Action(ADDED_AGAIN + FROM_THE_LMS, student) for student in sorted(back)]
-    open_ones = [each for each in accounts.values() if not each.student and not each.was_unlinked]
+    open_ones = [
+        each for each in accounts.values() if not (each.student or each.was_unlinked or each.is_ignored)
+    ]
     # Proofs go first, since each one leaves fewer students whom a stranger might be.
     for account in open_ones:
         if proven := roster.proven(account.member):
@@ -167,13 +169,19 @@ class Roster:
         self.unclaimed.pop(student, None)
         self._ids_are_logins |= proof == "login"
 
+    def is_free(self, student: str) -> bool:
+        """Whether a new student may have this id."""
+        return (
+            is_valid_id(student) and student.casefold() not in self._taken and not self.having("id", student)
+        )
+
     def add(self, person: Person) -> None:
         self.people[person.id] = person
         self._list(person)
 
     def proven(self, member: Member) -> tuple[str, Proof] | None:
         """None, too, if the proofs disagree, or the student already has another account."""
-        by_number, by_login = self._having("number", member.canvas_number), self._having("id", member.login)
+        by_number, by_login = self.having("number", member.canvas_number), self.having("id", member.login)
         found = by_number | by_login
         if len(found) != 1 or not (person := self.unclaimed.get(min(found))):
             return None
@@ -185,30 +193,28 @@ class Roster:
         """The students whom they might be, the likeliest first."""
         mailbox, login_start = (each.partition("@")[0] for each in (member.email, member.login))
         found = [
-            self._having("number", member.canvas_number),
-            self._having("id", member.login),
-            self._having("id", member.login and changed_id(self._course, member.login) or ""),
-            *(self._having("email", each) for each in (member.email, member.login)),
-            self._having("id", member.email),
+            self.having("number", member.canvas_number),
+            self.having("id", member.login),
+            self.having("id", member.login and changed_id(self._course, member.login) or ""),
+            *(self.having("email", each) for each in (member.email, member.login)),
+            self.having("id", member.email),
             # Someone who has an account already is only a namesake, or has a like address elsewhere.
-            *(
-                self._having("id", e) & self.unclaimed.keys()
-                for e in (member.id_number, login_start, mailbox)
-            ),
-            self._having("name", squeeze(member.name)) & self.unclaimed.keys(),
+            *(self.having("id", e) & self.unclaimed.keys() for e in (member.id_number, login_start, mailbox)),
+            self.having("name", squeeze(member.name)) & self.unclaimed.keys(),
         ]
         return list(dict.fromkeys(student for students in found for student in sorted(students)))
 
     def newcomer(self, member: Member) -> Person | None:
         """The student to make of them, if they can be nobody who is here already."""
         student = likely_id(member)
-        if not student or student.casefold() in self._taken or self._having("id", student):
+        if not self.is_free(student):
             return None
         # On a Hub, whoever has that login would get in as this student.
         if not member.login and self._course.settings.hub.team:
             return None
         if self.lookalikes(member):
             return None
+        # Ids that are not logins, with no address beside them, could be anybody's.
         is_told_apart = (member.login and self._ids_are_logins) or all(
             _differ(other.email, member.email) or _differ(other.lms_user_id, member.canvas_number)
             for other in self.unclaimed.values()
@@ -223,7 +229,7 @@ class Roster:
             if value:
                 self._index[kind, value.casefold()].add(person.id)
 
-    def _having(self, kind: str, value: str) -> set[str]:
+    def having(self, kind: str, value: str) -> set[str]:
         return self._index.get((kind, value.casefold()), set())
 
 

@@ -1,7 +1,7 @@
 """Accounts in an LMS, its gradebook's columns, and the grades that were sent to it."""
 
 from alembic import op
-from sqlalchemy import Column, String, Text
+from sqlalchemy import Column, DateTime, String, Text
 
 revision, down_revision = "5", "4"
 
@@ -22,6 +22,8 @@ def upgrade() -> None:
         "bvkit_lms_sent",
         *(Column(name, String, primary_key=True) for name in ("assignment", "part", "account")),
         Column("student", String, nullable=False, index=True),
+        Column("due", DateTime, index=True),
+        *(Column(name, Text, nullable=False) for name in ("among", "failure")),
         Column("facts", Text, nullable=False),
     )
     op.create_table(
