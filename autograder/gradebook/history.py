@@ -83,7 +83,7 @@ def touched_since(db: Connection, since: datetime) -> dict[tuple[str, str], date
     about = history.c.assignment, history.c.student
     # Grouping in SQL would make SQLite walk another index than that of the times.
     query = select(*about, history.c.at).where(history.c.at > since).order_by(history.c.at)
-    return {(assignment, student): at for assignment, student, at in our_rows(db, history, query)}
+    return {(row.assignment, row.student): row.at for row in our_rows(db, history, query)}
 
 
 def _conditions(wanted: Filter) -> Iterator[ColumnElement[bool]]:

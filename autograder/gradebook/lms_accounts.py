@@ -76,7 +76,7 @@ def read_accounts(db: Connection, issuer: str, **where: str) -> dict[str, Accoun
 def linked_students(db: Connection, issuer: str) -> dict[str, str]:
     """By account. Far quicker than reading them whole."""
     query = select(lms_accounts.c.account, lms_accounts.c.student).filter_by(issuer=issuer)
-    return {account: student for account, student in our_rows(db, lms_accounts, query) if student}
+    return {row.account: row.student for row in our_rows(db, lms_accounts, query) if row.student}
 
 
 def save_accounts(db: Connection, issuer: str, accounts: Iterable[Account]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection, Select, func, select, update
 
-from autograder.gradebook.connection import our_rows
+from autograder.gradebook.connection import has_table, our_rows
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.tables import lms_columns, lms_sent
 from autograder.quiz.sitting import SUFFIX
@@ -53,6 +53,8 @@ class Grade(NamedTuple):
     out_of: float
     # When the work was handed in. Times are in UTC without a zone.
     handed_in: datetime | None = None
+    # Staff gave it for the whole assignment.
+    is_given: bool = False
 
 
 class Delivery(BaseModel):
@@ -64,9 +66,10 @@ class Delivery(BaseModel):
     student: str
     # None takes back a grade.
     grade: Grade | None
-    # When to try next. None once it is through.
+    # When to try next. None once it is through, or while the student is dropped.
     due: datetime | None
     failure: str = ""
+    # Those that have not got it through.
     tries: int = 0
     # The column that may hold a grade of ours. It is noted before sending, since the reply may never come.
     url: str = ""
@@ -153,7 +156,7 @@ def count_deliveries(db: Connection, among: str) -> dict[Graded, tuple[int, int,
     column = lms_sent.c.assignment, lms_sent.c.part
     outdated = func.count().filter(lms_sent.c.facts.contains('"is_outdated":true', autoescape=True))
     query = select(*column, func.count(), func.count(lms_sent.c.due), outdated).filter_by(among=among)
-    rows = our_rows(db, lms_sent, query.group_by(*column))
+    rows = db.execute(query.group_by(*column)).all() if has_table(db, lms_sent) else []
     return {Graded(name, part): (every - due, due, old) for name, part, every, due, old in rows}
 
 
@@ -161,9 +164,9 @@ def read_troubles(db: Connection, among: str) -> list[Trouble]:
     sent, found = lms_sent.c, dict[tuple[Graded, str], Trouble]()
     query = select(sent.assignment, sent.part, sent.failure, sent.student, sent.due).filter_by(among=among)
     query = query.where(sent.due >= datetime.min, sent.failure != "").order_by(sent.due)
-    for name, part, failure, student, due in our_rows(db, lms_sent, query):
-        graded = Graded(name, part)
-        found.setdefault((graded, failure), Trouble(graded, failure, [], due)).students.append(student)
+    for row in our_rows(db, lms_sent, query):
+        trouble = Trouble(Graded(row.assignment, row.part), row.failure, [], row.due)
+        found.setdefault((trouble.graded, row.failure), trouble).students.append(row.student)
     return sorted(found.values())
 
 

@@ -69,17 +69,21 @@ def find_or_make(course: Course, services: Services, graded: Graded, out_of: flo
 def check_column(course: Course, services: Services, graded: Graded, column: GradeColumn) -> GradeColumn:
     """If it was deleted, another for the same thing takes over. None is made, since that was no accident."""
     items = _listed(services)
+    others = [item for item in items if any(_same(item["id"], other) for other in column.others)]
     if any(_same(item["id"], column.url) for item in items):
-        return column
-    known = [item for item in items if any(_same(item["id"], other) for other in column.others)]
-    left = known or _tagged(items, tag_of(course, graded))
-    new = _one_of(column, left) if left else GradeColumn(among=column.among, stopped="deleted")
-    what = "Found that the LMS's column for {} was deleted"
+        new = (
+            column if len(others) == len(column.others) else column.but(others=tuple(e["id"] for e in others))
+        )
+    elif left := others or _tagged(items, tag_of(course, graded)):
+        new = _one_of(column, left)
+    else:
+        new = GradeColumn(among=column.among, stopped=column.stopped or "deleted")
+    what = "Found that a column in the LMS for {} was deleted"
     return change_column(course, graded, column.among, what, lambda old: new if old == column else old)
 
 
 def _listed(services: Services) -> list[dict[str, Any]]:
-    pages = services.pages(f"{SCOPE}lineitem.readonly", services.bound.among, _MANY)
+    pages = services.pages(f"{SCOPE}lineitem", services.bound.among, _MANY)
     return [item for page in pages for item in _items(page)]
 
 

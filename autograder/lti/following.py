@@ -16,11 +16,12 @@ from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import touched_since
 from autograder.gradebook.lms_grades import GradeColumn, Graded, due_columns, read_columns
+from autograder.lti.columns import check_column
 from autograder.lti.grades import everything_graded, queue_changes
 from autograder.lti.roster import follow_roster
 from autograder.lti.sending import send_batch, wait_after
 from autograder.lti.sending_home import begin_if_new, is_paused
-from autograder.lti.service_calls import Bound, Services, bound_course
+from autograder.lti.service_calls import Bound, ServiceFailure, Services, bound_course
 from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.journal import stage_reached
@@ -56,7 +57,7 @@ class Follower:
         self._seen_until: datetime = now()
         self._files: object = None
         self._second_looks: dict[Touched, float] = {}
-        self._next_roster = self._next_round = self._next_sending = 0.0
+        self._next_roster = self._next_round = self._next_sending = self._next_check = 0.0
         self._roster_failures = 0
         self._last_look = time.monotonic()
 
@@ -73,7 +74,7 @@ class Follower:
             thread.join(BETWEEN_LOOKS)
 
     def wake(self, with_roster: bool = False) -> None:
-        self._next_sending = 0.0
+        self._next_sending = self._next_check = 0.0
         if with_roster:
             self._next_roster = 0.0
         self._woken.set()
@@ -91,6 +92,7 @@ class Follower:
                 self.read_roster(services)
             if bound.among:
                 self._follow_grades(course, services)
+                self._check_doubled(course, services)
             self._last_look = time.monotonic()
 
     def read_roster(self, services: Services) -> None:
@@ -150,6 +152,16 @@ class Follower:
             if not send_batch(course, services, due[0], column, self._must_give_way):
                 log.warning("The LMS is not taking grades. They will be tried again.")
                 self._next_sending = time.monotonic() + REST_WHILE_DOWN
+
+    def _check_doubled(self, course: Course, services: Services) -> None:
+        """Staff are asked to delete a second column, until they have."""
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + BETWEEN_ROUNDS
+            with reading(course) as db:
+                columns = read_columns(db, services.bound.among)
+            with contextlib.suppress(ServiceFailure):
+                for graded in (graded for graded, column in columns.items() if column.others):
+                    check_column(course, services, graded, columns[graded])
 
     def _queue(self, course: Course, bound: Bound, stopped: set[Graded]) -> None:
         touched, began = self._touched(course), time.thread_time()

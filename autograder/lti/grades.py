@@ -73,11 +73,7 @@ def _differences(
         old, student = before.get(account), owners.get(account, "")
         if old and student == old.student and student not in wanted:
             # They were dropped. The LMS keeps what it has, and would refuse anything more.
-            new = (
-                None
-                if old.due and not old.url
-                else old.but(due=None, failure="", url="" if old.due else old.url)
-            )
+            new = old.but(due=None, failure="", tries=1) if old.due else old
         else:
             new = _next(old, account, student, wanted.get(student), url, time)
         if new and new != old:
@@ -90,16 +86,19 @@ def _differences(
 def _next(
     old: Delivery | None, account: str, student: str, wanted: Wanted, url: str, time: datetime
 ) -> Delivery | None:
+    grade = wanted if isinstance(wanted, Grade) else None
     if old is None:
-        is_new = isinstance(wanted, Grade)
-        return Delivery(account=account, student=student, grade=wanted, due=time) if is_new else None
-    is_outdated = wanted == "as it was" and old.student == student and old.grade is not None
-    grade = old.grade if is_outdated else wanted if isinstance(wanted, Grade) else None
+        return Delivery(account=account, student=student, grade=grade, due=time) if grade else None
+    # A given score that no longer stands was never their work's.
+    if is_outdated := bool(
+        wanted == "as it was" and old.student == student and old.grade and not old.grade.is_given
+    ):
+        grade = old.grade
     if grade is None and not (old.url and old.url == url):
         # Nothing of ours is there, and clearing the cell could wipe what a teacher typed.
         return None
     new = old.but(student=student or old.student, grade=grade, is_outdated=is_outdated)
-    if grade != old.grade or (old.due is None and old.url != url):
+    if grade != old.grade or (old.due is None and (old.url != url or old.tries)):
         return new.but(due=time, tries=0)
     return new
 
@@ -138,5 +137,5 @@ def _wanted(
         return None
     # A student sees a given score at once.
     if standing.status == "given" or (standing.status == "complete" and is_returned):
-        return Grade(round(standing.total, 4), round(out_of, 4), handed_in)
+        return Grade(round(standing.total, 4), round(out_of, 4), handed_in, standing.status == "given")
     return "as it was"

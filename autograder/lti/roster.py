@@ -90,7 +90,7 @@ def _read(services: Services) -> Listing:
 
 
 def _read_from(services: Services, url: str) -> Listing:
-    listing = {}
+    listing: Listing = {}
     for page in services.pages(_SCOPE, url, _KIND):
         listed = page.get("members") if isinstance(page, dict) else None
         if not isinstance(listed, list) or not all(map(_is_member, listed)):

@@ -4,6 +4,7 @@ The gradebook holds a stamp of one file in the course. Copying the course gives 
 restoring the gradebook forgets it. Either way, nothing is sent until staff say so.
 """
 
+import contextlib
 from pathlib import Path
 
 from autograder.errors import CourseError
@@ -30,7 +31,7 @@ def is_paused(course: Course, bound: Bound) -> bool:
 
 
 def begin_if_new(course: Course, bound: Bound) -> None:
-    """What was returned before now may be in the LMS by spreadsheet, and a second column would count twice."""
+    """What was returned before may be in the LMS by spreadsheet, and a second column would count twice."""
     with reading(course) as db:
         if not _is_new(course, bound, read_home(db)):
             return
@@ -73,7 +74,9 @@ def _is_new(course: Course, bound: Bound, home: str) -> bool:
 def _stamp(course: Course) -> str:
     """The address tells apart two clones of a whole disk. `init --from-backup` writes restored.json."""
     files = (path.stat() for path in (_marker(course), SITE.at(course) / "restored.json") if path.exists())
-    facts = [(about.st_ino, about.st_mtime_ns) for about in files], saved_address(course)
+    facts: list[object] = [(about.st_ino, about.st_mtime_ns) for about in files]
+    with contextlib.suppress(CourseError):
+        facts.append(saved_address(course))
     return digest({"": ascii(facts).encode()})
 
 

@@ -72,7 +72,7 @@ class Services:
 
     def pages(self, scope: str, url: str, kind: str) -> Iterator[Any]:
         """The body of each. `kind` is its media type."""
-        first, seen = url, set()
+        first, seen = url, set[str]()
         while url:
             if url in seen or len(seen) == MOST_PAGES:
                 raise ServiceFailure(f"The LMS's pages go round in a circle, or are over {MOST_PAGES:,}.")

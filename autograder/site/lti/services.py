@@ -90,7 +90,8 @@ def lms_needs() -> list[str]:
         return [error.on_site]
     with reading(course) as db:
         waiting, leavers = len(waiting_accounts(db, bound.issuer)), len(roster.undecided(db, bound))
-        stopped = {graded: column.stopped for graded, column in read_columns(db, bound.among).items()}
+        columns = read_columns(db, bound.among)
+        stopped = {graded: column.stopped for graded, column in columns.items()}
         failed = sum(
             len(each.students) for each in read_troubles(db, bound.among) if not stopped.get(each.graded)
         )
@@ -100,6 +101,9 @@ def lms_needs() -> list[str]:
         f"{counted(failed, 'grade')} could not be sent to the LMS yet.": failed,
         "Some grades for the LMS could not be worked out.": _follower().faults,
         "A column that took grades was deleted in the LMS.": "deleted" in stopped.values(),
+        "The LMS has two columns for the same grades.": any(
+            each.others and not each.stopped for each in columns.values()
+        ),
         f"{counted(waiting, 'LMS account')} must be matched to a student.": waiting,
         f"The LMS no longer lists {counted(leavers, 'student')}.": leavers,
         "The LMS's roster could not be read.": is_unread,
