@@ -21,9 +21,11 @@ from autograder.gradebook.sections import members
 from autograder.lti.matching import FROM_THE_LMS, match_all, member_of, sections_of
 from autograder.lti.roles import role_of
 from autograder.lti.service_calls import Bound, ServiceFailure, Services
+from autograder.lti.team import TeamListing, follow_team
 from autograder.model.history import AUTOMATIC, Action
 from autograder.model.sections import LONGEST_NAME, MOST_EACH
 from autograder.store.course import Course
+from autograder.store.lms_team import read_lms_team
 
 # A larger fall, by both measures, waits for staff. So does a fall by half.
 MOST_DROPPED_UNASKED, LARGEST_SHARE_UNASKED = 2, 0.1
@@ -40,10 +42,11 @@ def follow_roster(course: Course, services: Services) -> bool:
     try:
         listing = _read(services)
         with reading(course) as db:
-            is_short = bool(_absent(read_accounts(db, bound.issuer).values(), bound, _learners(listing)))
+            is_short = bool(_absent(read_accounts(db, bound.issuer).values(), bound, _learners(course, bound, listing)))
         if is_short:
             # If someone leaves while the pages are being read, another person slips between two of them.
             listing |= _read(services)
+        follow_team(course, (TeamListing(key, member_of(said).name, role_of(said["roles"])) for key, said in listing.items()))
         _apply(course, bound, listing)
     except CourseError as error:
         with writing(course) as db:
@@ -112,8 +115,15 @@ def _is_member(said: Any) -> bool:
     return isinstance(roles := said.get("roles"), list) and all(isinstance(role, str) for role in roles)
 
 
-def _learners(listing: Listing) -> Listing:
-    return {account: said for account, said in listing.items() if role_of(said["roles"]) == "student"}
+def _learners(course: Course, bound: Bound, listing: Listing) -> Listing:
+    """Moodle lists a non-editing teacher as a learner, so anyone on the team is left out."""
+    accounts = {each.account for each in read_lms_team(course).values() if each.role and each.issuer == bound.issuer}
+    logins = {login.casefold() for login in course.settings.hub.team}
+    return {
+        account: said
+        for account, said in listing.items()
+        if role_of(said["roles"]) == "student" and account not in accounts and member_of(said).login.casefold() not in logins
+    }
 
 
 def _absent(accounts: Iterable[Account], bound: Bound, learners: Listing) -> list[Account]:
@@ -123,7 +133,7 @@ def _absent(accounts: Iterable[Account], bound: Bound, learners: Listing) -> lis
 
 
 def _apply(course: Course, bound: Bound, listing: Listing) -> None:
-    learners = _learners(listing)
+    learners = _learners(course, bound, listing)
     before_moving(course)
     with writing(course) as db:
         before = read_accounts(db, bound.issuer)
