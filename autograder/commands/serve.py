@@ -51,4 +51,5 @@ def command(port: int | None, url: str | None, host: str | None) -> None:
             # This may be a service's log, which others can read.
             click.echo(f'For your link to sign in as staff, run this in the course: bvkit link "{OWNER}"')
         signal.signal(signal.SIGTERM, lambda *_: server.close())
-        server.run()
+        with app.extensions["lms"].running():
+            server.run()

@@ -42,11 +42,16 @@ def follow_roster(course: Course, services: Services) -> bool:
     try:
         listing = _read(services)
         with reading(course) as db:
-            is_short = bool(_absent(read_accounts(db, bound.issuer).values(), bound, _learners(course, bound, listing)))
+            is_short = bool(
+                _absent(read_accounts(db, bound.issuer).values(), bound, _learners(course, bound, listing))
+            )
         if is_short:
             # If someone leaves while the pages are being read, another person slips between two of them.
             listing |= _read(services)
-        follow_team(course, (TeamListing(key, member_of(said).name, role_of(said["roles"])) for key, said in listing.items()))
+        follow_team(
+            course,
+            (TeamListing(key, member_of(said).name, role_of(said["roles"])) for key, said in listing.items()),
+        )
         _apply(course, bound, listing)
     except CourseError as error:
         with writing(course) as db:
@@ -117,12 +122,16 @@ def _is_member(said: Any) -> bool:
 
 def _learners(course: Course, bound: Bound, listing: Listing) -> Listing:
     """Moodle lists a non-editing teacher as a learner, so anyone on the team is left out."""
-    accounts = {each.account for each in read_lms_team(course).values() if each.role and each.issuer == bound.issuer}
+    accounts = {
+        each.account for each in read_lms_team(course).values() if each.role and each.issuer == bound.issuer
+    }
     logins = {login.casefold() for login in course.settings.hub.team}
     return {
         account: said
         for account, said in listing.items()
-        if role_of(said["roles"]) == "student" and account not in accounts and member_of(said).login.casefold() not in logins
+        if role_of(said["roles"]) == "student"
+        and account not in accounts
+        and member_of(said).login.casefold() not in logins
     }
 
 
