@@ -73,6 +73,17 @@ def read_accounts(db: Connection, issuer: str, **where: str) -> dict[str, Accoun
     return {row.account: Account.model_validate_json(row.facts).but(student=row.student) for row in rows}
 
 
+def undecided_accounts(db: Connection, issuer: str) -> list[Account]:
+    """The home page asks, so the others are not read."""
+    query = (
+        select(lms_accounts)
+        .filter_by(issuer=issuer)
+        .where(lms_accounts.c.facts.contains('"left":"undecided"'))
+    )
+    rows = our_rows(db, lms_accounts, query.order_by(lms_accounts.c.student))
+    return [Account.model_validate_json(row.facts).but(student=row.student) for row in rows]
+
+
 def linked_students(db: Connection, issuer: str) -> dict[str, str]:
     """By account. Far quicker than reading them whole."""
     query = select(lms_accounts.c.account, lms_accounts.c.student).filter_by(issuer=issuer)

@@ -193,6 +193,9 @@ class Follower:
         self._look_again(news)
         paths = (place.at(course) for place in (places.SETTINGS, places.EXTENSIONS))
         seen, self._files = self._files, [path.stat().st_mtime_ns for path in paths if path.exists()]
+        if seen not in (None, self._files):
+            # The settings in hand may have been read just before that change.
+            self._look_again([_EVERYTHING])
         is_round = seen != self._files or time.monotonic() >= self._next_round
         return {_EVERYTHING} if is_round else again.union(news)
 

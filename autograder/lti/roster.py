@@ -13,7 +13,14 @@ from autograder.errors import CourseError
 from autograder.gradebook.backups import back_up
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import note
-from autograder.gradebook.lms_accounts import Account, Database, read_accounts, remove_accounts, save_accounts
+from autograder.gradebook.lms_accounts import (
+    Account,
+    Database,
+    read_accounts,
+    remove_accounts,
+    save_accounts,
+    undecided_accounts,
+)
 from autograder.gradebook.lms_state import RosterState, read_roster_state, save_roster_state
 from autograder.gradebook.people import enrolled_ids, read_people, update_people
 from autograder.gradebook.regrouping import move
@@ -63,8 +70,7 @@ def follow_roster(course: Course, services: Services) -> bool:
 
 def undecided(db: Database, bound: Bound) -> list[Account]:
     """Those who have gone from the LMS, in a fall so large that it waits for staff."""
-    found = (each for each in read_accounts(db, bound.issuer).values() if each.left == "undecided")
-    return sorted((each for each in found if each.listed_in == bound.key), key=lambda each: each.student)
+    return [each for each in undecided_accounts(db, bound.issuer) if each.listed_in == bound.key]
 
 
 def decide(course: Course, bound: Bound, leavers: Collection[Account], drops: bool) -> None:

@@ -81,7 +81,11 @@ def score_message(delivery: Delivery) -> dict[str, Any]:
     # An LMS refuses a time that is not after the cell's last change, so each attempt has its own.
     message: dict[str, Any] = {"userId": delivery.account, "timestamp": _written(now())}
     if (grade := delivery.grade) is None:
-        return message | {"activityProgress": "Initialized", "gradingProgress": "NotReady"}
+        return message | {
+            "activityProgress": "Initialized",
+            "gradingProgress": "NotReady",
+            _CANVAS: {"new_submission": False},
+        }
     message |= {"activityProgress": "Completed", "gradingProgress": "FullyGraded"}
     message |= {"scoreGiven": grade.score, "scoreMaximum": grade.out_of}
     # Otherwise Canvas takes every score for a new attempt, made when it arrived and so late.

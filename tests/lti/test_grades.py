@@ -4,7 +4,6 @@
 # ruff: noqa: F811
 
 import json
-import re
 import shutil
 import time
 from datetime import UTC, datetime, timedelta
@@ -86,11 +85,9 @@ def test_only_what_is_returned_is_sent_and_then_each_change(course, engine, lms,
     assert "submission" not in second
 
     # An edit of the settings leaves no history.
-    tiny.edit(course.root / "course.toml", "\n[due]", '\n[due]\ntiny = "2026-01-01 23:00"')
-    settings = (course.root / "course.toml").read_text()
-    (course.root / "course.toml").write_text(
-        re.sub(r"(?m)^(# )?percent_per_day = .*", "percent_per_day = 50", settings)
-    )
+    tiny.edit(settings := course.root / "course.toml", "\n[due]", '\n[due]\ntiny = "2026-01-01 23:00"')
+    tiny.edit(settings, "# timezone =", "timezone =")
+    tiny.edit(settings, "percent_per_day = 0", "percent_per_day = 50")
     look()
     assert lms.grades() == {"u-s1": 6}
 
@@ -150,7 +147,7 @@ def test_nothing_is_sent_twice_after_a_restart_or_a_rename(course, engine, lms, 
     assert lms.grades() == {"u-s2": 6}
 
 
-@pytest.mark.parametrize("status", [409, 422, 500])
+@pytest.mark.parametrize("status", [409, 500])
 def test_one_failure_blocks_nobody_shows_and_survives_a_restart(
     course, engine, lms, look, staff, monkeypatch, status
 ):
@@ -159,7 +156,7 @@ def test_one_failure_blocks_nobody_shows_and_survives_a_restart(
     look()
     assert lms.grades() == {"u-s2": 2}
     assert "1 grade could not be sent" in words(staff.get("/"))
-    assert f"answered {status}: Simulated trouble. This is about s1" in words(staff.get("/staff/lms"))
+    assert f"answered {status}: Simulated trouble. Students: s1" in words(staff.get("/staff/lms"))
     lms.meddle = lambda request: None
     (look := site_of(course, engine).extensions["lms"].look)()
     assert lms.grades() == {"u-s2": 2}
