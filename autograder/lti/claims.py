@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from autograder.lti.roles import Role, is_test_student, role_of
 from autograder.store.lti import Connection, LmsCourse
@@ -58,9 +58,11 @@ class Launch:
             line_items_url=_text(self._part("lti-ags/claim/endpoint"), "lineitems"),
         )
 
-    @property
-    def line_item(self) -> str:
-        return _text(self._part("lti-ags/claim/endpoint"), "lineitem")
+    def line_item(self, known: LmsCourse) -> str:
+        """The address of the link's column, or "". It is put under the host name that is `known`."""
+        url = _text(self._part("lti-ags/claim/endpoint"), "lineitem")
+        used, usual = (urlsplit(each.line_items_url).netloc for each in (self.course, known))
+        return url.replace(f"//{used}/", f"//{usual}/", 1) if used and usual else url
 
     @property
     def picker_settings(self) -> dict[str, Any]:

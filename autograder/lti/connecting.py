@@ -71,20 +71,27 @@ def accept(course: Course, offer: Offer) -> None:
 
 
 def follow_course(course: Course, connection: Connection, launched: LmsCourse) -> None:
-    """Its title and its services' addresses may change. A launch that lacks one leaves it as it was."""
-    said = launched.model_dump(exclude_defaults=True)
-    if connection.bound and connection.bound.model_copy(update=said) != connection.bound:
+    """Its title may change, and the LMS may begin to offer a service."""
+    if connection.bound and _updated(connection.bound, launched) != connection.bound:
         with changing_connection(course) as now:
             if now.bound and now.bound.context_id == launched.context_id:
-                now.bound = now.bound.model_copy(update=said)
+                now.bound = _updated(now.bound, launched)
+
+
+def _updated(known: LmsCourse, launched: LmsCourse) -> LmsCourse:
+    """An address stays, since Canvas gives them under whichever of its host names a person used."""
+    return LmsCourse(
+        context_id=known.context_id,
+        title=launched.title or known.title,
+        memberships_url=known.memberships_url or launched.memberships_url,
+        line_items_url=known.line_items_url or launched.line_items_url,
+    )
 
 
 def let_sign_in(course: Course, signs_in: bool) -> None:
     words = "Let the LMS sign people in" if signs_in else "Stopped the LMS from signing people in"
     with noted(course, "", Action(words)), changing_connection(course) as connection:
         connection.signs_in = signs_in
-    if not signs_in:
-        dismiss_team(course, connection)
 
 
 def let_go_of_course(course: Course) -> None:

@@ -28,7 +28,7 @@ class TeamListing(NamedTuple):
 
 def follow_team(course: Course, listed: Iterable[TeamListing], is_whole: bool = True) -> None:
     """After the LMS's roster is read. If that `is_whole`, whoever it lacks loses their rights at once."""
-    if (connection := read_connection(course)) and connection.signs_in:
+    if connection := read_connection(course):
         everyone = list(listed)
         _follow(course, connection, everyone, "roster", is_whole and bool(everyone))
 
@@ -38,6 +38,16 @@ def follow_launch(course: Course, connection: Connection, person: TeamListing, s
     if person.role in ("staff", "marker") or login_of(course, connection.issuer, person.account):
         _follow(course, connection, [person], source, is_whole=False)
     return login_of(course, connection.issuer, person.account)
+
+
+def is_previewing(course: Course, connection: Connection, person: TeamListing) -> bool:
+    """A teacher who has switched their role in Moodle launches just as a student does."""
+    if connection.product.lower() != "moodle" or person.role != "student":
+        return False
+    return (
+        Colleague(issuer=connection.issuer, account=person.account, role="staff")
+        in read_lms_team(course).values()
+    )
 
 
 def dismiss_team(course: Course, connection: Connection) -> None:
@@ -65,7 +75,9 @@ def _follow(
                 taken = {each.lower() for each in (*team, *course.settings.hub.team)}
                 login = logins[person.account] = login or _new_login(person.name, taken)
                 team[login] = Colleague(issuer=issuer, account=person.account, role=role)
-        if changed := [login for login in team if team[login] != before.get(login)]:
+        changed = [login for login in team if team[login] != before.get(login)]
+        # Otherwise the list gives no rights, and only keeps teachers off the roster.
+        if changed and connection.signs_in:
             with writing(course) as db:
                 words = (f"{_WORDS[team[login].role].format(login)}, following the LMS" for login in changed)
                 note(db, course, "", (Action(each, by=AUTOMATIC) for each in words))

@@ -13,6 +13,7 @@ from autograder.files import write_whole
 from autograder.store.course import Course
 from autograder.store.hub_settings import HubSettings
 from autograder.store.links import private_folder
+from autograder.store.lti import read_connection
 from autograder.store.places import SITE
 
 
@@ -47,8 +48,10 @@ def changing_lms_team(course: Course) -> Iterator[dict[str, Colleague]]:
 
 
 def whole_team(course: Course) -> HubSettings:
-    """The [hub] table, with the LMS's staff and markers after the site's own."""
+    """The [hub] table, with the LMS's staff and markers after the site's own, if it signs them in."""
     hub, team = course.settings.hub, read_lms_team(course)
+    if not (team and (connection := read_connection(course)) and connection.signs_in):
+        return hub
     staff, markers = ([login for login in team if team[login].role == role] for role in ("staff", "marker"))
     return hub.model_copy(update={"staff": [*hub.staff, *staff], "markers": [*hub.markers, *markers]})
 

@@ -223,6 +223,15 @@ def test_moodles_non_editing_teacher_only_marks(stage, course):
         follow_team(course, listed)
 
 
+@pytest.mark.parametrize("signs_in", [True, False])
+def test_a_teacher_who_switches_role_in_moodle_is_not_enrolled(stage, course, signs_in):
+    stage.connect(product="moodle", signs_in=signs_in)
+    stage.picker("editor", TEACHER)
+    before = read_folder(course.root)
+    assert "student view" in words(stage.launch("editor", LEARNER)[1])
+    assert read_folder(course.root) == before and bool(whole_team(course).staff) == signs_in
+
+
 def test_the_lms_can_be_kept_from_signing_people_in(stage, course):
     student, teacher = stage.launch()[0], stage.launch("ada", TEACHER)[0]
     assert "only for links" in press(stage.owner(), "/staff/lms/signing-in")

@@ -59,7 +59,9 @@ def test_a_link_outlasts_a_rename_and_its_launch_names_its_column(stage, course)
     [link] = links_in(stage, pick(stage, stage.picker(), "tiny/work"))
     hand_out(course, tiny.ID)
     assert "now called small" in press(stage.owner(), "/staff/tiny/rename", name="small")
-    column = {f"{SPEC}lti-ags/claim/endpoint": {"lineitem": f"{stage.url}/items/7"}}
+    # Canvas may have a second host name.
+    items = f"{stage.url}/items".replace("127.0.0.1", "localhost")
+    column = {f"{SPEC}lti-ags/claim/endpoint": {"lineitems": items, "lineitem": f"{items}/7"}}
     _, page = stage.launch(target=link["url"].partition("/launch")[2], changes=column)
     assert page.request.path == "/assignments/small/"
     with reading(course) as db:

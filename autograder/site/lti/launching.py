@@ -16,7 +16,7 @@ from autograder.lti.connecting import Offer, follow_course
 from autograder.lti.launches_under_way import LAUNCH_SECONDS, LaunchesUnderWay
 from autograder.lti.matching import match, member_of
 from autograder.lti.targets import Target
-from autograder.lti.team import TeamListing, follow_launch
+from autograder.lti.team import TeamListing, follow_launch, is_previewing
 from autograder.site.access import (
     for_all_signed_in,
     for_anyone,
@@ -86,8 +86,7 @@ def launch() -> ResponseReturnValue:
         return _other_course(connection, launched)
     follow_course(site.course, connection, launched.course)
     if launched.picker_settings:
-        if connection.signs_in:
-            follow_launch(site.course, connection, _listing(launched), "picker")
+        follow_launch(site.course, connection, _listing(launched), "picker")
         return picker_page(connection, launched)
     return redirect(url_for(".enter", ticket=ticket), 303)
 
@@ -108,13 +107,9 @@ def enter() -> ResponseReturnValue:
     if not launched.is_from_bound_course(connection):
         return _other_course(connection, launched)
     target = Target.asked_for(course, launched.asked)
-    if target and target.graded and launched.line_item and connection.bound:
-        note_column(course, target.graded, connection.bound.line_items_url, launched.line_item)
-    if connection.signs_in:
-        _sign_in(connection, launched)
-    elif launched.role == "student":
-        # Their grades need the link between the two accounts, however they sign in.
-        match(course, connection.issuer, member_of(launched.claims))
+    if target and target.graded and connection.bound and (column := launched.line_item(connection.bound)):
+        note_column(course, target.graded, connection.bound.line_items_url, column)
+    _admit(connection, launched)
     if target is None:
         return redirect(url_for(".onward", part="gone"))
     return redirect(url_for(".onward", to=target.assignment or None, part=target.part))
@@ -144,18 +139,21 @@ def onward() -> ResponseReturnValue:
     return redirect(url_for(pages.get(part or "", "students.assignment"), assignment_id=name))
 
 
-def _sign_in(connection: Connection, launched: Launch) -> None:
-    login = colleague = follow_launch(site.course, connection, _listing(launched), "link")
-    if launched.is_test_student:
+def _admit(connection: Connection, launched: Launch) -> None:
+    course, person = site.course, _listing(launched)
+    if launched.is_test_student or is_previewing(course, connection, person):
         raise Refused(
-            "The LMS's test student is kept off the roster. Use an assignment's preview instead.", 403
+            "The LMS's student view is kept off the roster. Leave it, and use the site's preview.", 403
         )
-    if login is None:
-        if launched.role != "student":
-            raise Refused("This site is for the course's students, teachers and teaching assistants.", 403)
-        if not (found := match(site.course, connection.issuer, member_of(launched.claims))).student:
-            raise Refused(found.message, 403)
-        login = found.student
+    login = colleague = follow_launch(course, connection, person, "link")
+    # A student's grades need their two accounts linked, however they sign in.
+    found = match(course, connection.issuer, member_of(launched.claims)) if person.role == "student" else None
+    if not connection.signs_in:
+        return
+    if found and not (login := found.student):
+        raise Refused(found.message, 403)
+    if not login:
+        raise Refused("This site is for the course's students, teachers and teaching assistants.", 403)
     if member_behind(sign_in := ByLms.sign_in(connection, login, is_on_team=bool(colleague))) is None:
         raise Refused(f"The course's connection has just changed. {AGAIN}", 409)
     sign_in_as(sign_in)
