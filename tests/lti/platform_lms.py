@@ -32,7 +32,7 @@ HOME = """<h1>Test LMS, like {{ school.product }}</h1>
 <form action="/register"><label>Registration address <input name="url" size="80"></label>
 <button>Register</button></form>
 <h2>Add a tool by hand</h2>
-<form method="post">{% for name in ("login", "launch", "keys") %}
+<form method="post">{% for name in ("login", "launch", "picker", "keys") %}
 <p><label>Tool's {{ name }} address
 <input name="{{ name }}" value="{{ school.tool[name] }}" size="60"></label>
 {% endfor %}<p><label>Custom parameters <textarea name="custom"></textarea></label>
@@ -105,8 +105,7 @@ def _add_registration(app, school):
     @app.post("/")
     def register_by_hand():
         custom = dict(line.split("=", 1) for line in request.form["custom"].splitlines())
-        launch = request.form["launch"]
-        school.tool = request.form.to_dict() | {"picker": launch, "returns": [launch], "custom": custom}
+        school.tool = request.form.to_dict() | {"returns": [request.form["launch"]], "custom": custom}
         return redirect("/")
 
     @app.get("/register")
