@@ -25,8 +25,8 @@ def students_of(course):
 
 @pytest.mark.parametrize("product, way", [("canvas", "register_by_address"), ("moodle", "register_by_hand")])
 def test_from_registration_to_a_changed_grade(strict_browser, course, product, way):
-    hand_out(course, tiny.ID)
     with campus_of(strict_browser, course, product) as campus:
+        hand_out(course, tiny.ID)
         getattr(campus, way)()
         campus.bind()
         title, statistics = campus.pick(campus.visitor("teacher")), campus.school.courses["2"]
