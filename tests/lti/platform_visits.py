@@ -1,4 +1,7 @@
-"""People at their browsers, between the test LMS and a real `bvkit serve`."""
+"""People at their browsers, between the test LMS and a real `bvkit serve`.
+
+Within a frame they use the keyboard, since Chromium can lose a click on another site's frame that is new.
+"""
 
 import contextlib
 import time
@@ -37,7 +40,7 @@ class Campus:
         administrator.get_by_label("Registration address").fill(address)
         press(administrator, "Register")
         # The LMS closes its frame when the site tells it to.
-        administrator.frame_locator("iframe").get_by_role("button", name="Finish").click()
+        administrator.frame_locator("iframe").get_by_role("button", name="Finish").press("Enter")
         administrator.wait_for_url(f"{self.school.url}/")
 
     def register_by_hand(self):
@@ -69,12 +72,13 @@ class Campus:
         window = opened_by(self.owner, frame.get_by_role("link", name="Connect this course"))
         press(window, "Connect this course")
         shows(window, "Statistics is connected")
+        window.close()
 
     def pick(self, page):
         """Adds the assignment, and returns the title of its link."""
         frame = self.in_frame(page, "Add from the tool")
-        frame.get_by_label("Assignment").check()
-        frame.get_by_role("button", name="Add").click()
+        frame.get_by_label("Assignment").press("Space")
+        frame.get_by_role("button", name="Add").press("Enter")
         expect(frame.locator("body")).to_contain_text("Added 1", timeout=20_000)
         return [*self.school.courses["2"].links.values()][-1]["title"]
 
@@ -112,7 +116,7 @@ def campus_of(browser, course, product):
 
 def opened_by(page, control):
     with page.context.expect_page() as opened:
-        control.click()
+        control.press("Enter")
     return opened.value
 
 

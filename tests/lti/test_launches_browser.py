@@ -29,7 +29,7 @@ def test_from_registration_to_a_changed_grade(strict_browser, course, product, w
         hand_out(course, tiny.ID)
         getattr(campus, way)()
         campus.bind()
-        title, statistics = campus.pick(campus.visitor("teacher")), campus.school.courses["2"]
+        title, statistics = campus.pick(campus.owner), campus.school.courses["2"]
         [column] = statistics.items
         assert statistics.items[column]["scoreMaximum"] == 12
         assistant = campus.from_frame(campus.visitor("assistant"), title)
@@ -47,9 +47,11 @@ def test_from_registration_to_a_changed_grade(strict_browser, course, product, w
             shows(page, "eceipt")
 
         # The roster has three to a page, and most of these students have never clicked.
+        staff = campus.owner
+        staff.goto(f"{campus.url}staff/lms")
+        press(staff, "Read the roster now")
         eventually(lambda: students_of(course), STUDENTS)
 
-        staff = campus.owner
         staff.goto(f"{campus.url}staff/tiny/")
         press(staff, "Grade all")
         shows(staff, "2 of 2 graded")
