@@ -98,10 +98,12 @@ class Follower:
     def read_roster(self, services: Services) -> None:
         """From any thread, with its own `services`."""
         with self._reading_roster:
+            # Set first, so that an error in here cannot keep grades from being sent.
+            self._next_roster = time.monotonic() + BETWEEN_ROSTERS
             is_read = follow_roster(self._course(), services)
             self._roster_failures = 0 if is_read else self._roster_failures + 1
-            wait = BETWEEN_ROSTERS if is_read else wait_after(self._roster_failures).total_seconds()
-            self._next_roster = time.monotonic() + wait
+            if not is_read:
+                self._next_roster = time.monotonic() + wait_after(self._roster_failures).total_seconds()
 
     def _run(self) -> None:
         while not self._stopping.is_set():
@@ -175,7 +177,7 @@ class Follower:
             elif graded not in stopped:
                 try:
                     queue_changes(course, bound, graded, None if "" in students else students)
-                except CourseError as error:
+                except (CourseError, OSError) as error:
                     faults[graded.name] = _in_words(error)
                     self._look_again([(graded.assignment, "")])
             self.faults = faults

@@ -251,7 +251,9 @@ def _custom(said: Mapping[str, Any]) -> Mapping[str, Any]:
 def _text(said: object, key: str) -> str:
     """An LMS leaves a parameter that it cannot fill in as it was, with its $."""
     value = said.get(key) if isinstance(said, dict) else None
-    text = " ".join(str(value).replace("\0", "").split()) if isinstance(value, str | int) else ""
+    text = " ".join(str(value).split()) if isinstance(value, str | int) else ""
+    # A database can store neither a zero byte nor half a character.
+    text = text.replace("\0", "").encode(errors="replace").decode()
     return "" if text.startswith("$") else text[:_LONGEST_DETAIL]
 
 
