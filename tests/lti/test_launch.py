@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl, urlsplit
 
 import jwt
 import pytest
@@ -20,6 +21,8 @@ from autograder.lti import launch, launches_under_way, platform, team
 from autograder.lti.roles import role_of
 from autograder.lti.team import TeamListing, follow_team
 from autograder.model.person import is_valid_id
+from autograder.site.address import Address
+from autograder.site.app import create_app
 from autograder.site.lti import method
 from autograder.store.links import OWNER
 from autograder.store.lms_team import whole_team
@@ -237,3 +240,16 @@ def test_the_lms_can_be_kept_from_signing_people_in(stage, course):
     assert "only for links" in press(stage.owner(), "/staff/lms/signing-in")
     assert not any(map(who_is, (student, teacher, stage.launch()[0], stage.launch("ada", TEACHER)[0])))
     assert not whole_team(course).team
+
+
+def test_a_launch_works_behind_tls_and_under_a_path(stage, course, engine):
+    url = "https://stats.invalid/term/"
+    app = create_app(course, engine, Address(url))
+    browser, said = app.test_client(), {"iss": stage.connection.issuer, "login_hint": "1", "window": "own"}
+    begun = browser.get(f"{url}lti/login", query_string=said)
+    assert begun.headers["Set-Cookie"].startswith("__Host-") and "Secure" in begun.headers["Set-Cookie"]
+    asked = dict(parse_qsl(urlsplit(begun.location).query))
+    assert asked["redirect_uri"] == f"{url}lti/launch"
+    form = {"state": asked["state"], "id_token": stage.sign(stage.claims(asked))}
+    page = browser.post(f"{url}lti/launch", data=form, follow_redirects=True)
+    assert page.request.url == url and "Simulated Student 1" in words(page)
