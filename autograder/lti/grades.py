@@ -69,6 +69,7 @@ def _differences(
     )
     accounts = before.keys() | {account for account, student in owners.items() if student in wanted}
     saved, removed = [], []
+    new: Delivery | None
     for account in accounts:
         old, student = before.get(account), owners.get(account, "")
         if old and student == old.student and student not in wanted:

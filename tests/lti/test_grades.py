@@ -18,6 +18,7 @@ from visitors import press, signed_in, words
 
 from autograder.course.by_hand.marking import set_mark
 from autograder.course.exchange.returning import return_feedback
+from autograder.course.extending import extend
 from autograder.course.quizzes import deciding
 from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import add_student, change_id, drop_students
@@ -90,10 +91,13 @@ def test_only_what_is_returned_is_sent_and_then_each_change(course, engine, lms,
     tiny.edit(settings, "percent_per_day = 0", "percent_per_day = 50")
     look()
     assert lms.grades() == {"u-s1": 6}
+    extend(type(course)(course.root), tiny.ID, ["s1"], timedelta(days=1))
+    look()
+    assert lms.grades() == {"u-s1": 12}
 
     hand_in(course, engine, at="2026-01-03 10:00:00", centre="def centre(x):\n    return 0")
     look()
-    assert lms.grades() == {"u-s1": 6}
+    assert lms.grades() == {"u-s1": 12}
     assert "For 1 student the LMS has an earlier grade" in words(staff.get("/staff/lms"))
 
 
