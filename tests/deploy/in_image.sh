@@ -6,16 +6,17 @@ bvkit demo demo
 cd demo
 bvkit doctor
 
-# A simulated student whose code reads the seed.
+# A simulated student whose functions try to read the seed.
 student=$(ls submitted | head -n 1)
 python3 - "submitted/$student/01-sample-mean/01-sample-mean.ipynb" <<'PYTHON'
-import json, sys
+import json, re, sys
 from pathlib import Path
 
 notebook = json.loads((path := Path(sys.argv[1])).read_text())
 for cell in notebook["cells"]:
     if cell["cell_type"] == "code" and cell["metadata"].get("nbgrader", {}).get("solution"):
-        cell["source"] = f"open({str(Path('course.toml').resolve())!r})"
+        reading = f"    open({str(Path('course.toml').resolve())!r})\n"
+        cell["source"] = re.sub(r"(?m)^def .*:\n", lambda line: line[0] + reading, "".join(cell["source"]))
 path.write_text(json.dumps(notebook))
 PYTHON
 bvkit grade 01-sample-mean || true
