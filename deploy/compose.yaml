@@ -21,12 +21,15 @@ services:
         PACKAGES: ${BVKIT_PACKAGES:-}
     # Without the image's `bvkit`, so that `run` takes the same commands as `exec`.
     entrypoint: [tini, --]
-    # Only an empty volume is given a new course.
+    # Only an empty volume is given a new course. It is named after the host.
     command:
       - sh
       - -ec
       - |
-        [ -n "$$(ls -A)" ] || bvkit init .
+        if [ -z "$$(ls -A)" ]; then
+          bvkit init .
+          sed -i "s/^id = .*/id = '$${BVKIT_HOST%%.*}'/" course.toml
+        fi
         exec bvkit serve --host 0.0.0.0 --url "https://$$BVKIT_HOST"
     volumes:
       - course:/course

@@ -21,8 +21,8 @@ HAND_INS = "/api/assignments/tiny/hand-ins"
 
 @contextlib.contextmanager
 def caddy(folder, port, behind):
-    """Gives the certificate of its authority. It logs to caddy.log."""
-    here_only = f"local_certs\nskip_install_trust\ndefault_bind 127.0.0.1\nhttp_port {free_port()}"
+    """Gives the certificate of its authority. It logs all that it can, to caddy.log."""
+    here_only = f"debug\nlocal_certs\nskip_install_trust\ndefault_bind 127.0.0.1\nhttp_port {free_port()}"
     text = CADDYFILE.read_text().replace("admin off", f"admin off\n{here_only}\nhttps_port {port}")
     (folder / "Caddyfile").write_text(text.replace("lb_try_duration 30s", "lb_try_duration 1s"))
     variables = {"BVKIT_HOST": "localhost", "BVKIT_UPSTREAM": f"127.0.0.1:{behind}", "HOME": str(folder)}
@@ -49,7 +49,8 @@ def test_a_hand_in_through_caddy_with_no_link_in_any_log(app, course, instant, t
 
         # With the site down, Caddy logs the request.
         link = f"/link/{token}"
-        assert ask(link, headers={"Referer": url + link, **signed}).status_code == 502
+        down = ask(link, headers={"Referer": url + link, **signed})
+        assert down.status_code == 502 and "Try again" in down.text
         with started(course, behind, "--url", url) as (site, _):
             browser = requests.Session()
             form = {"csrf_token": csrf_token(ask(link, session=browser).text)}

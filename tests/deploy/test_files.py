@@ -78,9 +78,14 @@ def test_compose_needs_only_a_host_name_and_makes_a_course_only_in_an_empty_volu
     assert "ports" not in site and site["cap_drop"] == ["ALL"]
     command = [word.replace("$$", "$") for word in site["command"]]
     (volume := tmp_path / "volume").mkdir()
+    (tmp_path / "bin/bvkit").write_text(
+        '#!/bin/sh\nprintf "%s|" "$@"\n[ "$1" != init ] || echo "id = 0" > course.toml'
+    )
     serving = "serve|--host|0.0.0.0|--url|https://stats.example|"
     assert output(*command, folder=volume, PATH=echoing, **site["environment"]) == f"init|.|{serving}"
-    (volume / ".site").mkdir()
+    assert tomllib.loads((volume / "course.toml").read_text()) == {"id": "stats"}
+    # What is left of a course must not be given a new seed.
+    (volume / "course.toml").rename(volume / ".site")
     assert output(*command, folder=volume, PATH=echoing, **site["environment"]) == serving
 
 
