@@ -58,7 +58,10 @@ class School:
         self.courses = {"2": Course("2", "Statistics", roles), "3": Course("3", "Another course", others)}
         self.logins = list(roles | others)
         self._numbers = itertools.count(11)
-        # Ways to go wrong.
+        self.behave()
+
+    def behave(self):
+        """A test sets these to make the LMS go wrong."""
         self.broken_roster_page, self.refuses_scores = None, False
         self.wrong_claims, self.token_seconds = {}, 60
 

@@ -96,6 +96,10 @@ class Campus:
         page.goto(f"{self.school.url}/courses/{course}")
         return opened_by(page, page.get_by_role("link", name=f"{title} in a new window", exact=True))
 
+    def status(self):
+        """What the site tells staff of the LMS."""
+        return self.owner.context.request.get(f"{self.url}staff/lms").text()
+
     def is_signed_in(self, page):
         return page.context.request.get(self.url, max_redirects=0).status == 200
 
@@ -132,5 +136,5 @@ def shows(page, text):
 def eventually(look, wanted, seconds=30):
     deadline = time.monotonic() + seconds
     while (found := look()) != wanted and time.monotonic() < deadline:
-        time.sleep(0.1)
+        time.sleep(0.25)
     assert found == wanted

@@ -63,11 +63,21 @@ def test_from_registration_to_a_changed_grade(strict_browser, course, product, w
 
         mark("1.5")
         assert not statistics.scores
+        # Canvas refuses grades until the assignment is published.
+        campus.school.refuses_scores = True
         staff.goto(f"{campus.url}staff/tiny/")
         press(staff, "Return feedback")
+        eventually(lambda: "still unpublished" in campus.status(), True)
+        campus.school.refuses_scores = False
+        staff.goto(f"{campus.url}staff/lms")
+        press(staff, "Try again now")
         eventually(lambda: statistics.grade(column, "s1"), 11.5)
         mark("2")
         eventually(lambda: statistics.grade(column, "s1"), 12)
+        # Or else Canvas would call the work late, and count the change as a second attempt.
+        first, second = statistics.scores[column, "s1"]
+        assert first["submission"]["submittedAt"] < first["timestamp"]
+        assert second["https://canvas.instructure.com/lti/submission"] == {"new_submission": False}
         # Unmarked work and missing work have no grade, not a zero.
         assert list(statistics.scores) == [(column, "s1")]
         assert list(statistics.items) == [column]
@@ -86,7 +96,7 @@ def connected(strict_browser, released_course, tmp_path_factory):
 @pytest.fixture
 def campus(connected):
     yield connected
-    connected.school.wrong_claims, connected.school.token_seconds = {}, 60
+    connected.school.behave()
 
 
 def test_this_browser_really_blocks_a_third_partys_cookies(campus):
@@ -137,3 +147,23 @@ def test_another_course_gets_nothing(campus, login):
     shows(window, "serves another course")
     assert not campus.is_signed_in(window)
     assert "outsider" not in students_of(campus.course)
+
+
+def test_a_roster_that_breaks_halfway_drops_nobody(campus):
+    eventually(lambda: set(STUDENTS) - set(students_of(campus.course)), set())
+    before, campus.school.broken_roster_page = students_of(campus.course), 3
+    campus.owner.goto(f"{campus.url}staff/lms")
+    press(campus.owner, "Read the roster now")
+    eventually(lambda: "nobody was dropped" in campus.status(), True)
+    assert students_of(campus.course) == before
+
+
+def test_a_teacher_who_tries_moodle_as_a_student_is_not_enrolled(campus):
+    page = campus.visitor("teacher")
+    eventually(lambda: "Simulated Teacher (LMS)" in campus.status(), True)
+    campus.school.wrong_claims = {
+        CLAIM + "roles": ["http://purl.imsglobal.org/vocab/lis/v2/membership#Learner"]
+    }
+    shows(campus.in_window(page, "Tool"), "preview")
+    assert "teacher" not in students_of(campus.course)
+    assert "Simulated Teacher (LMS)" in campus.status()
