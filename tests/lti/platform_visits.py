@@ -82,8 +82,8 @@ class Campus:
         expect(frame.locator("body")).to_contain_text("Added 1", timeout=20_000)
         return [*self.school.courses["2"].links.values()][-1]["title"]
 
-    def in_frame(self, page, title, course="2"):
-        page.goto(f"{self.school.url}/courses/{course}")
+    def in_frame(self, page, title):
+        page.goto(f"{self.school.url}/courses/2")
         page.get_by_role("link", name=title, exact=True).click()
         return page.frame_locator("iframe")
 
@@ -91,10 +91,15 @@ class Campus:
         """The window that the site opens from within the LMS's frame."""
         return opened_by(page, self.in_frame(page, title).get_by_role("button", name="in a new window"))
 
-    def in_window(self, page, title, course="2"):
+    def in_window(self, page, title):
         """The window that the LMS itself opens."""
-        page.goto(f"{self.school.url}/courses/{course}")
+        page.goto(f"{self.school.url}/courses/2")
         return opened_by(page, page.get_by_role("link", name=f"{title} in a new window", exact=True))
+
+    def launch(self, page, login, course="2"):
+        """As this person, in the same window."""
+        page.goto(f"{self.school.url}/become/{login}")
+        page.goto(f"{self.school.url}/courses/{course}/start/menu", wait_until="commit")
 
     def status(self):
         """What the site tells staff of the LMS."""

@@ -99,8 +99,14 @@ def campus(connected):
     connected.school.behave()
 
 
-def test_this_browser_really_blocks_a_third_partys_cookies(campus):
-    page, lms = campus.visitor("s1"), campus.school.url
+@pytest.fixture(scope="module")
+def page(connected):
+    """It never gets in, so the tests can share it. A new one is slow."""
+    return connected.visitor("s1")
+
+
+def test_this_browser_really_blocks_a_third_partys_cookies(campus, page):
+    lms = campus.school.url
     probe = f"{lms.replace('localhost', '127.0.0.1')}/cookie-probe"
     page.goto(f"{lms}/frame?src={probe}")
     assert page.frame_locator("iframe").get_by_text("Cookie").inner_text() == "Cookie blocked"
@@ -118,34 +124,34 @@ def test_this_browser_really_blocks_a_third_partys_cookies(campus):
     ],
     ids=["expired", "audience", "issuer", "deployment"],
 )
-def test_a_wrong_token_gets_nothing(campus, claims, seconds, words):
+def test_a_wrong_token_gets_nothing(campus, page, claims, seconds, words):
     campus.school.wrong_claims, campus.school.token_seconds = claims, seconds
-    window = campus.in_window(campus.visitor("s1"), "Tool")
-    shows(window, words)
-    assert not campus.is_signed_in(window)
+    campus.launch(page, "s1")
+    shows(page, words)
+    assert not campus.is_signed_in(page)
 
 
-def test_a_replayed_token_gets_nothing(campus):
-    page, posts = campus.visitor("s1"), []
-    page.context.on("request", lambda sent: sent.url.endswith("/lti/launch") and posts.append(sent))
-    window = campus.in_window(page, "Tool")
-    window.wait_for_url(campus.url)
-    assert campus.is_signed_in(window)
+def test_a_replayed_token_gets_nothing(campus, page):
+    student, posts = campus.visitor("s1"), []
+    student.on("request", lambda sent: sent.url.endswith("/lti/launch") and posts.append(sent))
+    campus.launch(student, "s1")
+    student.wait_for_url(campus.url)
+    assert campus.is_signed_in(student)
 
     [sent] = posts
-    other = campus.visitor("s2")
+    page.goto(campus.school.url)
     inputs = "".join(f'<input name="{name}" value="{value}">' for name, value in sent.post_data_json.items())
-    other.set_content(f'<form method="post" action="{sent.url}">{inputs}<button>Again</button></form>')
-    press(other, "Again")
-    shows(other, "used already")
-    assert not campus.is_signed_in(other)
+    page.set_content(f'<form method="post" action="{sent.url}">{inputs}<button>Again</button></form>')
+    press(page, "Again")
+    shows(page, "used already")
+    assert not campus.is_signed_in(page)
 
 
 @pytest.mark.parametrize("login", ["s1", "outsider", "teacher"])
-def test_another_course_gets_nothing(campus, login):
-    window = campus.in_window(campus.visitor(login), "Tool", course="3")
-    shows(window, "serves another course")
-    assert not campus.is_signed_in(window)
+def test_another_course_gets_nothing(campus, page, login):
+    campus.launch(page, login, course="3")
+    shows(page, "serves another course")
+    assert not campus.is_signed_in(page)
     assert "outsider" not in students_of(campus.course)
 
 
@@ -158,12 +164,12 @@ def test_a_roster_that_breaks_halfway_drops_nobody(campus):
     assert students_of(campus.course) == before
 
 
-def test_a_teacher_who_tries_moodle_as_a_student_is_not_enrolled(campus):
-    page = campus.visitor("teacher")
+def test_a_teacher_who_tries_moodle_as_a_student_is_not_enrolled(campus, page):
     eventually(lambda: "Simulated Teacher (LMS)" in campus.status(), True)
     campus.school.wrong_claims = {
         CLAIM + "roles": ["http://purl.imsglobal.org/vocab/lis/v2/membership#Learner"]
     }
-    shows(campus.in_window(page, "Tool"), "preview")
+    campus.launch(page, "teacher")
+    shows(page, "preview")
     assert "teacher" not in students_of(campus.course)
     assert "Simulated Teacher (LMS)" in campus.status()
