@@ -56,18 +56,22 @@ def senders(
             files[folder].append(File(path, name, attachment=0, late=False))
         elif path != metadata:
             others.append((path, f"{METADATA} names no student for it"))
+    addresses = (Person(email=each.email) for entry in entries.values() for each in entry.submitters)
+    known_by_address = {student.id for student in map(directory.identified, addresses) if student}
     found = {}
     for folder, entry in entries.items():
         for place, person in enumerate(entry.submitters):
             if folder in files:
-                sender = Sender(_facts(person, directory), "", files[folder], folder, entry.time)
-                found[f"{folder}/{place}"] = sender
+                facts = _facts(person, directory, known_by_address)
+                found[f"{folder}/{place}"] = Sender(facts, "", files[folder], folder, entry.time)
             else:
                 others.append((top + folder, f"sent by {person.email or person.name!r}, but has no files"))
     return found, others
 
 
-def _facts(person: Person, directory: Directory) -> Person:
+def _facts(person: Person, directory: Directory, known_by_address: set[str]) -> Person:
     """What to match by. Never the name, and the address first, since students can type their own number."""
-    by_address = Person(email=person.email)
-    return by_address if directory.identified(by_address) else Person(person.id, email=person.email)
+    by_address, owner = Person(email=person.email), directory.identified(Person(person.id))
+    if directory.identified(by_address) or (owner and owner.id in known_by_address):
+        return by_address
+    return Person(person.id, email=person.email)

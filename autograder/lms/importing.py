@@ -23,7 +23,7 @@ from autograder.model.history import Action
 from autograder.model.person import Person, is_valid_id
 from autograder.progress import with_progress
 from autograder.store.course import Course
-from autograder.store.hand_ins import HandIn, Placement, read_hand_in, set_aside, store
+from autograder.store.hand_ins import HandIn, Placement, read_hand_in, set_aside, signed_team, store
 from autograder.store.receipts import receipts_of
 from autograder.store.tables import squeeze
 from autograder.store.work_history import work_history
@@ -81,7 +81,7 @@ def import_download(
             record = matched.records.get(student, LmsRecord(sender.time))
             timestamp = given_times.get(student, record.timestamp)
             latest = replace(latest, timestamp=timestamp, late=latest.late or record.late, draft=record.draft)
-            latest = replace(latest, team=sender.submission)
+            latest = replace(latest, team=signed_team(course, sender.submission))
             fits, folder = _is_work_on(assignment, latest), course.submitted(student, assignment_id)
             if not fits:
                 misfits.append(student)

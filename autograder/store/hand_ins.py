@@ -6,6 +6,7 @@ changes it holds `course.handing_in(student)`.
 
 import contextlib
 import ctypes
+import hmac
 import os
 import shutil
 from collections.abc import Iterable
@@ -60,7 +61,7 @@ class HandIn:
     draft: bool = False
     # The key of its receipt, if it came through the site.
     receipt: str = ""
-    # Gradescope's name for the submission. Students who have the same one handed it in together.
+    # From `signed_team`. Students who have the same one handed it in together.
     team: str = ""
 
     @property
@@ -219,10 +220,19 @@ def read_hand_in(course: Course, folder: Path) -> HandIn:
     return HandIn(submission.files, submission.timestamp, number, late, draft, receipt, team)
 
 
+def signed_team(course: Course, name: str) -> str:
+    """nbgrader's exchange collects hidden files too, so students who copy could claim to be a team."""
+    return name and f"{hmac.digest(str(course.settings.seed).encode(), name.encode(), 'sha256').hex()} {name}"
+
+
 def teams(course: Course, assignment_id: str, students: Iterable[str]) -> dict[str, str]:
-    """The `team` of each student's work that counts, where it has one."""
-    found = {each: read_record(course.submitted(each, assignment_id), TEAM_FILE) for each in students}
-    return {student: team for student, team in found.items() if team}
+    """The name of the team behind each student's work that counts, where an import recorded one."""
+    found = {}
+    for student in students:
+        record = read_record(course.submitted(student, assignment_id), TEAM_FILE)
+        if (name := record.partition(" ")[2]) and record == signed_team(course, name):
+            found[student] = name
+    return found
 
 
 def _update_records(folder: Path, work: HandIn, current: HandIn) -> Placement:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.errors import CourseError
-from autograder.files import read_folder
+from autograder.files import read_folder, write_files
 from autograder.lms import gradescope
 from autograder.lms.feedback_zip import write_feedback_zip
 from autograder.lms.gradescope_metadata import read_metadata
@@ -98,6 +98,20 @@ def test_a_student_whom_two_submitters_fit_gets_neither(term):
     term.roster(GRADES)
     assert "another submitter fits too" in bring(term, entry(1, AL), entry(2, AL), entry(3, MO))
     assert term.course.submitters("ps1") == ["mo"]
+
+
+def test_a_mistyped_number_does_not_cost_its_owner_their_work(term):
+    term.roster(f"id,name,email\n007,Wei Li,{WEI}\n")
+    report = bring(term, entry(1, WEI), entry(2, "other@example.edu", sid="007"))
+    assert teams(term.course, "ps1", ["007"]) == {"007": "submission_1"}
+    assert "Not imported (1)" in report and "other@example.edu" in report
+
+
+def test_students_cannot_make_themselves_a_group(term):
+    """nbgrader's own exchange collects hidden files too."""
+    for student in ("al", "wei"):
+        write_files(term.course.submitted(student, "ps1"), {"ps1.ipynb": b"same", ".team": b"submission_1"})
+    assert teams(term.course, "ps1", ["al", "wei"]) == {}
 
 
 def test_a_course_with_no_roster_is_told_where_to_get_one(term):
