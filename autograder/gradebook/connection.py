@@ -101,7 +101,8 @@ def reading(course: Course) -> Iterator[Connection]:
 def keeping_open(course: Course) -> Iterator[None]:
     """For a process that reads the gradebook many times a second."""
     url = url_of(course)
-    _kept[url] = KeptOpen(url, file_of(course), _options(url, LOCK_WAIT_SECONDS))
+    with _needing_a_driver(course):
+        _kept[url] = KeptOpen(url, file_of(course), _options(url, LOCK_WAIT_SECONDS))
     try:
         yield
     finally:
@@ -150,14 +151,20 @@ def open_gradebook(course: Course) -> Iterator["Gradebook"]:
 def connect(course: Course, url: URL | None = None) -> Iterator[Connection]:
     """To the gradebook as it is, or to another database."""
     url = url or url_of(course)
-    try:
+    with _needing_a_driver(course):
         engine = _engine(url, LOCK_WAIT_SECONDS)
+    with _in_words(course), engine.connect() as db:
+        yield db
+
+
+@contextlib.contextmanager
+def _needing_a_driver(course: Course) -> Iterator[None]:
+    try:
+        yield
     except (ImportError, ArgumentError) as error:
         raise CourseError(
             f"{name_of(course)} needs a database driver ({error}). For PostgreSQL, install psycopg."
         ) from None
-    with _in_words(course), engine.connect() as db:
-        yield db
 
 
 @lru_cache(maxsize=16)

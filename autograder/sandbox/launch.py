@@ -21,8 +21,9 @@ Confined = Literal["always", "if possible", "never"]
 FORK_IS_SAFE = sys.platform == "linux"
 # Names a folder in which the chroot way keeps its links from one run to the next.
 KEPT_ROOT = "BVKIT_KEPT_ROOT"
-# Nothing else is passed on, so no secret is ever in the sandbox's memory.
+# Noted on import, before the site keeps itself to one.
 _ALL_CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+# Nothing else is passed on, so no secret is ever in the sandbox's memory.
 _INHERITED = ["HOME", "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "MPLCONFIGDIR"]
 _INHERITED += ["TMPDIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 _INHERITED += ["JUPYTER_PATH", "JUPYTER_DATA_DIR", "XDG_DATA_HOME", "R_LIBS", "R_LIBS_USER", "R_LIBS_SITE"]

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 from sqlalchemy import select
+from traitlets.config import Config
 
+from autograder.errors import CourseError
 from autograder.gradebook import tables
 from autograder.gradebook.connection import (
     GradebookLost,
@@ -16,6 +18,7 @@ from autograder.gradebook.connection import (
 )
 from autograder.gradebook.people import add_people, read_people
 from autograder.model.person import Person
+from autograder.store.course import Course
 
 
 def enrol(course, *ids):
@@ -70,6 +73,15 @@ def test_rows_left_unread_keep_no_writer_out(kept, monkeypatch):
         rows.fetchone()
     enrol(kept, "s4")
     assert "s4" in enrolled(kept)
+
+
+def test_a_missing_driver_is_explained(course):
+    given = Config({"CourseDirectory": {"db_url": "postgresql+absent:///marks"}})
+    with (
+        pytest.raises(CourseError, match="needs a database driver"),
+        keeping_open(Course(course.root, given)),
+    ):
+        pass
 
 
 def test_damage_is_noticed(kept):
