@@ -47,6 +47,14 @@ def test_an_image_takes_only_what_the_package_is_built_from():
     assert first == "*" and {rule[1:] for rule in rules if rule[0] == "!"} == needed
 
 
+def test_git_takes_no_backup_or_setting_that_is_left_in_the_folder(tmp_path):
+    output("git", "init", "--quiet", folder=tmp_path)
+    shutil.copy(ROOT / ".gitignore", tmp_path)
+    left = ["deploy/.env", "deploy/course.tar.gz", "deploy/site.log", "deploy/key.pem"]
+    ours = [f"deploy/{name}" for name in ("Caddyfile", "bvkit", "bvkit-backup.timer", "compose.yaml")]
+    assert output("git", "check-ignore", *left, *ours, folder=tmp_path).split() == left
+
+
 def test_a_laptop_mounts_the_whole_course_as_its_owner(tmp_path, echoing):
     (inside := tmp_path / "my course" / "source").mkdir(parents=True)
     (inside.parent / "course.toml").touch()
