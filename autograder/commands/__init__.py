@@ -1,5 +1,8 @@
 """One module for each subcommand. They import inside their functions, which keeps `--help` quick."""
 
+import contextlib
+import signal
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,6 +34,16 @@ def current_course(why: str = "") -> "Course":
 
     make_private_once(course := Course.around(Path.cwd()))
     return resumed(course).acting(why=why)
+
+
+@contextlib.contextmanager
+def clearing_up_if_stopped() -> Iterator[None]:
+    """Stopping a service or a container then acts as Ctrl-C does, and leaves nothing half made."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def open_engine(

@@ -1,14 +1,13 @@
 """`bvkit backup`: puts the whole course in one private file."""
 
 import os
-import signal
 import stat
 import sys
 from pathlib import Path
 
 import click
 
-from autograder.commands import current_course, why_option
+from autograder.commands import clearing_up_if_stopped, current_course, why_option
 
 
 @click.command()
@@ -30,14 +29,10 @@ def command(file: str, why: str) -> None:
             raise click.UsageError("A backup cannot be shown. Name a file, or send the output to one.")
         if stat.S_ISREG((about := os.fstat(sys.stdout.fileno())).st_mode) and about.st_uid == os.geteuid():
             os.fchmod(sys.stdout.fileno(), 0o600)
-    # A service that is stopped then clears away its draft.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with clearing_up_if_stopped():
         manifest, size, notes = take_backup(
             current_course(why), sys.stdout.buffer if is_piped else Path(file)
         )
-    finally:
-        signal.signal(signal.SIGTERM, before)
     where = "standard output" if is_piped else file
     heading = f"Backed up {manifest.course} to {where} ({max(size / 1e6, 0.1):,.1f} MB), and checked it."
     click.echo("\n  ".join([heading, *notes]), err=is_piped)

@@ -1,10 +1,11 @@
 """`bvkit init`: makes a course, joins an nbgrader course, starts a new term, or unpacks a backup."""
 
 import shlex
-import signal
 from pathlib import Path
 
 import click
+
+from autograder.commands import clearing_up_if_stopped
 
 
 @click.command()
@@ -72,15 +73,8 @@ def _from_backup(folder: Path, backup: Path) -> None:
     from autograder.course.whole_backup.unpacking import course_from_backup
     from autograder.store.times import in_words
 
-    # A container that is stopped then leaves nothing half made.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with click.open_file(backup, "rb") as file:
-            manifest, notes = course_from_backup(
-                folder, file, None if str(backup) == "-" else backup.resolve()
-            )
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with clearing_up_if_stopped(), click.open_file(backup, "rb") as file:
+        manifest, notes = course_from_backup(folder, file, None if str(backup) == "-" else backup.resolve())
     heading = f"Made a course in {folder.resolve()}, as it was on {in_words(manifest.taken)}."
     click.echo(
         "\n  ".join([heading, *notes, "If the original's site still runs, stop it before you serve this."])

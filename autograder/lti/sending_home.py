@@ -7,6 +7,7 @@ restoring the gradebook forgets it. Either way, nothing is sent until staff say 
 import contextlib
 from pathlib import Path
 
+from autograder.course.whole_backup.last import RESTORED_FILE
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.gradebook.connection import reading, writing
@@ -73,7 +74,7 @@ def _is_new(course: Course, bound: Bound, home: str) -> bool:
 
 def _stamp(course: Course) -> str:
     """The address tells apart two clones of a whole disk. `init --from-backup` writes restored.json."""
-    files = (path.stat() for path in (_marker(course), SITE.at(course) / "restored.json") if path.exists())
+    files = (path.stat() for path in (_marker(course), SITE.at(course) / RESTORED_FILE) if path.exists())
     facts: list[object] = [(about.st_ino, about.st_mtime_ns) for about in files]
     with contextlib.suppress(CourseError):
         facts.append(saved_address(course))

@@ -1,4 +1,4 @@
-"""When the whole course was last backed up, and where to."""
+"""When the whole course was last backed up, and where to, and whether it was made from a backup."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -8,6 +8,8 @@ from autograder.files import write_whole
 from autograder.store.course import Course
 
 FILE_NAME = ".last-backup.json"
+# In .site/. The original may still be running, so whatever speaks for the course elsewhere looks for this.
+RESTORED_FILE = "restored.json"
 
 
 class LastBackup(BaseModel):

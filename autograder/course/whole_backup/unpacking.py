@@ -16,7 +16,7 @@ from traitlets.config import Config
 from autograder.course.starting.create import make_closed_folder, require_empty
 from autograder.course.whole_backup.archive import Manifest, Reader, Unsound
 from autograder.course.whole_backup.contents import STEPS
-from autograder.course.whole_backup.last import LastBackup, remember
+from autograder.course.whole_backup.last import RESTORED_FILE, LastBackup, remember
 from autograder.errors import CourseError
 from autograder.files import write_whole
 from autograder.gradebook.backups import back_up, is_working
@@ -28,8 +28,6 @@ from autograder.store.course import Course
 from autograder.store.links import private_folder
 from autograder.store.times import in_words
 
-# In .site/. The original may still be running, so whatever speaks for the course elsewhere looks for this.
-RESTORED_FILE = "restored.json"
 _START = "# bvkit: this course was made from a backup. These lines keep it out of the original's files."
 _END = "# bvkit: end."
 # nbgrader takes these from the folder that it is run in, so they are given in full.
