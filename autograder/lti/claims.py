@@ -75,7 +75,9 @@ class Launch:
         """The link's parameters. Nothing else of its address is used, so it can lead nowhere else."""
         query = _text(self.claims, f"{_SPEC}lti/claim/target_link_uri").partition("?")[2]
         custom = self._part("lti/claim/custom")
-        return dict(parse_qsl(query)) | {key: _text(custom, key) for key in ("open", "part") if key in custom}
+        # The two are never mixed, or an edited address could give one link's column to another part.
+        said = custom if "open" in custom else dict(parse_qsl(query))
+        return {key: _text(said, key) for key in ("open", "part")}
 
     def is_from_bound_course(self, connection: Connection) -> bool:
         is_same = connection.bound is not None and connection.bound.context_id == self.course.context_id

@@ -4,9 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 from autograder.course.exchange.handing_out import read_handout
+from autograder.course.quizzes.marks import now
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import note
-from autograder.gradebook.lms_grades import GradeColumn, Graded, read_columns, save_column
+from autograder.gradebook.lms_grades import (
+    Delivery,
+    GradeColumn,
+    Graded,
+    read_columns,
+    read_deliveries,
+    save_column,
+    save_deliveries,
+)
 from autograder.lti.service_calls import ServiceFailure, Services
 from autograder.model.history import AUTOMATIC, Action
 from autograder.store.course import Course
@@ -17,7 +26,7 @@ _ONE, _MANY = (f"application/vnd.ims.lis.v2.{kind}+json" for kind in ("lineitem"
 
 
 def tag_of(course: Course, graded: Graded) -> str:
-    """The `tag` and `resourceId` of its line item, by which it is found again. It outlasts a rename."""
+    """The `resourceId` of its line item, by which it is found again. It outlasts a rename."""
     return f"bvkit/{lasting_key(course, graded.assignment)}/{graded.part}"
 
 
@@ -27,10 +36,30 @@ def note_column(course: Course, graded: Graded, among: str, url: str) -> None:
     note_column(course, Graded("02-knn", "quiz"), claim["lineitems"], claim["lineitem"])
     """
     with reading(course) as db:
-        known = read_columns(db, among).get(graded)
-    if known is None or _with_picked(known, url) != known:
+        columns = read_columns(db, among)
+    if (known := columns.pop(graded, None)) is None or _with_picked(known, url) != known:
         what = "Learnt of a column in the LMS for {}"
         change_column(course.acting(AUTOMATIC, ""), graded, among, what, lambda old: _with_picked(old, url))
+    for earlier in (each for each, column in columns.items() if _has(column, url)):
+        _hand_over(course.acting(AUTOMATIC, ""), among, url, earlier, graded)
+
+
+def _hand_over(course: Course, among: str, url: str, earlier: Graded, graded: Graded) -> None:
+    """A link was picked anew, so the grades of the earlier choice must leave its column."""
+    with writing(course) as db:
+        if not ((old := read_columns(db, among).get(earlier)) and _has(old, url)):
+            return
+        first, *others = [each for each in (old.url, *old.others) if not _same(each, url)] or [""]
+        is_made = old.is_made and first == old.url
+        save_column(db, earlier, old.but(url=first, others=tuple(others), is_made=is_made))
+        replaced = read_deliveries(db, among, graded)
+        taken_back = [
+            Delivery(account=account, student=each.student, grade=None, due=now(), url=url)
+            for account, each in read_deliveries(db, among, earlier).items()
+            if _same(each.url, url) and account not in replaced
+        ]
+        save_deliveries(db, among, graded, taken_back)
+        note(db, course, earlier.assignment, [Action(f"Gave up a column in the LMS to {graded.name}")])
 
 
 def change_column(
@@ -49,7 +78,7 @@ def change_column(
 def find_or_make(course: Course, services: Services, graded: Graded, out_of: float) -> GradeColumn:
     """Looking first finds one that was picked and never opened, or was made just before a crash."""
     among, tag = services.bound.among, tag_of(course, graded)
-    if not (found := _tagged(_listed(services), tag)):
+    if not (found := _tagged(course, among, _listed(services), graded)):
         handout = read_handout(course, graded.assignment)
         title = (handout.title if handout else "") or graded.assignment
         label = f"{title[:200]} (quiz)" if graded.part == "quiz" else title[:200]
@@ -74,7 +103,7 @@ def check_column(course: Course, services: Services, graded: Graded, column: Gra
         new = (
             column if len(others) == len(column.others) else column.but(others=tuple(e["id"] for e in others))
         )
-    elif left := others or _tagged(items, tag_of(course, graded)):
+    elif left := others or _tagged(course, column.among, items, graded):
         new = _one_of(column, left)
     else:
         new = GradeColumn(among=column.among, stopped=column.stopped or "deleted")
@@ -95,8 +124,13 @@ def _items(page: Any) -> list[dict[str, Any]]:
     return page
 
 
-def _tagged(items: list[dict[str, Any]], tag: str) -> list[dict[str, Any]]:
-    return [item for item in items if tag in (item.get("tag"), item.get("resourceId"))]
+def _tagged(course: Course, among: str, items: list[dict[str, Any]], graded: Graded) -> list[dict[str, Any]]:
+    """A column may keep its tag after its link has been picked anew, for something else."""
+    with reading(course) as db:
+        taken = [column for each, column in read_columns(db, among).items() if each != graded]
+    tag = tag_of(course, graded)
+    found = (item for item in items if tag in (item.get("tag"), item.get("resourceId")))
+    return [item for item in found if not any(_has(column, item["id"]) for column in taken)]
 
 
 def _one_of(column: GradeColumn, items: list[dict[str, Any]]) -> GradeColumn:
@@ -109,13 +143,17 @@ def _one_of(column: GradeColumn, items: list[dict[str, Any]]) -> GradeColumn:
 
 def _with_picked(known: GradeColumn, url: str) -> GradeColumn:
     """The first from the picker stands, and takes over from one that bvkit made."""
-    if any(_same(url, each) for each in (known.url, *known.others)):
+    if _has(known, url):
         return known
     if known.url and not known.is_made:
         return known.but(others=(*known.others, url))
     others = tuple(filter(None, (*known.others, known.url)))
     stopped = "by staff" if known.stopped == "by staff" else ""
     return known.but(url=url, is_made=False, others=others, stopped=stopped)
+
+
+def _has(column: GradeColumn, url: str) -> bool:
+    return any(_same(url, each) for each in (column.url, *column.others))
 
 
 def _same(url: str, other: str) -> bool:

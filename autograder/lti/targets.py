@@ -25,6 +25,9 @@ class Target(NamedTuple):
         name = next((each for each in known if lasting_key(course, each) == key), None)
         if name is None and "/" not in key:
             name = current_name(course, key)
+        # Work that was graded under its new name before the rename was recorded has another key.
+        elif name is None and (first := key.removesuffix("/0")) not in known:
+            name = current_name(course, first)
         part = asked["part"] if asked.get("part") in ("practice", "quiz") else "work"
         return cls(name, part) if name and name in known else None
 

@@ -12,18 +12,23 @@ import tiny
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
-from lti.launch_stage import ASSISTANT, CLAIM, LEARNER, MEMBERSHIP, TEACHER, stage_fixture  # noqa: F401
+from lti.launch_stage import ASSISTANT, CLAIM, LEARNER, MEMBERSHIP, SITE, SPEC, TEACHER, stage_fixture  # noqa: F401
 from visitors import press, words
 
 from autograder.course.exchange.handing_out import hand_out
+from autograder.course.record.students import add_student, change_id, erase_student
 from autograder.files import read_folder
+from autograder.gradebook.connection import reading
+from autograder.gradebook.lms_accounts import linked_students
+from autograder.gradebook.lms_grades import Graded, read_columns
 from autograder.lti import launch, launches_under_way, platform, team
 from autograder.lti.roles import role_of
 from autograder.lti.team import TeamListing, follow_team
-from autograder.model.person import is_valid_id
+from autograder.model.person import Person, is_valid_id
 from autograder.site.address import Address
 from autograder.site.app import create_app
 from autograder.site.lti import method
+from autograder.store.former_names import remember_rename
 from autograder.store.links import OWNER
 from autograder.store.lms_team import whole_team
 
@@ -78,6 +83,31 @@ def test_a_student_lands_on_the_work_once_it_is_out(stage, course):
     assert stage.launch(changes=elsewhere)[1].request.url == "http://localhost/"
     assert "link in Canvas again" in words(browser.post("/sign-out"))
     assert "link in Canvas again" in words(browser.get("/"))
+
+
+def test_what_the_picker_chose_is_not_changed_by_the_address(stage, course):
+    hand_out(course, tiny.ID)
+    page = stage.launch(target="?part=quiz", changes={f"{CLAIM}custom": {"login": "s1", "open": "tiny/0"}})[1]
+    assert page.request.path == "/assignments/tiny/"
+
+
+def test_a_link_outlasts_a_folder_that_was_renamed_by_hand_and_graded(stage, course):
+    course.source(tiny.ID).rename(course.source("small"))
+    remember_rename(course, tiny.ID, "small", is_graded_anew=True)
+    assert "small is not open yet" in words(stage.launch(target="?open=tiny/0")[1])
+    assert "out of date" in words(stage.launch(target="?open=tiny/1")[1])
+
+
+def test_a_sign_in_does_not_pass_to_whoever_gets_the_id_next(stage, course):
+    first, second = (stage.launch(who)[0] for who in ("s1", "s2"))
+    change_id(course, "s1", "s9")
+    assert who_is(stage.launch("s1")[0]) == "Simulated Student 1"
+    erase_student(course, "s2")
+    for student in ("s1", "s2"):
+        add_student(course, Person(student, "Simulated", "Newcomer"))
+    assert not who_is(first) and not who_is(second)
+    assert who_is(stage.launch("s1")[0]) == "Simulated Student 1"
+    assert not who_is(stage.launch("s2")[0])
 
 
 def test_a_framed_launch_waits_for_a_window_of_its_own(stage):
@@ -240,6 +270,21 @@ def test_the_lms_can_be_kept_from_signing_people_in(stage, course):
     assert "only for links" in press(stage.owner(), "/staff/lms/signing-in")
     assert not any(map(who_is, (student, teacher, stage.launch()[0], stage.launch("ada", TEACHER)[0])))
     assert not whole_team(course).team
+
+
+def test_with_a_hub_a_launch_links_the_account_and_the_column_and_leads_to_the_hub(stage, course, engine):
+    stage.connect(signs_in=False)
+    stage.app = create_app(course, engine, Address(SITE, hub=stage.url))
+    browser, column = stage.app.test_client(), f"{stage.url}/items/1"
+    asked = stage.begin(browser)
+    claims = stage.claims(asked, target="?open=tiny/0") | {
+        f"{SPEC}lti-ags/claim/endpoint": {"lineitem": column}
+    }
+    onward = browser.get(stage.send(asked, stage.sign(claims)).location).location
+    assert browser.get(onward).location.startswith(f"{stage.url}/")
+    with reading(course) as db:
+        assert linked_students(db, stage.connection.issuer) == {"account of s1": "s1"}
+        assert read_columns(db, f"{stage.url}/items")[Graded(tiny.ID)].url == column
 
 
 def test_a_launch_works_behind_tls_and_under_a_path(stage, course, engine):
