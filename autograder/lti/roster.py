@@ -27,7 +27,7 @@ from autograder.gradebook.regrouping import move
 from autograder.gradebook.sections import members
 from autograder.lti.matching import FROM_THE_LMS, match_all, member_of, sections_of
 from autograder.lti.roles import role_of
-from autograder.lti.service_calls import Bound, ServiceFailure, Services
+from autograder.lti.service_calls import Bound, ServiceFailure, Services, bound_course
 from autograder.lti.team import TeamListing, follow_team
 from autograder.model.history import AUTOMATIC, Action
 from autograder.model.sections import LONGEST_NAME, MOST_EACH
@@ -48,13 +48,12 @@ def follow_roster(course: Course, services: Services) -> bool:
     course, bound = course.acting(AUTOMATIC, ""), services.bound
     try:
         listing = _read(services)
-        with reading(course) as db:
-            is_short = bool(
-                _absent(read_accounts(db, bound.issuer).values(), bound, _learners(course, bound, listing))
-            )
-        if is_short:
+        if _lacks_someone(course, bound, listing):
             # If someone leaves while the pages are being read, another person slips between two of them.
             listing |= _read(services)
+        # Staff may have disconnected the course meanwhile.
+        if not (still := bound_course(course)) or still.key != bound.key:
+            return True
         follow_team(
             course,
             (TeamListing(key, member_of(said).name, role_of(said["roles"])) for key, said in listing.items()),
@@ -126,11 +125,22 @@ def _is_member(said: Any) -> bool:
     return isinstance(roles := said.get("roles"), list) and all(isinstance(role, str) for role in roles)
 
 
-def _learners(course: Course, bound: Bound, listing: Listing) -> Listing:
-    """Moodle lists a non-editing teacher as a learner, so anyone on the team is left out."""
-    accounts = {
+def _lacks_someone(course: Course, bound: Bound, listing: Listing) -> bool:
+    with reading(course) as db:
+        accounts = read_accounts(db, bound.issuer).values()
+    absent = _absent(accounts, bound, _learners(course, bound, listing))
+    return bool(absent or _team_accounts(course, bound) - listing.keys())
+
+
+def _team_accounts(course: Course, bound: Bound) -> set[str]:
+    return {
         each.account for each in read_lms_team(course).values() if each.role and each.issuer == bound.issuer
     }
+
+
+def _learners(course: Course, bound: Bound, listing: Listing) -> Listing:
+    """Moodle lists a non-editing teacher as a learner, so anyone on the team is left out."""
+    accounts = _team_accounts(course, bound)
     logins = {login.casefold() for login in course.settings.hub.team}
     return {
         account: said

@@ -26,11 +26,11 @@ class TeamListing(NamedTuple):
     role: Role | None
 
 
-def follow_team(course: Course, listed: Iterable[TeamListing], is_whole: bool = True) -> None:
-    """After the LMS's roster is read. If that `is_whole`, whoever it lacks loses their rights at once."""
+def follow_team(course: Course, listed: Iterable[TeamListing]) -> None:
+    """After the LMS's whole roster is read. Whoever it lacks loses their rights at once."""
     if connection := read_connection(course):
         everyone = list(listed)
-        _follow(course, connection, everyone, "roster", is_whole and bool(everyone))
+        _follow(course, connection, everyone, "roster", is_whole=bool(everyone))
 
 
 def follow_launch(course: Course, connection: Connection, person: TeamListing, source: Source) -> str | None:

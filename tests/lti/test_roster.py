@@ -14,7 +14,9 @@ from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, count_history
 from autograder.gradebook.people import enrolled_ids, read_people
 from autograder.gradebook.sections import members
+from autograder.lti.connecting import let_go_of_course
 from autograder.model.person import Person
+from autograder.store.lms_team import whole_team
 
 CLASS = {f"s{n}" for n in range(8)}
 TEACHER = learner("prof", roles=["Instructor"])
@@ -86,6 +88,26 @@ def test_someone_who_slips_between_two_pages_is_not_dropped(lms, follow):
 
     lms.meddle = leave_meanwhile
     assert follow() == CLASS
+
+
+def test_a_teacher_who_slips_between_two_pages_stays_on_the_team(course, lms, follow):
+    observer = learner("parent", roles=["Mentor"])
+    lms.members = [observer, *lms.members[1:3], TEACHER, *lms.members[3:]]
+
+    def leave_meanwhile(request):
+        if "from" in request.args and observer in lms.members:
+            lms.members.remove(observer)
+
+    lms.meddle = leave_meanwhile
+    follow()
+    assert "Simulated prof (LMS)" in whole_team(course).staff
+
+
+def test_a_roster_that_arrives_after_disconnecting_changes_nothing(course, lms, follow):
+    lms.members.append(learner("s8"))
+    lms.meddle = lambda request: let_go_of_course(course) if request.args.get("from") == "3" else None
+    assert follow() == CLASS
+    assert whole_team(course).staff == ["ta1"]
 
 
 @pytest.mark.parametrize(("button", "gone"), [("drop", {"s1", "s2", "s3"}), ("keep", set())])
