@@ -167,7 +167,13 @@ class Follower:
 
     def _queue(self, course: Course, bound: Bound, stopped: set[Graded]) -> None:
         touched, began = self._touched(course), time.thread_time()
-        for graded in everything_graded(course) if touched else ():
+        if not touched:
+            return
+        everything = everything_graded(course)
+        # One that was renamed or removed would otherwise be shown until a restart.
+        names = {"", *(graded.name for graded in everything)}
+        self.faults = {name: why for name, why in self.faults.items() if name in names}
+        for graded in everything:
             students = {student for name, student in touched if name in ("", graded.assignment)}
             if not students:
                 continue

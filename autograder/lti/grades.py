@@ -134,6 +134,9 @@ def _of_quiz(course: Course, name: str, students: Collection[str]) -> dict[str, 
 def _wanted(
     standing: Standing, out_of: float, is_returned: bool, handed_in: datetime | None = None
 ) -> Wanted:
+    # The next grading tries again. Otherwise a slip in a check would empty the whole column.
+    if standing.status == "held" and standing.result and standing.result.retry:
+        return "as it was"
     if standing.status in ("excused", "held", "missing") or not out_of:
         return None
     # A student sees a given score at once.

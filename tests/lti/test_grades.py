@@ -14,12 +14,18 @@ import tiny_quiz
 from hypothesis import given
 from hypothesis import strategies as st
 from lti.services_lms import app, as_json, learner, lms, site_of  # noqa: F401
+from marking import Marker, set_rubric
 from visitors import press, signed_in, words
 
 from autograder.course.by_hand.marking import set_mark
+from autograder.course.due_dates import set_dates
+from autograder.course.exchange.handing_out import hand_out
+from autograder.course.exchange.receiving import upload_for
 from autograder.course.exchange.returning import return_feedback
 from autograder.course.extending import extend
 from autograder.course.quizzes import deciding
+from autograder.course.quizzes.marks import read_quiz
+from autograder.course.quizzes.papers import templates_in_use
 from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import add_student, change_id, drop_students
 from autograder.course.restoring import restore
@@ -99,6 +105,66 @@ def test_only_what_is_returned_is_sent_and_then_each_change(course, engine, lms,
     look()
     assert lms.grades() == {"u-s1": 12}
     assert "For 1 student the LMS has an earlier grade" in words(staff.get("/staff/lms"))
+
+
+def test_an_edit_of_the_rubric_and_a_forced_regrade_are_sent(course, engine, lms, look, staff):
+    set_rubric(course)
+    hand_in(
+        course, engine, why="Signs would cancel.", scale="def scale(x, factor):\n    return x * abs(factor)"
+    )
+    marker = Marker(staff)
+    marker.save(marker.open("s1"), 1)
+    return_feedback(course, tiny.ID)
+    look()
+    first, second = marker.items
+    marker.edit((first, "1", "Signs"), (second, "1", "Large errors"))
+    look()
+    # A slip in a check holds everyone's work, which must not empty the column.
+    tiny.edit(checks := course.checks(tiny.ID) / "checks.py", "np.var, data", "np.std, data")
+    assert grade(course, tiny.ID, engine)["s1"].status == "held"
+    look()
+    tiny.edit(checks, "np.std, data", "np.var, data")
+    tiny.edit(checks, "data(rng), -1.5", "data(rng), 1.5")
+    grade(course, tiny.ID, engine, force=True)
+    look()
+    assert [each["scoreGiven"] for _, each in lms.scores] == [9.5, 9, 11]
+
+
+def test_a_penalty_that_slip_days_move_to_another_assignment_is_sent(course, engine, lms, look):
+    for place in (course.source, course.checks, course.release):
+        shutil.copytree(place(tiny.ID), place("next"))
+    tiny.edit(settings := course.root / "course.toml", "percent_per_day = 0", "percent_per_day = 25")
+    tiny.edit(settings, "slip_days = 0", "slip_days = 3")
+    for name, hours in ((tiny.ID, 60), ("next", 36)):
+        hand_out(type(course)(course.root), name)
+        due = datetime.now(UTC) - timedelta(hours=hours)
+        set_dates(type(course)(course.root), name, {"due": f"{due:%Y-%m-%d %H:%M} +0000"})
+    course, work = type(course)(course.root), {tiny.FILE: bytes(tiny.Work(course))}
+    upload_for(course, "next", "s1", work)
+    grade(course, "next", engine)
+    set_mark(course, "next", "s1", "why", 2, by="ta1")
+    return_feedback(course, "next")
+    look()
+    upload_for(course, tiny.ID, "s1", work)
+    look()
+    excuse(course, tiny.ID, "s1")
+    look()
+    assert [each["scoreGiven"] for _, each in lms.scores] == [12, 6, 12]
+
+
+def test_a_change_to_a_returned_quiz_is_sent(course, lms, look):
+    tiny_quiz.write_into(course)
+    tiny_quiz.sit(course, "s1", right=[0])
+    deciding.return_marks(course, tiny.ID)
+    look()
+    for is_excused in (True, False):
+        deciding.set_excused(course, tiny.ID, "s1", is_excused)
+        look()
+    deciding.set_dropped(course, tiny.ID, templates_in_use(course, tiny.ID)[-1].name, True)
+    look()
+    returned = read_quiz(course, tiny.ID).standings()["s1"].total
+    assert returned != 1
+    assert [each.get("scoreGiven") for _, each in lms.scores] == [1, None, 1, returned]
 
 
 def test_excused_and_held_work_is_taken_back_and_never_zero(course, engine, lms, look):
@@ -241,6 +307,30 @@ def test_a_picked_column_takes_over_from_one_that_was_made(course, app, lms, loo
     app.extensions["lms"].wake()
     look()
     assert "two columns" not in words(staff.get("/"))
+
+
+def test_a_link_that_is_picked_anew_stops_taking_the_earlier_choices_grades(course, lms, look):
+    tiny_quiz.write_into(course)
+    # The LMS may keep the id that the first choice gave it.
+    picked = lms.add_column(resourceId=tag_of(course, WORK), resourceLinkId="link")
+    note_column(course, WORK, lms.among, picked)
+    give(course, s1=1, s2=2)
+    look()
+    note_column(course, Graded(tiny.ID, "quiz"), lms.among, picked)
+    tiny_quiz.sit(course, "s1")
+    deciding.return_marks(course, tiny.ID)
+    look()
+    give(course, s1=11, s2=12)
+    look()
+    assert [lms.grades(url) for url in lms.columns] == [{"u-s1": 3}, {"u-s1": 11, "u-s2": 12}]
+
+
+def test_a_fault_is_forgotten_with_its_assignments_name(course, app, look, staff):
+    give(course, s1=1)
+    app.extensions["lms"].faults = {tiny.ID: "Simulated trouble"}
+    rename_assignment(course, tiny.ID, "small")
+    look()
+    assert "could not be worked out" not in words(staff.get("/"))
 
 
 def test_a_deleted_column_is_made_again_only_when_asked(course, lms, look, staff):
