@@ -10,8 +10,10 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from lti.services_lms import Lms, as_json, learner, site_of
 from sqlalchemy import text
 from tiny import ID, Work, edit, run
+from visitors import press, signed_in, words
 
 from autograder.course.by_hand.marking import set_mark
 from autograder.course.by_hand.marking_desk import Desk
@@ -21,6 +23,7 @@ from autograder.course.extending import extend
 from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.students import change_id, drop_students, erase_student
 from autograder.course.scoring.grading import grade
+from autograder.course.scoring.rulings import give_score
 from autograder.course.standing import Sheet, standings
 from autograder.course.whole_backup.taking import take_backup
 from autograder.course.whole_backup.unpacking import course_from_backup
@@ -28,6 +31,7 @@ from autograder.errors import CourseError
 from autograder.gradebook import backups
 from autograder.gradebook.connection import GradebookLost, connect, open_gradebook, writing
 from autograder.store.course import Course
+from autograder.store.links import OWNER
 
 
 @pytest.fixture(scope="module")
@@ -183,3 +187,34 @@ def test_a_whole_backup_makes_a_course_that_needs_no_server(course, engine, serv
     edit(copy.root / "nbgrader_config.py", "sqlite:///gradebook.db", server)
     run(copy.root, "bvkit", "restore")
     assert standings(Course(copy.root), ID)["s1"].total == 11.5
+
+
+def test_following_an_lms(course, engine, server):
+    with connect(course := on(course, server)) as db:
+        db.execute(text("DROP SCHEMA public CASCADE; CREATE SCHEMA public"))
+        db.commit()
+    Work(course).submit("s0")
+    grade(course, ID, engine)
+    with Lms().running() as lms:
+        lms.connect(course)
+        lms.members = [learner(f"s{n}", sections=["A"]) for n in range(8)]
+        app = site_of(course, engine)
+        staff, look = signed_in(app, OWNER), app.extensions["lms"].look
+        look()
+        lms.meddle = lambda request: as_json({}, 422) if b"u-s1" in request.data else None
+        for number in (1, 2):
+            give_score(course, ID, f"s{number}", number)
+        look()
+        assert "1 grade could not be sent" in words(staff.get("/"))
+        lms.meddle, lms.members = lambda request: None, lms.members[:4]
+        assert "no longer lists 4 students" in press(staff, "/staff/lms/roster") + words(staff.get("/"))
+        press(staff, "/staff/lms/leavers", drop="")
+        rename_assignment(course, ID, "small")
+        change_id(course, "s1", "s11")
+        erase_student(course, "s3")
+        backups.restore(course, backups.newest_sound_backup(course))
+        for button in ("resume", "retry", "columns/small/work"):
+            press(staff, f"/staff/lms/{button}")
+        look()
+        assert lms.grades() == {"u-s1": 1, "u-s2": 2}
+        assert "s11" in words(staff.get("/staff/lms/accounts"))
