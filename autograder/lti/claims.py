@@ -5,10 +5,10 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from autograder.lti.roles import Role, is_test_student, role_of
+from autograder.lti.spec import SPEC
 from autograder.store.lti import Connection, LmsCourse
 
 AGAIN = "Go back to your course, reload the page, and click the link again."
-_SPEC = "https://purl.imsglobal.org/spec/"
 
 
 class Refused(Exception):
@@ -42,7 +42,7 @@ class Launch:
 
     @property
     def deployment_id(self) -> str:
-        return _text(self.claims, f"{_SPEC}lti/claim/deployment_id")
+        return _text(self.claims, f"{SPEC}lti/claim/deployment_id")
 
     @property
     def product(self) -> str:
@@ -67,13 +67,13 @@ class Launch:
     @property
     def picker_settings(self) -> dict[str, Any]:
         """Empty unless the LMS wants something picked."""
-        is_picking = self.claims.get(f"{_SPEC}lti/claim/message_type") == "LtiDeepLinkingRequest"
+        is_picking = self.claims.get(f"{SPEC}lti/claim/message_type") == "LtiDeepLinkingRequest"
         return self._part("lti-dl/claim/deep_linking_settings") if is_picking else {}
 
     @property
     def asked(self) -> dict[str, str]:
         """The link's parameters. Nothing else of its address is used, so it can lead nowhere else."""
-        query = _text(self.claims, f"{_SPEC}lti/claim/target_link_uri").partition("?")[2]
+        query = _text(self.claims, f"{SPEC}lti/claim/target_link_uri").partition("?")[2]
         custom = self._part("lti/claim/custom")
         # The two are never mixed, or an edited address could give one link's column to another part.
         said = custom if "open" in custom else dict(parse_qsl(query))
@@ -85,11 +85,11 @@ class Launch:
 
     @property
     def _roles(self) -> list[str]:
-        roles = self.claims.get(f"{_SPEC}lti/claim/roles")
+        roles = self.claims.get(f"{SPEC}lti/claim/roles")
         return list(map(str, roles)) if isinstance(roles, list) else []
 
     def _part(self, name: str) -> dict[str, Any]:
-        part = self.claims.get(_SPEC + name)
+        part = self.claims.get(SPEC + name)
         return part if isinstance(part, dict) else {}
 
 

@@ -17,11 +17,11 @@ from autograder.gradebook.lms_grades import (
     save_deliveries,
 )
 from autograder.lti.service_calls import ServiceFailure, Services
+from autograder.lti.spec import COLUMNS_SCOPE
 from autograder.model.history import AUTOMATIC, Action
 from autograder.store.course import Course
 from autograder.store.former_names import lasting_key
 
-SCOPE = "https://purl.imsglobal.org/spec/lti-ags/scope/"
 _ONE, _MANY = (f"application/vnd.ims.lis.v2.{kind}+json" for kind in ("lineitem", "lineitemcontainer"))
 
 
@@ -83,7 +83,7 @@ def find_or_make(course: Course, services: Services, graded: Graded, out_of: flo
         title = (handout.title if handout else "") or graded.assignment
         label = f"{title[:200]} (quiz)" if graded.part == "quiz" else title[:200]
         item = {"label": label, "scoreMaximum": out_of, "tag": tag, "resourceId": tag}
-        found = _items([services.post(f"{SCOPE}lineitem", among, _ONE, item)])
+        found = _items([services.post(COLUMNS_SCOPE, among, _ONE, item)])
     what = "Found or made a column in the LMS for {}"
     # A launch may have told of one meanwhile.
     return change_column(
@@ -112,7 +112,7 @@ def check_column(course: Course, services: Services, graded: Graded, column: Gra
 
 
 def _listed(services: Services) -> list[dict[str, Any]]:
-    pages = services.pages(f"{SCOPE}lineitem", services.bound.among, _MANY)
+    pages = services.pages(COLUMNS_SCOPE, services.bound.among, _MANY)
     return [item for page in pages for item in _items(page)]
 
 

@@ -15,14 +15,13 @@ from autograder.gradebook.quizzes import read_quizzes
 from autograder.lti.columns import tag_of
 from autograder.lti.platform import registration_of
 from autograder.lti.registration import Tool
+from autograder.lti.spec import SPEC
 from autograder.lti.targets import Target
 from autograder.quiz.drawing import by_idea
 from autograder.quiz.sitting import SUFFIX, Quiz
 from autograder.store.course import Course
 from autograder.store.former_names import lasting_key
 from autograder.store.lti import Connection
-
-_DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 
 
 def link_to(course: Course, engine: Runner, tool: Tool, target: Target, has_columns: bool) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def signed_answer(
     course: Course, connection: Connection, deployment_id: str, settings: Any, links: Sequence[object]
 ) -> str:
     deep_link = DeepLink(registration_of(course, connection), deployment_id, settings)
-    message = deep_link.get_message_jwt([]) | {f"{_DEEP_LINKING}content_items": list(links)}
+    message = deep_link.get_message_jwt([]) | {f"{SPEC}lti-dl/claim/content_items": list(links)}
     return str(deep_link.encode_jwt({name: value for name, value in message.items() if value is not None}))
 
 

@@ -11,14 +11,11 @@ from pylti1p3.exception import LtiException, LtiServiceException
 from autograder.errors import CourseError
 from autograder.lti.matching import CUSTOM_PARAMETERS
 from autograder.lti.platform import LimitedSession, is_safe_address
+from autograder.lti.spec import COLUMNS_SCOPE, ROSTER_SCOPE, SCORES_SCOPE, SPEC
 from autograder.store.lti import Connection
 
-_SPEC = "https://purl.imsglobal.org/spec/"
-_TOOL, _CANVAS = f"{_SPEC}lti-tool-configuration", "https://canvas.instructure.com/lti/"
-SCOPES = [
-    *(f"{_SPEC}lti-ags/scope/{name}" for name in ("lineitem", "result.readonly", "score")),
-    f"{_SPEC}lti-nrps/scope/contextmembership.readonly",
-]
+_TOOL, _CANVAS = f"{SPEC}lti-tool-configuration", "https://canvas.instructure.com/lti/"
+SCOPES = [COLUMNS_SCOPE, f"{SPEC}lti-ags/scope/result.readonly", SCORES_SCOPE, ROSTER_SCOPE]
 # Canvas offers the picker only where it is asked to: for an assignment, and for an item of a module.
 _PLACEMENTS = ("assignment_selection", "link_selection")
 _DESCRIPTION = "Assignments, practice and quizzes"
@@ -117,7 +114,7 @@ class _Registration(DynamicRegistration):
             if not (reply := session.get(self._configuration_url, headers=headers)).ok:
                 raise LtiServiceException("", reply)
         configuration: dict[str, Any] = json.loads(reply.content)
-        self._product = configuration[f"{_SPEC}lti-platform-configuration"].get("product_family_code") or ""
+        self._product = configuration[f"{SPEC}lti-platform-configuration"].get("product_family_code") or ""
         return configuration
 
     def lti_registration_data(self) -> dict[str, Any]:

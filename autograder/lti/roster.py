@@ -28,6 +28,7 @@ from autograder.gradebook.sections import members
 from autograder.lti.matching import FROM_THE_LMS, match_all, member_of, sections_of
 from autograder.lti.roles import role_of
 from autograder.lti.service_calls import Bound, ServiceFailure, Services, bound_course
+from autograder.lti.spec import ROSTER_SCOPE
 from autograder.lti.team import TeamListing, follow_team
 from autograder.model.history import AUTOMATIC, Action
 from autograder.model.sections import LONGEST_NAME, MOST_EACH
@@ -36,7 +37,6 @@ from autograder.store.lms_team import read_lms_team
 
 # A larger fall, by both measures, waits for staff. So does a fall by half.
 MOST_DROPPED_UNASKED, LARGEST_SHARE_UNASKED = 2, 0.1
-_SCOPE = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 _KIND = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
 
 # What the LMS says of each active member, by their account.
@@ -104,7 +104,7 @@ def _read(services: Services) -> Listing:
 
 def _read_from(services: Services, url: str) -> Listing:
     listing: Listing = {}
-    for page in services.pages(_SCOPE, url, _KIND):
+    for page in services.pages(ROSTER_SCOPE, url, _KIND):
         listed = page.get("members") if isinstance(page, dict) else None
         if not isinstance(listed, list) or not all(map(_is_member, listed)):
             raise ServiceFailure("A page of the LMS's roster could not be understood.")

@@ -16,8 +16,9 @@ from autograder.gradebook.lms_grades import (
     read_deliveries,
     save_deliveries,
 )
-from autograder.lti.columns import SCOPE, check_column, find_or_make
+from autograder.lti.columns import check_column, find_or_make
 from autograder.lti.service_calls import ServiceFailure, Services
+from autograder.lti.spec import SCORES_SCOPE
 from autograder.store.course import Course
 
 BATCH = 50
@@ -62,7 +63,7 @@ def send_batch(
             break
         sent = begun[each.account]
         try:
-            services.post(f"{SCOPE}score", _scores_url(column.url), _KIND, score_message(sent))
+            services.post(SCORES_SCOPE, _scores_url(column.url), _KIND, score_message(sent))
         except ServiceFailure as failure:
             outcomes[each.account] = _failed(each if failure.is_refusal else sent, str(failure))
             unanswered = 0 if failure.is_refusal else unanswered + 1
