@@ -40,7 +40,8 @@ CUSTOM_PARAMETERS = {
 FROM_THE_LMS = ", following the LMS"
 WAITING = (
     "You are signed in to your course, but its staff must confirm who you are before this site can open. "
-    "They have been told. Try again later, and write to them if a deadline is near."
+    "They will see that when they next visit it, so write to them now if a deadline is near. "
+    "Then click the link in your course again."
 )
 DROPPED = "You are not on this course's roster at present. If you should be, write to its staff."
 _LONGEST_DETAIL = 128

@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 
-from flask import abort, redirect, render_template, request, url_for
+from flask import abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from autograder.errors import CourseError
@@ -13,7 +13,7 @@ from autograder.lti import connecting
 from autograder.lti.claims import Refused
 from autograder.site import forms
 from autograder.site.access import for_anyone, signed_in_by, waits_for_another_server
-from autograder.site.lti.common import blueprint, in_lms, this_tool, unseal
+from autograder.site.lti.common import OWN_ACCOUNT, blueprint, in_lms, this_tool, unseal
 from autograder.site.lti.method import ByLms
 from autograder.site.stale_pages import unchanged
 from autograder.site.state import site
@@ -71,6 +71,7 @@ def choose_course() -> ResponseReturnValue:
                 "lti/offer.html", offer=offer, connection=read_connection(site.course), shown=_shown()
             )
         connecting.accept(site.course, offer)
+    session[OWN_ACCOUNT] = [offer.issuer, facts.get("account")]
     say(f"{offer.course.name} is connected. Go back to it, and add links from its picker.")
     return _back()
 

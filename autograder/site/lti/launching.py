@@ -5,7 +5,17 @@ The LMS posts from another site, so the browser holds its cookies back until tha
 
 from typing import Any
 
-from flask import Response, after_this_request, current_app, redirect, render_template, request, url_for
+from flask import (
+    Response,
+    after_this_request,
+    current_app,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 
 from autograder.course.exchange.handing_out import handed_out_ids
@@ -22,10 +32,11 @@ from autograder.site.access import (
     for_anyone,
     member_behind,
     sign_in_as,
+    signed_in_by,
     waits_for_another_server,
 )
 from autograder.site.defences import from_other_sites
-from autograder.site.lti.common import blueprint, connected, in_lms, seal, this_tool
+from autograder.site.lti.common import OWN_ACCOUNT, blueprint, connected, in_lms, log_refusal, seal, this_tool
 from autograder.site.lti.method import ByLms
 from autograder.site.lti.picking import picker_page
 from autograder.site.state import site, user
@@ -82,6 +93,7 @@ def launch() -> ResponseReturnValue:
     keys = current_app.extensions[_KEYS].setdefault(connection.key_set_url, KeySet(connection.key_set_url))
     launched = verified(said["id_token"], nonce, connection, keys)
     ticket = _under_way().use(nonce, launched)
+    _name_for_log(launched)
     if not launched.is_from_bound_course(connection):
         return _other_course(connection, launched)
     follow_course(site.course, connection, launched.course)
@@ -96,6 +108,7 @@ def launch() -> ResponseReturnValue:
 def enter() -> ResponseReturnValue:
     connection, course = connected(), site.course
     nonce, launched = _under_way().redeem(request.args.get("ticket", ""))
+    _name_for_log(launched)
     if digest(request.cookies.get(_cookie(nonce)["key"], "")) != nonce:
         raise Refused(f"This launch was not begun in this browser, or it blocks this site's cookies. {AGAIN}")
 
@@ -154,6 +167,9 @@ def _admit(connection: Connection, launched: Launch) -> None:
         raise Refused(found.message, 403)
     if not login:
         raise Refused("This site is for the course's students, teachers and teaching assistants.", 403)
+    if colleague and signed_in_by() and session.get(OWN_ACCOUNT) == [connection.issuer, launched.account]:
+        # Becoming someone else would lose what their other tabs hold, and their say over the connection.
+        return
     if member_behind(sign_in := ByLms.sign_in(connection, login, is_on_team=bool(colleague))) is None:
         raise Refused(f"The course's connection has just changed. {AGAIN}", 409)
     sign_in_as(sign_in)
@@ -172,8 +188,15 @@ def _other_course(connection: Connection, launched: Launch) -> Response:
             by=launched.name[:100],
         )
     is_taken = connection.bound is not None and connection.bound.context_id != launched.course.context_id
-    sealed = seal("offer", offer.model_dump()) if offer else None
+    sealed = seal("offer", offer.model_dump() | {"account": launched.account}) if offer else None
+    if not offer:
+        log_refusal("It came from a course that is not connected.")
     return in_lms("other_course", 403, offer=sealed, is_taken=is_taken)
+
+
+def _name_for_log(launched: Launch) -> None:
+    member = member_of(launched.claims)
+    g.launched_by = member.login.lower() or member.email or member.account[:128]
 
 
 def _listing(launched: Launch) -> TeamListing:
