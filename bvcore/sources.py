@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from copy import copy, deepcopy
-from numbers import Real
+from math import ceil
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 from sklearn.utils import get_tags
 
 from bvcore._types import Array, Loss
 from bvcore.batch import Batch, Experiment
+from bvcore.tables import take_rows
 from bvcore.validation import (
     check_column,
     check_count,
@@ -289,9 +292,15 @@ class Resample:
     ----------
     X, y : array-like of shapes (N, p) and (N,)
         Arrays or data frames. X may also be a sparse matrix, or a list of documents for a vectoriser.
-    X_test, y_test : array-like of shapes (M, p) and (M,)
+    X_test, y_test : array-like of shapes (M, p) and (M,), optional
+        Without them, some rows of X and y are held out at random, with each class in proportion.
+        Make your own split if the rows are ordered in time, or come in groups.
+    test_size : float or int, optional
+        The share, or the number, of rows to hold out. The default is a quarter.
+    random_state : int or None, default=0
+        Seeds the choice of the held-out rows. `bias_variance` has its own seed for the draws.
     n : int, optional
-        Rows in each training set. The default is N.
+        Rows in each training set. The default is the number of rows that are not held out.
     replace : bool, default=True
         Draw with replacement (the bootstrap). Without, `n` must be less than N.
     samples : array-like of int, shape (R, n), optional
@@ -299,13 +308,20 @@ class Resample:
     allow_nan : bool, default=False
         Accept missing features, for an estimator that handles them.
 
+    Attributes
+    ----------
+    X, y, X_test, y_test
+        The training rows and the held-out rows.
+    test_rows : ndarray of shape (M,) or None
+        The positions of the held-out rows in the X that was given, if the split was made here.
+
     Examples
     --------
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.linear_model import Ridge
     >>> from bvcore import Resample, bias_variance
     >>> X, y = load_diabetes(return_X_y=True)
-    >>> bias_variance(Ridge(), Resample(X[:300], y[:300], X[300:], y[300:])).summands
+    >>> bias_variance(Ridge(), Resample(X, y)).summands
     ['noise_plus_bias2', 'variance']
     """
 
@@ -313,9 +329,11 @@ class Resample:
         self,
         X: Any,
         y: ArrayLike,
-        X_test: Any,
-        y_test: ArrayLike,
+        X_test: Any = None,
+        y_test: ArrayLike | None = None,
         *,
+        test_size: float | None = None,
+        random_state: int | None = 0,
         n: int | None = None,
         replace: bool = True,
         samples: ArrayLike | None = None,
@@ -323,15 +341,29 @@ class Resample:
     ) -> None:
         self.X = check_inputs(X, "X", allow_nan)
         rows = self.X.shape[0]
-        if np.shape(y)[1:] == self.X.shape[1:] and np.shape(y) not in ((rows,), (rows, 1)):
+        if (X_test is None) != (y_test is None):
+            raise ValueError("Give both X_test and y_test, or neither to have some rows held out for you.")
+        like_X = np.shape(y)[1:] == self.X.shape[1:] and np.shape(y) not in ((rows,), (rows, 1))
+        if like_X and X_test is not None:
             raise ValueError(
                 f"y must have shape ({rows},), one value for each row, got {np.shape(y)}. The order is "
                 "Resample(X, y, X_test, y_test), which is not that of train_test_split."
             )
         self.y = check_column(y, "y", rows)
-        self.X_test = check_inputs(X_test, "X_test", allow_nan)
-        self.y_test = check_column(y_test, "y_test", self.X_test.shape[0])
-        check_same_features(self.X, self.X_test)
+        self.test_rows: Array | None = None
+        if X_test is None:
+            if samples is not None:
+                raise ValueError("samples lists training rows by position, so give X_test and y_test too.")
+            self.test_rows = _hold_out(self.y, test_size, random_state)
+            kept = np.delete(np.arange(rows), self.test_rows)
+            self.X_test, self.y_test = take_rows(self.X, self.test_rows), self.y[self.test_rows]
+            self.X, self.y, rows = take_rows(self.X, kept), self.y[kept], len(kept)
+        else:
+            if test_size is not None:
+                raise ValueError("X_test and y_test are the held-out rows, so leave test_size out.")
+            self.X_test = check_inputs(X_test, "X_test", allow_nan)
+            self.y_test = check_column(y_test, "y_test", self.X_test.shape[0])
+            check_same_features(self.X, self.X_test)
         self.n, self.replace = rows if n is None else check_count(n, "n"), replace
         self.samples = None if samples is None else np.asarray(samples)
         if self.samples is not None:
@@ -343,7 +375,9 @@ class Resample:
                 raise ValueError(f"samples must hold row numbers from 0 to {rows - 1}.")
             self.samples, self.n = self.samples.astype(np.intp, copy=False), self.samples.shape[1]
         elif not replace and self.n >= rows:
-            raise ValueError(f"Without replacement, n must be less than the {rows} rows of X, got {self.n}.")
+            raise ValueError(
+                f"Without replacement, n must be less than the {rows} rows in use, got {self.n}."
+            )
 
     def __repr__(self) -> str:
         return f"<Resample: {self.n} of {len(self.y)} rows, scored on {len(self.y_test)}>"
@@ -401,6 +435,26 @@ class Resample:
         if len({isinstance(label, str) for labels in (self.y, self.y_test) for label in labels}) > 1:
             raise ValueError("The labels in y and y_test must be all text or all numbers, but are mixed.")
         return np.union1d(self.y, self.y_test)
+
+
+def _hold_out(y: Array, size: float | None, seed: int | None) -> Array:
+    """The positions of the test rows. Each outcome that repeats gets its share of them, to within one row.
+
+    `train_test_split` must be told whether y holds classes, and refuses a class with only one row.
+    """
+    size, rows = 0.25 if size is None else size, len(y)
+    count = ceil(round(size * rows, 6)) if isinstance(size, float | np.floating) and 0 < size < 1 else size
+    if isinstance(count, bool) or not isinstance(count, Integral) or not 0 < int(count) <= rows - 2:
+        raise ValueError(
+            "test_size must be a share between 0 and 1, or a number of rows, and must leave at least 2 "
+            f"rows to train on; got {size!r} for {rows} rows."
+        )
+    rng = np.random.default_rng(None if seed is None else check_count(seed, "random_state", least=0))
+    outcomes = pd.factorize(y)[0]
+    strata = np.where(np.bincount(outcomes)[outcomes] > 1, outcomes, -1)
+    # Line the rows up by stratum, shuffled within each, and take them at even steps.
+    line = np.lexsort((rng.random(rows), strata))
+    return np.sort(line[(rng.integers(rows) + rows * np.arange(int(count))) // int(count)])
 
 
 def _kind(estimator: Any) -> str | None:
