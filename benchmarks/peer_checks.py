@@ -23,7 +23,7 @@ def _register(name: str, numpy_only: bool, **_: Any) -> Callable[[Callable[..., 
 sys.modules["pytest"] = SimpleNamespace(mark=SimpleNamespace(exercise=_register), MarkDecorator=object)
 importlib.import_module("hidden_checks")
 Student = importlib.import_module("autograder.judge.student").Student
-Uses = importlib.import_module("autograder.sandbox.uses").Uses
+Uses = importlib.import_module("autograder.sandbox.shared.uses").Uses
 del sys.modules["pytest"]
 
 

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from autograder.engine import Engine
-from autograder.sandbox import launch
+from autograder.sandbox.host import launch
 
 _FILTER = "import errno, os, sys, pyseccomp as s; f = s.SyscallFilter(s.ALLOW); {}; f.load(); "
 _NO_LANDLOCK = "[f.add_rule(s.ERRNO(errno.ENOSYS), n) for n in (444, 445, 446)]"
@@ -51,7 +51,7 @@ def engine_on(machine, **options):
     popen = subprocess.Popen
 
     def start(command, **how):
-        if "autograder.sandbox.parent" in command[3]:
+        if "autograder.sandbox.host.parent" in command[3]:
             command = [*as_user, sys.executable, "-P", "-c", MACHINES[machine] + command[3], *command[4:]]
         return popen(command, **how)
 

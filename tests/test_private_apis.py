@@ -19,31 +19,31 @@ CONVERTER = "nbgrader.converters:GenerateAssignment."
 EXPANDER = "nbgrader.preprocessors:InstantiateTests."
 # By the file that relies on it: each name, and its first parameters. With None, it need only be there.
 USED = {
-    "sandbox/top_down.py": {
+    "sandbox/inside/top_down.py": {
         SHELL + "run_ast_nodes": "self nodelist cell_name interactivity compiler result",
         SHELL + "builtin_trap": None,
         "IPython.core.ultratb:AutoFormattedTB.set_mode": "self mode",
     },
-    "sandbox/lookout.py": {
+    "sandbox/inside/lookout.py": {
         SHELL + "showtraceback": "self exc_tuple",
         SHELL + "showsyntaxerror": "self filename",
         SHELL + "system": "self cmd",
         SHELL + "getoutput": "self cmd",
     },
-    "sandbox/cells.py": {
+    "sandbox/inside/cells.py": {
         SHELL + "showindentationerror": "self",
         SHELL + "enable_matplotlib": "self gui",
         "IPython.core.pylabtools:activate_matplotlib": "backend",
         "matplotlib_inline.backend_inline:configure_inline_support": "shell backend",
     }
     | ({SHELL + "_format_exception_for_storage": "self exception"} if IPython.version_info >= (9, 1) else {}),
-    "sandbox/outputs.py": {
+    "sandbox/inside/outputs.py": {
         HOOK + "write_output_prompt": "self",
         HOOK + "write_format_data": "self format_dict md_dict",
         PUBLISHER + "publish": "self data metadata",
         PUBLISHER + "clear_output": "self wait",
     },
-    "sandbox/referee.py": {
+    "sandbox/refereeing/referee.py": {
         "IPython.core.compilerop:CachingCompiler.cache": "self transformed_code number",
         SHELL + "var_expand": "self cmd depth",
         SHELL + "ast_transformers": None,
@@ -70,7 +70,7 @@ USED = {
         "pytest:Item.ihook": None,
         "pytest:TestReport": "nodeid location keywords outcome longrepr when",
     },
-    "sandbox/semaphores.py": {
+    "sandbox/confining/semaphores.py": {
         "_multiprocessing:SemLock._rebuild": None,
         "_posixshmem:shm_open": "path flags mode",
         "_posixshmem:shm_unlink": "path",
@@ -78,7 +78,7 @@ USED = {
         "multiprocessing.context:ForkServerProcess._Popen": "process_obj",
         "multiprocessing.context:SpawnProcess._Popen": "process_obj",
     },
-    "sandbox/landlock.py": {
+    "sandbox/confining/landlock.py": {
         "py_landlock.landlock_sys:create_ruleset": "attr",
         "py_landlock.landlock_sys:add_rule": "ruleset_fd attr",
         "py_landlock.landlock_sys:restrict_self": "ruleset_fd flags",

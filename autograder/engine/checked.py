@@ -10,8 +10,8 @@ from autograder.judge.attempt import Scored
 from autograder.judge.replay import transcript
 from autograder.model.judged import Judged, OtherVersion
 from autograder.model.results import Verdict
-from autograder.sandbox.obstacles import TOO_SLOW
-from autograder.sandbox.session import Unloadable
+from autograder.sandbox.host.session import Unloadable
+from autograder.sandbox.shared.obstacles import TOO_SLOW
 from autograder.submission.choose import readings_of
 from autograder.submission.files import Submission
 from autograder.submission.programs import Programs

@@ -15,9 +15,9 @@ from autograder.model.ordinary import Shown, error_in, failure
 from autograder.model.outputs import MAX_OUTPUTS, MAX_SIZE, MAX_TEXT
 from autograder.model.program import Place, Program
 from autograder.model.results import Drawn, Verdict
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Session, Stopped
-from autograder.sandbox.top_down_session import TopDownSession
+from autograder.sandbox.host.session import Session, Stopped
+from autograder.sandbox.host.top_down_session import TopDownSession
+from autograder.sandbox.shared.channel import Raised
 from autograder.submission.experiments import plan_experiments
 from autograder.submission.files import Submission
 from autograder.submission.programs import Programs

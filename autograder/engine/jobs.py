@@ -18,7 +18,7 @@ from autograder.ordinary.audit.sifting import sift
 from autograder.ordinary.files import folder_for
 from autograder.ordinary.grading import CellGrader
 from autograder.ordinary.master import Master
-from autograder.sandbox.session import Host
+from autograder.sandbox.host.session import Host
 from autograder.submission.files import Submission
 
 # An assignment's id, its fingerprint, and its withheld files.

@@ -6,8 +6,8 @@ from autograder.errors import Unreadable
 from autograder.model.assignment import Assignment
 from autograder.model.judged import Judged, OtherVersion
 from autograder.model.results import Result, Verdict
-from autograder.sandbox.obstacles import LASTING
-from autograder.sandbox.session import Killed, Unloadable
+from autograder.sandbox.host.session import Killed, Unloadable
+from autograder.sandbox.shared.obstacles import LASTING
 from autograder.submission.choose import unread_work
 from autograder.submission.files import Submission
 from autograder.submission.written import hand_marked

@@ -16,8 +16,8 @@ from autograder.engine.runner import Need, Runner
 from autograder.errors import CourseError, GivingWay, Held
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result
-from autograder.sandbox import requests
-from autograder.sandbox.launch import Confined, WarmParent, start_python
+from autograder.sandbox.host import requests
+from autograder.sandbox.host.launch import Confined, WarmParent, start_python
 
 
 class Engine(Runner):

@@ -13,7 +13,7 @@ from autograder.judge.suite import Suite
 from autograder.model.assignment import Assignment
 from autograder.model.results import Drawn
 from autograder.model.versions import digest
-from autograder.sandbox.session import Host
+from autograder.sandbox.host.session import Host
 from autograder.submission.choose import readings_of
 from autograder.submission.files import Submission
 from autograder.submission.programs import Programs, solved

@@ -14,7 +14,7 @@ from pathlib import Path
 from autograder.engine.cores import keeping_to
 from autograder.engine.jobs import Jobs
 from autograder.errors import CourseError, GivingWay, Held
-from autograder.sandbox.scratch import no_room
+from autograder.sandbox.confining.scratch import no_room
 
 
 def main() -> None:

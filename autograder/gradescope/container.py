@@ -19,10 +19,11 @@ from autograder.gradescope.parcel import PARCEL_FILE, Parcel, score_solution
 from autograder.gradescope.quick_runs import quick_runs
 from autograder.model.assignment import Assignment
 from autograder.model.results import Result, Verdict
-from autograder.sandbox import scratch, visible, warm
-from autograder.sandbox.chroot import Chroot
-from autograder.sandbox.launch import KEPT_ROOT, new_base
-from autograder.sandbox.obstacles import LASTING
+from autograder.sandbox.confining import scratch, visible
+from autograder.sandbox.confining.chroot import Chroot
+from autograder.sandbox.host import warm
+from autograder.sandbox.host.launch import KEPT_ROOT, new_base
+from autograder.sandbox.shared.obstacles import LASTING
 from autograder.submission.files import Submission, read_submission
 
 # Gradescope discards the results of a run that passes its timeout. These are shares of that time: when to

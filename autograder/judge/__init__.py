@@ -5,7 +5,7 @@ from typing import Any
 from autograder.judge.bank import alternative, harmless, mistake
 from autograder.judge.vocabulary import exercise, in_turn, plausible
 from autograder.judge.whole_numbers import with_whole_numbers
-from autograder.sandbox.uses import NEW_AXES
+from autograder.sandbox.shared.uses import NEW_AXES
 
 __all__ = [
     "NEW_AXES",

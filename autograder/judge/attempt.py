@@ -8,9 +8,9 @@ from autograder.judge.effects import Raises
 from autograder.judge.errors import Fault, stop_sentence
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import Verdict
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.obstacles import LIMITS
-from autograder.sandbox.session import Session, Stopped
+from autograder.sandbox.host.session import Session, Stopped
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.obstacles import LIMITS
 
 
 @dataclass

@@ -16,10 +16,10 @@ from autograder.judge import compare, effects
 from autograder.judge.compare import Tolerance
 from autograder.judge.effects import Effect, Observed, Raises
 from autograder.judge.plots import plot_difference
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.frames import holds
-from autograder.sandbox.uses import Uses, observe
-from autograder.sandbox.wire import Use
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.frames import holds
+from autograder.sandbox.shared.uses import Uses, observe
+from autograder.sandbox.shared.wire import Use
 
 
 class Wrong(Exception):

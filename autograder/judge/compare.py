@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from autograder.sandbox.frames import holds, is_labelled, unlabelled
-from autograder.sandbox.wire import Use
+from autograder.sandbox.shared.frames import holds, is_labelled, unlabelled
+from autograder.sandbox.shared.wire import Use
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _WHOLE = "The result"

@@ -15,11 +15,11 @@ from autograder.judge.hints.wrong_answer import Examiner
 from autograder.judge.memory import Memory
 from autograder.judge.suite import Suite, Trial
 from autograder.model.results import CheckOutcome, Outcome, Verdict
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.frames import is_labelled, unlabelled
-from autograder.sandbox.session import Session, Stopped
-from autograder.sandbox.uses import Uses
-from autograder.sandbox.wire import Opaque, Use
+from autograder.sandbox.host.session import Session, Stopped
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.frames import is_labelled, unlabelled
+from autograder.sandbox.shared.uses import Uses
+from autograder.sandbox.shared.wire import Opaque, Use
 
 # What the known mistakes give is the same for every student.
 _results = Memory()

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from autograder.judge import compare
 from autograder.judge.compare import Tolerance
-from autograder.sandbox.channel import Raised
+from autograder.sandbox.shared.channel import Raised
 
 # With "no result", the others alone count.
 Effect = Literal["printed", "arguments", "no result"]

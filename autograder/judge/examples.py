@@ -25,10 +25,10 @@ from autograder.judge.master_names import LABEL, Master, Run
 from autograder.judge.student import Student
 from autograder.model.examples import ASPECTS, Example
 from autograder.model.forms import form_of
-from autograder.sandbox import scripts, wire
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.frames import holds, is_labelled
-from autograder.sandbox.uses import Uses, kept, observe
+from autograder.sandbox.shared import scripts, wire
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.frames import holds, is_labelled
+from autograder.sandbox.shared.uses import Uses, kept, observe
 from autograder.syntax.magics import parse_cell
 from autograder.syntax.names import names_in
 

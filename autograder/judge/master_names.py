@@ -21,7 +21,7 @@ from autograder.model.assignment import Assignment
 from autograder.model.examples import EXAMPLES_FILE
 from autograder.model.forms import form_of
 from autograder.model.regions import lines_inside
-from autograder.sandbox.uses import kept
+from autograder.sandbox.shared.uses import kept
 from autograder.submission.code import definitions_only
 from autograder.syntax.magics import is_inert, parse_cell
 from autograder.syntax.names import names_in

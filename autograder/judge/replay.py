@@ -10,8 +10,8 @@ import numpy as np
 from autograder.judge.attempt import Scored
 from autograder.judge.calls import Call
 from autograder.judge.errors import Fault
-from autograder.sandbox.frames import is_labelled
-from autograder.sandbox.wire import Use
+from autograder.sandbox.shared.frames import is_labelled
+from autograder.sandbox.shared.wire import Use
 
 MAX_OUTPUT = 20_000
 

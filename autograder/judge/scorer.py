@@ -11,9 +11,9 @@ from autograder.judge.attempt import Scored, attempt
 from autograder.judge.hints import WrongAnswer, add_hint
 from autograder.judge.suite import Suite
 from autograder.model.results import Outcome
-from autograder.sandbox.obstacles import SLOW_STATEMENT, TOO_MANY_STOPS
-from autograder.sandbox.session import Host, Session, Unloadable
-from autograder.sandbox.top_down_session import TopDownSession
+from autograder.sandbox.host.session import Host, Session, Unloadable
+from autograder.sandbox.host.top_down_session import TopDownSession
+from autograder.sandbox.shared.obstacles import SLOW_STATEMENT, TOO_MANY_STOPS
 from autograder.submission import code
 from autograder.submission.programs import Programs
 

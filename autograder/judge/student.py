@@ -12,10 +12,10 @@ from autograder.judge import compare, plots
 from autograder.judge.calls import Call, Remote, Wrong
 from autograder.judge.compare import Tolerance
 from autograder.judge.effects import Raises
-from autograder.sandbox import frames
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.uses import ITSELF, MISSING
-from autograder.sandbox.wire import Use
+from autograder.sandbox.shared import frames
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.uses import ITSELF, MISSING
+from autograder.sandbox.shared.wire import Use
 
 Shape = tuple[int, ...]
 _IGNORABLE = ("index", "order", "categories")

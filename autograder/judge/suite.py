@@ -25,8 +25,8 @@ from autograder.judge.master_names import Master
 from autograder.judge.memory import Memory, size_of
 from autograder.judge.student import Student
 from autograder.model.examples import examples_in
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.host.session import Stopped
+from autograder.sandbox.shared.channel import Raised
 
 # These print, or act on the whole process, or cost time on every check.
 _UNUSED_PLUGINS = (

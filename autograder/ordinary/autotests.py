@@ -11,7 +11,7 @@ from nbgrader.preprocessors import InstantiateTests
 from autograder.errors import CourseError
 from autograder.model.ordinary import NbgraderOptions
 from autograder.ordinary.running import Kernel, NeedsRealKernel
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.host.session import Stopped
 
 
 class _Expander(InstantiateTests):

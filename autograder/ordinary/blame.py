@@ -9,7 +9,7 @@ from pathlib import Path
 from autograder.model.cells import Cell
 from autograder.ordinary.report import Obstacle, Report
 from autograder.ordinary.run import Run
-from autograder.sandbox.obstacles import LIMITS, NETWORK, SLOW_SOLUTION
+from autograder.sandbox.shared.obstacles import LIMITS, NETWORK, SLOW_SOLUTION
 from autograder.submission import code
 from autograder.syntax.names import names_in, words_in
 from autograder.syntax.newer import newer_syntax

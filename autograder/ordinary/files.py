@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from autograder.model.assignment import HELPER_FILE, Assignment
 from autograder.model.versions import installed_at
 from autograder.ordinary.footprint import is_installed
-from autograder.sandbox.tools import PYTEST_FILES
+from autograder.sandbox.refereeing.tools import PYTEST_FILES
 
 _TEST_TOOLS = ("pytest", "_pytest", "pluggy", "sitecustomize", "usercustomize")
 

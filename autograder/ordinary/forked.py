@@ -14,10 +14,10 @@ from autograder.errors import Held
 from autograder.files import write_files
 from autograder.ordinary.report import Report
 from autograder.ordinary.running import GRACE_SECONDS, NeedsRealKernel, Watched
-from autograder.sandbox import scratch
-from autograder.sandbox.channel import Cut, Raised
-from autograder.sandbox.requests import Request
-from autograder.sandbox.session import Fork, Host, Stopped
+from autograder.sandbox.confining import scratch
+from autograder.sandbox.host.requests import Request
+from autograder.sandbox.host.session import Fork, Host, Stopped
+from autograder.sandbox.shared.channel import Cut, Raised
 
 
 @contextlib.contextmanager

@@ -17,7 +17,7 @@ from autograder.ordinary.notebooks import Chosen, Notebooks, Runs
 from autograder.ordinary.run import Run
 from autograder.ordinary.scoring import flags_of, scores_above_points, verdict_on
 from autograder.ordinary.versions import Version, versions_of
-from autograder.sandbox.session import Host, Unloadable
+from autograder.sandbox.host.session import Host, Unloadable
 from autograder.submission.files import Submission
 from autograder.submission.saved_outputs import saved_cells
 

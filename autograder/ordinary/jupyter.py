@@ -22,10 +22,10 @@ from autograder.files import write_files
 from autograder.model.ordinary import Shown
 from autograder.ordinary.report import Report
 from autograder.ordinary.running import GRACE_SECONDS, Watched
-from autograder.sandbox.enclosure import Enclosure
-from autograder.sandbox.outputs import Outputs
-from autograder.sandbox.session import KILLED, TOO_BUSY, Host, Killed, Stopped
-from autograder.sandbox.watch import INTERVAL, PATIENCE
+from autograder.sandbox.host.enclosure import Enclosure
+from autograder.sandbox.host.session import KILLED, TOO_BUSY, Host, Killed, Stopped
+from autograder.sandbox.host.watch import INTERVAL, PATIENCE
+from autograder.sandbox.inside.outputs import Outputs
 
 MAX_MESSAGE_BYTES = 64 << 20
 STARTING_SECONDS = 120
@@ -36,7 +36,7 @@ _LAUNCH = (
 )
 _PYTHON = [sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"]
 # The kernel cannot read bvkit's files, so it is sent the referee's, each after those that it imports.
-_REFEREE_FILES = ("obstacles", "guard", "tools", "referee")
+_REFEREE_FILES = ("shared/obstacles", "refereeing/guard", "refereeing/tools", "refereeing/referee")
 _INSTALL_REFEREE = """
 import __future__, sys, types
 for name, text in files:
@@ -122,7 +122,10 @@ class RealKernel:
             self._spend(0)
         if watched:
             folder = Path(__file__).parents[1] / "sandbox"
-            files = [(f"autograder.sandbox.{n}", (folder / f"{n}.py").read_text()) for n in _REFEREE_FILES]
+            files = [
+                (f"autograder.sandbox.{name.replace('/', '.')}", (folder / f"{name}.py").read_text())
+                for name in _REFEREE_FILES
+            ]
             given = f"dict(shell=get_ipython(), files={files!r}, watched={tuple(watched)!r})"
             try:
                 self._evaluate(f"exec({_INSTALL_REFEREE!r}, {given})", 60)

@@ -22,8 +22,8 @@ from autograder.ordinary.running import (
     run_notebook,
     without_installing,
 )
-from autograder.sandbox.requests import fork_for
-from autograder.sandbox.session import Host
+from autograder.sandbox.host.requests import fork_for
+from autograder.sandbox.host.session import Host
 from autograder.submission import code
 from autograder.syntax.names import words_in
 

@@ -13,7 +13,7 @@ from autograder.ordinary.master import Master
 from autograder.ordinary.run import Run
 from autograder.ordinary.running import Look, starts_programs, without_installing
 from autograder.ordinary.versions import Version
-from autograder.sandbox.session import Host
+from autograder.sandbox.host.session import Host
 
 # By the master notebook's name.
 Runs = dict[str, Run]

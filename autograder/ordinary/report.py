@@ -41,7 +41,7 @@ class Report(BaseModel):
     # The tests' tools that the student's code had changed before this cell, and replaced while it ran.
     changed: list[str] = []
     replaced: list[str] = []
-    # The traits of what it compared: see sandbox/guard.py.
+    # The traits of what it compared: see sandbox/refereeing/guard.py.
     compared: list[str] = []
     obstacles: list[Obstacle] = []
     # Whether it did something that may go otherwise in a fork than in a real kernel.

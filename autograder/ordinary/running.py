@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Protocol
 from autograder.model.ordinary import crowded_out
 from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Error, Report
-from autograder.sandbox.session import Stopped, Unloadable
+from autograder.sandbox.host.session import Stopped, Unloadable
 from autograder.submission import code
 
 # How long a cell gets to obey an interrupt.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from autograder.ordinary.run import Run
-from autograder.sandbox.guard import BLIND, HOME_MADE, OWN_COMPARISON
+from autograder.sandbox.refereeing.guard import BLIND, HOME_MADE, OWN_COMPARISON
 
 _LOOK = "Read the answer, then settle the hold: give or accept the score."
 

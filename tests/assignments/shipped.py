@@ -11,7 +11,7 @@ import pytest
 
 from autograder.judge.bank import load_bank
 from autograder.judge.student import Student
-from autograder.sandbox.uses import Uses
+from autograder.sandbox.shared.uses import Uses
 from autograder.store.course import Course
 
 COURSE = Course(Path(__file__).parents[2])

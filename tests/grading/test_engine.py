@@ -12,7 +12,7 @@ from autograder.engine import Engine, Need
 from autograder.engine.cores import usable_cores
 from autograder.errors import CannotConfine, CourseError
 from autograder.files import write_files
-from autograder.sandbox import launch, requests
+from autograder.sandbox.host import launch, requests
 from autograder.submission.files import Submission
 
 

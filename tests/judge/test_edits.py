@@ -3,8 +3,8 @@
 import pytest
 
 from autograder.judge.edits.mutants import mutants
-from autograder.sandbox.hints.edited import Edited
-from autograder.sandbox.uses import Uses
+from autograder.sandbox.inside.hints.edited import Edited
+from autograder.sandbox.shared.uses import Uses
 
 SOURCE = """def longest(words):
     # The first of the longest.

@@ -14,7 +14,7 @@ from autograder.judge.compare import Tolerance
 from autograder.judge.effects import Observed
 from autograder.judge.hints.closeness import closeness
 from autograder.judge.hints.showing import MAX_SHOWN, quoted
-from autograder.sandbox.wire import Opaque, Use
+from autograder.sandbox.shared.wire import Opaque, Use
 
 TEXT = st.text(st.sampled_from("a `<b>*\n\\'\x00\ud800\u202eé1"), max_size=5)
 NUMBERS = st.integers(-3, 3) | st.floats() | st.sampled_from([2**63, -(10**30), 10**400])

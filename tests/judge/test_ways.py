@@ -15,7 +15,7 @@ from autograder.judge.hints import WrongAnswer, add_hint
 from autograder.judge.hints.evidence import Evidence
 from autograder.model.program import Place, Program
 from autograder.model.results import Verdict
-from autograder.sandbox.uses import Uses
+from autograder.sandbox.shared.uses import Uses
 
 
 class Fork:

@@ -25,7 +25,7 @@ from plain import (
 from autograder.cli import main
 from autograder.course.audit.tested import audit_tests
 from autograder.course.starting.create import create_course
-from autograder.sandbox.audit.literals import literal
+from autograder.sandbox.inside.audit.literals import literal
 
 SOLVER = (
     answer(

@@ -9,7 +9,7 @@ from plain import answer, assignment, graded, hidden, locked, solution, text
 
 from autograder.model.limits import Limits
 from autograder.ordinary.hints.bench import Rationed
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.host.session import Stopped
 
 WRONG_CODE = "def code(n):\n    return abs(n) % 5 + 1"
 

@@ -10,9 +10,9 @@ from plain import THREE, answer, assignment, copy_of, graded, handed_in, hidden,
 
 from autograder.model.limits import Limits
 from autograder.ordinary.hints.bench import FEWEST_RUNS, Rationed
-from autograder.sandbox.hints import steps
-from autograder.sandbox.session import Session, Stopped
-from autograder.sandbox.uses import TEST
+from autograder.sandbox.host.session import Session, Stopped
+from autograder.sandbox.inside.hints import steps
+from autograder.sandbox.shared.uses import TEST
 
 
 def test_a_slip_is_named_with_an_example_and_no_hidden_input(engine):

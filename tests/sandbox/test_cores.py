@@ -3,7 +3,7 @@ import os
 import pytest
 
 from autograder.engine.cores import any_core, keeping_to
-from autograder.sandbox.launch import start_python
+from autograder.sandbox.host.launch import start_python
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux keeps a process to a core")

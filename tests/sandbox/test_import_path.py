@@ -10,7 +10,7 @@ import matplotlib
 import pytest
 
 from autograder.files import write_files
-from autograder.sandbox.import_path import importable
+from autograder.sandbox.confining.import_path import importable
 
 HOOK = """
 import importlib.util, sys, types

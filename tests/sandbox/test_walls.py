@@ -22,10 +22,10 @@ from autograder.errors import Held
 from autograder.files import write_files
 from autograder.model.limits import Limits
 from autograder.model.program import Place, Program
-from autograder.sandbox.enclosure import Enclosure
-from autograder.sandbox.keeper import members
-from autograder.sandbox.requests import Request
-from autograder.sandbox.session import Fork, Host, Session
+from autograder.sandbox.host.enclosure import Enclosure
+from autograder.sandbox.host.keeper import members
+from autograder.sandbox.host.requests import Request
+from autograder.sandbox.host.session import Fork, Host, Session
 
 LIMITS = Limits(seconds=20, memory_mb=256, disk_mb=4)
 DENIED = {"EPERM", "EACCES", "EROFS"}

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder.judge.compare import Tolerance, difference
-from autograder.sandbox import wire
-from autograder.sandbox.uses import Uses
+from autograder.sandbox.shared import wire
+from autograder.sandbox.shared.uses import Uses
 
 leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
 numeric = arrays.arrays(st.sampled_from("?bqQfdD"), arrays.array_shapes(min_dims=0, min_side=0))

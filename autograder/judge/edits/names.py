@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from autograder.judge.edits.kinds import Edit
 from autograder.judge.edits.text import Splices, Text, name_of
 from autograder.judge.edits.watched import Held, Watched
-from autograder.sandbox.hints.edited import span_of
+from autograder.sandbox.inside.hints.edited import span_of
 
 _WHOLE_NUMBER = Held("number", (), "i")
 

@@ -8,7 +8,7 @@ from autograder.judge.edits.expressions import without_step
 from autograder.judge.edits.kinds import Edit
 from autograder.judge.edits.text import Text, name_of
 from autograder.judge.edits.watched import Held, Watched
-from autograder.sandbox.hints.edited import span_of
+from autograder.sandbox.inside.hints.edited import span_of
 
 _STEPS = {
     "upper and lower case": "lower upper casefold title capitalize",

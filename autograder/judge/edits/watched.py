@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from autograder.judge.edits.text import Text
-from autograder.sandbox.hints.edited import MAX_WATCHED, Span, span_of
+from autograder.sandbox.inside.hints.edited import MAX_WATCHED, Span, span_of
 
 
 class Held(NamedTuple):

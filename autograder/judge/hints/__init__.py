@@ -12,8 +12,8 @@ from autograder.errors import Held
 from autograder.judge.hints.chance import may_be_chance
 from autograder.judge.hints.wrong_answer import WrongAnswer
 from autograder.model.results import Verdict
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.host.session import Stopped
+from autograder.sandbox.shared.channel import Raised
 
 __all__ = ["WrongAnswer", "add_hint"]
 

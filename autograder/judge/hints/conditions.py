@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.judge.hints.traits import is_array, is_container, is_number, items_of
-from autograder.sandbox.frames import is_labelled
+from autograder.sandbox.shared.frames import is_labelled
 
 # The words, those for the opposite if it is worth saying, and the test.
 Row = tuple[str, str, Callable[..., Any]]

@@ -14,8 +14,8 @@ from autograder.judge.effects import Raises
 from autograder.judge.errors import Fault
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.source import Held, Source, Watched
-from autograder.sandbox.hints.edited import Span, span_of
-from autograder.sandbox.uses import TEST
+from autograder.sandbox.inside.hints.edited import Span, span_of
+from autograder.sandbox.shared.uses import TEST
 
 # What an exception's kind and text show. Each has the words for the class report, and those for the student.
 _CAUSES = [

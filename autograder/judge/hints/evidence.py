@@ -20,9 +20,9 @@ from autograder.judge.hints.solution import Solution, compared_with
 from autograder.judge.hints.source import Source, Watched
 from autograder.judge.hints.trusted import FAILED, result_of
 from autograder.judge.hints.wrong_answer import WrongAnswer
-from autograder.sandbox.frames import holds, is_labelled
-from autograder.sandbox.session import Stopped
-from autograder.sandbox.uses import TEST
+from autograder.sandbox.host.session import Stopped
+from autograder.sandbox.shared.frames import holds, is_labelled
+from autograder.sandbox.shared.uses import TEST
 
 # Probing ends once the answer has been wrong this often, in at least this many tries.
 ENOUGH_WRONG, ENOUGH_TRIES = 4, 10

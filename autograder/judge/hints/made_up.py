@@ -21,7 +21,7 @@ from autograder.judge.hints.small_inputs import small_inputs
 from autograder.judge.hints.traits import ITEM, KEY, Domain, Inputs, Path, is_container, is_number
 from autograder.judge.hints.trusted import FAILED, raises_as_expected, result_of
 from autograder.judge.memory import Memory
-from autograder.sandbox.frames import holds, is_labelled
+from autograder.sandbox.shared.frames import holds, is_labelled
 
 ATTEMPTS, MAX_INPUTS = 400, 80
 # With fewer inputs than this, numbers outside the tests' range are tried too.

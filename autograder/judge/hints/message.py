@@ -4,7 +4,7 @@ from autograder.judge.errors import CHECK_WAS_ON, RAISED, without_advice
 from autograder.judge.hints import naming
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.model.results import Verdict
-from autograder.sandbox.frames import is_labelled
+from autograder.sandbox.shared.frames import is_labelled
 
 
 class Message:

@@ -16,8 +16,8 @@ from autograder.judge.hints.made_up import inputs_of
 from autograder.judge.hints.runs import value_of
 from autograder.judge.hints.traits import is_array, is_number, items_of
 from autograder.judge.hints.trusted import FAILED
-from autograder.sandbox.frames import is_labelled
-from autograder.sandbox.wire import Opaque
+from autograder.sandbox.shared.frames import is_labelled
+from autograder.sandbox.shared.wire import Opaque
 
 # A relation must have been seen on this many wrong results, or on all that there are.
 ENOUGH = 3

@@ -8,7 +8,7 @@ from autograder.judge.calls import Call
 from autograder.judge.effects import Observed
 from autograder.judge.errors import Fault
 from autograder.judge.hints.evidence import Evidence
-from autograder.sandbox.wire import Use
+from autograder.sandbox.shared.wire import Use
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 from autograder.judge.calls import Call
 from autograder.judge.effects import Observed
 from autograder.judge.hints.source import printable
-from autograder.sandbox.frames import is_labelled
-from autograder.sandbox.wire import Opaque
+from autograder.sandbox.shared.frames import is_labelled
+from autograder.sandbox.shared.wire import Opaque
 
 MAX_SHOWN = 400
 MAX_ROWS = 9

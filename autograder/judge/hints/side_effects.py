@@ -18,7 +18,7 @@ from autograder.judge.hints.relations import content_of, is_same, kind_of
 from autograder.judge.hints.runs import Run, value_of
 from autograder.judge.hints.showing import shown
 from autograder.judge.hints.trusted import result_of
-from autograder.sandbox.wire import Opaque
+from autograder.sandbox.shared.wire import Opaque
 
 # How many made-up calls are followed.
 FEW = 6

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.calls import Call
-from autograder.sandbox.frames import is_labelled
+from autograder.sandbox.shared.frames import is_labelled
 
 TRIES = 48
 MAX_ENTRIES = 64

@@ -7,7 +7,7 @@ from typing import Any
 from autograder.judge.calls import Call, Remote, Tried
 from autograder.judge.hints.trusted import FAILED, result_of
 from autograder.judge.hints.wrong_answer import Examiner
-from autograder.sandbox.session import Session
+from autograder.sandbox.host.session import Session
 
 
 @dataclass(frozen=True)

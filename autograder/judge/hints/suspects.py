@@ -13,7 +13,7 @@ from autograder.judge.edits.pantry import Pantry
 from autograder.judge.edits.statements import is_docstring
 from autograder.judge.edits.text import Text, name_of, names_in
 from autograder.judge.edits.watched import Watched
-from autograder.sandbox.hints.edited import span_of
+from autograder.sandbox.inside.hints.edited import span_of
 
 # One slip: an edit, or the same edit in several places.
 Slip = tuple[Edit, ...]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.hints.small_inputs import STRUCTURES, facts_of
-from autograder.sandbox.frames import is_labelled
+from autograder.sandbox.shared.frames import is_labelled
 
 # The arguments by place or keyword.
 Inputs = dict[int | str, Any]

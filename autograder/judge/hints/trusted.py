@@ -13,7 +13,7 @@ import numpy as np
 from autograder.errors import Held
 from autograder.judge.calls import Call
 from autograder.judge.memory import Memory
-from autograder.sandbox.channel import Raised
+from autograder.sandbox.shared.channel import Raised
 
 # Lines of the author's own code. Counted and not timed, so that every worker gives the same hint.
 MAX_STEPS = 100_000

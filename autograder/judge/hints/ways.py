@@ -34,8 +34,8 @@ from autograder.judge.hints import (
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.message import Message
 from autograder.model.results import Verdict
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.host.session import Stopped
+from autograder.sandbox.shared.channel import Raised
 
 # Short of a cause, a student is told no more things than this.
 MAX_CLUES = 2

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from autograder.judge.bank import Bank, Entry
 from autograder.judge.calls import Call, Tried
-from autograder.sandbox.session import Session
+from autograder.sandbox.host.session import Session
 
 
 class Examiner(Protocol):

@@ -16,7 +16,7 @@ from autograder.ordinary.audit.cheats import Seen, cheats
 from autograder.ordinary.audit.sifting import FAILURES, AuditSession
 from autograder.ordinary.master import Master
 from autograder.ordinary.running import without_installing
-from autograder.sandbox.session import Host
+from autograder.sandbox.host.session import Host
 from autograder.submission import code
 from autograder.syntax.magics import as_python
 from autograder.syntax.names import words_in

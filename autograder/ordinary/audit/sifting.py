@@ -8,9 +8,9 @@ from typing import Any
 
 from autograder.model.audit import Assertion, Change, Plan, Survivor
 from autograder.model.program import Program
-from autograder.sandbox.channel import Channel, Raised
-from autograder.sandbox.session import Host, Session, Stopped, Unloadable
-from autograder.sandbox.wire import TooLarge
+from autograder.sandbox.host.session import Host, Session, Stopped, Unloadable
+from autograder.sandbox.shared.channel import Channel, Raised
+from autograder.sandbox.shared.wire import TooLarge
 from autograder.submission import code
 
 FAILURES = (Raised, Stopped, TooLarge, Unloadable)

@@ -11,10 +11,10 @@ from autograder.ordinary.hints.sheet import Part, Sheet
 from autograder.ordinary.layout import solved
 from autograder.ordinary.master import Master
 from autograder.ordinary.running import without_installing
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.hints.reruns import Test
-from autograder.sandbox.session import Host, Session, Stopped
-from autograder.sandbox.uses import TEST
+from autograder.sandbox.host.session import Host, Session, Stopped
+from autograder.sandbox.inside.hints.reruns import Test
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.uses import TEST
 from autograder.submission import code
 from autograder.syntax.names import words_in
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from autograder.judge.hints.evidence import Hint
 from autograder.ordinary.hints.exercise import Exercise
-from autograder.sandbox.hints.changes import as_text
-from autograder.sandbox.wire import Opaque
+from autograder.sandbox.inside.hints.changes import as_text
+from autograder.sandbox.shared.wire import Opaque
 
 _TYPES = {"list": "a list", "tuple": "a tuple", "set": "a set", "dict": "a dictionary", "str": "text"}
 _TYPES |= {"ndarray": "an array", "DataFrame": "a DataFrame", "Series": "a Series", "NoneType": "`None`"}
@@ -18,7 +18,8 @@ MAX_NAMED = 4
 
 
 class _Difference(NamedTuple):
-    # What does the same to the solution's value, to see whether the tests mind. See sandbox/hints/changes.py.
+    # What does the same to the solution's value, to see whether the tests mind.
+    # See sandbox/inside/hints/changes.py.
     change: str
     pattern: str
     said: str

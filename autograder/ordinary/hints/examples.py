@@ -16,7 +16,7 @@ from autograder.judge.hints import showing
 from autograder.judge.hints.source import printable
 from autograder.ordinary import cutting
 from autograder.ordinary.hints.exercise import Exercise, is_plain
-from autograder.sandbox.session import Session
+from autograder.sandbox.host.session import Session
 from autograder.submission import code
 from autograder.syntax.assertions import compared_in, is_assertion
 from autograder.syntax.names import names_in, words_in

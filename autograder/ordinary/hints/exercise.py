@@ -25,13 +25,13 @@ from autograder.ordinary import cutting
 from autograder.ordinary.hints import released
 from autograder.ordinary.hints.bench import Bench
 from autograder.ordinary.hints.tested_inputs import TestedInputs, tested_inputs
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.frames import holds, is_labelled
-from autograder.sandbox.hints import changes
-from autograder.sandbox.hints.reruns import Graft, Test
-from autograder.sandbox.session import Session, Stopped
-from autograder.sandbox.uses import TEST
-from autograder.sandbox.wire import Opaque, Use
+from autograder.sandbox.host.session import Session, Stopped
+from autograder.sandbox.inside.hints import changes
+from autograder.sandbox.inside.hints.reruns import Graft, Test
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.frames import holds, is_labelled
+from autograder.sandbox.shared.uses import TEST
+from autograder.sandbox.shared.wire import Opaque, Use
 from autograder.submission import code
 from autograder.syntax.names import names_in, reached
 

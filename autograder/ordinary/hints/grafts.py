@@ -7,8 +7,8 @@ from autograder.model.forms import form_of
 from autograder.ordinary import cutting
 from autograder.ordinary.hints.bench import Bench, Endless, Solved
 from autograder.ordinary.hints.sheet import Part, Sheet
-from autograder.sandbox.hints.reruns import Graft
-from autograder.sandbox.session import Session
+from autograder.sandbox.host.session import Session
+from autograder.sandbox.inside.hints.reruns import Graft
 from autograder.submission import code
 from autograder.syntax.names import words_in
 

@@ -12,7 +12,7 @@ from autograder.judge.hints.showing import as_code
 from autograder.judge.hints.source import printable
 from autograder.ordinary.hints.bench import Endless, Rationed
 from autograder.ordinary.hints.exercise import Exercise
-from autograder.sandbox.channel import Raised
+from autograder.sandbox.shared.channel import Raised
 from autograder.submission import code
 from autograder.syntax.magics import parse_cell
 

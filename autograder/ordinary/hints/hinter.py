@@ -16,8 +16,8 @@ from autograder.ordinary.hints.grafts import Grafts, parts_tried_by
 from autograder.ordinary.hints.inquiry import Inquiry
 from autograder.ordinary.hints.sheet import Part, Sheet
 from autograder.ordinary.run import Run
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Stopped
+from autograder.sandbox.host.session import Stopped
+from autograder.sandbox.shared.channel import Raised
 from autograder.submission import code
 
 # Of one test's answers, so many get a hint.

@@ -19,10 +19,10 @@ from autograder.ordinary.hints.bench import Endless, Rationed
 from autograder.ordinary.hints.exercise import Exercise, is_plain
 from autograder.ordinary.hints.grafts import Grafts
 from autograder.ordinary.hints.sheet import Sheet
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.hints.changes import changed
-from autograder.sandbox.session import Stopped
-from autograder.sandbox.uses import TEST
+from autograder.sandbox.host.session import Stopped
+from autograder.sandbox.inside.hints.changes import changed
+from autograder.sandbox.shared.channel import Raised
+from autograder.sandbox.shared.uses import TEST
 from autograder.submission import code
 from autograder.syntax.names import words_in
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from autograder.judge.calls import Call
 from autograder.judge.hints.made_up import as_read
 from autograder.ordinary.hints.bench import Bench
-from autograder.sandbox.channel import Raised
-from autograder.sandbox.session import Session, Stopped
+from autograder.sandbox.host.session import Session, Stopped
+from autograder.sandbox.shared.channel import Raised
 from autograder.syntax.names import words_in
 
 
