@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from bvcore._types import Array, Loss
-from bvcore.validation import check_column, check_numbers, check_probabilities
+from bvcore.validation import check_column, check_numbers, check_probabilities, precision
 
 # scikit-learn's log_loss raises a probability of zero to this, which keeps the loss finite.
 LEAST_PROBABILITY = np.finfo(float).eps
@@ -83,9 +83,11 @@ class Readout:
     def _probabilities(self, predicted: Any, seen: Array) -> Array:
         """A training set may lack some classes, which then have probability zero."""
         table = np.zeros((self.points, len(self._classes)))
+        least = precision(predicted)
         if len(seen) > 1:
             predicted = check_probabilities(predicted, "The predicted probabilities", self.points)
             if predicted.shape[1] != len(seen):
                 raise ValueError(f"Log loss needs a column of probabilities for each of the classes {seen}.")
         table[:, self.positions(np.asarray(seen))] = predicted if len(seen) > 1 else 1
-        return table
+        # log_loss's least probability depends on their type, which is forgotten once they are in a row.
+        return np.maximum(table, least) if self.loss == "log" and least > LEAST_PROBABILITY else table

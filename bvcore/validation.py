@@ -88,9 +88,18 @@ def check_probabilities(values: Any, name: str, rows: int) -> Array:
     if table.ndim != 2 or table.shape[1] == 1 or len(table) != rows:
         second = check_column(table, name, rows)
         table = np.column_stack([1 - second, second])
-    if not (table.min() >= 0 and np.abs(table.sum(axis=1) - 1).max() < 1e-5):
+    gaps = np.abs(table.sum(axis=1) - 1)
+    # Single precision can round a few rows far off, as it does in GaussianNB, so the typical row is judged.
+    adds_up = gaps.max() < 1e-5 or (precision(values) > 1e-10 and np.median(gaps) < 1e-2)
+    if not (adds_up and table.min() >= 0 and table.max() < 1 + 1e-5):
         raise ValueError(f"{name} must lie between 0 and 1, and each row must add up to 1.")
     return table
+
+
+def precision(values: Any) -> float:
+    """The rounding error of these numbers' type, which is that of a double unless they are shorter floats."""
+    kind = np.asarray(values).dtype
+    return float(np.finfo(kind if kind in (np.float16, np.float32) else float).eps)
 
 
 def check_numbers(values: Array, name: str) -> Array:
