@@ -4,8 +4,12 @@ The text alone cannot tell: another version of the grader, or of the assignment,
 same notebook. So the record also has digests of the submitted cells and files, and says which a text is from.
 """
 
+import ast
 import contextlib
 import json
+import re
+import textwrap
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -44,7 +48,11 @@ class Answers(BaseModel):
 def has_changed(marked: Answers, now: Answers, question: str) -> bool:
     """Whether the student changed this answer. `marked` holds it alone, perhaps under an earlier name."""
     old, new = next(iter(marked.by_question.values()), None), now.by_question.get(question)
-    if old is None or new is None or marked.pieces == now.pieces:
+    if old is None or new is None:
+        return False
+    if _is_nested_otherwise(old.text or "", new.text or ""):
+        return True
+    if marked.pieces == now.pieces:
         return False
     is_same_reader = bool(marked.reader) and marked.reader == now.reader
     if old.text is not None and new.text is not None:
@@ -132,3 +140,21 @@ def _digest(content: bytes) -> str:
 def _lines(text: str) -> list[str]:
     """Without blank lines and the spaces at their ends, which editors add and remove unasked."""
     return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _is_nested_otherwise(old: str, new: str) -> bool:
+    """Whether the same lines are in other blocks, as when a `return` leaves a loop. No digest shows that."""
+    return old != new and _lines(old) == _lines(new) and _blocks(old) != _blocks(new)
+
+
+def _blocks(text: str) -> list[tuple[int, int | None]]:
+    """The first and last line of each `def`, loop and the like. Text that is not Python has none."""
+    code = textwrap.dedent("\n".join(line for line in text.splitlines() if line.strip()))
+    without_magics = re.sub(r"(?m)^([ \t]*)[%!]+[A-Za-z].*", r"\1pass", code)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = ast.walk(ast.parse(without_magics))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    blocks = (node for node in nodes if isinstance(node, ast.stmt) and hasattr(node, "body"))
+    return [(node.lineno, node.end_lineno) for node in blocks]
