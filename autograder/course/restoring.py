@@ -55,24 +55,28 @@ def _apply_todays_dates(course: Course) -> None:
 
 def _everyone(course: Course) -> dict[tuple[str, str], dict[str, str]]:
     """By assignment and student: each mark by hand, so that it can be given again, and the total."""
-    found = {}
+    found: dict[tuple[str, str], dict[str, str]] = {}
     # A gradebook that is lost is the usual reason to restore one.
     with suppress(CourseError):
         for name in exported_ids(course):
-            sheet = Sheet(course, name)
-            book = sheet.read(None)
-            for student, standing in sheet.standings(
-                book, sheet.everyone(book) | book.entries.keys()
-            ).items():
-                # Work that is held or waits to be graded shows no marks, but has them.
-                marks = marks_of(book, book.entries[student]) if student in book.entries else {}
-                by_hand = {question: _by_hand(mark) for question, mark in marks.items()}
-                found[name, student] = by_hand | {"(all)": _total(standing)}
+            # One faulty master must not keep the other assignments' changes out of the history.
+            with suppress(CourseError):
+                found |= {(name, student): marks for student, marks in _marks_on(course, name)}
         for name in {*quiz_ids(course), *filter(partial(has_templates, course), course.assignment_ids())}:
             for student, standing in read_quiz(course, name).standings().items():
                 own = found.setdefault((name, student), {})
                 own[QUESTION] = "" if standing.status == "missing" else standing.in_words
     return found
+
+
+def _marks_on(course: Course, assignment_id: str) -> Iterator[tuple[str, dict[str, str]]]:
+    sheet = Sheet(course, assignment_id)
+    book = sheet.read(None)
+    for student, standing in sheet.standings(book, sheet.everyone(book) | book.entries.keys()).items():
+        # Work that is held or waits to be graded shows no marks, but has them.
+        marks = marks_of(book, book.entries[student]) if student in book.entries else {}
+        by_hand = {question: _by_hand(mark) for question, mark in marks.items()}
+        yield student, by_hand | {"(all)": _total(standing)}
 
 
 def _changes(student: str, old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:

@@ -183,14 +183,14 @@ def _copy_rows(source: Connection, target: Connection) -> None:
 
 
 def _carry_over(db: Connection, restored: Connection, with_class: bool) -> None:
-    """Going back to older marks does not change what people did, who is in the class, or who marks what."""
+    """Going back to older marks keeps the history, the class, its extra time, and who marks what."""
     for table in (tables.history, tables.student, tables.ever_enrolled) if with_class else (tables.history,):
         known = set(restored.scalars(select(table.c.id)))
         if rows := [row._asdict() for row in db.execute(select(table)) if row.id not in known]:
             restored.execute(insert(table), rows)
     carry_requests(db, restored)
     with_the_lms = tables.lms_accounts, tables.lms_columns, tables.lms_sent
-    for table in (tables.dropped, tables.sections, tables.shares, *with_the_lms):
+    for table in (tables.dropped, tables.sections, tables.shares, tables.quiz_arrangements, *with_the_lms):
         restored.execute(delete(table))
         if with_class and (rows := [row._asdict() for row in db.execute(select(table))]):
             restored.execute(insert(table), rows)

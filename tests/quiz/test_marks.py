@@ -14,7 +14,7 @@ from tiny import ID, Work, edit
 from tiny_quiz import sit
 
 from autograder.cli import main
-from autograder.course.quizzes.deciding import allow_retake, set_dropped
+from autograder.course.quizzes.deciding import allow_retake, arrange, arrangements_of, set_dropped
 from autograder.course.quizzes.functions import functions_for, functions_for_anyone
 from autograder.course.quizzes.marks import now, read_quiz
 from autograder.course.quizzes.papers import find_paper, papers_for, spare_papers
@@ -28,7 +28,7 @@ from autograder.errors import CourseError
 from autograder.gradebook.backups import back_up, newest_sound_backup
 from autograder.gradebook.connection import reading
 from autograder.gradebook.history import Filter, read_history
-from autograder.quiz.sitting import Response, Sitting
+from autograder.quiz.sitting import Arrangements, Response, Sitting
 from autograder.store.course import Course
 from autograder.store.places import PAPERS
 
@@ -137,6 +137,24 @@ def test_a_restore_records_the_quiz_marks_that_it_moves(course):
     sit(course, "s1")
     restore(course, earlier)
     assert moves(course)[-1] == ("s1", "3 of 3", "") and not read_quiz(course, ID).records["s1"].sittings
+
+
+def test_a_restore_leaves_a_students_extra_time(course):
+    back_up(course)
+    earlier = newest_sound_backup(course)
+    arrange(course, "s1", Arrangements(extra_time_percent=25))
+    restore(course, earlier)
+    assert arrangements_of(course, "s1").extra_time_percent == 25
+
+
+def test_a_restore_records_what_it_moves_though_a_master_is_faulty(course, engine):
+    Work(course).submit()
+    grade(course, ID, engine)
+    earlier = newest_sound_backup(course)
+    sit(course, "s1")
+    course.master(ID).write_text("{")
+    restore(course, earlier)
+    assert moves(course)[-1] == ("s1", "3 of 3", "")
 
 
 def test_a_paper_shows_the_students_function_only_if_it_is_right_and_never_their_notes(course, engine):
