@@ -13,7 +13,6 @@ from autograder.course.exchange.handing_out import closing_time, has_passed, set
 from autograder.course.scoring.recording import Step, amend, look
 from autograder.course.slip_days import follow_slip_days
 from autograder.errors import CourseError
-from autograder.files import write_whole
 from autograder.gradebook.book import Book, assignment_names, read_dates
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import WHOLE_CLASS, read_deadlines, withdraw_due_date
@@ -22,7 +21,7 @@ from autograder.gradebook.terms import date_change, have_moved, keep_terms, with
 from autograder.model.assignment import Assignment
 from autograder.model.history import AUTOMATIC, Action
 from autograder.store.course import Course
-from autograder.store.settings import DATES, FILE_NAME, Dates, read_date, require_orders
+from autograder.store.settings import DATES, FILE_NAME, Dates, read_date, require_orders, save_settings
 from autograder.store.text import read_text
 from autograder.store.times import read_zone
 
@@ -167,6 +166,4 @@ def _write(
             holder.get(name, {}).pop(assignment_id, None)
     if section and not any(holder.values()):
         del document.get("sections", {})[section]
-    mode = path.stat().st_mode
-    write_whole(path, tomlkit.dumps(document), durable=True)
-    path.chmod(mode)
+    save_settings(path, tomlkit.dumps(document))

@@ -19,7 +19,7 @@ from autograder.model.history import Action
 from autograder.model.standing import Standing
 from autograder.store.course import Course
 from autograder.store.extensions import EVERY_ASSIGNMENT, read_extensions, save_extensions
-from autograder.store.lateness import slip_days_in_words
+from autograder.store.lateness import MINUTE, slip_days_in_words
 from autograder.store.times import in_words
 
 
@@ -74,8 +74,8 @@ def extend_always(course: Course, students: list[str], longer: timedelta | None)
 
     extend_always(course, ["ang1"], timedelta(hours=48))
     """
-    if longer is not None and longer <= timedelta():
-        raise CourseError("An extension must be longer than no time.")
+    if longer is not None and longer < MINUTE:
+        raise CourseError("An extension must be at least a minute. Nothing was changed.")
     _refuse_strangers(course, students, ids := course.assignment_ids())
     follow_dates(course)
     what = f"Gave {longer_in_words(longer)}" if longer else "Removed the standing extension"

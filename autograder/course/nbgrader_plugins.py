@@ -4,7 +4,7 @@ import fnmatch
 
 from nbgrader.exchange import abc
 
-from autograder.course.exchange.handing_out import hand_out
+from autograder.course.exchange.handing_out import hand_out, in_words
 from autograder.course.exchange.receiving import collect
 from autograder.course.exchange.returning import return_feedback
 from autograder.course.nbgrader_routes import course_of, selected
@@ -32,7 +32,7 @@ class _Step(abc.Exchange):
 class ReleaseAssignment(_Step, abc.ExchangeReleaseAssignment):
     def run(self, course: Course, assignment_id: str) -> None:
         hand_out(course, assignment_id)
-        self.log.info("Students can now fetch %s", assignment_id)
+        self.log.info(in_words(course, assignment_id))
 
 
 class Collect(_Step, abc.ExchangeCollect):

@@ -168,7 +168,7 @@ class Course:
         (assignment_id,) = self.assignment_ids(assignment_id)
         assignment = self._as_written(assignment_id)
         notebooks, files = assignment.notebooks, assignment.files
-        options = read_options(self.config, self.source(assignment_id))
+        options = read_options(self.config, assignment_id, self.source(assignment_id))
         if not assignment.runs_whole and not has_own_delimiters(notebooks, options):
             return assignment
         return replace(

@@ -25,7 +25,7 @@ from autograder.store.journal import NameChange
 from autograder.store.links import Links
 from autograder.store.masters import text_masters
 from autograder.store.places import Found, Place, entries_of
-from autograder.store.settings import tables_by_assignment
+from autograder.store.settings import save_settings, tables_by_assignment
 from autograder.store.tables import Table, read_table, write_rows
 from autograder.store.text import read_text
 from autograder.submission.files import read_submission
@@ -183,7 +183,7 @@ def _rename_settings(course: Course, change: NameChange) -> None:
         if notebook.removesuffix(".ipynb") == change.old:
             listed[number] = change.new
     if (after := tomlkit.dumps(document)) != before:
-        write_whole(path, after, durable=True)
+        save_settings(path, after)
 
 
 def _read_json(path: Path) -> dict[str, list[str]]:

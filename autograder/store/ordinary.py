@@ -13,8 +13,8 @@ LONGEST_CELL_SECONDS = 3600
 _AUTOTEST_OPTIONS = ("autotest_delimiter", "hashed_delimiter", "use_salt", "enforce_metadata", "comment_strs")
 
 
-def read_options(config: CourseConfig, source: Path) -> NbgraderOptions:
-    """The options for the assignment whose masters are in the folder `source`."""
+def read_options(config: CourseConfig, assignment_id: str, source: Path) -> NbgraderOptions:
+    """`source` is the folder of the assignment's masters. In some layouts it has another name."""
     default = NbgraderOptions()
 
     def delimiters(step: str, region: str, pair: tuple[str, str]) -> tuple[str, str]:
@@ -38,7 +38,7 @@ def read_options(config: CourseConfig, source: Path) -> NbgraderOptions:
         seconds=float(seconds) if seconds and float(seconds) > 0 else LONGEST_CELL_SECONDS,
         execute=config.get("Execute", "enabled", True),
         ignored_stderr=config.get("IgnorePattern", "pattern", "") if ignores else "",
-        editable_files=tuple(config.get("Autograde", "exclude_overwriting", {}).get(source.name, ())),
+        editable_files=tuple(config.get("Autograde", "exclude_overwriting", {}).get(assignment_id, ())),
         autotests=found[0].read_text(encoding="utf-8") if found else "",
         autotest_options={
             name: value

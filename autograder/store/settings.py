@@ -24,6 +24,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from autograder.errors import CourseError
+from autograder.files import write_whole
 from autograder.model.limits import Limits
 from autograder.store.hub_settings import HubSettings
 from autograder.store.text import read_text
@@ -249,6 +250,13 @@ def read_settings(path: Path) -> Settings:
         ) from None
     except ValidationError as error:
         raise CourseError(f"{path}: {'; '.join(map(_describe, error.errors()))}.") from None
+
+
+def save_settings(path: Path, text: str) -> None:
+    """The file keeps its mode, since it holds the seed."""
+    mode = path.stat().st_mode
+    write_whole(path, text, durable=True)
+    path.chmod(mode)
 
 
 def _describe(fault: ErrorDetails) -> str:

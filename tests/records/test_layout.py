@@ -15,6 +15,7 @@ from sqlalchemy.schema import CreateTable
 from tiny import ID, Work, edit, master
 
 from autograder.course.feedback import write_feedback
+from autograder.course.record.assignments import rename_assignment
 from autograder.course.scoring.grading import grade
 from autograder.errors import CourseError
 from autograder.files import read_folder, write_files
@@ -174,3 +175,18 @@ def test_a_checked_assignment_may_have_several_notebooks_of_any_name(course, eng
             "zwei": (4, 4),
         }
     assert {path.stem for path in course.autograded("s1", "two").glob("*.ipynb")} == parts.keys()
+
+
+def test_files_that_students_edit_are_known_in_a_layout_that_starts_with_the_assignment(course):
+    write_files(course.root, {"ps/source/p1.ipynb": json.dumps(plain.notebook(*plain.THREE)).encode()})
+    path = course.root / "nbgrader_config.py"
+    path.write_text('c.Autograde.exclude_overwriting = {"ps": ["own.py"]}\n' + path.read_text())
+    course = configured(course, directory_structure="{assignment_id}/{nbgrader_step}/{student_id}")
+    assert course.assignment("ps").options.editable_files == ("own.py",)
+
+
+def test_a_rename_leaves_the_mode_of_the_settings_file(course):
+    edit(path := course.root / "course.toml", "[due]", '[due]\ntiny = "2027-01-15 23:59 UTC"')
+    path.chmod(0o600)
+    rename_assignment(Course(course.root), ID, "small")
+    assert "small" in path.read_text() and path.stat().st_mode & 0o777 == 0o600

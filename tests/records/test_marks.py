@@ -189,3 +189,24 @@ def test_points_that_an_unfinished_run_left_behind_do_not_count(course, engine, 
     assert standings(course, ID)["s1"].status == "ungraded"
     grade(course, ID, engine)
     assert standings(course, ID)["s1"].out_of == 12
+
+
+def test_code_that_is_only_indented_otherwise_is_another_answer_if_its_blocks_change(course, engine):
+    def hand_in(indent, last):
+        lines = ["def centre(x):", "total = 0", "for each in x:", f"{indent}total += each", last]
+        Work(course, centre=f"\n{indent}".join(lines)).submit()
+        grade(course, ID, engine)
+        return mark(course, "centre").score, mark(course, "centre").reopened
+
+    hand_in("    ", "    return total / len(x)")
+    set_mark(course, ID, "s1", "centre", 1, by="ta")
+    assert hand_in("\t", "\treturn total / len(x)  ") == (1, None)
+    assert hand_in("    ", "return total / len(x)") == (None, 1)
+    assert hand_in("    ", "    return total / len(x)") == (1, None)
+
+
+def test_a_standing_extension_that_its_file_could_not_hold_is_refused(course):
+    Work(course).submit()
+    with pytest.raises(CourseError, match="at least a minute"):
+        extend_always(course, ["s1"], timedelta(hours=0.00001))
+    assert standings(course, ID)["s1"].status == "ungraded"
