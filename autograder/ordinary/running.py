@@ -109,25 +109,14 @@ def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Repor
     if step.role == "text" or not step.source.strip() or is_skipped:
         return Report()
     source = without_installing(step.source) if is_python else step.source
-    report = _run(kernel, source, number, step)
+    report = kernel.run(source, number, step.role)
     while step.role != "test" and report.error and len(report.passed_over) < MAX_PASSED_OVER:
         if not _is_blameless(report) or not (source := _rest(source, number, report.error)):
             break
-        earlier, report = report, _run(kernel, source, number, step)
+        earlier, report = report, kernel.run(source, number, step.role)
         report.outputs[:0], report.passed_over = earlier.outputs, earlier.errors
         report.obstacles[:0] = earlier.obstacles
         report.ran_program |= earlier.ran_program
-    return report
-
-
-def _run(kernel: Kernel, source: str, number: int, step: Step) -> Report:
-    report = kernel.run(source, number, step.role)
-    # IPython drops a cell's leading blank lines before it numbers them.
-    blank = source[: len(source) - len(source.lstrip())].count("\n")
-    for obstacle in report.obstacles:
-        obstacle.line += blank * bool(obstacle.line)
-    if report.error and blank:
-        report.error.places = [(cell, line + blank * (cell == number)) for cell, line in report.error.places]
     return report
 
 

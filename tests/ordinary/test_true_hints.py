@@ -6,6 +6,9 @@ import re
 import numpy as np
 from plain import answer, assignment, copy_of, graded, handed_in, hidden
 
+from autograder.ordinary.hints import halts
+from autograder.ordinary.hints.bench import Endless
+
 
 def message(engine, right, test, wrong):
     master = assignment(answer("own", right), graded("test", test))
@@ -157,3 +160,28 @@ def test_an_else_with_a_condition_is_not_said_to_lack_a_colon(engine):
     wrong = "def sign(n):\n    if n < 0:\n        return -1\n    else n > 0:\n        return 1"
     told = message(engine, "def sign(n):\n    return n // abs(n)", "assert sign(-3) == -1", wrong)
     assert "`else` takes no condition" in told and "expected ':'" not in told
+
+
+def test_blank_lines_at_the_top_of_a_cell_do_not_shift_the_line_that_is_blamed(engine):
+    wrong = "\n\ndef f(x):\n    y = x + 1\n    z = y + 1\n    return z / x"
+    told = message(engine, "def f(x):\n    return x", "assert f(0) == 0", wrong)
+    assert "at line 6 of its cell: `return z / x`" in told
+
+
+def test_a_result_is_not_said_to_be_wrong_and_shown_as_the_right_one(engine):
+    wrong = "import numpy as np\ndef gains(xs):\n    return np.sum(xs) > 0"
+    told = message(engine, "def gains(xs):\n    return sum(xs) > 0", "assert gains([1, 2]) is True", wrong)
+    assert "should give `True`" not in told and "in its type or its last digits" in told
+
+
+def test_lists_in_place_of_sets_are_not_a_matter_of_capital_letters(engine):
+    right = "def near(ns):\n    return {n: {n, n + 1} for n in ns}"
+    test = "\n".join(f"assert near({ns}) == { {n: {n, n + 1} for n in ns} }" for ns in ([1, 2], [4], [3, 5]))
+    told = message(engine, right, test, right.replace("{n, n + 1}", "[n, n + 1]"))
+    assert "capital" not in told and "has the right keys, but wrong values" in told
+
+
+def test_a_function_in_a_loops_condition_is_not_listed_among_its_variables():
+    cell = "while i < max(xs) + math.sqrt(n):\n    j = i + 1"
+    _, hint = halts.endless_loop(Endless([("<cell 0>", 1)]), [cell])
+    assert hint.sentence.endswith("Nothing inside it changes `i` or `n` or `xs`.")

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -158,12 +160,13 @@ def _both(change: Callable[[Any], Any]) -> Callable[[Any, Any], tuple[Any, Any]]
 def _each(change: Callable[[Any], Any], kind: Any) -> Callable[[Any], Any]:
     """The change, made to every value of one kind, however deep."""
 
+    # The change may make two keys or members equal, so they go in lists, under a label that keeps the type.
     def changed(value: Any) -> Any:
         if isinstance(value, dict):
-            return sorted(([changed(key), changed(item)] for key, item in value.items()), key=repr)
+            return {"dict": sorted(([changed(key), changed(item)] for key, item in value.items()), key=repr)}
         if isinstance(value, list | tuple | set) or is_array(value):
             items = map(changed, items_of(value))
-            return sorted(items, key=repr) if isinstance(value, set) else list(items)
+            return {"set": sorted(items, key=repr)} if isinstance(value, set) else list(items)
         return change(value) if isinstance(value, kind) else value
 
     return changed
@@ -190,6 +193,7 @@ def _of_parts(unit: str, split: Callable[[Any], list[Any]]) -> Iterator[Relation
         return sorted(set(map(repr, items)))
 
     def among(few: list[Any], many: list[Any]) -> tuple[bool, bool]:
+        # Each search uses up the iterator, so the items must also come in the same order.
         rest = map(repr, many)
         return all(repr(item) in rest for item in few), True
 
@@ -227,12 +231,37 @@ def _sorted_rows(table: Any) -> list[str]:
     return sorted(map(repr, table.to_numpy().tolist()))
 
 
+def _has_more_rows(table: Any, other: Any) -> tuple[Any, Any]:
+    """A pair that is equal if the table is the other, or has all of the other's rows and more."""
+    has_more = Counter(_sorted_rows(other)) < Counter(_sorted_rows(table))
+    return (True, True) if has_more else (table, other)
+
+
+def _without_agreeing_numbers(got: Any, right: Any) -> tuple[Any, Any]:
+    """Numbers in text agree if one is the other with fewer decimals, as "2.5" is "2.46"."""
+    written = (_DIGITS.findall("\n".join(_texts_in(value))) for value in (got, right))
+    for one, other in zip(*written, strict=True):
+        decimals = min(len(number.partition(".")[2]) for number in (one, other))
+        if abs(Decimal(one) - Decimal(other)) > Decimal("0.5").scaleb(-decimals):
+            raise ValueError("the numbers differ")
+    return _both(_each(lambda text: _DIGITS.sub("0", text), str))(got, right)
+
+
+def _texts_in(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return _texts_in(sorted(value.items(), key=repr))
+    if isinstance(value, list | tuple | set) or is_array(value):
+        return [text for item in items_of(value) for text in _texts_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
 def _without(pattern: str) -> Callable[[Any, Any], tuple[Any, Any]]:
     return _both(_each(lambda text: re.sub(pattern, "", text), str))
 
 
 _EMPTY = ("''", "[]", "()", "{}", "set()")
 _NUMBER = int | float
+_DIGITS = re.compile(r"\d+\.?\d*")
 _OF_NUMBERS: list[Relation] = [
     ("is always 1 too high", lambda got, right: (got - 1, right)),
     ("is always 1 too low", lambda got, right: (got + 1, right)),
@@ -256,10 +285,7 @@ _OF_TEXT: list[Relation] = [
         "differs from the right one only in capitals, spaces and punctuation",
         _both(_each(lambda text: re.sub(r"\W", "", text.lower()), str)),
     ),
-    (
-        "has the right numbers, but writes them in the wrong form",
-        _both(_each(lambda text: re.sub(r"\d+\.?\d*", lambda n: f"{float(n[0]):.2g}", text), str)),
-    ),
+    ("has the right numbers, but writes them in the wrong form", _without_agreeing_numbers),
     (
         "has the right words, but the wrong numbers",
         _both(lambda text: re.sub(r"-?\d+\.?\d*", "0", _worded(text))),
@@ -304,14 +330,8 @@ _OF_TABLES: list[Relation] = [
     ("drops rows with missing values, which it should not", lambda g, r: _both(_sorted_rows)(g, r.dropna())),
     ("has missing values where it should have none", lambda got, right: (got.fillna(right), right)),
     ("fills in values that should stay missing", lambda got, right: (got.where(right.notna()), right)),
-    (
-        "has all the right rows, but also others",
-        lambda g, r: (set(_sorted_rows(r)) <= set(_sorted_rows(g)), True),
-    ),
-    (
-        "has only right rows, but lacks some",
-        lambda g, r: (set(_sorted_rows(g)) <= set(_sorted_rows(r)), True),
-    ),
+    ("has all the right rows, but also others", _has_more_rows),
+    ("has only right rows, but lacks some", lambda got, right: _has_more_rows(right, got)),
 ]
 
 

@@ -54,7 +54,9 @@ VALUE_MAPS: dict[str, Callable[[np.ndarray], Any]] = {
     "is the right one rounded up": np.ceil,
     "is the right one with negative values set to zero": lambda right: np.maximum(right, 0),
     "is the right one clipped to lie between 0 and 1": lambda right: np.clip(right, 0, 1),
-    **{f"is the right one rounded to {n} decimals": lambda right, n=n: right.round(n) for n in range(4)},
+    "is the right one rounded to a whole number": np.round,
+    "is the right one rounded to 1 decimal": lambda right: right.round(1),
+    **{f"is the right one rounded to {n} decimals": lambda right, n=n: right.round(n) for n in (2, 3)},
 }
 _LAYOUTS: dict[str, Callable[[np.ndarray], Any]] = {
     "has the right values, with rows and columns swapped": lambda right: right.T,

@@ -64,7 +64,11 @@ def _example(source: str, place: tuple[int, int], kind: str, values: dict[str, A
         else:
             said = " and ".join(f"{_quoted(text)} gives {shown[text]}" for text in worked_out)
             if are_equal and len(worked_out) == 1:
-                said += f", but should give {_quoted(next(t for t in texts if t != worked_out[0]))}"
+                wanted = next(text for text in texts if text != worked_out[0])
+                if shown[worked_out[0]] in (_quoted(wanted), shown.get(wanted)):
+                    said += " as shown here, but differs from what is wanted in its type or its last digits"
+                else:
+                    said += f", but should give {_quoted(wanted)}"
             elif are_equal:
                 said += ", but they should be equal"
     return f"For example, {', '.join([*setting, said])}."

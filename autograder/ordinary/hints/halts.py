@@ -6,6 +6,7 @@ import itertools
 import re
 
 from autograder.judge.calls import Remote
+from autograder.judge.edits.text import names_in
 from autograder.judge.hints.evidence import Hint
 from autograder.judge.hints.made_up import made_up, with_results
 from autograder.judge.hints.showing import as_code
@@ -68,10 +69,11 @@ def endless_example(exercise: Exercise, unseen: Rationed) -> str:
 
 
 def _unchanged(loop: ast.While | ast.For) -> str:
-    """Only where the condition is of plain names, which nothing but an assignment or a call can change."""
+    """Says so if nothing in a `while` loop can change the variables in its condition."""
     if not isinstance(loop, ast.While):
         return ""
-    names = {node.id for node in ast.walk(loop.test) if isinstance(node, ast.Name)} - {"len", "abs"}
+    functions = (node.func for node in ast.walk(loop.test) if isinstance(node, ast.Call))
+    names = names_in(loop.test).difference(*map(names_in, functions))
     inside = [node for each in loop.body for node in ast.walk(each)]
     stored = {node.id for node in inside if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)}
     may_change = (ast.Call, ast.Break, ast.Return)

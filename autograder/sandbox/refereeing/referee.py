@@ -47,6 +47,8 @@ class Referee:
         self._given_files = {str(self._folder / path) for path in given_files}
         # By the file name that IPython compiled it under: a cell's number, and whether it is the student's.
         self._cells: dict[str, tuple[int, bool]] = {}
+        # By the same name: the blank lines at a cell's top, which IPython drops before it numbers the rest.
+        self._dropped: dict[str, int] = {}
         self._number, self._role = -1, "supplied"
         self._report = _new_report()
         self._defined: set[str] = set()
@@ -121,6 +123,8 @@ class Referee:
 
         def cache(*args: Any, **kwargs: Any) -> str:
             self._cells[name := compile_cell(*args, **kwargs)] = (self._number, self._role == "own")
+            source = kwargs.get("raw_code") or ""
+            self._dropped[name] = source.removesuffix(source.lstrip()).count("\n")
             return name
 
         def write_error(text: str) -> Any:
@@ -184,7 +188,7 @@ class Referee:
         self._report["error"] = {
             "kinds": [kind.__name__ for kind in type(error).__mro__],
             "text": _storable(text_of(error)),
-            "places": [(self._cells[file][0], line) for file, line in places if file in self._cells][-200:],
+            "places": [self._place(file, line) for file, line in places if file in self._cells][-200:],
         }
         self._report["wants_kernel"] |= any(map(_may_be_a_forks_doing, chain_of(error)))
         self._notice(error, reversed(frames))
@@ -212,7 +216,7 @@ class Referee:
         self, cause: str, frames: Iterable[tuple[FrameType, int]], path: str = "", library: str = ""
     ) -> None:
         """`frames` start at the innermost, so the last one in this cell is a statement of its own."""
-        places = ((self._cells.get(frame.f_code.co_filename, (-1,))[0], line) for frame, line in frames)
+        places = (self._place(frame.f_code.co_filename, line) for frame, line in frames)
         lines = [0, *(line for cell, line in places if cell == self._number)]
         met = {
             "cause": _storable(cause),
@@ -237,6 +241,10 @@ class Referee:
             )
             for frame, _ in _frames()
         )
+
+    def _place(self, file: str, line: int) -> tuple[int, int]:
+        """The cell's number, or -1, and the line as its author counts it."""
+        return self._cells.get(file, (-1,))[0], line + self._dropped.get(file, 0)
 
     def _is_notebooks(self, file: str) -> bool:
         return file in self._cells or file.startswith(str(self._folder))
