@@ -30,6 +30,7 @@ from autograder.files import write_whole
 from autograder.gradebook.connection import writing
 from autograder.gradebook.people import add_people, read_people
 from autograder.model.person import Person
+from autograder.reports.feedback import NEEDS_A_RUN
 from autograder.site.arrivals import SECONDS_APART
 from autograder.store.course import Course
 from autograder.store.links import Links
@@ -224,11 +225,23 @@ def one_feedback() -> None:
         pages = {s: f"{site.url}staff/{ID}/students/{s}/feedback" for s in group.students}
         first, *others = sorted(group.students, key=lambda student: -len(group.wrong[student]))
         timed(staff.get, pages[first])
-        ours = {student: timed(staff.get, pages[student])[0] for student in others}
+        ours = {student: in_two_parts(staff, pages[student]) for student in others}
     row("One student's feedback, formgrader's button", [theirs], "")
-    target = f"{theirs / 5 * 1000:,.0f} ms"
-    row("On the site, all answers right", [ours[s] for s in others if not group.wrong[s]], target)
-    row("On the site, with their own figures to draw", [ours[s] for s in others if group.wrong[s]], target)
+    right, wrong = ([ours[s] for s in others if bool(group.wrong[s]) == has] for has in (False, True))
+    row("On the site, all answers right: the whole page", [whole for _, whole in right], "100 ms")
+    row("With their own figures to draw: scores and hints", [hints for hints, _ in wrong], "100 ms")
+    row("The same: with the figures", [whole for _, whole in wrong], "")
+
+
+def in_two_parts(session: requests.Session, address: str) -> tuple[float, float]:
+    """The seconds until a feedback page has all its scores and hints, and until it is whole."""
+    start, page, until_hints = time.perf_counter(), b"", 0.0
+    for chunk in timed(session.get, address, stream=True)[1].iter_content(None):
+        if NEEDS_A_RUN.encode() in (page := page + chunk) and not until_hints:
+            until_hints = time.perf_counter() - start
+    if not (until_hints and b"<img" in page):
+        raise SystemExit(f"{address} has no figures.")
+    return until_hints, time.perf_counter() - start
 
 
 @click.command(help=__doc__)

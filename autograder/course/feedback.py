@@ -20,6 +20,7 @@ from autograder.model.results import Drawn, Result
 from autograder.model.standing import Standing
 from autograder.progress import with_progress
 from autograder.reports.feedback import feedback_pages
+from autograder.reports.shown import Files
 from autograder.store.course import Course
 
 # Beside the result, and removed with it. They save running again when only manual marks have changed.
@@ -63,9 +64,9 @@ def pages_of(
         yield student, pages
 
 
-def plain_pages(assignment: Assignment, standing: Standing) -> dict[str, bytes]:
+def plain_pages(assignment: Assignment, standing: Standing, files: Files = dict) -> dict[str, bytes]:
     """With scores, hints and comments but no figures, so that nothing has to run."""
-    return feedback_pages(assignment, standing)
+    return feedback_pages(assignment, standing, files=files)
 
 
 def draw_figures(

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from autograder.model.assignment import Assignment
 from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result, Verdict
-from autograder.reports.experiments import Experiment, steps_of
+from autograder.reports.experiments import shown_experiments
 from autograder.reports.markup import message_html
 from autograder.reports.outline import tasks_of
 from autograder.reports.outputs import safe_outputs
@@ -124,7 +124,7 @@ def experiments_of(
     assignment: Assignment, result: Result, drawn: Drawn, expected: Drawn
 ) -> list[Illustration]:
     """What the feedback page would show of the supplied cells."""
-    steps = steps_of(ShownSubmission(assignment, result, drawn=drawn), expected)
+    steps = shown_experiments(ShownSubmission(assignment, result, drawn=drawn), expected)
     return [
         Illustration(
             f"Experiment {count}",
@@ -135,7 +135,7 @@ def experiments_of(
                 for figure in figures
             ],
         )
-        for count, step in enumerate((step for step in steps if isinstance(step, Experiment)), 1)
+        for count, step in enumerate(steps, 1)
     ]
 
 

@@ -15,6 +15,8 @@ from autograder.reports.shown import Answer, ShownSubmission
 class Experiment:
     """Of the solution's outputs only the pictures are shown, as its numbers may answer a question."""
 
+    # The answer above it in the notebook.
+    follows: Answer
     # All but the student's pictures and error.
     printed: list[SafeOutput]
     error: str
@@ -30,21 +32,22 @@ class Experiment:
         return self.error.startswith("NotImplementedError")
 
 
-def steps_of(shown: ShownSubmission, expected: Drawn) -> list[Answer | Experiment]:
-    """The answers and experiments, in the notebook's order."""
+def shown_experiments(shown: ShownSubmission, expected: Drawn) -> list[Experiment]:
+    """Those that show something, in the notebook's order."""
     expected = _without_concept_answers(expected, shown.assignment)
     answers = {answer.task.question.cell.key: answer for answer in shown.answers.values()}
-    steps: list[Answer | Experiment] = []
-    after_right = True
+    steps: list[Experiment] = []
+    follows, after_right = None, True
     for cell in shown.assignment.cells:
         if answer := answers.get(cell.key):
-            steps.append(answer)
+            follows = answer
             if answer.verdict and answer.verdict.outcome != "right" and not answer.task.is_concept:
                 after_right = False
         # What comes before the first answer is the same for everyone.
-        elif cell.kind == "supplied" and steps:
+        elif cell.kind == "supplied" and follows:
             outputs, model = shown.outputs.get(cell.key, []), expected.get(cell.key, [])
             step = Experiment(
+                follows=follows,
                 printed=[output for output in outputs if not output.picture and not output.is_error],
                 error=error_in(shown.drawn.get(cell.key, [])),
                 own=[output for output in outputs if output.picture],

@@ -8,10 +8,13 @@ from autograder.model.ordinary import RanNotebooks
 from autograder.model.results import Drawn, Result
 from autograder.model.standing import Standing
 from autograder.reports.code import code_html
-from autograder.reports.experiments import steps_of
+from autograder.reports.experiments import shown_experiments
 from autograder.reports.outline import title_of
 from autograder.reports.pages import templates
 from autograder.reports.shown import Files, ShownSubmission
+
+# Above the first of these, a page is the same whether or not the student's code has been run.
+NEEDS_A_RUN = Markup("<!--from here on, the code has run-->")
 
 
 def feedback_pages(
@@ -31,6 +34,7 @@ def feedback_pages(
     marks = [answer.mark for answer in shown.answers.values()]
     common: dict[str, object] = {
         "standing": standing,
+        "NEEDS_A_RUN": NEEDS_A_RUN,
         "EARLIER": EARLIER,
         "ANSWER_CHANGED": ANSWER_CHANGED,
         "possible": sum(mark.max for mark in marks),
@@ -42,13 +46,25 @@ def feedback_pages(
         common,
         title=title_of(assignment),
         answers=list(shown.answers.values()),
-        steps=steps_of(shown, expected or {}),
+        experiments=shown_experiments(shown, expected or {}),
         other_text=shown.other_text,
         helpers=code_html("\n\n".join(result.helpers), coloured=False) if result.helpers else "",
     )
     # One page covers every notebook. nbgrader's exchange returns it only under a notebook's name.
     name = assignment.id if assignment.id in assignment.notebooks else next(iter(assignment.notebooks))
     return {f"{name}.html": page.encode()}
+
+
+def in_two_parts(page: bytes) -> tuple[bytes, bytes]:
+    """What can be shown before the student's code has run, and the rest."""
+    start, divider, rest = page.partition(NEEDS_A_RUN.encode())
+    return start + divider, rest
+
+
+def with_note(page: bytes, note: str) -> bytes:
+    """Says why there are no figures, where the first would be."""
+    start, rest = in_two_parts(page)
+    return start + Markup('<p class="note pending">{}</p>').format(note).encode() + rest
 
 
 def _notebook(shown: ShownSubmission, name: str, common: dict[str, object]) -> str:

@@ -107,10 +107,11 @@ def check_work(assignment_id: str) -> Json:
 @blueprint.get("/assignments/<assignment_id>/feedback")
 @for_members
 def feedback(assignment_id: str) -> Json:
-    found, pages, has_figures = own_work.feedback_pages(assignment_id)
+    opened = own_work.feedback_pages(assignment_id)
+    found, pages, yet_to_draw = own_work.with_figures(opened, site.engine, site.arrivals)
     texts = {name: page.decode() for name, page in pages.items()}
     # A client that compares versions then asks again later.
-    version = found.version if has_figures else f"{found.version}-plain"
+    version = f"{found.version}-plain" if yet_to_draw else found.version
     return {"timestamp": _time(found.timestamp), "version": version, "pages": texts}
 
 

@@ -79,7 +79,7 @@ def add_headers(response: Response) -> Response:
     return response
 
 
-def untrusted(content: bytes | str, mimetype: str = "text/html") -> Response:
+def untrusted(content: bytes | str | Iterable[bytes], mimetype: str = "text/html") -> Response:
     """A page or picture that a student had a hand in."""
     # A browser will not open a sandboxed page that has an opener policy.
     headers = {"Content-Security-Policy": UNTRUSTED_POLICY, "Cross-Origin-Opener-Policy": "unsafe-none"}

@@ -15,12 +15,16 @@ from autograder.course.exchange.overview import Overview
 from autograder.course.exchange.receiving import Doubted, Received, receive
 from autograder.course.hand_in_log import tell
 from autograder.course.slip_days import Account, account_of
+from autograder.engine import Runner
+from autograder.reports.feedback import with_note
+from autograder.site.arrivals import Arrivals
 from autograder.site.downloads import zip_download
 from autograder.site.state import site, user
 from autograder.store.work_history import Work
 
 # Few enough that students who wait for a page leave threads for handing in and marking.
 _MAKING_PAGES = threading.BoundedSemaphore(4)
+_TOO_BUSY = "The site is busy, so your figures are left out. Come back in a few minutes for them."
 _handing_in: dict[str, object] = {}
 
 
@@ -99,17 +103,25 @@ def download(own: Overview, work: Work | None) -> Response:
 
 
 def feedback_pages(assignment_id: str) -> Pages:
-    """On the work that the address names, or else the foremost. In a rush, no new figures are drawn."""
+    """On the work that the address names, or else the foremost. No new figures are drawn."""
     own, named = overview(assignment_id), request.args.get("on")
     if (feedback := own.feedback_named(named) if named else own.feedback) is None:
         abort(404, "There is no feedback for you on this work yet.")
-    may_draw = not site.arrivals.is_busy and _MAKING_PAGES.acquire(blocking=False)
-    try:
-        with _as_conflict():
-            return open_feedback(own.course, own.id, user.id, feedback, site.engine if may_draw else None)
-    finally:
-        if may_draw:
+    with _as_conflict():
+        return open_feedback(own.course, own.id, user.id, feedback)
+
+
+def with_figures(pages: Pages, engine: Runner, arrivals: Arrivals) -> Pages:
+    """In a rush they are still not drawn, and each page says so. It needs no request's context."""
+    if pages.draw is None:
+        return pages
+    if not arrivals.is_busy and _MAKING_PAGES.acquire(blocking=False):
+        try:
+            if whole := pages.draw(engine):
+                return Pages(pages.feedback, whole)
+        finally:
             _MAKING_PAGES.release()
+    return pages._replace(files={name: with_note(page, _TOO_BUSY) for name, page in pages.files.items()})
 
 
 def _account_reader() -> Callable[[], Account | None]:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -14,6 +15,7 @@ from autograder.site import own_work
 from autograder.site.access import for_all_signed_in, for_members
 from autograder.site.defences import untrusted
 from autograder.site.downloads import download, zip_download
+from autograder.site.feedback_in_parts import in_parts
 from autograder.site.home import of_marker, of_staff
 from autograder.site.refusals import log_refusal
 from autograder.site.state import site, user
@@ -107,13 +109,12 @@ def handed_in(assignment_id: str, number: int) -> Response:
 @blueprint.get("/assignments/<assignment_id>/feedback")
 @for_members
 def feedback(assignment_id: str) -> str:
-    found, pages, has_figures = own_work.feedback_pages(assignment_id)
+    found, pages, _ = own_work.feedback_pages(assignment_id)
     shown = request.args.get("page", "")
     return render_template(
         "students/feedback.html",
         assignment_id=assignment_id,
         feedback=found,
-        has_figures=has_figures,
         pages=list(pages),
         shown=shown if shown in pages else next(iter(pages)),
     )
@@ -122,10 +123,15 @@ def feedback(assignment_id: str) -> str:
 @blueprint.get("/assignments/<assignment_id>/feedback/<page>")
 @for_members
 def feedback_page(assignment_id: str, page: str) -> Response:
-    pages = own_work.feedback_pages(assignment_id).files
-    if page not in pages:
+    pages = own_work.feedback_pages(assignment_id)
+    if page not in pages.files:
         abort(404, "Your feedback has no such page.")
-    return download(page, pages[page]) if "download" in request.args else untrusted(pages[page])
+    finish = partial(own_work.with_figures, pages, site.engine, site.arrivals)
+    if "download" in request.args:
+        return download(page, finish().files[page])
+    if pages.draw:
+        return in_parts(pages.files[page], lambda: finish().files[page])
+    return untrusted(pages.files[page])
 
 
 def _hand_in(assignment_id: str, files: dict[str, bytes] | None = None) -> ResponseReturnValue:

@@ -7,7 +7,8 @@ from autograder.course.exchange.class_list import row_of
 from autograder.course.exchange.handing_out import read_handout
 from autograder.course.exchange.returning import grant_on, return_feedback, without_hand_marks
 from autograder.course.exchange.still_working import still_working
-from autograder.course.feedback import pages_of
+from autograder.course.feedback import pages_of, plain_pages
+from autograder.course.scoring.graded_folder import files_of
 from autograder.course.scoring.grading import grade
 from autograder.course.slip_days import account_of
 from autograder.errors import CourseError
@@ -15,8 +16,8 @@ from autograder.gradebook.book import read_dates
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import deadlines_in
 from autograder.site import extension, hand_ins, history, scores
-from autograder.site.defences import untrusted
 from autograder.site.downloads import zip_download
+from autograder.site.feedback_in_parts import in_parts
 from autograder.site.state import known_student, site
 from autograder.site.wording import say
 from autograder.site.work_page import WORK, back_to_work, standing_of
@@ -70,8 +71,11 @@ def preview(assignment_id: str, student: str) -> Response:
     assignment = course.assignment(assignment_id)
     if "posted" in request.args:
         standing = without_hand_marks(assignment, standing)
-    ((_, pages),) = pages_of(course, assignment, site.engine, {student: standing})
-    return untrusted(pages.get(request.args.get("page", "")) or next(iter(pages.values())))
+    plain, engine = plain_pages(assignment, standing, files_of(course, assignment, student)), site.engine
+    page = asked if (asked := request.args.get("page", "")) in plain else next(iter(plain))
+    return in_parts(
+        plain[page], lambda: dict(pages_of(course, assignment, engine, {student: standing}))[student][page]
+    )
 
 
 @blueprint.post("/grade")

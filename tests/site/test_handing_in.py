@@ -186,9 +186,8 @@ def test_in_a_rush_feedback_comes_first_and_figures_later(app, course, student, 
     hand_in(student, Work(course, centre=MEDIAN))
     with monkeypatch.context() as rush:
         rush.setattr(type(app.extensions["bvkit"].arrivals), "is_busy", True)
-        assert "figures are left out" in words(student.get("/assignments/tiny/feedback"))
         page = student.get("/assignments/tiny/feedback/tiny.html").text
-        assert "That is the median" in page and "<img" not in page
+        assert "That is the median" in page and "<img" not in page and "figures are left out" in page
     assert "<img" in student.get("/assignments/tiny/feedback/tiny.html").text
 
 

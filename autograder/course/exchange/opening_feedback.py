@@ -1,11 +1,13 @@
 """Gives a student the pages of their feedback, on the work that counts or on earlier work."""
 
 import contextlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 from autograder.course.exchange.choosing import Refused
 from autograder.course.exchange.returning import Feedback, keep_shown, update_pages
 from autograder.course.feedback import plain_pages
+from autograder.course.scoring.graded_folder import files_of
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.model.assignment import Assignment
@@ -22,13 +24,12 @@ class Pages(NamedTuple):
     feedback: Feedback
     # By file name.
     files: dict[str, bytes]
-    has_figures: bool = True
+    # Only where the figures are yet to be drawn. It gives the whole pages, or None if it cannot just now.
+    draw: Callable[[Runner], dict[str, bytes] | None] | None = None
 
 
-def open_feedback(
-    course: Course, assignment_id: str, student: str, feedback: Feedback, engine: Runner | None
-) -> Pages:
-    """From here on, the student has been shown these marks. With no `engine`, no new figure is drawn."""
+def open_feedback(course: Course, assignment_id: str, student: str, feedback: Feedback) -> Pages:
+    """From here on, the student has been shown these marks. No code is run."""
     kept = KeptFeedback(course, student, assignment_id, feedback.timestamp)
     if feedback.is_unopened:
         with course.handing_in(student):
@@ -40,26 +41,48 @@ def open_feedback(
         return Pages(feedback, kept.pages())
     assignment = course.assignment(assignment_id)
     if feedback.standing:
-        # Marks and hints need no room on the disk.
+        return _on_work_that_counts(course, assignment, kept, feedback, shown)
+    if (submission := _graded_files(course, assignment, shown)) is not None:
+        return _on_earlier_work(course, assignment, kept, feedback, shown, submission)
+    # The assignment has changed since, so only the pages of that time can be trusted.
+    if not kept.version:
+        raise Refused("The assignment has changed since that feedback was returned. Ask your instructor.")
+    return Pages(feedback, kept.pages())
+
+
+def _on_work_that_counts(
+    course: Course, assignment: Assignment, kept: KeptFeedback, feedback: Feedback, shown: Standing
+) -> Pages:
+    def draw(engine: Runner) -> dict[str, bytes] | None:
         with contextlib.suppress(OSError):
-            if engine:
-                update_pages(course, assignment, engine, {student: shown})
-            else:
-                keep_shown(course, kept, shown)
-        if kept.version == feedback.version:
-            return Pages(feedback, kept.pages())
-    elif (submission := _graded_files(course, assignment, shown)) is None:
-        # The assignment has changed since, so only the pages of that time can be trusted.
-        if not kept.version:
-            raise Refused("The assignment has changed since that feedback was returned. Ask your instructor.")
-        return Pages(feedback, kept.pages())
-    elif engine:
-        with contextlib.suppress(Held):
+            update_pages(course, assignment, engine, {shown.student: shown})
+        return kept.pages() if kept.version == feedback.version else None
+
+    # Marks and hints need no room on the disk.
+    with contextlib.suppress(OSError):
+        if kept.standing != shown:
+            keep_shown(course, kept, shown)
+    return Pages(feedback, plain_pages(assignment, shown, files_of(course, assignment, shown.student)), draw)
+
+
+def _on_earlier_work(
+    course: Course,
+    assignment: Assignment,
+    kept: KeptFeedback,
+    feedback: Feedback,
+    shown: Standing,
+    submission: Submission,
+) -> Pages:
+    def draw(engine: Runner) -> dict[str, bytes] | None:
+        try:
             pages = _pages_on(assignment, engine, shown, submission)
-            with contextlib.suppress(OSError):
-                keep_shown(course, kept, shown, pages)
-            return Pages(feedback, pages)
-    return Pages(feedback, plain_pages(assignment, shown), has_figures=False)
+        except Held:
+            return None
+        with contextlib.suppress(OSError):
+            keep_shown(course, kept, shown, pages)
+        return pages
+
+    return Pages(feedback, plain_pages(assignment, shown, submission.unpacked.files.copy), draw)
 
 
 def _graded_files(course: Course, assignment: Assignment, shown: Standing) -> Submission | None:

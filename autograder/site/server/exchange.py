@@ -5,10 +5,10 @@ import contextlib
 import io
 import logging
 import sys
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable, Iterator
 from concurrent.futures import Executor
 from tempfile import SpooledTemporaryFile
-from typing import cast
+from typing import NamedTuple, cast
 from urllib.parse import unquote, urlsplit
 from wsgiref.types import WSGIEnvironment
 
@@ -20,6 +20,7 @@ from werkzeug.test import run_wsgi_app
 
 from autograder.site import access
 from autograder.site.defences import DISK_FAULT
+from autograder.site.feedback_in_parts import UNBUFFERED
 from autograder.site.refusals import log_broken_upload
 from autograder.site.server.room import Room
 from autograder.submission.files import MAX_BYTES
@@ -33,6 +34,14 @@ IN_MEMORY_BYTES = 512 << 10
 CHUNK_BYTES = 64 << 10
 
 log = logging.getLogger(__name__)
+
+
+class Answer(NamedTuple):
+    start_line: httputil.ResponseStartLine
+    headers: httputil.HTTPHeaders
+    body: bytes
+    # The rest of the body, where that is sent as it is made.
+    later: Iterator[bytes] | None
 
 
 class Visit(httputil.HTTPServerConnectionDelegate):
@@ -140,17 +149,21 @@ class Exchange(httputil.HTTPMessageDelegate):
 
     async def _answer(self) -> None:
         try:
-            start_line, headers, body = await asyncio.wrap_future(self._threads().submit(self._run_site))
+            start_line, headers, body, later = await asyncio.wrap_future(
+                self._threads().submit(self._run_site)
+            )
+            # HTTP/1.0 has no other way to end an answer of unknown length.
+            must_close = later is not None and self._environ["SERVER_PROTOCOL"] == "HTTP/1.0"
             if not self._login:
                 # Or they could ask again and again, read nothing, and leave it all in the kernel's memory.
                 headers["Connection"] = "close"
             self._room.hear(self._stream)
             await self._connection.write_headers(start_line, headers, body[:CHUNK_BYTES])
-            for start in range(CHUNK_BYTES, len(body), CHUNK_BYTES):
-                self._room.hear(self._stream)
-                await self._connection.write(body[start : start + CHUNK_BYTES])
+            await self._write(body[CHUNK_BYTES:])
+            while later and (part := await asyncio.wrap_future(self._threads().submit(next, later, b""))):
+                await self._write(part)
             self._connection.finish()
-            if not self._login:
+            if must_close or not self._login:
                 self._stream.close()
         except StreamClosedError:
             pass
@@ -158,7 +171,12 @@ class Exchange(httputil.HTTPMessageDelegate):
             log.exception("A request could not be answered")
             self._stream.close()
 
-    def _run_site(self) -> tuple[httputil.ResponseStartLine, httputil.HTTPHeaders, bytes]:
+    async def _write(self, body: bytes) -> None:
+        for start in range(0, len(body), CHUNK_BYTES):
+            self._room.hear(self._stream)
+            await self._connection.write(body[start : start + CHUNK_BYTES])
+
+    def _run_site(self) -> Answer:
         with self._body if not self._body.closed else io.BytesIO() as sent:
             if self._stream.closed() and not self._login:
                 raise StreamClosedError()
@@ -166,14 +184,24 @@ class Exchange(httputil.HTTPMessageDelegate):
             self._environ.update(
                 {"wsgi.input": sent, "CONTENT_LENGTH": str(self._declared or self._received)}
             )
-            chunks, status, given = run_wsgi_app(self._app, self._environ, buffered=True)
-        body, headers = b"".join(chunks), httputil.HTTPHeaders({"Server": "bvkit"})
+            chunks, status, given = run_wsgi_app(self._app, self._environ)
+            later = iter(chunks) if UNBUFFERED in given else None
+            body = next(later, b"") if later else _joined(chunks)
+        headers = httputil.HTTPHeaders({"Server": "bvkit"})
         for name, value in given:
             headers.add(name, value)
-        if body:
+        if body and not later:
             headers["Content-Length"] = str(len(body))
         code, _, reason = status.partition(" ")
-        return httputil.ResponseStartLine("HTTP/1.1", int(code), reason), headers, body
+        return Answer(httputil.ResponseStartLine("HTTP/1.1", int(code), reason), headers, body, later)
+
+
+def _joined(chunks: Iterable[bytes]) -> bytes:
+    try:
+        return b"".join(chunks)
+    finally:
+        if hasattr(chunks, "close"):
+            chunks.close()
 
 
 def _environ(line: httputil.RequestStartLine, headers: httputil.HTTPHeaders, remote: str) -> WSGIEnvironment:
