@@ -1,19 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PINNED := --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check $(PINNED)
+# uv is several times quicker than pip. It does not read pip's settings, so where it fails, pip has a try.
+install_quickly = $(BIN)/uv pip install --python $(BIN)/python $(PINNED) --editable $(1) || $(INSTALL) --editable $(1)
+WITH_EXTRAS := '.[hub,cluster,dev]'
 NEWEST_PYTHON := 3.14
 
 .PHONY: .venv demo test test-lowest test-newest test-system test-image lint audit bench
 
 .venv: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(INSTALL) --editable '.[hub,cluster,dev]'
-	$(BIN)/python -m compileall -q autograder bvcore
+# Only what bvkit needs to run. Compiling every library would take longer than the demo does.
+.venv/runnable: pyproject.toml constraints.txt
+	@echo "Installing bvkit in .venv"
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) uv
+	@$(call install_quickly,.)
+	@touch $@
+
+# Confined code cannot save bytecode, so it is compiled here. Some libraries ship files that do not compile.
+.venv/installed: .venv/runnable
+	$(call install_quickly,$(WITH_EXTRAS))
+	$(BIN)/python -m compileall -qq -j 0 autograder bvcore .venv/lib || true
 	touch $@
 
-demo: .venv
+demo: .venv/runnable
 	$(BIN)/bvkit demo
 
 test: .venv
