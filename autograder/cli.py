@@ -12,6 +12,16 @@ import click
 from autograder import commands
 from autograder.errors import CourseError, Held
 
+# How `bvkit --help` lists the commands: by what the user is doing, and in the order of doing it.
+GROUPS = {
+    "Start a course": ["demo", "init", "roster"],
+    "Teach each week": ["release", "import", "grade", "feedback", "report", "quiz", "export"],
+    "Deal with one student's case": ["extend", "excuse", "score", "settle", "replay", "similar"],
+    "Put the course online": ["serve", "link", "hub", "bundle"],
+    "Write your own assignments": ["new", "audit", "rename"],
+    "Look after the course": ["backup", "restore", "upgrade", "doctor"],
+}
+
 
 def _modules() -> dict[str, str]:
     """Each subcommand's module. One whose name starts with an underscore only helps the others."""
@@ -26,6 +36,17 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _modules().get(cmd_name)
         return importlib.import_module(module).command if module else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        modules = _modules()
+        longest = max(map(len, modules))
+        for title, names in GROUPS.items():
+            rows = []
+            for name in names:
+                command = importlib.import_module(modules[name]).command
+                rows.append((name.ljust(longest), command.get_short_help_str(limit=100)))
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -44,6 +65,7 @@ def main() -> None:
     """Release, grade and report on a notebook course.
 
     Try `bvkit demo`, or start a course with `bvkit init DIR`. The other commands run in a course's folder.
+    `bvkit COMMAND --help` explains each one.
     """
 
 

@@ -44,10 +44,11 @@ def command(
     scheduler: str | None,
     unconfined: bool,
 ) -> None:
-    """Write feedback/STUDENT/ID/ID.html for each submission.
+    """Write a page of marks and hints for each student.
 
-    Grades whatever is new first. Each page has the scores, hints, manual marks and the student's own figures,
-    which also go into the notebook that formgrader shows. Run it again after marking written answers.
+    It grades whatever is new, and then writes feedback/STUDENT/ID/ID.html. Each page has the scores, hints,
+    manual marks and the student's own figures, which also go into the notebook that formgrader shows. Run it
+    again after marking written answers.
     """
     from autograder.store.misfiled import submitted_ids
 

@@ -31,11 +31,11 @@ def command(
     scheduler: str | None,
     unconfined: bool,
 ) -> None:
-    """Grade what is new or changed in submitted/STUDENT/ID/.
+    """Score the work that is new or has changed.
 
-    Scores go to nbgrader's gradebook, and manual marks stay. A submission that cannot be given a trustworthy
-    grade is held, with its cause: it is never a zero. It is safe to interrupt this and run it again.
-    Scores from an older grader stand until you ask for --force.
+    It reads submitted/STUDENT/ID/. Scores go to nbgrader's gradebook, and marks given by hand stay. Work that
+    cannot be given a trustworthy score is held for `bvkit settle`, and is never a zero. It is safe to
+    interrupt this and run it again. Scores from an older grader stand until you ask for --force.
     """
     from autograder.commands._terminal import (
         json_entries,

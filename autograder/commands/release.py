@@ -15,11 +15,11 @@ from autograder.errors import CourseError
 @unconfined_option
 @why_option
 def command(assignment_id: str | None, check: bool, preview: bool, unconfined: bool, why: str) -> None:
-    """Build release/ and solutions/ from source/.
+    """Build the students' notebook, without the solutions.
 
-    Builds every assignment unless you name one. One that you name is also handed out, if the course has a
-    site. An assignment whose solution fails, whose blank earns marks, or whose files hold answers is refused,
-    and its last release stays.
+    It builds release/ and solutions/ from your own notebooks in source/, for every assignment unless you name
+    one. One that you name is also handed out, if the course has a site. An assignment is refused, and its
+    last release stays, if its solution fails, a blank answer earns marks, or its files hold answers.
     """
     from autograder.engine import Engine
 

@@ -30,11 +30,11 @@ def command(
     why: str,
     unconfined: bool,
 ) -> None:
-    """Decide a held submission, without editing the student's files.
+    """Decide the score of work that the grader could not score.
 
-    With no option, it shows why the submission is held and the scores that were reached. A decision lasts
-    until the student's files change. A total leaves right answers their full marks, if it covers them.
-    Written answers are marked as usual.
+    Such work is called held. With no option, this shows why it is held and the scores that were reached. A
+    decision edits none of the student's files, and lasts until they change. A total leaves right answers
+    their full marks, if it covers them. Written answers are marked as usual.
 
     \b
       bvkit settle 02-knn ang1 --accept
