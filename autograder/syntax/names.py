@@ -5,12 +5,16 @@ import dis
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
 
 _READS = {"LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS"}
+_BINDS_ANYWHERE = {"STORE_GLOBAL", "DELETE_GLOBAL"}
+# In a class's body, these bind only the class's own names.
+_BINDS_AT_THE_TOP = {"STORE_NAME", "DELETE_NAME"}
+_ACTIONS = {dis.opmap[name]: name for name in (_READS | _BINDS_ANYWHERE | _BINDS_AT_THE_TOP) & set(dis.opmap)}
 # An accent, such as the bar of x-bar, is part of a name.
 _WORD = re.compile(r"\w[\w\u0300-\u036f\u20d0-\u20f0]*")
 
@@ -34,13 +38,23 @@ def names_in(statement: ast.stmt) -> Names:
     while waiting:
         code = waiting.pop()
         waiting += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
-        for step in dis.get_instructions(code):
-            action, _, scope = step.opname.partition("_")
-            if step.opname in _READS:
-                reads.add(step.argval)
-            elif action in ("STORE", "DELETE") and (scope == "GLOBAL" or (scope == "NAME" and code is top)):
-                binds.add(step.argval)
+        for action, name in _uses_of_names(code):
+            if action in _READS:
+                reads.add(name)
+            elif action in _BINDS_ANYWHERE or code is top:
+                binds.add(name)
     return Names(frozenset(reads), frozenset(binds))
+
+
+def _uses_of_names(code: CodeType) -> Iterator[tuple[str, str]]:
+    """Each of the `_ACTIONS`, with its name. `dis.get_instructions` takes ten times as long to say so."""
+    carried = 0
+    for opcode, byte in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        if action := _ACTIONS.get(opcode):
+            place = carried | byte
+            # This one keeps a flag in its lowest bit.
+            yield action, code.co_names[place >> 1 if action == "LOAD_GLOBAL" else place]
+        carried = (carried | byte) << 8 if opcode == dis.EXTENDED_ARG else 0
 
 
 @lru_cache(maxsize=512)
