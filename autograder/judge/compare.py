@@ -5,6 +5,7 @@ The sentences hold no number and no text from the result: a student's function c
 
 import datetime
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,11 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
     if got is None and expected is not None:
         return _nothing(subject)
     if is_labelled(expected):
-        from autograder.judge.tables import table_difference
+        # It loads pandas, which most checks never need.
+        from autograder.judge.tables import Rule, table_difference
 
-        return table_difference(got, expected, tolerance, subject)
+        rule = Rule(tolerance.ignoring, partial(difference, tolerance=tolerance))
+        return table_difference(got, expected, rule, subject)
     if is_labelled(got):
         got = unlabelled(got)
     if isinstance(expected, Use):
@@ -63,9 +66,10 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, subject: str = _WH
     if isinstance(expected, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64) or (
         type(expected).__module__.startswith("pandas")
     ):
-        from autograder.judge.tables import same_cell
+        from autograder.judge.tables import Rule, same_cell
 
-        return None if same_cell(got, expected, tolerance) else f"{subject} is not the expected one."
+        rule = Rule(tolerance.ignoring, partial(difference, tolerance=tolerance))
+        return None if same_cell(got, expected, rule) else f"{subject} is not the expected one."
     if isinstance(expected, tuple):
         return _tuple_difference(got, expected, tolerance, subject)
     if isinstance(expected, bool | np.bool_):
