@@ -48,18 +48,26 @@ def choose_notebooks(assignment: Assignment, submission: Submission) -> dict[str
             *(path for path in found.others if path in submission.unpacked.unopened or _is_pdf(path)),
         ],
     }
-    for name, candidates in found.candidates.items():
-        if len(candidates) > 1:
-            candidates[:] = sorted(candidates, key=lambda each: _is_used(each.path, candidates))
-        # Students who fetched it before the assignment was renamed have it under an older name.
-        given_as = (name, *assignment.former_ids) if name == assignment.id else (name,)
-        for candidate in candidates:
-            if candidate.path not in (f"{each}.ipynb" for each in given_as):
-                candidate.flags.append("renamed file")
-            if sum(not _is_used(each.path, candidates) for each in candidates) > 1:
-                candidate.flags.append(f"several notebooks: graded {candidate.path}")
-            candidate.flags += [f"{why}: {', '.join(paths[:5])}" for why, paths in ignored.items() if paths]
-    return found.candidates
+    notes = [f"{why}: {', '.join(paths[:5])}" for why, paths in ignored.items() if paths]
+    return {name: _with_flags(assignment, name, copies, notes) for name, copies in found.candidates.items()}
+
+
+def _with_flags(
+    assignment: Assignment, name: str, copies: list[Candidate], notes: list[str]
+) -> list[Candidate]:
+    """The copies of one notebook. Those that another copy only uses come last."""
+    used = {copy.path for copy in copies if len(copies) > 1 and _is_used(copy.path, copies)}
+    # Students who fetched it before the assignment was renamed have it under an older name.
+    given_as = (name, *assignment.former_ids) if name == assignment.id else (name,)
+    flagged = []
+    for copy in sorted(copies, key=lambda copy: copy.path in used):
+        flags = []
+        if copy.path not in (f"{each}.ipynb" for each in given_as):
+            flags.append("renamed file")
+        if len(copies) - len(used) > 1:
+            flags.append(f"several notebooks: graded {copy.path}")
+        flagged.append(replace(copy, flags=flags + notes))
+    return flagged
 
 
 def readings_of(assignment: Assignment, submission: Submission, notebook: str | None = None) -> list[Rebuilt]:

@@ -19,7 +19,7 @@ MAX_SPARE_NOTEBOOKS = 20
 _NOTEBOOK_START = re.compile(rb'\W*\{.{0,5000}?"(cells|worksheets)"\s*:\s*\[', re.DOTALL)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Candidate:
     """A submitted notebook or script that may be the work on one of the assignment's notebooks."""
 
@@ -45,6 +45,15 @@ class SortedFiles:
 
 
 def sort_files(assignment: Assignment, submission: Submission) -> SortedFiles:
+    """Each step of grading asks, so the submission keeps the answer. Callers must leave it as it is."""
+    sorted_for, found = vars(submission).get("_sorted", (None, None))
+    if sorted_for is not assignment:
+        found = _sorted(assignment, submission)
+        vars(submission)["_sorted"] = assignment, found
+    return found
+
+
+def _sorted(assignment: Assignment, submission: Submission) -> SortedFiles:
     if submission.problem:
         raise Unreadable(submission.problem)
     found = SortedFiles({name: [] for name in assignment.notebooks})
