@@ -13,7 +13,7 @@ import psutil
 from autograder.errors import Held
 from autograder.files import write_files
 from autograder.ordinary.report import Report
-from autograder.ordinary.running import GRACE_SECONDS, NeedsRealKernel, Watched
+from autograder.ordinary.running import GRACE_SECONDS, Briefing, NeedsRealKernel
 from autograder.sandbox.confining import scratch
 from autograder.sandbox.host.requests import Request
 from autograder.sandbox.host.session import Fork, Host, Stopped
@@ -22,14 +22,14 @@ from autograder.sandbox.shared.channel import Cut, Raised
 
 @contextlib.contextmanager
 def forked_kernel(
-    host: Host, files: dict[str, bytes], watched: Watched, kind: Request
+    host: Host, files: dict[str, bytes], briefing: Briefing, kind: Request
 ) -> Iterator["ForkedKernel"]:
     folder = Path(tempfile.mkdtemp(dir=host.base))
     try:
         write_files(folder, files)
         with Fork(host, folder, files, kind) as fork:
             try:
-                fork.channel.call("open_kernel", *watched)
+                fork.channel.call("open_kernel", *briefing)
             except (Cut, Raised) as failure:
                 raise Held(f"The sandbox did not start: {failure}. Grade again.") from None
             yield ForkedKernel(fork, folder)

@@ -21,7 +21,7 @@ from autograder.errors import Held
 from autograder.files import write_files
 from autograder.model.ordinary import Shown
 from autograder.ordinary.report import Report
-from autograder.ordinary.running import GRACE_SECONDS, Watched
+from autograder.ordinary.running import GRACE_SECONDS, Briefing
 from autograder.sandbox.host.enclosure import Enclosure
 from autograder.sandbox.host.session import KILLED, TOO_BUSY, Host, Killed, Stopped
 from autograder.sandbox.host.watch import INTERVAL, PATIENCE
@@ -44,7 +44,7 @@ for name, text in files:
     exec(compile(text, name, "exec", __future__.annotations.compiler_flag), vars(module))
 for name, _ in files:
     del sys.modules[name]
-module.Referee(shell, *watched)
+module.Referee(shell, *briefing)
 """
 _R_LIBRARIES = ("R_LIBS", "R_LIBS_USER", "R_LIBS_SITE")
 _PORTS = ("shell_port", "iopub_port", "stdin_port", "control_port", "hb_port")
@@ -69,9 +69,9 @@ def kernel_spec(name: str, language: str) -> KernelSpec | None:
 
 @contextlib.contextmanager
 def real_kernel(
-    host: Host, files: dict[str, bytes], spec: KernelSpec | None, watched: Watched | None
+    host: Host, files: dict[str, bytes], spec: KernelSpec | None, briefing: Briefing | None
 ) -> Iterator["RealKernel"]:
-    """`watched` is None unless the language is Python."""
+    """`briefing` is None unless the language is Python."""
     with Enclosure(host) as box, contextlib.ExitStack() as cleanup:
         write_files(box.folder, files)
         # Only their bytes have travelled, and confined code cannot make a file a program.
@@ -85,7 +85,7 @@ def real_kernel(
             word.replace("{connection_file}", str(file)).replace("{resource_dir}", folder)
             for word in (spec.argv if spec else _PYTHON)
         ]
-        argv += ["--HistoryManager.enabled=False"] if watched else []
+        argv += ["--HistoryManager.enabled=False"] if briefing else []
         inline = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
         env = {"NBGRADER_EXECUTION": "autograde", **inline, **(spec.env if spec else {})}
         # R finds a user's own packages by way of HOME, and the kernel has another.
@@ -98,8 +98,8 @@ def real_kernel(
         context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
         client = BlockingKernelClient(context=context)
         client.load_connection_info(connection)
-        kernel = RealKernel(box, client, host, has_referee=watched is not None)
-        kernel.wait_until_ready(argv[0], watched)
+        kernel = RealKernel(box, client, host, has_referee=briefing is not None)
+        kernel.wait_until_ready(argv[0], briefing)
         yield kernel
 
 
@@ -109,7 +109,7 @@ class RealKernel:
         self._seconds, self._spend = host.limits.seconds, host.spend
         self.folder = box.folder
 
-    def wait_until_ready(self, program: str, watched: Watched | None) -> None:
+    def wait_until_ready(self, program: str, briefing: Briefing | None) -> None:
         deadline = time.monotonic() + STARTING_SECONDS
         # What a kernel publishes before we have subscribed is lost, so ask until something is heard.
         while not self._receive(self._client.iopub_channel):
@@ -120,13 +120,13 @@ class RealKernel:
                 )
             self._client.kernel_info()
             self._spend(0)
-        if watched:
+        if briefing:
             folder = Path(__file__).parents[1] / "sandbox"
             files = [
                 (f"autograder.sandbox.{name.replace('/', '.')}", (folder / f"{name}.py").read_text())
                 for name in _REFEREE_FILES
             ]
-            given = f"dict(shell=get_ipython(), files={files!r}, watched={tuple(watched)!r})"
+            given = f"dict(shell=get_ipython(), files={files!r}, briefing={tuple(briefing)!r})"
             try:
                 self._evaluate(f"exec({_INSTALL_REFEREE!r}, {given})", 60)
             except Stopped:

@@ -45,6 +45,11 @@ def is_locked(cell: Cell) -> bool:
     )
 
 
+def is_skipped(cell: Cell) -> bool:
+    """A self-check only helps its student, and refuses to run where nbgrader would take it for a test."""
+    return cell.kind == "selfcheck" or "skip-execution" in cell.tags
+
+
 def solved(masters: list[Cell]) -> list[Step]:
     return [Step(cell.source, _role(cell), cell) for cell in masters]
 

@@ -15,10 +15,10 @@ from autograder.ordinary.forked import forked_kernel
 from autograder.ordinary.layout import Step
 from autograder.ordinary.report import Report
 from autograder.ordinary.running import (
+    Briefing,
     Kernel,
     Look,
     NeedsRealKernel,
-    Watched,
     run_notebook,
     without_installing,
 )
@@ -59,14 +59,14 @@ class Master:
         self._files = assignment.files
         # What the instructor's code uses, with the solution.
         self.footprint = footprint([*map(without_installing, _code(self.cells)), *modules.values()])
-        self._watched = self._to_watch()
+        self._briefing = self._make_briefing()
         marker = self.options.autotest_options.get("autotest_delimiter", "AUTOTEST")
         if any(cell.kind == "test" and marker in cell.source for cell in self.cells):
             files = folder_for(assignment, {}) | assignment.files
             forks = suits_a_fork(frozenset(), self.footprint, files)
             sources, _ = self._with_kernel(files, partial(self._expand, notebook), forks, "plain")
             self.cells = [replace(cell, source=text) for cell, text in zip(self.cells, sources, strict=True)]
-            self._watched = self._to_watch()
+            self._briefing = self._make_briefing()
         self.tests = [cell for cell in self.cells if cell.kind == "test"]
         self.released = [as_released(cell, self.options, self.language) for cell in self.cells]
 
@@ -105,16 +105,18 @@ class Master:
         # A worker that has only hidden checks to run never loads Jupyter.
         from autograder.ordinary.jupyter import kernel_spec, real_kernel
 
-        spec, watched = kernel_spec(self._kernel_name, self.language), self._watched._replace(look=look)
+        spec, briefing = kernel_spec(self._kernel_name, self.language), self._briefing._replace(look=look)
         if spec is None and may_fork:
             with suppress(NeedsRealKernel):
-                return work(partial(forked_kernel, self._host, files, watched, self._fork_kind)), True
-        return work(partial(real_kernel, self._host, files, spec, watched if self.is_python else None)), False
+                return work(partial(forked_kernel, self._host, files, briefing, self._fork_kind)), True
+        return work(
+            partial(real_kernel, self._host, files, spec, briefing if self.is_python else None)
+        ), False
 
-    def _to_watch(self) -> Watched:
+    def _make_briefing(self) -> Briefing:
         given = "\n".join(_code(cell for cell in self.cells if cell.kind not in ANSWER_KINDS))
         answers = _code(cell for cell in self.cells if cell.kind in ANSWER_KINDS)
-        return Watched(sorted(words_in(given)), sorted(code.assigned(answers)), self.given_files)
+        return Briefing(sorted(words_in(given)), sorted(code.assigned(answers)), self.given_files)
 
     def _expand(self, notebook: dict[str, Any], start: Start) -> list[str]:
         # It loads nbgrader, which takes longer than grading a small class.

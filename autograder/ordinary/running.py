@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from autograder.model.ordinary import crowded_out
-from autograder.ordinary.layout import Step
+from autograder.ordinary.layout import Step, is_skipped
 from autograder.ordinary.report import Error, Report
 from autograder.sandbox.host.session import Stopped, Unloadable
 from autograder.submission import code
@@ -36,7 +36,7 @@ class Kernel(Protocol):
         """Raises `Stopped` if the kernel is gone."""
 
 
-class Watched(NamedTuple):
+class Briefing(NamedTuple):
     """What the referee is told about a notebook."""
 
     # The words in the instructor's code.
@@ -104,9 +104,7 @@ def _files_in(folder: Path) -> dict[str, bytes]:
 
 
 def _run_step(kernel: Kernel, step: Step, number: int, is_python: bool) -> Report:
-    # A self-check only helps its student, and refuses to run where nbgrader would take it for a test.
-    is_skipped = step.cell and (step.cell.kind == "selfcheck" or "skip-execution" in step.cell.tags)
-    if step.role == "text" or not step.source.strip() or is_skipped:
+    if step.role == "text" or not step.source.strip() or (step.cell and is_skipped(step.cell)):
         return Report()
     source = without_installing(step.source) if is_python else step.source
     report = kernel.run(source, number, step.role)

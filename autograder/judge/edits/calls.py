@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from autograder.judge.edits.expressions import without_step
+from autograder.judge.edits.expressions import KIND_OF_OPTION, without_step
 from autograder.judge.edits.kinds import Edit, For
 from autograder.judge.edits.text import Text, name_of
 from autograder.judge.edits.watched import Watched
@@ -59,7 +59,7 @@ def edits(text: Text, node: ast.AST, watched: Watched) -> Iterator[Edit]:
 def renamed(text: Text, function: ast.expr, other: str, made_for: For = For.HINTS) -> Edit:
     name, end = name_of(function), text.end(function)
     splice = (end - len(name.encode()), end, other)
-    return Edit("a wrong function", (function,), (splice,), made_for, (name, name_of(ast.Name(other))))
+    return Edit("a wrong function", (function,), (splice,), made_for, (name, other))
 
 
 def styles(node: ast.AST) -> list[ast.keyword]:
@@ -118,7 +118,7 @@ def _misunderstood(text: Text, node: ast.Call) -> Iterator[Edit]:
 def _of_options(text: Text, node: ast.Call, may_be_table: bool) -> Iterator[Edit]:
     name, options = name_of(node), {keyword.arg for keyword in node.keywords}
     for keyword in node.keywords:
-        kind = {"axis": "a wrong axis", "ddof": "a wrong divisor in a variance"}.get(keyword.arg or "")
+        kind = KIND_OF_OPTION.get(keyword.arg or "")
         made_for = For.ALL if name and keyword not in styles(node) else For.HINTS
         about, swap = (node if kind else keyword,), (keyword.arg or "", "")
         yield Edit(kind or "an unwanted option", about, text.drop_argument(keyword), made_for, swap)

@@ -38,7 +38,7 @@ _KINDS = {
     frozenset(["&", "|"]): "and for or",
 }
 _HAS_PROSE = (ast.Raise, ast.Assert, ast.JoinedStr)
-_OF_OPTIONS = {"axis": "a wrong axis", "ddof": "a wrong divisor in a variance"}
+KIND_OF_OPTION = {"axis": "a wrong axis", "ddof": "a wrong divisor in a variance"}
 
 
 def edits(text: Text, node: ast.AST) -> Iterator[Edit]:
@@ -217,8 +217,8 @@ def _role(text: Text, node: ast.expr) -> tuple[str, ast.AST] | None:
     """Where a value's place says what it is for: the kind of slip, and the code that has it."""
     parent = text.parents[node]
     match parent:
-        case ast.keyword(arg=str(option)) if option in _OF_OPTIONS:
-            return _OF_OPTIONS[option], text.parents[parent]
+        case ast.keyword(arg=str(option)) if option in KIND_OF_OPTION:
+            return KIND_OF_OPTION[option], text.parents[parent]
         case ast.Slice() if node is not parent.step:
             return "a wrong bound", text.around(node)
         case ast.Call(args=args) if name_of(parent) in ("range", "arange") and node in args[:2]:
@@ -253,7 +253,11 @@ def is_updated(text: Text, statement: ast.stmt, target: ast.expr) -> bool:
 
 
 def _moved_by_one(text: Text, node: ast.expr) -> Iterator[Edit]:
-    if isinstance(node, ast.Constant) or not (role := _role(text, node)) or role[0] in _OF_OPTIONS.values():
+    if (
+        isinstance(node, ast.Constant)
+        or not (role := _role(text, node))
+        or role[0] in KIND_OF_OPTION.values()
+    ):
         return
     made_for = For.WIDE if role[0] == "a wrong bound" else For.HINTS
     for step in "+ 1", "- 1":

@@ -16,6 +16,7 @@ class For(Flag):
     TESTS = auto()
     HINTS = auto()
     AUDITS = CHECKS | TESTS
+    # Edits to text, lists, conditions and statements. The audit of hidden checks makes none of them.
     WIDE = TESTS | HINTS
     ALL = CHECKS | TESTS | HINTS
 

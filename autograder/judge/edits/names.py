@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from autograder.judge.edits.kinds import Edit
 from autograder.judge.edits.text import Splices, Text, name_of
-from autograder.judge.edits.watched import Held, Watched
+from autograder.judge.edits.watched import ValueInfo, Watched
 from autograder.sandbox.inside.hints.edited import span_of
 
-_WHOLE_NUMBER = Held("number", (), "i")
+_WHOLE_NUMBER = ValueInfo("number", (), "i")
 
 
 def edits(text: Text, node: ast.AST, watched: Watched) -> Iterator[Edit]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TypeVar
 
-from autograder.judge.edits.statements import is_docstring
+from autograder.judge.edits.statements import EXITS, is_docstring
 from autograder.judge.edits.text import Text, name_of, names_in
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -50,6 +50,8 @@ _taken_apart = lru_cache(maxsize=64)(_Right)
 
 
 class Pantry:
+    """The parts of right code that an edit may borrow: its constants, calls, conditions and steps."""
+
     def __init__(self, right_code: str, own: Text) -> None:
         self._right = right = _taken_apart(right_code)
         self._own, self._spellings = own, dict[tuple[ast.AST, ast.AST | None], list[str]]()
@@ -83,7 +85,7 @@ class Pantry:
         )
         self.guards: list[ast.If] = []
         for node in nodes:
-            if isinstance(node, ast.If) and len(node.body) == 1 and isinstance(node.body[0], _WAYS_OUT):
+            if isinstance(node, ast.If) and len(node.body) == 1 and isinstance(node.body[0], EXITS):
                 self.guards.append(guard := ast.If(node.test, node.body, []))
                 self._origins[guard] = node
         self.updates = self._few(node for node in nodes if _is_update(node) and self._is_lacking(node))
@@ -157,9 +159,6 @@ class Pantry:
     def _few(self, nodes: Iterable[Node]) -> list[Node]:
         distinct = {ast.dump(node): node for node in nodes}
         return list(distinct.values())[:MAX_OF_A_SORT]
-
-
-_WAYS_OUT = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 
 
 def _renamed(code: str, names: dict[str, str]) -> str:

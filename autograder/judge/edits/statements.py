@@ -7,7 +7,8 @@ from autograder.judge.edits.calls import IN_PLACE
 from autograder.judge.edits.kinds import Edit, For
 from autograder.judge.edits.text import Splices, Text, name_of, names_in
 
-_LOOPS = (ast.For, ast.While)
+LOOPS = (ast.For, ast.While)
+EXITS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr, ast.Delete)
 
 
@@ -21,7 +22,7 @@ def edits(text: Text, node: ast.AST) -> Iterator[Edit]:
             yield Edit("return for print", (node,), text.replace(node, f"print({text.written(value)})"))
             yield Edit("a wrong result", (node,), text.replace(value, "None"), For.TESTS)
             if any(
-                isinstance(each, (ast.If, *_LOOPS)) and each.lineno > node.lineno
+                isinstance(each, (ast.If, *LOOPS)) and each.lineno > node.lineno
                 for each in text.block_of(node)
             ):
                 yield Edit("a statement too many", (node,), text.replace(node, "pass"))
@@ -75,7 +76,7 @@ def _left_out(text: Text, node: ast.stmt) -> Splices:
 
 
 def _is_repeated(text: Text, node: ast.AST) -> bool:
-    return any(isinstance(each, _LOOPS) for each in text.above(node))
+    return any(isinstance(each, LOOPS) for each in text.above(node))
 
 
 def _of_unused_value(text: Text, node: ast.Expr, value: ast.expr) -> Iterator[Edit]:
@@ -186,30 +187,26 @@ def _moves(text: Text, node: ast.stmt) -> Iterator[Edit]:
 
     def moved(kind: str, other: ast.stmt, beside: ast.stmt, is_before: bool = False) -> Edit:
         put = (text.put_before if is_before else text.put_after)(beside, ast.unparse(node))
-        is_mutant = kind != "a start inside the loop" and isinstance(other, _LOOPS) and not is_before
+        is_mutant = kind != "a start inside the loop" and isinstance(other, LOOPS) and not is_before
         return Edit(
             kind, (node, other), put and put + _left_out(text, node), For.WIDE if is_mutant else For.HINTS
         )
 
-    loop = next((each for each in text.above(node) if isinstance(each, (*_LOOPS, ast.FunctionDef))), None)
-    if isinstance(node, ast.Return) and isinstance(loop, _LOOPS) and _ends(text, node, loop):
+    loop = next((each for each in text.above(node) if isinstance(each, (*LOOPS, ast.FunctionDef))), None)
+    if isinstance(node, ast.Return) and isinstance(loop, LOOPS) and _ends(text, node, loop):
         yield moved("an early return", loop, loop)
         # If it is enough to repeat it after the loop, then it does no harm where it is.
         yield Edit("an end without a return", (loop,), text.put_after(loop, ast.unparse(node)))
-    if isinstance(parent, (ast.If, ast.With, *_LOOPS)) and node is block[-1]:
+    if isinstance(parent, (ast.If, ast.With, *LOOPS)) and node is block[-1]:
         yield moved("a statement indented too far", parent, parent)
     is_assignment = isinstance(node, ast.Assign)
-    if (
-        is_assignment
-        and isinstance(loop, _LOOPS)
-        and not names_in(node, ast.Load) & names_in(loop, ast.Store)
-    ):
+    if is_assignment and isinstance(loop, LOOPS) and not names_in(node, ast.Load) & names_in(loop, ast.Store):
         yield moved("a start inside the loop", loop, loop, is_before=True)
-    if isinstance(node, ast.If) and isinstance(loop, _LOOPS) and node is loop.body[0] and not node.orelse:
+    if isinstance(node, ast.If) and isinstance(loop, LOOPS) and node is loop.body[0] and not node.orelse:
         yield moved("a statement indented too far", loop, loop, is_before=True)
-    if at and isinstance(earlier := block[at - 1], (ast.If, *_LOOPS)):
+    if at and isinstance(earlier := block[at - 1], (ast.If, *LOOPS)):
         yield moved("a statement outside its block", earlier, (earlier.orelse or earlier.body)[-1])
-    later = next((each for each in block[at:] if isinstance(each, _LOOPS)), None)
+    later = next((each for each in block[at:] if isinstance(each, LOOPS)), None)
     if isinstance(node, ast.Assign) and later and names_in(node, ast.Store) & names_in(later):
         yield moved("a statement outside its block", later, later.body[0], is_before=True)
     for after in block[at + 1 : at + 2]:

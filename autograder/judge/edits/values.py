@@ -7,7 +7,7 @@ from autograder.judge.edits.calls import IN_PLACE
 from autograder.judge.edits.expressions import without_step
 from autograder.judge.edits.kinds import Edit
 from autograder.judge.edits.text import Text, name_of
-from autograder.judge.edits.watched import Held, Watched
+from autograder.judge.edits.watched import ValueInfo, Watched
 from autograder.sandbox.inside.hints.edited import span_of
 
 _STEPS = {
@@ -88,7 +88,7 @@ def kind_of_step(step: ast.expr) -> str:
 
 
 def _for_plain_data(
-    text: Text, node: ast.expr, held: Held, watched: Watched
+    text: Text, node: ast.expr, held: ValueInfo, watched: Watched
 ) -> Iterator[tuple[str, str, str]]:
     parent = text.parents[node]
     has_failed = hasattr(parent, "lineno") and span_of(parent) == watched.failed_at
@@ -129,13 +129,13 @@ def _is_worked_with(node: ast.expr, parent: ast.AST, watched: Watched) -> bool:
     """Whether it goes into arithmetic, a total or a library's function."""
     match parent:
         case ast.Call(ast.Attribute(owner), [first, *_]) if first is node:
-            return watched.of(owner) == Held("module")
+            return watched.of(owner) == ValueInfo("module")
         case ast.Call(ast.Name("sum" | "min" | "max"), _, []):
             return True
     return isinstance(parent, ast.BinOp) and not isinstance(parent.op, ast.BitOr | ast.Mod)
 
 
-def _for_numbers(text: Text, node: ast.expr, held: Held) -> Iterator[tuple[str, str, str]]:
+def _for_numbers(text: Text, node: ast.expr, held: ValueInfo) -> Iterator[tuple[str, str, str]]:
     parent = text.parents[node]
     is_stored = isinstance(parent, ast.Assign | ast.AugAssign | ast.Return)
     is_stored |= isinstance(parent, ast.Tuple) and isinstance(text.parents[parent], ast.Return)

@@ -29,7 +29,7 @@ def add_hint(answer: WrongAnswer, verdict: Verdict) -> None:
     if not any(call.args or call.kwargs for trial in trials for call in trial.calls):
         return
     # Most workers never get this far, so they do not load these.
-    from autograder.judge.hints import known, ways
+    from autograder.judge.hints import explainers, known
     from autograder.judge.hints.evidence import Evidence
 
     try:
@@ -37,7 +37,7 @@ def add_hint(answer: WrongAnswer, verdict: Verdict) -> None:
         with warnings.catch_warnings(action="ignore"), contextlib.closing(Evidence(answer)) as evidence:
             if verdict.mistake and not known.withdraw_if_refuted(verdict, evidence):
                 return
-            ways.explain(verdict, evidence, answer.self_check)
+            explainers.explain(verdict, evidence, answer.self_check)
     except (Held, Raised, Stopped):
         # The student's code or a busy machine got in the way. The score stands without a hint.
         return

@@ -13,6 +13,8 @@ from autograder.judge.hints.results import FACTORS, sizes
 from autograder.judge.hints.traits import is_number
 from autograder.judge.hints.trusted import FAILED, remembered
 
+# How many of FACTORS are tried. The likeliest come first there.
+_FACTORS_OF_A_NUMBER, _FACTORS_OF_A_VECTOR = 8, 6
 _OF_NUMBERS: dict[str, Callable[[Any], Any]] = {
     "squared": lambda value: value**2,
     "replaced by its square root": np.sqrt,
@@ -144,7 +146,9 @@ def changes(evidence: Evidence) -> Iterator[Change]:
     }
     for place in amounts + vectors:
         for name, of, _ in reversed(distinct.values()):
-            for words, form in list(FACTORS.items())[: 8 if place in numbers else 6]:
+            for words, form in list(FACTORS.items())[
+                : _FACTORS_OF_A_NUMBER if place in numbers else _FACTORS_OF_A_VECTOR
+            ]:
                 yield scaled(place, words.format(name), form, of)
 
 

@@ -36,12 +36,12 @@ def integers_only(evidence: Evidence) -> Hint | None:
     def whole(call: Call) -> set[int]:
         return {place for place, value in enumerate(call.args) if _has_type(value, "i")}
 
-    if not all(whole(call) & evidence.data for call in evidence.failed):
+    if not all(whole(call) & evidence.float_places for call in evidence.failed):
         return None
     wrong = [call for call in evidence.wrong_probes or evidence.to_repeat() if call.is_wrong][:3]
     for call in wrong:
         args = tuple(
-            v.astype(float) if place in whole(call) & evidence.data else v
+            v.astype(float) if place in whole(call) & evidence.float_places else v
             for place, v in enumerate(call.args)
         )
         if (again := evidence.ask(replace(call, args=args))) is None or again.is_wrong:
@@ -113,6 +113,7 @@ def unread_argument(evidence: Evidence) -> Hint | None:
 
 def ignored_argument(evidence: Evidence, only_unread: bool = False) -> Hint | None:
     def ignores(place: int, calls: list[Call], enough: float) -> bool:
+        """Each change that leaves the result as it was counts as evidence, which must add up to `enough`."""
         unmoved = 0.0
         for call, other in _variations(calls, place, _others):
             if not _is_unmoved(evidence, call, other):

@@ -10,10 +10,12 @@ import numpy as np
 
 from autograder.judge import compare
 from autograder.judge.calls import Call
+from autograder.judge.edits.watched import ValueInfo, Watched
 from autograder.judge.effects import Raises
 from autograder.judge.errors import Fault
 from autograder.judge.hints.evidence import Evidence, Hint
-from autograder.judge.hints.source import Held, Source, Watched
+from autograder.judge.hints.naming import in_a_row
+from autograder.judge.hints.source import Source
 from autograder.sandbox.inside.hints.edited import Span, span_of
 from autograder.sandbox.shared.uses import TEST
 
@@ -109,7 +111,7 @@ _OF_PANDAS |= {"value_counts", "sample", "idxmin", "idxmax", "sort_values", "gro
 
 
 def cause(evidence: Evidence) -> Hint | None:
-    """It may quote shapes only from a made-up input, so it goes before any way that sends a hidden one."""
+    """It may quote shapes only from a made-up input, so it runs before the fork gets a hidden one."""
     source, trial = evidence.source, next(trial for trial in evidence.trials if trial.failure)
     if not (source and trial.calls and (crashed := trial.calls[-1]).raised):
         return None
@@ -129,7 +131,7 @@ def cause(evidence: Evidence) -> Hint | None:
         calls = trial.calls if crashed.member else [crashed]
     if not (watched := evidence.watch(calls)) or not (node := _node_at(source, watched.failed_at)):
         return None
-    account = _Account(source, watched, has_numbers=not evidence.is_tainted)
+    account = _Account(source, watched, has_numbers=not evidence.has_seen_hidden)
     # A test may want an error, so only a call with a right result shows that the input is allowed.
     refusal = account.of_refusal(node) if crashed.use != TEST else None
     return refusal or account.of_name(node, fault) or account.of_operation(node, fault)
@@ -274,7 +276,7 @@ class _Account:
                         )
                         return Hint(f"passes the unknown option `{option[:40]}`", sentence)
             case ast.Attribute(value=owner, attr=name) if fault.kind == "AttributeError":
-                held = self._watched.of(owner) or Held("")
+                held = self._watched.of(owner) or ValueInfo("")
                 kind = "a NumPy array" if held.type == "ndarray" else self._like(held._replace(shape=()))
                 subject = f"{quoted(owner)} is {kind}, which" if kind else quoted(owner)
                 origin = ""
@@ -318,7 +320,7 @@ class _Account:
         ):
             return Hint(pattern, f"{self._source.quoted(node.right)} can be zero, and is divided by.")
         if "is not callable" in text and isinstance(node, ast.Call):
-            like = self._like(self._watched.of(node.func) or Held(""))
+            like = self._like(self._watched.of(node.func) or ValueInfo(""))
             called = f"{self._source.quoted(node.func)} is {f'{like}, and ' * bool(like)}not a function"
             return Hint("calls what is not a function", f"{called}, so it cannot be called.")
         if isinstance(node, ast.Subscript) and re.search(r"(function|method)' object is not subscr", text):
@@ -335,7 +337,7 @@ class _Account:
         if not (pattern and facts):
             return None
         where = "In the example below," if self._has_numbers else "There,"
-        told = " and ".join(filter(None, [", ".join(facts[:4][:-1]), facts[:4][-1]]))
+        told = in_a_row(facts[:4])
         return Hint(pattern, f"{self._source.quoted(node)} {words}. {where} {told}.")
 
     def _operands(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -365,7 +367,7 @@ class _Account:
                     ):
                         yield each
 
-    def _like(self, held: Held, with_entries: bool = False) -> str:
+    def _like(self, held: ValueInfo, with_entries: bool = False) -> str:
         if held.type == "number":
             return "a single " + (
                 "number" if not with_entries else "float" if held.kind == "f" else "integer"

@@ -13,11 +13,12 @@ import numpy as np
 from autograder.judge import compare
 from autograder.judge.calls import Call, Remote, Tried
 from autograder.judge.compare import Tolerance
+from autograder.judge.edits.watched import Watched
 from autograder.judge.effects import Observed, Raises
 from autograder.judge.errors import Fault
 from autograder.judge.hints.made_up import like_checks, made_up, with_results
 from autograder.judge.hints.solution import Solution, compared_with
-from autograder.judge.hints.source import Source, Watched
+from autograder.judge.hints.source import Source
 from autograder.judge.hints.trusted import FAILED, result_of
 from autograder.judge.hints.wrong_answer import WrongAnswer
 from autograder.sandbox.host.session import Stopped
@@ -49,6 +50,8 @@ class Hint:
 
 
 class Evidence:
+    """`hidden` are the calls that the checks made, and `failed` the wrong ones. `probes` are made up."""
+
     def __init__(self, answer: WrongAnswer) -> None:
         suite, name, trials, solution = answer.suite, answer.name, answer.trials, answer.solution
         self.suite, self.name, self.trials, self.solution = suite, name, trials, solution
@@ -56,7 +59,7 @@ class Evidence:
         self._requests, self._charged_before = 0, self.unseen.charged
         self._huge_entries = 0
         # Whether the fork has been given a hidden input. From then on it may put no number in a hint.
-        self.is_tainted = False
+        self.has_seen_hidden = False
         self._has_hung = self._ran_edits = False
         self._view: Callable[[Any], Any] | None = None
         self.alternatives = [suite.function_of(entry) for entry in suite.bank.alternatives(name)]
@@ -78,7 +81,7 @@ class Evidence:
         self.is_thorough = False
 
     def close(self) -> None:
-        if self.is_tainted or self._ran_edits:
+        if self.has_seen_hidden or self._ran_edits:
             self.unseen.close()
 
     @property
@@ -133,7 +136,7 @@ class Evidence:
         for blank in with_results(self.made_up()):
             if blank.is_stretched and wrong:
                 break
-            if not _is_finite(blank.expected):
+            if not _is_moderate(blank.expected):
                 continue
             if (probe := self.ask(blank)) is None:
                 break
@@ -198,7 +201,7 @@ class Evidence:
 
     def check(self, edited: str, most_steps: int) -> Iterator[Tried]:
         """The hidden checks, run on an edited copy."""
-        self._taint()
+        self.allow_hidden_inputs()
         return self.suite.run(self.name, self._answer(edited, most_steps), self.answer.seed)
 
     def effort(self) -> list[int]:
@@ -210,7 +213,7 @@ class Evidence:
         if not self.source or self._has_hung:
             return None
         if not all(map(self.is_made_up, calls)):
-            self._taint()
+            self.allow_hidden_inputs()
         request = partial(self._request, "watch", self.name, self.source.text.decode())
         for call in calls:
             args, kwargs = copy.deepcopy((call.args, call.kwargs))
@@ -269,13 +272,14 @@ class Evidence:
         return [call for call in self.hidden_to_confirm() if call.returned]
 
     def hidden_to_confirm(self) -> list[Call]:
-        """Once the fork has been given these, it answers only yes-or-no questions, and is then ended."""
-        self._taint()
+        """The failed hidden calls, which can only confirm a guess or rule it out."""
+        self.allow_hidden_inputs()
         return self.failed if self.is_function else []
 
-    def _taint(self) -> None:
+    def allow_hidden_inputs(self) -> None:
+        """From now on the fork may know a hidden input, so it answers only yes-or-no questions."""
         assert "probes" in vars(self), "the made-up inputs go first"
-        self.is_tainted = True
+        self.has_seen_hidden = True
 
     @cached_property
     def observed(self) -> list[tuple[Call, Parts]]:
@@ -298,7 +302,7 @@ class Evidence:
         return all(same(got, parts_of(attempt(predict, call), call)) for call, got in observed)
 
     @cached_property
-    def data(self) -> set[int]:
+    def float_places(self) -> set[int]:
         """The places of the arrays that may hold fractions. Indices and labels never do."""
         given = (pair for call in self.hidden for pair in enumerate(call.args))
         return {place for place, value in given if isinstance(value, np.ndarray) and value.dtype.kind == "f"}
@@ -307,7 +311,7 @@ class Evidence:
         """The call with its data moved a little, one way and then the other. That breaks a tie both ways."""
         for direction in (1, -1):
             rng, args = np.random.default_rng(0), list(call.args)
-            for place in sorted(self.data):
+            for place in sorted(self.float_places):
                 if place < len(args) and isinstance(args[place], np.ndarray):
                     args[place] = args[place] + direction * rng.uniform(-1e-10, 1e-10, args[place].shape)
             yield replace(call, args=tuple(args))
@@ -416,9 +420,10 @@ def _has_dependent_columns(value: Any) -> bool:
     return bool(is_table and np.linalg.matrix_rank(value - value.mean(axis=0)) < value.shape[1])
 
 
-def _is_finite(value: Any) -> bool:
+def _is_moderate(value: Any) -> bool:
+    """Whether it is a result with no NaN, and no number too large to work out by hand."""
     if isinstance(value, tuple):
-        return all(map(_is_finite, value))
+        return all(map(_is_moderate, value))
     if value is FAILED or holds(value, is_labelled):
         return value is not FAILED
     array = compare.numbers(value)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from autograder.judge.calls import Call
+from autograder.judge.edits.text import printable
 from autograder.judge.effects import Observed, Raises, can_change, lines_of
 from autograder.judge.errors import Fault
 from autograder.judge.hints.evidence import Evidence, loosened
@@ -12,7 +13,6 @@ from autograder.judge.hints.made_up import size_of
 from autograder.judge.hints.relations import is_same
 from autograder.judge.hints.runs import value_of
 from autograder.judge.hints.showing import MAX_SHOWN, call_as_code, quoted, shown
-from autograder.judge.hints.source import printable
 
 # A result no larger than this, such as a truth value, a letter or 12, says nothing of a hidden call.
 MAX_COMMONPLACE = 3

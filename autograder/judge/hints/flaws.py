@@ -7,12 +7,11 @@ import ast
 from collections.abc import Iterator
 
 from autograder.judge.edits.kinds import heading
+from autograder.judge.edits.statements import EXITS, LOOPS
 from autograder.judge.edits.text import Text, name_of, names_in
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.submission import code
 
-_LOOPS = (ast.For, ast.While)
-_WAYS_OUT = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
 # These work out a value and change nothing.
 _PURE_FUNCTIONS = {"sorted", "reversed", "round", "abs"}
@@ -40,7 +39,7 @@ def flaws_in(text: Text) -> Iterator[Flaw]:
     dead = {
         inner
         for node in text.parents
-        if isinstance(node, _WAYS_OUT)
+        if isinstance(node, EXITS)
         for after in _after(text, node)
         for inner in ast.walk(after)
     }
@@ -78,9 +77,9 @@ def _after(text: Text, node: ast.stmt) -> list[ast.stmt]:
 
 def _never_run(text: Text, node: ast.stmt) -> Iterator[Flaw]:
     """After a function's last `return` there is often just an earlier attempt."""
-    if isinstance(node, _WAYS_OUT) and isinstance(text.parents[node], (ast.If, *_LOOPS)):
+    if isinstance(node, EXITS) and isinstance(text.parents[node], (ast.If, *LOOPS)):
         for after in _after(text, node)[:1]:
-            if isinstance(after, (ast.If, ast.Assign, ast.AugAssign, *_LOOPS)):
+            if isinstance(after, (ast.If, ast.Assign, ast.AugAssign, *LOOPS)):
                 words = f"can never run, since it comes straight after {text.quoted(node)}"
                 yield "has code that can never run", after, words
 
@@ -93,13 +92,13 @@ def _overwritten(text: Text, node: ast.stmt) -> Iterator[Flaw]:
         case _:
             return
     # With these, the next line to run need not be the next one down.
-    if any(isinstance(each, (*_LOOPS, *_SCOPES, ast.Try, ast.Global, ast.Nonlocal)) for each in nodes):
+    if any(isinstance(each, (*LOOPS, *_SCOPES, ast.Try, ast.Global, ast.Nonlocal)) for each in nodes):
         return
     for outer in (node, *text.above(node)):
         if outer is scope or not isinstance(outer, ast.stmt):
             return
         for later in _after(text, outer):
-            if _reads(name, later) or isinstance(later, _WAYS_OUT):
+            if _reads(name, later) or isinstance(later, EXITS):
                 return
             if _always_sets(name, later):
                 words = f"has no effect, since `{name[:40]}` is set again from line {later.lineno} on"
@@ -126,11 +125,11 @@ def _of_loop(text: Text, loop: ast.For | ast.While) -> Iterator[Flaw]:
     if any(isinstance(node, (*_SCOPES, ast.Yield, ast.Continue, ast.Try)) for node in inside):
         return
     # A `while` with nothing in it but a way out is meant as an `if`.
-    is_an_if = isinstance(loop, ast.While) and isinstance(loop.body[0], _WAYS_OUT)
+    is_an_if = isinstance(loop, ast.While) and isinstance(loop.body[0], EXITS)
     is_unfinished = any(isinstance(each, ast.Raise) for each in loop.body)
     if _always_leaves(loop.body) and not (is_an_if or is_unfinished):
         yield "has a loop that stops in its first turn", loop, "is always left in its first turn"
-    if not isinstance(loop, ast.For) or any(isinstance(node, _WAYS_OUT) for node in inside):
+    if not isinstance(loop, ast.For) or any(isinstance(node, EXITS) for node in inside):
         return
     for node in inside:
         match node:
@@ -206,7 +205,7 @@ def _may_keep_state(value: ast.expr) -> bool:
 
 def _always_leaves(block: list[ast.stmt]) -> bool:
     return any(
-        isinstance(each, _WAYS_OUT)
+        isinstance(each, EXITS)
         or (isinstance(each, ast.If) and _always_leaves(each.body) and _always_leaves(each.orelse))
         for each in block
     )

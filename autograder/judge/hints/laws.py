@@ -81,11 +81,11 @@ def ignored_part(evidence: Evidence) -> Hint | None:
     calls = evidence.to_vary()
     for place in variations.measurements(evidence)[0] if len(calls) >= 3 else ():
         for axis, (end, kept) in itertools.product(range(calls[0].args[place].ndim), _ENDS.items()):
-            variation = variations.along([(place, axis)], "", partial(_stirred, kept))
+            variation = variations.along([(place, axis)], "", partial(_shifted_at_random, kept))
             some = [call for call in calls if call.args[place].shape[axis] > 1]
             if len(some) < 3 or not _unmoved(evidence, some[:1], variation):
                 continue
-            whole = variations.each([place], "", lambda array: _stirred(None, array, 0))
+            whole = variations.each([place], "", lambda array: _shifted_at_random(None, array, 0))
             # A value that ignores all of the argument is another matter.
             if found := _unmoved(evidence, some, variation) - _unmoved(evidence, some, whole):
                 part = naming.subject(evidence, min(found), len(parts_of(calls[0].expected, calls[0]) or ()))
@@ -96,8 +96,8 @@ def ignored_part(evidence: Evidence) -> Hint | None:
     return None
 
 
-def _stirred(kept: int | None, array: np.ndarray, axis: int) -> np.ndarray:
-    """The array with all its values moved, but for those at one place along the axis."""
+def _shifted_at_random(kept: int | None, array: np.ndarray, axis: int) -> np.ndarray:
+    """The array with a random amount added to each value, but for those at the place `kept` on the axis."""
     moves = np.random.default_rng(0).uniform(0.5, 3, array.shape) * (1 + np.ptp(array))
     if kept is not None:
         np.moveaxis(moves, axis, 0)[kept] = 0

@@ -17,7 +17,7 @@ import numpy as np
 from autograder.judge.calls import Call
 from autograder.judge.effects import Raises
 from autograder.judge.hints import atoms, traits
-from autograder.judge.hints.small_inputs import small_inputs
+from autograder.judge.hints.made_up_arrays import made_up_arrays
 from autograder.judge.hints.traits import ITEM, KEY, Domain, Inputs, Path, is_container, is_number
 from autograder.judge.hints.trusted import FAILED, raises_as_expected, result_of
 from autograder.judge.memory import Memory
@@ -84,9 +84,9 @@ def made_up(
 
 
 def like_checks(failed: list[Call], calls: list[Call], shown: str, solution: str) -> Iterable[Call]:
-    """For hidden checks, which release no calls. Arrays and tables have a maker of their own."""
+    """For hidden checks, which release no calls. If `made_up_arrays` can make their inputs, it does."""
     keys = {call.key for call in calls}
-    if small := [call for call in small_inputs(failed, calls, shown) if call.key not in keys]:
+    if small := [call for call in made_up_arrays(failed, calls, shown) if call.key not in keys]:
         return small
     reference = failed[0].reference
     # A reference made inside a check may hold hidden data.
@@ -117,6 +117,7 @@ def inputs_of(call: Call) -> Inputs:
 
 
 def as_read(call: Call) -> str:
+    """Equal for two calls that a reader would take for the same."""
     return _text(inputs_of(call))
 
 
@@ -165,8 +166,9 @@ class _Maker:
         self._shown = {*shown, *(step for path in self._released for step in path if isinstance(step, str))}
         self._rng, self._is_stretched = Random(0), False
         self._pools: dict[tuple[Path, bool], list[Any]] = {}
-        # For the call that is being made: how far it may stray, and what it holds so far.
-        self._boldness, self._longest = 1.0, MAX_LENGTH
+        # For the call that is being made: the share of its model's values to replace, the greatest length,
+        # and the values and lengths so far. Of a hidden model, every value is replaced.
+        self._share_replaced, self._longest = 1.0, MAX_LENGTH
         self._drawn: list[Any] = []
         self._lengths: dict[int, int] = {}
 
@@ -182,7 +184,7 @@ class _Maker:
                 most = min(most, 2 * TOO_FEW) + len(found)
             for attempt in range(ATTEMPTS):
                 like, is_public = self._rng.choice(released if released and attempt % 2 else templates)
-                self._boldness = self._rng.choice([0.2, 0.6, 1]) if is_public else 1
+                self._share_replaced = self._rng.choice([0.2, 0.6, 1]) if is_public else 1
                 self._longest, self._drawn, self._lengths = 2 + attempt // 2 % (MAX_LENGTH - 1), [], {}
                 with contextlib.suppress(_Unfit):
                     # The collections go first, so that a single value can be one of their items.
@@ -201,7 +203,7 @@ class _Maker:
         return any(all(map(is_number, values)) and len(set(values)) == 1 for values in arguments)
 
     def _keeps(self) -> bool:
-        return self._rng.random() >= self._boldness
+        return self._rng.random() >= self._share_replaced
 
     def _value(self, like: Any, path: Path) -> Any:
         if is_labelled(like):
@@ -239,7 +241,7 @@ class _Maker:
         places = sorted(self._rng.sample(range(len(likes)), min(length, len(likes))))
         items: list[Any] = []
         for place in places + [self._rng.randrange(len(likes)) for _ in range(length - len(places))]:
-            if may_repeat and items and self._rng.random() < 0.15 * self._boldness:
+            if may_repeat and items and self._rng.random() < 0.15 * self._share_replaced:
                 items.append(copy.deepcopy(self._rng.choice(items)))
                 continue
             tries = (self._value(likes[place], path) for _ in range(5))
@@ -282,7 +284,7 @@ class _Maker:
             raise _Unfit
         length = min(self._length(len(like), [len(like), MAX_LENGTH]), len(like))
         is_numbered = like.index.equals(pd.RangeIndex(len(like)))
-        if self._boldness < 1:
+        if self._share_replaced < 1:
             rows = like.iloc[sorted(self._rng.sample(range(len(like)), length))]
             return rows.reset_index(drop=True) if is_numbered else rows
         columns = {}
@@ -299,7 +301,7 @@ class _Maker:
     def _atom(self, like: Any, path: Path) -> Any:
         if like is None or isinstance(like, bool | np.bool_) or (is_number(like) and like != like):
             return like if like is None or like != like else self._rng.choice(self._seen_like(like, path))
-        if not (pool := self._pool(path, isinstance(like, str))) and self._boldness == 1:
+        if not (pool := self._pool(path, isinstance(like, str))) and self._share_replaced == 1:
             raise _Unfit
         if pool and not self._keeps() and (is_number(like) or isinstance(like, str)):
             again = [each for each in self._drawn if type(each) is type(like) and each in pool]
@@ -307,7 +309,7 @@ class _Maker:
                 like = self._rng.choice(again)
             else:
                 like = pool[int(len(pool) * self._rng.random() ** (1.5 if len(path) == 1 else 3))]
-        elif self._boldness == 1:
+        elif self._share_replaced == 1:
             raise _Unfit
         self._drawn.append(like)
         if isinstance(like, str):

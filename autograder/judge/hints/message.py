@@ -68,7 +68,7 @@ class Message:
         evidence, finding = self._evidence, self._finding
         if finding != evidence.first_difference:
             return "" if any(finding in hint.sentence for hint in self.hints) else finding
-        # No way speaks of a table's labels.
+        # No explainer speaks of a table's labels.
         if self.hints and not self._is_table:
             return ""
         if not self._example or evidence.is_repacked:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from autograder.judge import compare
@@ -69,6 +70,12 @@ def is_list(expected: Any) -> bool:
 def unit(expected: Any, has_rows: bool) -> str:
     """One step along the first axis of a part of the result."""
     return "row" if has_rows else "item" if is_list(expected) else "entry"
+
+
+def in_a_row(things: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *others, last = things
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def plural(unit: str) -> str:

@@ -11,8 +11,8 @@ import numpy as np
 from autograder.judge.bank import Entry
 from autograder.judge.calls import Call
 from autograder.judge.hints import arguments, results
-from autograder.judge.hints.edits import defined_by
 from autograder.judge.hints.evidence import Evidence, Hint, attempt, parts_of, same
+from autograder.judge.hints.slips import defined_by
 from autograder.judge.hints.trusted import FAILED, result_of
 from autograder.judge.memory import Memory
 
@@ -28,20 +28,20 @@ _parsed = lru_cache(maxsize=1024)(ast.parse)
 def side_by_side(evidence: Evidence) -> Hint | None:
     """Two known mistakes in different parts of the result, or in different places in the code."""
 
-    def ways(one: Entry, other: Entry) -> Iterator[Predict]:
+    def predictions(one: Entry, other: Entry) -> Iterator[Predict]:
         first, second = map(evidence.suite.function_of, (one, other))
         yield partial(_combined, first, second, None)
         for both, neither in _mixes(one.code, other.code, first):
             if _agree(evidence, partial(result_of, neither), _right):
                 yield partial(result_of, both)
 
-    return _only_pair(evidence, ways)
+    return _only_pair(evidence, predictions)
 
 
 def one_upon_another(evidence: Evidence) -> Hint | None:
     """Two known mistakes whose errors add up or multiply, or of which one works on the other's result."""
 
-    def ways(one: Entry, other: Entry) -> Iterator[Predict]:
+    def predictions(one: Entry, other: Entry) -> Iterator[Predict]:
         first, second = map(evidence.suite.function_of, (one, other))
         yield partial(_combined, first, second, lambda a, b, right: a + b - right)
         yield partial(_combined, first, second, lambda a, b, right: np.where(a == right, b, a * b / right))
@@ -50,13 +50,13 @@ def one_upon_another(evidence: Evidence) -> Hint | None:
 
     # With whole-number results, two ways to round can look like a third, so no pair is named.
     has_fractions = any((part % 1).any() for _, got in evidence.observed for part in got)
-    return _only_pair(evidence, ways) if has_fractions else None
+    return _only_pair(evidence, predictions) if has_fractions else None
 
 
-def _only_pair(evidence: Evidence, ways: Callable[[Entry, Entry], Iterator[Predict]]) -> Hint | None:
+def _only_pair(evidence: Evidence, predictions: Callable[[Entry, Entry], Iterator[Predict]]) -> Hint | None:
     found = {}
     for one, other in itertools.combinations(_visible(evidence), 2):
-        if one.hint != other.hint and any(evidence.always(way) for way in ways(one, other)):
+        if one.hint != other.hint and any(evidence.always(each) for each in predictions(one, other)):
             found[one.hint, other.hint] = one, other
     # If two pairs fit, there is no telling which of them the student's code has.
     if len(found) != 1:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from autograder.judge.hints import edits, naming, results
+from autograder.judge.hints import naming, results, slips
 from autograder.judge.hints.evidence import Evidence, Hint, parts_of, same
 from autograder.judge.hints.trusted import result_of
 
@@ -52,6 +52,6 @@ def _explain(evidence: Evidence, index: int, seen: results.Seen) -> Hint | None:
             return Hint(naming.impersonal(text), f"{text}.")
     words = results.relation_of(evidence, seen)
     words = words or next(
-        (f"is as if {slip}" for slip, function in edits.slips(evidence) if fits(function)), None
+        (f"is as if {slip}" for slip, function in slips.slips(evidence) if fits(function)), None
     )
     return Hint(f"{naming.impersonal(subject)} {words}", f"{subject} {words}.") if words else None

@@ -21,15 +21,16 @@ from autograder.judge.edits.kinds import (
     Edit,
 )
 from autograder.judge.hints import flaws
-from autograder.judge.hints.bench import Bench, Outcome, is_another_result
 from autograder.judge.hints.chance import may_be_chance
 from autograder.judge.hints.closeness import closeness
 from autograder.judge.hints.evidence import Evidence, Hint, parts_of, same
+from autograder.judge.hints.naming import in_a_row
 from autograder.judge.hints.source import Source
 from autograder.judge.hints.suspects import Slip, Suspects, for_empty_argument, literal_answers
 from autograder.judge.hints.trusted import result_of
+from autograder.judge.hints.trying import Outcome, Trier, is_another_result
 
-# The search is bounded by counting, so that every worker gives the same hint. See bench.py.
+# The search is bounded by counting, so that every worker gives the same hint. See trying.py.
 WORK_FOR_SINGLES, WORK_FOR_VAGUE, WORK_FOR_CHAINS, WORK_FOR_A_LINK = 250_000, 50_000, 250_000, 100_000
 MAX_SLIPS = 3
 # With fewer calls than this to get right, a formula can be made to fit by luck.
@@ -57,15 +58,15 @@ def search(evidence: Evidence) -> "Search | None":
     calls = [call] if call and not call.use else trial.calls
     passing = next((each for each in [*evidence.probes, *evidence.hidden] if not each.is_wrong), None)
     # Edits borrow from the solution, so the fork may from now on put nothing in a hint.
-    evidence.hidden_to_confirm()
+    evidence.allow_hidden_inputs()
     if not (failing := evidence.watch(calls)):
         return None
-    bench = Bench(evidence, calls[-1], failing.steps)
-    if not (unedited := bench.unedited(source.text.decode())):
+    trier = Trier(evidence, calls[-1], failing.steps)
+    if not (unedited := trier.unedited(source.text.decode())):
         return None
     contrast = evidence.watch([passing]) if passing and not passing.use else None
     suspects = Suspects(source, evidence.right_code, failing, contrast)
-    return Search(evidence, source, bench, suspects, Copy((), unedited))
+    return Search(evidence, source, trier, suspects, Copy((), unedited))
 
 
 def _rewrites_a_line(slips: tuple[Slip, ...]) -> bool:
@@ -82,21 +83,22 @@ def _rewrites_a_line(slips: tuple[Slip, ...]) -> bool:
 
 class Search:
     def __init__(
-        self, evidence: Evidence, source: Source, bench: Bench, suspects: Suspects, start: Copy
+        self, evidence: Evidence, source: Source, trier: Trier, suspects: Suspects, start: Copy
     ) -> None:
-        self._evidence, self._source, self._bench, self._start = evidence, source, bench, start
+        self._evidence, self._source, self._trier, self._start = evidence, source, trier, start
         # The names that right answers use. If these are not known, none is taken to be foreign.
         self._usual = set(re.findall(r"\w+", evidence.right_code or source.text.decode()))
         # A loop over repeats can pass by weighting its turns, which is not the slip that was made.
         looped = {node.iter for node in source.parents if isinstance(node, ast.For | ast.comprehension)}
-        is_thin = evidence.answer.is_tested and len(bench.cases) < ENOUGH_CASES
-        # And a few tests can pass by luck without a step that right answers have.
+        # Whether there are too few calls to tell a true repair from a lucky one.
+        is_thin = evidence.answer.is_tested and len(trier.cases) < ENOUGH_CASES
+        # A few tests can pass by luck without a step that right answers have.
         self._slips = [
             slip
             for slip in suspects.ranked(is_thin)
             if not ((is_thin or slip[0].about[0] in looped) and self._removed(slip) & self._usual)
         ]
-        self._reached = [s for s in self._slips if not bench.is_by_call or suspects.is_reached(s)]
+        self._reached = [s for s in self._slips if not trier.is_by_call or suspects.is_reached(s)]
         self._seen: set[str] = set()
         self._tried: list[Copy] = []
         # A repair that shows where the fault is, but little of what it is.
@@ -110,7 +112,7 @@ class Search:
         """An edit that leaves a known mistake. Most kinds of edit could have made that mistake themselves."""
         evidence, suite, before = self._evidence, self._evidence.suite, self._start.outcome.call
         mistakes = [suite.function_of(entry) for entry in suite.bank.mistakes(evidence.name)]
-        for (slip,), (after, *_) in self._tried if mistakes and self._bench.is_by_call else ():
+        for (slip,), (after, *_) in self._tried if mistakes and self._trier.is_by_call else ():
             assert before and after
             lays_out = slip[0].kind in OF_LAYOUT and closeness(after) > closeness(before)
             is_foreign = (self._removed(slip) & _ENTRY_BY_ENTRY) - self._usual
@@ -119,7 +121,7 @@ class Search:
             got = parts_of(after.got, after)
             if after.reference and not any(same(got, parts_of(result_of(m, after), after)) for m in mistakes):
                 continue
-            trials = list(self._bench.trials(self._code((slip,)) or "") or ())
+            trials = list(self._trier.trials(self._code((slip,)) or "") or ())
             entry = known_mistake(suite, evidence.name, trials) if any(t.failure for t in trials) else None
             if entry and not may_be_chance(trials):
                 sentence = f"There are two mistakes. First: {self._words(slip)} Second: {entry.hint}"
@@ -146,7 +148,7 @@ class Search:
             if len(slips) == 1 and slips[0][0].kind in TELLING and before <= outcome.right
         ]
         count, slip = max(helpful, key=lambda pair: pair[0], default=(0, ()))
-        if count < len(before) + ENOUGH_MENDED or not self._bench.spoils_nothing(self._code((slip,)) or ""):
+        if count < len(before) + ENOUGH_MENDED or not self._trier.spoils_nothing(self._code((slip,)) or ""):
             return None
         outcome = "With that mended, it is right on more of the inputs that were tried, but not yet on all."
         return Hint(slip[0].kind, f"{self._words(slip)} {outcome}", is_partial=True)
@@ -159,17 +161,17 @@ class Search:
             for s in self._slips
             if not self._removed(s) & self._usual and not (is_exact and s[0].kind in VAGUE)
         ]
-        end, allowed = self._bench.work + work, set(fair)
+        end, allowed = self._trier.work + work, set(fair)
         singles = [
             c for c in self._tried if c.slips[0] in allowed or c.slips[0][0].kind == "an empty argument"
         ]
         waiting = [copy for copy in singles if copy.outcome.merit > self._start.outcome.merit]
-        while waiting and self._bench.work < end:
+        while waiting and self._trier.work < end:
             best = max(waiting, key=lambda copy: (copy.outcome.merit, -len(copy.slips)))
             waiting = [copy for copy in waiting if copy is not best]
             count, has_vague = len(self._tried), any(slip[0].kind in VAGUE for slip in best.slips)
             others = [*self._for_empty(best), *(s for s in fair if not (has_vague and s[0].kind in VAGUE))]
-            if mended := self._extend(best, others, min(WORK_FOR_A_LINK, end - self._bench.work)):
+            if mended := self._extend(best, others, min(WORK_FOR_A_LINK, end - self._trier.work)):
                 return self._without_spare_slips(mended)
             if len(best.slips) + 1 < MAX_SLIPS:
                 waiting += [
@@ -189,7 +191,7 @@ class Search:
             for c in singles
             if before
             and c.outcome.call
-            and self._bench.is_by_call
+            and self._trier.is_by_call
             and c.slips[0][0].kind not in VAGUE
             and len(c.outcome.right) >= len(self._start.outcome.right)
             and c.outcome.call.args is before.args
@@ -197,19 +199,19 @@ class Search:
         ]
         for at, copy in enumerate(moving):
             if mended := self._extend(
-                copy, (other.slips[0] for other in moving[:at]), end - self._bench.work
+                copy, (other.slips[0] for other in moving[:at]), end - self._trier.work
             ):
                 return mended
         return None
 
     def _extend(self, copy: Copy, slips: Iterable[Slip], work: int) -> Copy | None:
         """The first copy with one more slip mended that passes."""
-        end = self._bench.work + work
+        end = self._trier.work + work
         for slip in slips:
-            if self._bench.work >= end:
+            if self._trier.work >= end:
                 break
             more = (*copy.slips, slip)
-            if any(slip[0][:2] == other[0][:2] for other in copy.slips):
+            if any((slip[0].kind, slip[0].about) == (other[0].kind, other[0].about) for other in copy.slips):
                 continue
             if self._evidence.answer.is_tested and _rewrites_a_line(more):
                 continue
@@ -218,7 +220,7 @@ class Search:
             if not (code := self._code(more)) or code in self._seen:
                 continue
             self._seen.add(code)
-            if outcome := self._bench.outcome(code, copy.outcome):
+            if outcome := self._trier.outcome(code, copy.outcome):
                 if not outcome.call:
                     return Copy(more, outcome)
                 self._tried.append(Copy(more, outcome))
@@ -235,14 +237,14 @@ class Search:
         """An edit that seemed to help may have been made needless by a later one."""
         for spare in copy.slips[:-1]:
             rest = tuple(slip for slip in copy.slips if slip is not spare)
-            outcome = self._bench.outcome(self._code(rest) or "", self._start.outcome)
+            outcome = self._trier.outcome(self._code(rest) or "", self._start.outcome)
             if outcome and not outcome.call:
                 copy = Copy(rest, outcome)
         return copy
 
     def _for_empty(self, copy: Copy) -> Iterator[Slip]:
         call: Call | None = copy.outcome.call
-        if call and call.reference and self._bench.is_by_call and self._evidence.definition:
+        if call and call.reference and self._trier.is_by_call and self._evidence.definition:
             yield from for_empty_argument(self._source, self._evidence.definition, call)
 
     def _code(self, slips: Iterable[Slip]) -> str | None:
@@ -264,7 +266,7 @@ class Search:
             return f"Your {first.slip(self._source).removeprefix('the ')}."
         lines = [str(line) for line in dict.fromkeys(edit.line for edit in others) if line != first.line]
         if lines:
-            listed = f"lines {', '.join(lines[:-1])} and {lines[-1]}" if lines[1:] else f"line {lines[0]}"
+            listed = f"{'lines' if lines[1:] else 'line'} {in_a_row(lines)}"
             return f"{words} There is a slip of the same kind in {listed}."
         return words + " That line has this slip more than once." * bool(others)
 

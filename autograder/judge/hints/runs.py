@@ -12,7 +12,7 @@ from autograder.sandbox.shared.wire import Use
 
 
 @dataclass(frozen=True)
-class Run:
+class Followed:
     # With the answer's result.
     call: Call
     printed: str = ""
@@ -21,7 +21,7 @@ class Run:
     lines: frozenset[int] = frozenset()
 
 
-def follow(evidence: Evidence, call: Call) -> Run | None:
+def follow(evidence: Evidence, call: Call) -> Followed | None:
     """None if the answer has hung, or cannot be followed."""
     if call.use or evidence.is_repacked:
         return None
@@ -31,11 +31,11 @@ def follow(evidence: Evidence, call: Call) -> Run | None:
         case (value, str(printed), tuple(arguments), list(lines)):
             got = Observed.read((value, printed, arguments), call.effects) if call.effects else value
             reached = frozenset(line for line in lines if isinstance(line, int))
-            return Run(replace(call, got=got, returned=True, raised=None), printed, arguments, reached)
-    return Run(replace(call, got=None, returned=False, raised=asked.raised)) if asked.raised else None
+            return Followed(replace(call, got=got, returned=True, raised=None), printed, arguments, reached)
+    return Followed(replace(call, got=None, returned=False, raised=asked.raised)) if asked.raised else None
 
 
-def doings(evidence: Evidence, run: Run) -> list[str]:
+def doings(evidence: Evidence, run: Followed) -> list[str]:
     """What the code did, in words that can follow "it" or stand alone, in the order of its lines."""
     if run.call.raised:
         program = evidence.unseen.program

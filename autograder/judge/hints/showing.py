@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from autograder.judge.calls import Call
+from autograder.judge.edits.text import printable
 from autograder.judge.effects import Observed
-from autograder.judge.hints.source import printable
 from autograder.sandbox.shared.frames import is_labelled
 from autograder.sandbox.shared.wire import Opaque
 

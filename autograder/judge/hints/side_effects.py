@@ -11,13 +11,13 @@ from autograder.judge.calls import Call
 from autograder.judge.effects import ALL, Observed, Raises, can_change
 from autograder.judge.errors import Fault
 from autograder.judge.hints import runs
-from autograder.judge.hints.bench import STEPS_IN_A_CHECK
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.made_up import inputs_of, made_up, with_results
 from autograder.judge.hints.relations import content_of, is_same, kind_of
-from autograder.judge.hints.runs import Run, value_of
+from autograder.judge.hints.runs import Followed, value_of
 from autograder.judge.hints.showing import shown
 from autograder.judge.hints.trusted import result_of
+from autograder.judge.hints.trying import STEPS_IN_A_CHECK
 from autograder.sandbox.shared.wire import Opaque
 
 # How many made-up calls are followed.
@@ -53,12 +53,12 @@ def misplaced_result(evidence: Evidence) -> Hint | None:
     probes = [
         call for call in evidence.wrong_probes if call.returned and not isinstance(call.expected, Raises)
     ]
-    evidence.hidden_to_confirm()
+    evidence.allow_hidden_inputs()
     followed = [runs.follow(evidence, call) for call in probes[:FEW] + failed]
     return find(evidence, [run for run in followed if run]) if all(followed) else None
 
 
-def _in_place_of_returning(evidence: Evidence, followed: list[Run]) -> Hint | None:
+def _in_place_of_returning(evidence: Evidence, followed: list[Followed]) -> Hint | None:
     if not all(run.call.returned and value_of(run.call.got) is None for run in followed):
         return None
     rights = [(run, value_of(run.call.expected)) for run in followed]
@@ -81,7 +81,7 @@ def _in_place_of_returning(evidence: Evidence, followed: list[Run]) -> Hint | No
     return None
 
 
-def _returned_instead(evidence: Evidence, followed: list[Run]) -> Hint | None:
+def _returned_instead(evidence: Evidence, followed: list[Followed]) -> Hint | None:
     if not all(run.call.returned for run in followed):
         return None
     returns = all(value_of(run.call.got) is not None for run in followed)
@@ -190,7 +190,7 @@ def _calls_of(evidence: Evidence) -> list[Call]:
     return evidence.probes or list(itertools.islice(with_results(made_up(public, [])), 5 * FEW))[::-1]
 
 
-def _followed(evidence: Evidence) -> Iterator[Run]:
+def _followed(evidence: Evidence) -> Iterator[Followed]:
     calls = [*_calls_of(evidence)[:FEW], *evidence.answer.public[:FEW]]
     return filter(None, (runs.follow(evidence, call) for call in calls))
 
@@ -204,7 +204,7 @@ def _passes_as(evidence: Evidence, expression: str) -> bool:
     return not any(trial.failure for trial in trials)
 
 
-def _changes(run: Run, at: int) -> bool:
+def _changes(run: Followed, at: int) -> bool:
     given = run.call.args[at : at + 1]
     return bool(
         given

@@ -2,12 +2,9 @@
 
 import ast
 
-from autograder.judge.edits.text import Text, printable
-from autograder.judge.edits.watched import Held, Watched
+from autograder.judge.edits.text import Text
 from autograder.model.program import Program
 from autograder.syntax.magics import parse_cell
-
-__all__ = ["Held", "Source", "Watched", "printable"]
 
 MAX_LENGTH = 20_000
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef)

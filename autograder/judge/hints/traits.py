@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.judge.hints.small_inputs import STRUCTURES, facts_of
+from autograder.judge.hints.made_up_arrays import STRUCTURES, facts_of
 from autograder.sandbox.shared.frames import is_labelled
 
 # The arguments by place or keyword.

@@ -8,8 +8,8 @@ import numpy as np
 
 from autograder.judge.calls import Call
 from autograder.judge.hints.evidence import Evidence, attempt, parts_of, same
-from autograder.judge.hints.naming import plural
-from autograder.judge.hints.small_inputs import STRUCTURES, Size, facts_of
+from autograder.judge.hints.made_up_arrays import STRUCTURES, Size, facts_of
+from autograder.judge.hints.naming import in_a_row, plural
 from autograder.judge.hints.traits import is_number
 from autograder.judge.hints.trusted import FAILED, result_of
 
@@ -54,7 +54,7 @@ def measurements(evidence: Evidence) -> tuple[list[int], list[int]]:
     arrays, numbers = [], []
     for place, values in enumerate(zip(*(call.args for call in evidence.hidden), strict=False)):
         if all(isinstance(value, np.ndarray) and value.dtype.kind in "if" for value in values):
-            if place in evidence.data and not _CONSTRAINTS.intersection(*map(facts_of, values)):
+            if place in evidence.float_places and not _CONSTRAINTS.intersection(*map(facts_of, values)):
                 arrays.append(place)
         # A number that never passes 1 may be a share.
         elif all(map(is_number, values)) and any(isinstance(v, float) and abs(v) > 1 for v in values):
@@ -91,13 +91,8 @@ def axes_in_words(evidence: Evidence, axes: list[Size]) -> str:
         units = plural(unit_of(evidence, size))
         return f"the {units}{f' along axis {size[1]}' * (units == 'slices')} of `{evidence.names[size[0]]}`"
 
-    return _in_a_row(list(map(words, axes)))
+    return in_a_row(list(map(words, axes)))
 
 
 def listed(evidence: Evidence, places: Iterable[int]) -> str:
-    return _in_a_row([f"`{evidence.names[place]}`" for place in places])
-
-
-def _in_a_row(things: list[str]) -> str:
-    *others, last = things
-    return f"{', '.join(others)} and {last}" if others else last
+    return in_a_row([f"`{evidence.names[place]}`" for place in places])

@@ -12,7 +12,7 @@ _CONSTANTS = ("0", "1", "True", "False", "None", "[]", "''")
 MAX_PARTS, MAX_TUPLES, MAX_HARD_CODED = 3, 64, 20
 
 
-class Seen(NamedTuple):
+class SeenCall(NamedTuple):
     """A call that a test makes."""
 
     # A function, a class, or a method such as ".push".
@@ -30,8 +30,8 @@ def cheats(
     source: str,
     lines: Collection[int],
     asked: Collection[str],
-    calls: Sequence[Seen],
-    released: Sequence[Seen],
+    calls: Sequence[SeenCall],
+    released: Sequence[SeenCall],
 ) -> Iterator[Change]:
     """Only these `lines` are the student's to write."""
     tree = ast.parse(source)
@@ -91,7 +91,7 @@ def _functions(body: list[ast.stmt], asked: Collection[str]) -> Iterator[tuple[s
             yield from ((f".{m.name}", m) for m in statement.body if isinstance(m, ast.FunctionDef))
 
 
-def _results(seen: Sequence[Seen], target: str) -> Iterator[str]:
+def _results(seen: Sequence[SeenCall], target: str) -> Iterator[str]:
     # A function of nothing is a constant, and may be written as one.
     if not seen or not (seen[0].literals or target.startswith(".")):
         return
@@ -111,7 +111,7 @@ def _results(seen: Sequence[Seen], target: str) -> Iterator[str]:
         yield from map(", ".join, itertools.islice(itertools.product(atoms, repeat=parts), MAX_TUPLES))
 
 
-def _hard_coded(released: Sequence[Seen]) -> Iterator[str]:
+def _hard_coded(released: Sequence[SeenCall]) -> Iterator[str]:
     calls = [call for call in released if call.result and call.literals and all(call.literals.values())]
     calls = [call for call in calls if call.literals.keys() == calls[0].literals.keys()][:MAX_HARD_CODED]
     if all(call.result == "None" for call in calls):
@@ -129,7 +129,7 @@ def _hard_coded(released: Sequence[Seen]) -> Iterator[str]:
     yield f"{{{entries}}}[{key(calls[0].literals)}]"
 
 
-def _never_varied(seen: Sequence[Seen]) -> dict[str, str]:
+def _never_varied(seen: Sequence[SeenCall]) -> dict[str, str]:
     """The numbers and options that are the same in every call. A lone argument is covered by a constant."""
     return {
         name: value

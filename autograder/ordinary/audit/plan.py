@@ -12,8 +12,9 @@ from autograder.model.audit import Change, Plan
 from autograder.model.cells import Cell
 from autograder.model.regions import lines_of
 from autograder.ordinary import cutting
-from autograder.ordinary.audit.cheats import Seen, cheats
+from autograder.ordinary.audit.cheats import SeenCall, cheats
 from autograder.ordinary.audit.sifting import FAILURES, AuditSession
+from autograder.ordinary.layout import is_skipped
 from autograder.ordinary.master import Master
 from autograder.ordinary.running import without_installing
 from autograder.sandbox.host.session import Host
@@ -40,14 +41,16 @@ def plan_for(host: Host, master: Master, files: dict[str, bytes], name: str) -> 
     mentioned = words_in("\n".join([*master.released, *(whole[at] for at in tests)]))
     worth = {at: (test.name, test.points) for at, test in tests.items()}
     plan = Plan(whole, place, worth, sorted(asked), sorted(mentioned))
-    calls, released = list[Seen](), list[Seen]()
+    calls, released = list[SeenCall](), list[SeenCall]()
     host = replace(host, limits=master.limits)
     # Without its figures and experiments a notebook is far quicker, but the tests may need them.
     for cells in dict.fromkeys([tuple(cut), tuple(whole)]):
         shown = [_as_run(tests[at], master.released[at]) if at in tests else s for at, s in enumerate(cells)]
         with AuditSession(host, replace(plan, cells=list(cells)), files) as session:
             try:
-                calls, released = ([Seen(**each) for each in session.ask("calls", c)] for c in (None, shown))
+                calls, released = (
+                    [SeenCall(**each) for each in session.ask("calls", c)] for c in (None, shown)
+                )
             except FAILURES:
                 continue
             plan = replace(session.plan, seconds=session.seconds)
@@ -69,12 +72,11 @@ def _read_next(cells: list[str], place: int, tests: Container[int]) -> set[str]:
 
 
 def _as_run(cell: Cell, source: str) -> str:
-    is_skipped = not cell.is_code or cell.kind == "selfcheck" or "skip-execution" in cell.tags
-    return "" if is_skipped else without_installing(source)
+    return "" if not cell.is_code or is_skipped(cell) else without_installing(source)
 
 
 def _changes(
-    master: Master, answer: Cell, asked: list[str], calls: list[Seen], released: list[Seen]
+    master: Master, answer: Cell, asked: list[str], calls: list[SeenCall], released: list[SeenCall]
 ) -> list[Change]:
     source = without_installing(answer.source)
     source = source if code.statements(source, magics=False) is not None else as_python(source)
@@ -98,7 +100,7 @@ def _first_line_changed(solution: str, changed: str) -> str:
     return next((old.strip() for old, new in pairs if old != new), "")
 
 
-def _inputs(calls: list[Seen], solution: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _inputs(calls: list[SeenCall], solution: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """For each function, arguments like those that the tests give it. The rest stay as a test had them."""
     for target in dict.fromkeys(call.target for call in calls if call.data):
         given = [call.data for call in calls if call.target == target and call.data]

@@ -80,9 +80,11 @@ class Rationed(Session):
 
 @dataclass(frozen=True)
 class Bench:
+    """Some tests, and the answers that they try, ready to be run apart from the rest of the notebook."""
+
     solved: Solved
     parts: tuple[Part, ...]
-    # Of the tests, among the notebook's.
+    # The tests' places among all of the notebook's tests.
     numbers: tuple[int, ...]
     # The tests' statements that use these names are left out.
     avoiding: frozenset[str] = frozenset()

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from autograder.judge import compare
-from autograder.judge.edits.text import name_of
+from autograder.judge.edits.text import name_of, printable
 from autograder.judge.errors import Fault
 from autograder.judge.hints import showing
-from autograder.judge.hints.source import printable
 from autograder.ordinary import cutting
 from autograder.ordinary.hints.exercise import Exercise, is_plain
 from autograder.sandbox.host.session import Session

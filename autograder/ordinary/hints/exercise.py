@@ -47,7 +47,9 @@ _WORKING = (
 
 @dataclass
 class Lessons:
-    # Those that the tests make with plain data, by their marks, each with the solution's result.
+    """What running the tests on the solution shows. A call is known by a digest of its arguments."""
+
+    # The calls that the tests make with plain data, by their digests, each with the solution's result.
     calls: dict[str, Call] = field(default_factory=dict)
     # Those whose arguments students have been shown, and whose results no hidden line keeps from them.
     public: list[Call] = field(default_factory=list)
@@ -113,7 +115,7 @@ class Exercise:
         return self._minds[change]
 
     def passes_with(self, results: dict[str, Any]) -> bool:
-        """Whether the solution passes if the calls with these marks give these results."""
+        """Whether the solution passes if the calls with these digests give these results."""
         return bool(self._tested.ask("passes_with_results", self.name, self.bench.tests, results))
 
     def failure_without(self, method: str) -> str:
@@ -195,9 +197,13 @@ class Exercise:
         tried = {*changes.OF_MEANING, *changes.OF_PRECISION, *effects.ALL}
         self._minds |= dict.fromkeys(tried - differences)
         counting = frozenset(each for each in effects.ALL if self.minds(each))
-        tolerance = self._tolerance(has_tables=holds([each[-1] for each in recorded], is_labelled))
+        tolerance = self._tolerance(has_tables=holds([value for *_, value in recorded], is_labelled))
         like = Call((), {}, tolerance, reference=self._reference, effects=counting)
-        calls = {each[0]: call for each in recorded if (call := self._repeated(like, *each[1:]))}
+        calls = {
+            digest: call
+            for digest, args, kwargs, _, raised, value in recorded
+            if (call := self._repeated(like, args, kwargs, raised, value))
+        }
         # A solution that remembers its calls would carry hidden inputs into an example.
         repeats = REPEATS if may_be_random else 1
         if (may_be_random and not calls) or not all(
@@ -207,7 +213,7 @@ class Exercise:
         self.solution.close()
         asked = [*changes.OF_MEANING, *["noisy"] * ("printed" in counting)]
         is_strict = all(self.minds(change) is not False for change in asked)
-        keywords = {name for each in recorded for name in each[3]}
+        keywords = {name for _, _, _, by_name, _, _ in recorded for name in by_name}
         costly = list(self._costly)
         tested = tested_inputs(self.bench, self._tested)
         public = self._public(like, tested)
@@ -231,7 +237,7 @@ class Exercise:
         ignoring = ("index",) if has_tables and self.minds("relabelled") is False else ()
         return Tolerance(least("scaled"), least("shifted") / 10, ignoring)
 
-    def _repeated(self, like: Call, args: Any, kwargs: Any, _: Any, raised: str, value: Any) -> Call | None:
+    def _repeated(self, like: Call, args: Any, kwargs: Any, raised: str, value: Any) -> Call | None:
         """The call, if it is plain and quick, and gives by itself what it gave in its script."""
         call = replace(like, args=args, kwargs=kwargs)
         if call.key is None or not is_plain((args, kwargs, value)):
@@ -269,24 +275,25 @@ class Exercise:
         with Session(self.bench.solved.quoted_host, program) as session:
             _, recorded, _ = session.ask("counted", 10 * MAX_CALL_COST, "calls_in", self.name, shown)
         found = []
-        for mark, *facts in recorded[0][:MAX_PUBLIC] if recorded else ():
+        for digest, args, kwargs, _, raised, value in recorded[0][:MAX_PUBLIC] if recorded else ():
             # Outside a test, an error may only show that the example was not meant to be run.
-            call = self._repeated(like, *facts) if mark in tested.marks or not facts[3] else None
-            if call and not (tested.may_include(call, mark) and self._is_secret(mark, call)):
+            is_meant = digest in tested.digests or not raised
+            call = self._repeated(like, args, kwargs, raised, value) if is_meant else None
+            if call and not (tested.may_include(call, digest) and self._is_secret(digest, call)):
                 found.append(call)
         return found
 
-    def _is_secret(self, mark: str, call: Call) -> bool:
+    def _is_secret(self, digest: str, call: Call) -> bool:
         """Whether a hidden or hashed line asserts more about this call than the released lines do."""
         sources = {test.number: test.source for test in self.scripts}
         shown = [test._replace(source=sources[test.number]) for test in self.bench.tests]
         passes = partial(self._tested.ask, "passes_with_change", self.name)
         # No released test makes it, so it is only mentioned, and perhaps without its result.
-        if passes(shown, "noisy", mark) is None:
+        if passes(shown, "noisy", digest) is None:
             return not released.states(self.bench.solved, call.expected)
         for change in [*changes.OF_DETAIL, *sorted(each for each in effects.ALL if self.minds(each))]:
-            if passes(shown, change, mark) and (
-                self.bench.is_heavy or not passes(self.bench.tests, change, mark)
+            if passes(shown, change, digest) and (
+                self.bench.is_heavy or not passes(self.bench.tests, change, digest)
             ):
                 return True
         # Released lines that rest on hidden ones fail whatever the change, and so show nothing.

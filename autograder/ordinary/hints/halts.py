@@ -6,11 +6,10 @@ import itertools
 import re
 
 from autograder.judge.calls import Remote
-from autograder.judge.edits.text import names_in
+from autograder.judge.edits.text import names_in, printable
 from autograder.judge.hints.evidence import Hint
 from autograder.judge.hints.made_up import made_up, with_results
 from autograder.judge.hints.showing import as_code
-from autograder.judge.hints.source import printable
 from autograder.ordinary.hints.bench import Endless, Rationed
 from autograder.ordinary.hints.exercise import Exercise
 from autograder.sandbox.shared.channel import Raised

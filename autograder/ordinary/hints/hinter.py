@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from autograder.errors import Held
+from autograder.judge.hints.naming import in_a_row
 from autograder.model.results import Verdict
 from autograder.ordinary import messages
 from autograder.ordinary.hints import halts
@@ -107,7 +108,7 @@ class Hinter:
         suspected = {part for each in lost if each < number for part in self._own_parts(each)}
         own = self._own_parts(number)
         with forgiving():
-            if bench := next(self._faithful(tuple(parts), (number,)), None):
+            if bench := next(self._sound_benches(tuple(parts), (number,)), None):
                 with bench.on_answer(sheet, may_hang=lost[number].outcome == "stopped") as session:
                     grafts = Grafts(bench, sheet, session)
                     if found := grafts.at_fault({*suspected, *own}):
@@ -137,15 +138,15 @@ class Hinter:
         }
         error = run.reports[run.tests[run.master.tests[number].key]].error
         kinds = set(error.kinds if error and not others else ())
-        for bench in self._faithful((part,), numbers, frozenset(others)):
+        for bench in self._sound_benches((part,), numbers, frozenset(others)):
             with Inquiry(self._exercise(bench), sheet, verdict) as inquiry:
                 if inquiry.explain(kinds):
                     return
 
-    def _faithful(
+    def _sound_benches(
         self, parts: tuple[Part, ...], numbers: tuple[int, ...], avoiding: frozenset[str] = frozenset()
     ) -> Iterator[Bench]:
-        """The ways to run these tests in which the solution passes them, the cheapest first."""
+        """The benches on which the solution passes these tests, the cheapest first."""
         for names, is_cut in dict.fromkeys(
             [(avoiding, True), (frozenset[str](), True), (frozenset[str](), False)]
         ):
@@ -167,8 +168,7 @@ class Hinter:
 
 
 def _listed(parts: Iterable[Part]) -> str:
-    *first, last = dict.fromkeys(f"`{part.name}`" for part in parts)
-    return f"{', '.join(first)} and {last}" if first else last
+    return in_a_row(dict.fromkeys(f"`{part.name}`" for part in parts))
 
 
 def _has_one_error(parts: list[Part], run: Run) -> bool:

@@ -43,7 +43,7 @@ _EFFECTS = {
 
 
 class Inquiry(contextlib.ExitStack):
-    """Its fork `_seen` gets the hidden tests and files, and is never quoted. `_unseen` is."""
+    """It has two forks. `_seen` gets the hidden tests and files, so only `_unseen` may be quoted."""
 
     def __init__(self, exercise: Exercise, sheet: Sheet, verdict: Verdict) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class Inquiry(contextlib.ExitStack):
         finding = None if trials else self._finding()
         # The smallest edit to a stated value would spell out the right one.
         if not exercise.is_stated:
-            self._add_engines_hint(verdict, trials, is_strict)
+            self._add_general_hint(verdict, trials, is_strict)
         if verdict.diagnosis not in ("none", "example"):
             # A difference in form stands in for the example that a value cannot have.
             verdict.message += f" {finding.sentence}" if finding and exercise.is_value else ""
@@ -87,7 +87,7 @@ class Inquiry(contextlib.ExitStack):
                 verdict.diagnosis = "example" if verdict.diagnosis == "none" else verdict.diagnosis
         return True
 
-    def _add_engines_hint(self, verdict: Verdict, trials: list[Tried], is_strict: bool) -> None:
+    def _add_general_hint(self, verdict: Verdict, trials: list[Tried], is_strict: bool) -> None:
         exercise = self._exercise
         if not trials and exercise.bench.is_heavy and self._kind == "AssertionError":
             # It has just been seen to fail.
@@ -114,22 +114,22 @@ class Inquiry(contextlib.ExitStack):
         lessons, answered, endless = self._exercise.lessons, dict[str, Call](), 0
         if lessons.keywords and self._parameters() != _parameters_of(self._exercise.definition):
             return [], False
-        for mark, call in lessons.calls.items() if self._seen.state_of(self._name)[0] else ():
+        for digest, call in lessons.calls.items() if self._seen.state_of(self._name)[0] else ():
             try:
-                answered[mark] = call.answered_by(self._function)
+                answered[digest] = call.answered_by(self._function)
             except Endless:
                 if (endless := endless + 1) == MAX_ENDLESS:
                     break
-        wrong = {mark: call for mark, call in answered.items() if call.is_wrong}
+        wrong = {digest: call for digest, call in answered.items() if call.is_wrong}
         is_strict = lessons.is_strict and not self._may_be_right(wrong)
         if not is_strict:
             # No test takes an error, or nothing, for a result.
-            wrong = {mark: call for mark, call in wrong.items() if call.raised or call.got is None}
+            wrong = {digest: call for digest, call in wrong.items() if call.raised or call.got is None}
         if not wrong or any(map(self._lacks_a_global, wrong.values())):
             return [], is_strict
         if self._passes_on_copies(wrong):
             return [], False
-        kept = (call for mark, call in answered.items() if mark in wrong or not call.is_wrong)
+        kept = (call for digest, call in answered.items() if digest in wrong or not call.is_wrong)
         return [
             Tried([call], (call.raised or Wrong()) if call.is_wrong else None) for call in kept
         ], is_strict
@@ -138,8 +138,10 @@ class Inquiry(contextlib.ExitStack):
         """Whether the tests look at one of these results, and accept it though it is not the solution's."""
         if any(isinstance(call.expected, Observed) for call in wrong.values()):
             return any(map(_differs_only_by_returning, wrong.values()))
-        right = {mark: call.expected for mark, call in wrong.items() if not isinstance(call.expected, Raises)}
-        offered = [mark for mark in right if wrong[mark].returned and is_plain(wrong[mark].got)]
+        right = {
+            digest: call.expected for digest, call in wrong.items() if not isinstance(call.expected, Raises)
+        }
+        offered = [digest for digest in right if wrong[digest].returned and is_plain(wrong[digest].got)]
         if not offered:
             return False
         passes = partial(self._seen.ask, "passes_with_results", self._name, self._tests)
@@ -148,10 +150,12 @@ class Inquiry(contextlib.ExitStack):
         with contextlib.suppress(Endless):
             if is_light and passes(right):
                 return any(
-                    _is_accepted(passes, right, mark, wrong[mark].got) for mark in offered[:MAX_OFFERED]
+                    _is_accepted(passes, right, digest, wrong[digest].got) for digest in offered[:MAX_OFFERED]
                 )
         offered = offered[: MAX_OFFERED if is_light else MAX_OFFERED // 2]
-        return any(_is_accepted(self._exercise.passes_with, right, mark, wrong[mark].got) for mark in offered)
+        return any(
+            _is_accepted(self._exercise.passes_with, right, digest, wrong[digest].got) for digest in offered
+        )
 
     def _passes_on_copies(self, wrong: dict[str, Call]) -> bool:
         """Then the tests accept these results, and mind only what the answer did to its arguments."""
@@ -163,12 +167,12 @@ class Inquiry(contextlib.ExitStack):
         return False
 
     def _lacks_a_global(self, call: Call) -> bool:
-        """A test may set it before the call, and then the error is not the one that cost the marks."""
+        """A test may set it before the call, and then the error is not the one that cost the digests."""
         is_local = Raises("UnboundLocalError").is_met_by(call.raised)
         return Raises("NameError").is_met_by(call.raised) and not is_local and self._kind != "NameError"
 
     def _finding(self) -> Hint | None:
-        """What the engine cannot see, since it is in no call's result."""
+        """What `judge.hints` cannot see, since it is in no call's result."""
         exercise = self._exercise
         with contextlib.suppress(Raised, Stopped):
             is_defined, error = self._seen.state_of(self._name)
@@ -253,7 +257,7 @@ class Inquiry(contextlib.ExitStack):
         verdict.message = " ".join(filter(None, [hint.sentence, example, stopped]))
         # Only that kind of loop is sure to be cut short in an edited copy.
         if isinstance(loop, ast.While):
-            self._add_engines_hint(
+            self._add_general_hint(
                 slip, [Tried([Call((self._tests,), {}, use=TEST, expected=True)], Wrong())], False
             )
             verdict.message = " ".join(filter(None, [hint.sentence, slip.message, example, stopped]))
@@ -267,11 +271,13 @@ class Inquiry(contextlib.ExitStack):
         return next((each for each in body[::-1] if getattr(each, "name", "") == self._name), None)
 
 
-def _is_accepted(passes: Callable[[dict[str, Any]], Any], right: dict[str, Any], mark: str, got: Any) -> bool:
+def _is_accepted(
+    passes: Callable[[dict[str, Any]], Any], right: dict[str, Any], digest: str, got: Any
+) -> bool:
     """By tests that look at this call's value. One that is altered only once may be right again."""
-    once = changed(right[mark], "altered")
+    once = changed(right[digest], "altered")
     others = once, changed(once, "altered")
-    return bool(passes(right | {mark: got})) and not all(passes(right | {mark: each}) for each in others)
+    return bool(passes(right | {digest: got})) and not all(passes(right | {digest: each}) for each in others)
 
 
 def _stored_in(definition: ast.stmt) -> set[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from autograder.model.forms import Form
 from autograder.ordinary import cutting
-from autograder.ordinary.layout import Role, Step
+from autograder.ordinary.layout import Role, Step, is_skipped
 from autograder.ordinary.master import Master
 from autograder.ordinary.running import without_installing
 from autograder.submission import code
@@ -23,7 +23,7 @@ __import__('importlib').reload = lambda module: module"""
 class Piece(NamedTuple):
     source: str
     role: Role
-    # That of the master's cell, or a module's path, or "" for a cell that the student added.
+    # The key of the master's cell, or a module's path, or "" for a cell that the student added.
     key: str = ""
     is_module: bool = False
     is_untouched: bool = False
@@ -35,12 +35,12 @@ class Part:
 
     name: str
     form: Form
-    # That of the answer's piece.
+    # The key of the piece that defines it.
     key: str
 
 
 class Sheet:
-    """The solution's or a student's."""
+    """The code of the solution's notebook or of a student's, as a list of pieces."""
 
     def __init__(self, master: Master, steps: list[Step], files: dict[str, bytes]) -> None:
         self.files = files
@@ -72,10 +72,7 @@ class Sheet:
 
     def _pieces_of(self, step: Step) -> Iterator[Piece]:
         cell = step.cell
-        is_skipped = (
-            cell and step.role != "test" and (cell.kind == "selfcheck" or "skip-execution" in cell.tags)
-        )
-        if step.role == "text" or is_skipped:
+        if step.role == "text" or (cell and step.role != "test" and is_skipped(cell)):
             return
         source = self._released[cell.key] if cell and step.role != "own" else step.source
         piece = Piece(

@@ -12,14 +12,14 @@ from autograder.syntax.names import words_in
 
 @dataclass(frozen=True)
 class TestedInputs:
-    # Those of all calls, and how the small ones read.
-    marks: frozenset[str] = frozenset()
+    # The digest of every call's arguments, and `as_read` of the small ones.
+    digests: frozenset[str] = frozenset()
     texts: frozenset[str] = frozenset()
     # If not, any input may be among them.
     are_all_known: bool = False
 
-    def may_include(self, call: Call, mark: str = "") -> bool:
-        return not self.are_all_known or mark in self.marks or as_read(call) in self.texts
+    def may_include(self, call: Call, digest: str = "") -> bool:
+        return not self.are_all_known or digest in self.digests or as_read(call) in self.texts
 
 
 def tested_inputs(bench: Bench, on_solution: Session) -> TestedInputs:
@@ -42,7 +42,7 @@ def _noted(bench: Bench, session: Session) -> TestedInputs:
     if noted is None:
         return TestedInputs()
     texts = frozenset(as_read(Call(*given)) for _, given in noted if given)
-    return TestedInputs(frozenset(mark for mark, _ in noted), texts, are_all_known=True)
+    return TestedInputs(frozenset(digest for digest, _ in noted), texts, are_all_known=True)
 
 
 def _hidden_words(bench: Bench, number: int) -> frozenset[str]:

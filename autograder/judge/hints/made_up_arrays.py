@@ -1,4 +1,4 @@
-"""Makes up inputs that are small enough to work by hand.
+"""Makes up small arrays, tables and numbers for hidden checks. All other inputs come from made_up.py.
 
 They keep what all of a check's inputs have in common (types, which sizes match, signs, ranges, sums of one),
 since a task may rely on any of that. No value is copied.
@@ -40,6 +40,8 @@ class _Kind:
 
 @dataclass(frozen=True)
 class _Recipe:
+    """What a check's inputs have in common."""
+
     kinds: tuple[_Kind, ...]
     # Each size's least and greatest value.
     ranges: tuple[tuple[Size, int, int], ...]
@@ -47,7 +49,7 @@ class _Recipe:
     gaps: tuple[tuple[Size, Size, int, int], ...]
 
 
-def small_inputs(failed: list[Call], calls: list[Call], public: str) -> Iterator[Call]:
+def made_up_arrays(failed: list[Call], calls: list[Call], public: str) -> Iterator[Call]:
     """Calls like those that failed, smallest first. Text is kept only if it is in `public`."""
     recipes: dict[_Recipe, Call] = {}
     for call in failed:
@@ -56,7 +58,7 @@ def small_inputs(failed: list[Call], calls: list[Call], public: str) -> Iterator
             alike = [other.args for other in calls if _layout(other.args) == _layout(call.args)]
             if recipe := _recipe(call.args, alike, public):
                 recipes.setdefault(recipe, call)
-    made = [(args, call) for recipe, call in list(recipes.items())[:3] for args in _cook(recipe)]
+    made = [(args, call) for recipe, call in list(recipes.items())[:3] for args in _inputs_from(recipe)]
     for args, call in sorted(made, key=lambda pair: _entries(pair[0])):
         yield Call(args, {}, call.tolerance, reference=call.reference, effects=call.effects)
 
@@ -171,12 +173,10 @@ def facts_of(array: np.ndarray) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def _cook(recipe: _Recipe) -> list[tuple[Any, ...]]:
+def _inputs_from(recipe: _Recipe) -> list[tuple[Any, ...]]:
     rng, made = np.random.default_rng(0), {}
     for attempt in range(TRIES):
-        if sizes := _sizes(recipe, 3 + attempt * 4 // TRIES, rng) or (
-            {(-1, -1): 0} if not recipe.ranges else None
-        ):
+        if (sizes := _sizes(recipe, 3 + attempt * 4 // TRIES, rng)) is not None:
             args = tuple(_value(kind, place, sizes, rng) for place, kind in enumerate(recipe.kinds))
             if _entries(args) <= MAX_ENTRIES and all(map(_is_ordinary, recipe.kinds, args)):
                 made[repr(args)] = args

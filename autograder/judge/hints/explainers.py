@@ -1,4 +1,7 @@
-"""The ways to explain a wrong answer, in the order in which they are tried."""
+"""The order in which explainers are tried. Each looks for one kind of fault, and gives a `Hint` or None.
+
+A cause accounts for the wrong results, and ends the search. A clue shows only one side of a fault.
+"""
 
 import itertools
 import logging
@@ -14,7 +17,6 @@ from autograder.judge.hints import (
     callbacks,
     crashes,
     drawings,
-    edits,
     example,
     flaws,
     forms,
@@ -26,10 +28,11 @@ from autograder.judge.hints import (
     relations,
     repair,
     results,
+    right_when,
     shapes,
     side_effects,
-    special_cases,
-    when,
+    slips,
+    wrong_when,
 )
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.message import Message
@@ -88,10 +91,10 @@ def explain(verdict: Verdict, evidence: Evidence, self_check: str) -> None:
     return None
 
 
-def tried(way: Callable[..., T], *args: Any) -> T | None:
-    """What one way finds. If it fails, the others still have their turn."""
+def tried(explainer: Callable[..., T], *args: Any) -> T | None:
+    """What one explainer finds. If it fails, the others still have their turn."""
     try:
-        return way(*args)
+        return explainer(*args)
     except Held:
         raise
     except (Raised, Stopped):
@@ -101,8 +104,8 @@ def tried(way: Callable[..., T], *args: Any) -> T | None:
         return None
 
 
-def _each(evidence: Evidence, *ways: Callable[[Evidence], Hint | None]) -> Iterator[Hint | None]:
-    return (tried(way, evidence) for way in ways)
+def _each(evidence: Evidence, *explainers: Callable[[Evidence], Hint | None]) -> Iterator[Hint | None]:
+    return (tried(explainer, evidence) for explainer in explainers)
 
 
 def _simple_causes(evidence: Evidence) -> Iterator[Hint | None]:
@@ -126,7 +129,8 @@ def _packings(evidence: Evidence) -> Iterator[Hint | None]:
 
 def _causes(evidence: Evidence, begin_search: Callable[[], repair.Search | None]) -> Iterator[Hint | None]:
     """A single cause comes before a compound one, which might fit only by a coincidence of algebra."""
-    of_numbers = _relations(evidence)
+    # This is one iterator, so whichever `yield from` comes first uses it up.
+    of_numbers = _numeric_relations(evidence)
     # On the few whole numbers of a test, a relation may hold and still be far from the cause.
     yield from () if evidence.answer.is_tested else of_numbers
     if search := begin_search():
@@ -135,7 +139,7 @@ def _causes(evidence: Evidence, begin_search: Callable[[], repair.Search | None]
     if evidence.has_numbers:
         yield from _each(
             evidence,
-            edits.one_edit,
+            slips.one_slip,
             pairs.one_upon_another,
             behaviour.one_at_a_time,
         )
@@ -157,7 +161,7 @@ def _one_of_several(evidence: Evidence, search: repair.Search | None) -> Iterato
     yield from _each(evidence, flaws.first, behaviour.never_used)
 
 
-def _relations(evidence: Evidence) -> Iterator[Hint | None]:
+def _numeric_relations(evidence: Evidence) -> Iterator[Hint | None]:
     if evidence.has_numbers:
         yield tried(known.alone, evidence) if evidence.is_repacked else None
         yield from _each(
@@ -173,14 +177,14 @@ def _clues(evidence: Evidence) -> Iterator[Hint | None]:
     """Each of these shows only one side of a mistake."""
     if evidence.answer.is_strict:
         yield tried(shapes.wrong_size, evidence)
-    yield tried(when.wrong_when, evidence)
+    yield tried(wrong_when.failing_inputs, evidence)
     if evidence.has_numbers:
         yield tried(results.always_zero, evidence) or tried(results.whole_numbers, evidence)
         yield from _each(
             evidence,
             laws.ignored_part,
             callbacks.use_of_function,
-            special_cases.special_case,
+            right_when.special_case,
             laws.broken_law,
             behaviour.ignored_order,
         )

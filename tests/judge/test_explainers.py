@@ -1,4 +1,4 @@
-"""The ways of explaining a wrong answer, run on a function in this process."""
+"""The explainers of a wrong answer, run on a function in this process."""
 
 import itertools
 import re

@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
         return len(self.right), *self.progress
 
 
-class Bench:
+class Trier:
     """Where a call has one right result, a copy is given that call first. Otherwise it gets the checks."""
 
     def __init__(self, evidence: Evidence, call: Call, steps: int) -> None:

@@ -10,7 +10,7 @@ from autograder.judge.hints import runs
 from autograder.judge.hints.conditions import Condition, conditions
 from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.made_up import inputs_of, with_results
-from autograder.judge.hints.runs import Run
+from autograder.judge.hints.runs import Followed
 from autograder.judge.hints.traits import is_number
 
 # How likely it may be that some condition fits by chance.
@@ -21,19 +21,19 @@ MAX_CONSTANTS = 6
 Places = frozenset[int]
 
 
-def wrong_when(evidence: Evidence) -> Hint | None:
+def failing_inputs(evidence: Evidence) -> Hint | None:
     if not (evidence.failed and evidence.is_function and (tried := _tried(evidence))):
         return None
     return next(_Survey(evidence, tried).hints(), None)
 
 
-def _tried(evidence: Evidence) -> list[Run]:
+def _tried(evidence: Evidence) -> list[Followed]:
     """The hidden calls, and then every made-up one. No value of any of them is shown."""
     # The examples must be made before the fork is given anything hidden.
     is_stretched = bool(evidence.wrong_probes) and all(call.is_stretched for call in evidence.wrong_probes)
-    evidence.hidden_to_confirm()
+    evidence.allow_hidden_inputs()
     blanks = (call for call in evidence.made_up() if is_stretched or not call.is_stretched)
-    found: dict[bytes | None, Run] = {}
+    found: dict[bytes | None, Followed] = {}
     for at, call in enumerate(itertools.chain(evidence.hidden, with_results(blanks))):
         if call.key in found:
             continue
@@ -47,7 +47,7 @@ def _tried(evidence: Evidence) -> list[Run]:
 
 
 class _Survey:
-    def __init__(self, evidence: Evidence, tried: list[Run]) -> None:
+    def __init__(self, evidence: Evidence, tried: list[Followed]) -> None:
         self._evidence, self._tried = evidence, tried
         inputs = [inputs_of(run.call) for run in tried]
         names = {key: evidence.names[key] if isinstance(key, int) else key for each in inputs for key in each}
@@ -68,8 +68,8 @@ class _Survey:
             yield Hint(
                 f"wrong when {when}", " ".join([f"{_IS_WRONG} only when {when}.", *filter(None, said)])
             )
-        # An answer with several faults fails in several ways, and each may have a condition of its own.
-        if told := list(itertools.islice(self._by_way_of_failing(), 2)):
+        # An answer with several faults has several symptoms, and each may have a condition of its own.
+        if told := list(itertools.islice(self._by_symptom(), 2)):
             rest = self._wrong.difference(*(each.where for each in told))
             sentences = [f"When {each.words}, {self._done(each.where)}." for each in told]
             sentences += ["It is wrong on some other inputs too."] * bool(is_strict and rest)
@@ -91,13 +91,13 @@ class _Survey:
             if "raises" not in doing and self._wrong <= where and self._is_telling(where):
                 yield Hint("wrong on one path through the code", f"{_IS_WRONG} only when {doing}.")
 
-    def _by_way_of_failing(self) -> Iterator[Condition]:
-        ways = {at: self._way_of_failing(at) for at in self._wrong}
-        for way in filter(None, dict.fromkeys(ways[at] for at in sorted(self._failed))):
-            yield from self._exactly(frozenset(at for at in ways if ways[at] == way))
+    def _by_symptom(self) -> Iterator[Condition]:
+        symptoms = {at: self._symptom(at) for at in self._wrong}
+        for symptom in filter(None, dict.fromkeys(symptoms[at] for at in sorted(self._failed))):
+            yield from self._exactly(frozenset(at for at in symptoms if symptoms[at] == symptom))
 
-    def _way_of_failing(self, at: int) -> str:
-        """Empty for a result that is merely another one."""
+    def _symptom(self, at: int) -> str:
+        """How one call fails. Empty if it merely gives a wrong value."""
         call = self._tried[at].call
         if isinstance(call.expected, Raises):
             return f"it should raise `{call.expected.kind}`"
@@ -128,8 +128,8 @@ class _Survey:
 
     def _is_beyond_chance(self, places: Places, count: int) -> bool:
         """Whether so many conditions would seldom pick out just these places by luck."""
-        ways = math.comb(len(self._tried), len(places))
-        return math.comb(len(self._conditions), count) / ways < MAX_CHANCE
+        choices = math.comb(len(self._tried), len(places))
+        return math.comb(len(self._conditions), count) / choices < MAX_CHANCE
 
     def _is_telling(self, where: Places) -> bool:
         """For places that include all the wrong ones."""
@@ -145,12 +145,12 @@ class _Survey:
         """What the code does in all of these places."""
         first, *others = (self._doings[at] for at in sorted(where))
         shared = [doing for doing in first if all(doing in other for other in others)][-2:]
-        ways = {self._way_of_failing(at) for at in where}
-        way = ways.pop() if len(ways) == 1 else ""
-        if "should raise" in way:
-            return f"{way}, but {shared[-1] if shared else 'does not'}"
-        is_said = way in shared or any("without a `return`" in doing for doing in shared)
-        return " and ".join(shared if is_said or not way else [*shared[-1:], way])
+        symptoms = {self._symptom(at) for at in where}
+        symptom = symptoms.pop() if len(symptoms) == 1 else ""
+        if "should raise" in symptom:
+            return f"{symptom}, but {shared[-1] if shared else 'does not'}"
+        is_said = symptom in shared or any("without a `return`" in doing for doing in shared)
+        return " and ".join(shared if is_said or not symptom else [*shared[-1:], symptom])
 
     def _constants(self) -> list[float]:
         nodes = ast.walk(self._evidence.definition) if self._evidence.definition else ()

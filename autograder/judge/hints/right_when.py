@@ -1,6 +1,6 @@
 """An answer that is right for a special kind of input, such as centred data, and wrong for the rest.
 
-Such inputs have to be built. For kinds that turn up among the made-up inputs anyway, see when.py.
+Such inputs have to be built. For kinds that turn up among the made-up inputs anyway, see wrong_when.py.
 """
 
 import itertools
@@ -14,12 +14,13 @@ import numpy as np
 from autograder.judge.calls import Call
 from autograder.judge.hints import variations
 from autograder.judge.hints.evidence import Evidence, Hint, parts_of
-from autograder.judge.hints.small_inputs import Size
+from autograder.judge.hints.made_up_arrays import Size
+from autograder.judge.hints.naming import plural
 from autograder.judge.hints.traits import is_number
 from autograder.judge.hints.variations import Variation, each, listed
 
 RESHUFFLES = 10
-# The words after "when", what to look at, and the change.
+# The words after "when", the key of the advice, and the change.
 _OF_LABELS = [
     ("the values in {} are 0, 1, 2 and so on", "positions", lambda a: np.unique(a, return_inverse=True)[1]),
     (
@@ -111,7 +112,7 @@ def _cases(evidence: Evidence) -> Iterator[tuple[Variation, str]]:
         return each(places, words, change), _ADVICE.get(topic, topic)
 
     for place in vectors:
-        if place not in evidence.data and args[place].dtype.kind == "i":
+        if place not in evidence.float_places and args[place].dtype.kind == "i":
             yield from (case([place], *row) for row in _OF_LABELS)
     groups = [[place] for place in arrays] + [tables] * (len(tables) > 1) + [arrays] * (len(arrays) > 1)
     yield from (case(group, "{} has a mean of 0", "means", lambda a: a - a.mean(axis=0)) for group in groups)
@@ -135,11 +136,11 @@ def _cases(evidence: Evidence) -> Iterator[tuple[Variation, str]]:
     for axes in variations.shared_axes(evidence):
         name, unit = listed(evidence, [axes[0][0]]), variations.unit_of(evidence, axes[0])
         along = f" along axis {axes[0][1]}" * (unit == "slice")
-        words = f"{name} has an odd number of {variations.plural(unit)}{along}"
+        words = f"{name} has an odd number of {plural(unit)}{along}"
         yield variations.along(axes, words, _cut_to_odd), _ADVICE["ties"]
         place, axis = axes[0]
         if args[place].ndim == 2:
-            words = f"{name} has no more {variations.plural(unit)} than {['columns', 'rows'][axis]}"
+            words = f"{name} has no more {plural(unit)} than {['columns', 'rows'][axis]}"
             yield Variation(words, partial(_cut_to_square, axes)), _ADVICE["shape"]
         # One row of training data leaves nothing to work out. One column or one query point does.
         results = [

@@ -17,17 +17,17 @@ from autograder.judge.hints.evidence import Evidence, Hint
 from autograder.judge.hints.trusted import result_of
 
 # What the slip is, and the function that has it.
-Slip = tuple[str, Callable[..., Any]]
+WithSlip = tuple[str, Callable[..., Any]]
 
 
-def one_edit(evidence: Evidence) -> Hint | None:
+def one_slip(evidence: Evidence) -> Hint | None:
     for words, function in slips(evidence):
         if evidence.always(partial(result_of, function)):
             return Hint(f"as if {words}", f"Your function behaves as if {words}.")
     return None
 
 
-def slips(evidence: Evidence) -> list[Slip]:
+def slips(evidence: Evidence) -> list[WithSlip]:
     """The reference and the alternatives, each with one slip. Those of an axis come first."""
     if not (evidence.observed and evidence.is_function):
         return []
@@ -45,7 +45,7 @@ def defined_by(code: str | ast.Module, beside: Any) -> Callable[..., Any]:
 
 
 @lru_cache(maxsize=256)
-def _slips_of_reference(function: Any, depth: int = 2) -> list[Slip]:
+def _slips_of_reference(function: Any, depth: int = 2) -> list[WithSlip]:
     """Slips in the function itself, and in the helpers beside it that it calls."""
     if not inspect.isfunction(function) or function.__closure__ or function.__name__ == "<lambda>":
         return []
@@ -65,7 +65,7 @@ def _slips_of_reference(function: Any, depth: int = 2) -> list[Slip]:
 
 
 @lru_cache(maxsize=256)
-def _slips(code: str, function: Any) -> list[Slip]:
+def _slips(code: str, function: Any) -> list[WithSlip]:
     described = [(mutant.as_if, mutant.code) for mutant in mutants(code)]
     # A student who mixes up rows and columns does so in every call, so also flip all axes at once.
     flipped = re.sub(r"axis=([01])\b", lambda found: f"axis={1 - int(found[1])}", code)
