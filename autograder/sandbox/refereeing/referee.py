@@ -41,7 +41,7 @@ class Referee:
     def __init__(
         self, shell: Any, mentioned: list[str], students_names: list[str], given_files: list[str], look: str
     ) -> None:
-        """The arguments are those of `Watched`."""
+        """The arguments are those of `Briefing`."""
         self._shell, self._folder, self._look = shell, Path.cwd(), look
         self._answers = set(students_names)
         self._given_files = {str(self._folder / path) for path in given_files}
