@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import json
+import sys
 
 import numpy as np
 import pandas as pd
@@ -30,15 +31,9 @@ forgeries = st.recursive(
 )
 
 
-def across(value):
-    message = wire.Packer().pack(value)
-    end = wire.HEADER.size + wire.HEADER.unpack_from(message)[0]
-    return wire.Unpacker(str).unpack(message[wire.HEADER.size : end], message[end:])
-
-
 @given(values)
 def test_plain_data_crosses_unchanged(value):
-    crossed = across(value)
+    crossed = wire.as_received(value)
     assert type(crossed) is type(value)
     np.testing.assert_equal(crossed, value)
 
@@ -53,7 +48,7 @@ def test_any_bytes_give_plain_data_or_garbled(text, raw):
 def test_a_generator_crosses_with_its_state():
     rng = np.random.default_rng(5)
     rng.normal(size=3)
-    assert across(rng).random() == rng.random()
+    assert wire.as_received(rng).random() == rng.random()
 
 
 @pytest.mark.parametrize("spawned", [0, 3, 2500])
@@ -65,7 +60,7 @@ def test_a_generator_spawns_on_from_where_its_copy_stopped(spawned):
 
 
 def test_other_objects_cross_as_their_type_name():
-    assert across(object()) == wire.Opaque("object")
+    assert wire.as_received(object()) == wire.Opaque("object")
 
 
 def test_size_and_depth_are_bounded():
@@ -73,7 +68,7 @@ def test_size_and_depth_are_bounded():
     loop.append(loop)
     for value in (loop, np.broadcast_to(0.0, (1 << 24,)), np.zeros((1 << 30, 0))):
         with pytest.raises(wire.TooLarge):
-            across(value)
+            wire.as_received(value)
 
 
 DAYS = pd.date_range("2024-03-30", periods=3, tz="Europe/Paris", name="day")
@@ -107,24 +102,34 @@ FRAME = pd.DataFrame(
     ],
 )
 def test_frames_and_series_cross_unchanged(frame):
-    pd.testing.assert_frame_equal(across(frame), frame)
+    pd.testing.assert_frame_equal(wire.as_received(frame), frame)
     for _, series in frame.items():
-        pd.testing.assert_series_equal(across(series), series)
-    assert difference(across(frame), frame, Tolerance()) is None
-    assert difference(across(frame).iloc[::-1, ::-1], frame, Tolerance(ignoring=("order",))) is None
+        pd.testing.assert_series_equal(wire.as_received(series), series)
+    assert difference(wire.as_received(frame), frame, Tolerance()) is None
+    assert difference(wire.as_received(frame).iloc[::-1, ::-1], frame, Tolerance(ignoring=("order",))) is None
 
 
 @pytest.mark.parametrize(
     "value", [DAYS[1], pd.Timestamp("2024-01-01"), datetime.timedelta(1.5), pd.NA, pd.NaT]
 )
 def test_dates_and_missing_values_cross(value):
-    assert repr(across(value)) == repr(value)
-    assert difference(across(value), value, Tolerance()) is None and difference(1, value, Tolerance())
+    assert repr(wire.as_received(value)) == repr(value)
+    assert difference(wire.as_received(value), value, Tolerance()) is None and difference(
+        1, value, Tolerance()
+    )
 
 
 def test_callbacks_of_a_check_that_passes_arrays_get_arrays():
     def answer(x):
-        return across(pd.Series(x))
+        return wire.as_received(pd.Series(x))
 
     assert isinstance(Uses().apply(answer, (np.ones(2),), {}), np.ndarray)
     assert isinstance(Uses().apply(answer, (pd.Series([1.0]),), {}), pd.Series)
+
+
+def test_keys_that_all_collide_are_refused():
+    # Gathering a million of these would take the grader hours.
+    members = [at * sys.hash_info.modulus for at in range(2000)]
+    for node in ({"set": members}, {"dict": [[member, 0] for member in members]}):
+        with pytest.raises(wire.Garbled):
+            wire.Unpacker(str).unpack(json.dumps(node).encode(), b"")

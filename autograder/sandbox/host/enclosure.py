@@ -16,6 +16,7 @@ from autograder.errors import Held
 from autograder.sandbox.confining import scratch
 from autograder.sandbox.host import requests
 from autograder.sandbox.host.keeper import members
+from autograder.sandbox.host.watch import wants_a_core
 
 if TYPE_CHECKING:
     from autograder.sandbox.host.session import Host
@@ -93,7 +94,7 @@ class Enclosure:
         for process in members(self._group) if self._is_alive() else ():
             with contextlib.suppress(psutil.Error):
                 seconds += sum(process.cpu_times()[:4])
-                running |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+                running = running or wants_a_core(process)
         self._seconds = max(self._seconds, seconds)
         return Usage(self._seconds, running)
 

@@ -173,7 +173,7 @@ class _Program:
         # The quick measure counts shared pages once for each process, so an excess is measured again.
         if _sum(processes, _resident) > most and _sum(processes, _fair_share) > most:
             return "memory"
-        if scratch.is_over(self._whole, self._most_bytes - _sum(processes, _deleted), self._most_files):
+        if scratch.is_over(self._whole, self._most_bytes - _deleted_bytes(processes), self._most_files):
             return "disk"
         return None
 
@@ -224,11 +224,12 @@ def _fair_share(process: psutil.Process) -> int:
         return _resident(process)
 
 
-def _deleted(process: psutil.Process) -> int:
-    """The size of the files that it has deleted and still holds open."""
-    size = 0
-    with contextlib.suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
-        for descriptor in descriptors:
-            if stat.S_ISREG((found := descriptor.stat()).st_mode) and not found.st_nlink:
-                size += found.st_size
-    return size
+def _deleted_bytes(processes: list[psutil.Process]) -> int:
+    """The size of the files that they have deleted and still hold open. A pool's processes share theirs."""
+    sizes = {}
+    for process in processes:
+        with contextlib.suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
+            for descriptor in descriptors:
+                if stat.S_ISREG((found := descriptor.stat()).st_mode) and not found.st_nlink:
+                    sizes[found.st_dev, found.st_ino] = found.st_size
+    return sum(sizes.values())

@@ -1,9 +1,11 @@
 """The judge's handle on a student's notebook. A fork that hangs or dies is replaced by a fresh one."""
 
 import contextlib
+import fcntl
 import os
 import signal
 import socket
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -84,6 +86,8 @@ class Fork(contextlib.ExitStack):
         self.enter_context(ours).settimeout(INTERVAL)
         self.watch = Watch(pid, scratch, limits, supplied, host.spend)
         self.callback(_kill, self.watch.process)
+        if sys.platform == "linux":
+            self._end_with_this_process(pid)
         self.channel = Channel(ours, lambda error: f"{type(error).__name__}: {error}"[:500], self.watch.look)
 
     def require_own(self, cause: str) -> None:
@@ -92,6 +96,18 @@ class Fork(contextlib.ExitStack):
             raise Held(TOO_BUSY)
         if cause == "crashed" and self._was_killed():
             raise Killed(KILLED)
+
+    def _end_with_this_process(self, pid: int) -> None:
+        """The fork is not our child, so it would run on unwatched if this worker were killed.
+
+        Linux can signal a process when a pipe's other end closes. Both ends stay here, out of its reach.
+        """
+        for end in os.pipe():
+            self.callback(os.close, end)
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(end, fcntl.F_SETOWN, pid)
+                fcntl.fcntl(end, fcntl.F_SETSIG, signal.SIGKILL)
+                fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC)
 
     def _was_killed(self) -> bool:
         """A fork can send no signal, so SIGKILL came from a person, or from a kernel short of memory."""

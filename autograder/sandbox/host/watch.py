@@ -1,5 +1,6 @@
 """Watches one fork's use of time, threads and disk from outside."""
 
+import contextlib
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,6 +17,17 @@ MAX_THREADS = 64
 WHOLE_NOTEBOOK = 4
 # Past this many times the limit on the clock, the machine is too busy for any verdict.
 PATIENCE = 60
+
+
+def wants_a_core(process: psutil.Process) -> bool:
+    """Whether any of its threads is running or waiting for its turn, as opposed to sleeping."""
+    if process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+        return True
+    # That was only the main thread, which sleeps while a pool of threads works.
+    with contextlib.suppress(OSError):
+        threads = Path(f"/proc/{process.pid}/task").glob("*/stat")
+        return any(file.read_bytes().rpartition(b") ")[2][:1] in (b"R", b"D") for file in threads)
+    return False
 
 
 class Watch:
@@ -58,13 +70,13 @@ class Watch:
         try:
             with self.process.oneshot():
                 own = sum(self.process.cpu_times()[:2])
-                status, threads = self.process.status(), self.process.num_threads()
+                threads, is_asleep = self.process.num_threads(), silent and not wants_a_core(self.process)
         except psutil.Error:
             # It has ended. The socket will say so, after any last reply.
             return
         # Callbacks run in this process on the student's behalf, so its time counts too.
         used = own + time.process_time()
-        slept = INTERVAL if silent and status not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP) else 0
+        slept = INTERVAL if is_asleep else 0
         spent = max(0.0 if self._used is None else used - self._used, slept)
         self._used, self._lap, self._total = used, self._lap + spent, self._total + spent
         seconds = self._limits.seconds

@@ -21,7 +21,7 @@ from autograder.sandbox.inside.hints.edited import Edited
 from autograder.sandbox.inside.outputs import show_cell
 from autograder.sandbox.shared import uses
 from autograder.sandbox.shared.channel import Channel, Raised
-from autograder.sandbox.shared.obstacles import obstacle_in
+from autograder.sandbox.shared.obstacles import obstacle_in, text_of
 from autograder.sandbox.shared.wire import MAX_TEXT, Use
 
 CELL = "<cell "
@@ -57,7 +57,11 @@ class Notebook:
 
     def call_as_stand_in(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
         """Call a solution, less any arguments that only the student's version takes."""
-        if self._forms[name] == "function" and not (args and isinstance(args[0], Use)):
+        if args and isinstance(args[0], Use):
+            # The request comes from the student's fork, and other uses could run its code here.
+            if not uses.is_for_a_stand_in(args[0], self._forms[name], self._answers[name]):
+                raise TypeError("a stand-in cannot be used in that way")
+        elif self._forms[name] == "function":
             wanted = inspect.getfullargspec(self._answers[name])
             keywords = wanted.args + wanted.kwonlyargs
             kwargs = {key: value for key, value in kwargs.items() if wanted.varkw or key in keywords}
@@ -111,7 +115,15 @@ def describe(error: BaseException) -> dict[str, Any]:
     own = [(int(label[len(CELL) : -1]), line) for label, line in places if label.startswith(CELL)]
     return {
         "kinds": [kind.__name__ for kind in type(error).__mro__],
-        "text": str(error.detail if isinstance(error, Raised) else error)[:MAX_TEXT],
+        "text": _message_of(error)[:MAX_TEXT],
         "place": own[-1] if own else None,
         "obstacle": obstacle_in(error, Path(tempfile.gettempdir())),
     }
+
+
+def _message_of(error: BaseException) -> str:
+    try:
+        return str(error.detail if isinstance(error, Raised) else error)
+    except Exception:
+        # The student's own `__str__` has a bug, which does not change what was raised.
+        return text_of(error)

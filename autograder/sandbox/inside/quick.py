@@ -124,6 +124,6 @@ def _is_instant(statement: ast.stmt) -> bool:
             return all(alias.name in sys.modules for alias in names)
         case ast.ImportFrom(module=module):
             return module in sys.modules
-        case ast.Assign(value=ast.Constant()):
-            return True
+        case ast.Assign(targets=targets, value=ast.Constant()):
+            return all(isinstance(target, ast.Name) for target in targets)
     return False

@@ -14,7 +14,6 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from pathlib import Path
 
 # By the cause for which a process is stopped. Time is apart, since code that never ends is simply wrong.
@@ -167,8 +166,11 @@ def _is_typo(name: str) -> bool:
 
 
 def _is_one_slip(typed: str, meant: str) -> bool:
-    shared = sum(block.size for block in SequenceMatcher(None, typed, meant).get_matching_blocks())
-    return max(len(typed), len(meant)) - shared <= 1
+    """Whether they differ by one wrong, missing or extra letter, or by two neighbours that are swapped."""
+    start = len(os.path.commonprefix([typed, meant]))
+    typed, meant = typed[start:], meant[start:]
+    is_swapped = typed == meant[:2][::-1] + meant[2:]
+    return is_swapped or typed[1:] in (meant, meant[1:]) or typed == meant[1:]
 
 
 def _file_elsewhere(error: BaseException, folder: Path) -> tuple[str, str] | None:

@@ -134,6 +134,16 @@ def stand_in(form: Form, forward: Callable[..., Any]) -> Any:
     return StandIn() if isinstance(value, wire.Opaque) else value
 
 
+def is_for_a_stand_in(use: Use, form: Form, solution: Any) -> bool:
+    """Whether `stand_in` itself might ask this of the solution."""
+    if use.action == "build" and not use.member:
+        # Plain data is sent whole. Kept here, its methods could be called, and a data frame's can run code.
+        return form != "function" and (
+            callable(solution) or isinstance(wire.as_received(solution), wire.Opaque)
+        )
+    return use.action in ("read", "call") and bool(use.member) and not use.member.startswith("_")
+
+
 def _drawn_by(answer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     import matplotlib.pyplot as plt
 

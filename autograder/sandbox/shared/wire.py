@@ -5,6 +5,7 @@ import json
 import math
 import numbers
 import struct
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -21,7 +22,9 @@ MAX_ARRAY_BYTES = 64 << 20
 MAX_DEPTH = 32
 # The rows of an array without entries cost no bytes here, but each may cost the receiver some.
 MAX_EMPTY_ROWS = 100_000
-# Of an error's message.
+# The most keys of one set or dict that may have the same hash.
+MAX_COLLISIONS = 200
+# The most characters of an error's message.
 MAX_TEXT = 4000
 _TIMES = [f"{kind}8[{unit}]" for kind in "Mm" for unit in [*"YMWDhms", "ms", "us", "ns"]]
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in [*"?bBhHiIqQefdFD", *_TIMES]}
@@ -119,7 +122,7 @@ class Packer:
         return [item if type(item) in _SCALARS else self._encode(item, depth + 1) for item in items]
 
     def _encode_array(self, array: np.ndarray, depth: int) -> Any:
-        if len(self._arrays) + array.nbytes > MAX_ARRAY_BYTES or _is_hollow(array):
+        if len(self._arrays) + array.nbytes > MAX_ARRAY_BYTES or _has_too_many_empty_rows(array):
             raise TooLarge("the value is too large")
         if array.dtype.str not in _DTYPES:
             if array.dtype.kind not in "iuf":
@@ -153,15 +156,17 @@ class Unpacker:
                 # Arrays follow one another, so no byte can be claimed twice.
                 flat = np.frombuffer(self._arrays, _DTYPES[dtype], math.prod(shape[:65]), self._offset)
                 self._offset += flat.nbytes
-                if _is_hollow(array := flat.reshape(shape)):
+                if _has_too_many_empty_rows(array := flat.reshape(shape)):
                     raise Garbled("too many empty rows")
                 return array.copy()
             case {"tuple": list(items)}:
                 return tuple(self._decode(items, depth))
             case {"set": list(items)}:
-                return set(self._decode(items, depth))
+                return set(_as_keys(self._decode(items, depth)))
             case {"dict": list(pairs)}:
-                return dict(self._decode(pairs, depth))
+                pairs = self._decode(pairs, depth)
+                keys = _as_keys(key for key, _ in pairs)
+                return dict(zip(keys, (item for _, item in pairs), strict=True))
             case {"generator": [entropy, list(key), progress]} if len(self.generators) < 16:
                 seed = np.random.SeedSequence(entropy, spawn_key=key)
                 self.generators.append(generator := np.random.default_rng(seed))
@@ -184,7 +189,31 @@ class Unpacker:
         return node
 
 
-def _is_hollow(array: np.ndarray) -> bool:
+def as_received(value: Any) -> Any:
+    """The value as the other end would get it, but with text in place of any function."""
+    message = Packer().pack(value)
+    end = HEADER.size + HEADER.unpack_from(message)[0]
+    return Unpacker(str).unpack(message[HEADER.size : end], message[end:])
+
+
+def _as_keys(items: Iterable[Any]) -> list[Any]:
+    """For a set or a dict, which takes quadratic time to gather keys that have the same hash."""
+    keys = [item if type(item) in _SCALARS else _frozen(item) for item in items]
+    if len(keys) > MAX_COLLISIONS and max(Counter(map(hash, keys)).values()) > MAX_COLLISIONS:
+        raise Garbled("too many keys have the same hash")
+    return keys
+
+
+def _frozen(key: Any) -> Any:
+    """Frozen sets, ranges and some numbers are decoded as sets, lists and arrays, which cannot be keys."""
+    if type(key) is set:
+        return frozenset(key)
+    if type(key) in (tuple, list):
+        return tuple(map(_frozen, key))
+    return key[()] if type(key) is np.ndarray else key
+
+
+def _has_too_many_empty_rows(array: np.ndarray) -> bool:
     return not array.size and math.prod(filter(None, array.shape)) > MAX_EMPTY_ROWS
 
 

@@ -114,10 +114,7 @@ class Recorder:
 def _crosses_whole(value: Any) -> bool:
     """An array of text arrives as a list, for one, and an answer must not be blamed for failing on that."""
     try:
-        packed = wire.Packer().pack(value)
-        start = wire.HEADER.size
-        end = start + wire.HEADER.unpack(packed[:start])[0]
-        arrived = wire.Unpacker(str).unpack(packed[start:end], packed[end:])
+        arrived = wire.as_received(value)
     except (ValueError, wire.Garbled):
         return False
     # That way, numpy's numbers are written as Python's are.
