@@ -8,7 +8,8 @@ from bvcore.course import *  # noqa: F403
 
 if TYPE_CHECKING:
     from bvcore import populations
-    from bvcore.analysis import bias_variance, bias_variance_curve
+    from bvcore.analysis import bias_variance, bias_variance_curve, compare
+    from bvcore.comparison import Comparison
     from bvcore.results import Curve, Decomposition
     from bvcore.sources import ClassPopulation, CountPopulation, Population, Resample
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 _LIBRARY = {
     "bias_variance": "analysis",
     "bias_variance_curve": "analysis",
+    "compare": "analysis",
+    "Comparison": "comparison",
     "Curve": "results",
     "Decomposition": "results",
     "ClassPopulation": "sources",
@@ -26,6 +29,7 @@ _LIBRARY = {
 
 __all__ = [
     "ClassPopulation",
+    "Comparison",
     "CountPopulation",
     "Curve",
     "Decomposition",
@@ -33,6 +37,7 @@ __all__ = [
     "Resample",
     "bias_variance",
     "bias_variance_curve",
+    "compare",
     "populations",
 ]
 __all__ += course.__all__

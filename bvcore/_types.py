@@ -8,6 +8,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Data = tuple[Any, Array, Any]  # X, y and X_test
 Table = dict[str, Array]
-Loss = Literal["squared", "zero_one", "log", "poisson"]
+Loss = Literal["squared", "zero_one", "log", "brier", "poisson"]
 Terms = tuple[float, float, float]
 Learner = Callable[[Any, Any, Any], Any]

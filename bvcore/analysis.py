@@ -1,23 +1,27 @@
-"""The library's two entry points."""
+"""The library's entry points."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
+from sklearn.base import is_classifier, is_regressor
 
 from bvcore._types import Array, Loss
-from bvcore.batch import Experiment
+from bvcore.comparison import Comparison
 from bvcore.engine import predict_universes
 from bvcore.ensembles import member_weights
 from bvcore.exact import exact_moments
 from bvcore.fitting import Fitter
+from bvcore.full_fit import full_fit_losses
 from bvcore.readout import Readout
 from bvcore.results import Curve, Decomposition
 from bvcore.rules import Rule, describe, steps_of
 from bvcore.sources import Resample, Source
 from bvcore.splits import MemberSplit, SeedSplit, Split
-from bvcore.tallies import GeometricTally, SquaredTally, Tally, ZeroOneTally
+from bvcore.tallies import start_tally
 from bvcore.validation import check_count, check_jobs
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -33,6 +37,7 @@ def bias_variance(
     corrected: bool = True,
     diversity: bool = False,
     seeds: int | None = None,
+    full_fit: bool = True,
     return_predictions: bool = False,
     random_state: Seed = None,
     n_jobs: int | None = None,
@@ -50,20 +55,22 @@ def bias_variance(
         Where the training sets and test points come from. See also `bvcore.populations`.
     universes : int, optional
         How many training sets to draw, at least 3. The default is 200, or all of a `Resample`'s `samples`.
-    loss : {"squared", "zero_one", "log", "poisson"}, optional
+    loss : {"squared", "zero_one", "log", "brier", "poisson"}, optional
         By default, 0-1 loss for a classifier, Poisson loss on a `CountPopulation`, and otherwise squared
-        loss. Log loss scores ``predict_proba``; a function must then return probabilities.
+        loss. Log and Brier loss score ``predict_proba``; a function must then return probabilities.
     exact : bool, default=False
         Compute the terms without sampling. X must be fixed and the rule linear in y; both are checked.
     corrected : bool, default=True
-        For squared loss, move ``variance / (universes - 1)`` from bias² to variance, which makes both
-        unbiased. A bias² near zero may then be negative.
+        For squared and Brier loss, move ``variance / (universes - 1)`` from bias² to variance, which makes
+        both unbiased. A bias² near zero may then be negative.
     diversity : bool, default=False
         For a forest, bagging or voting, add the terms of its average member, and the diversity by which
         the ensemble's loss is less than theirs.
     seeds : int, optional
         Fit this many times in each universe, at least 2, and split the variance into ``data_variance``
         and ``seed_variance``. The estimator's ``random_state`` must be None. Not for 0-1 loss.
+    full_fit : bool, default=True
+        On a `Resample`, also fit the rule once to all the training rows, and give its loss as ``full_fit``.
     return_predictions : bool, default=False
         Keep every prediction. Otherwise memory does not grow with `universes`.
     random_state : int, Generator or RandomState, optional
@@ -94,12 +101,13 @@ def bias_variance(
         corrected,
         diversity,
         seeds,
+        full_fit,
         return_predictions,
         random_state,
         n_jobs,
         progress,
     )
-    moments, details = _measure(Rule(estimator), source, options)
+    moments, details = _measure(Rule(estimator), source, options, _generators(random_state))
     return Decomposition(moments, index=0, **details)
 
 
@@ -115,6 +123,7 @@ def bias_variance_curve(
     corrected: bool = True,
     diversity: bool = False,
     seeds: int | None = None,
+    full_fit: bool = True,
     return_predictions: bool = False,
     random_state: Seed = None,
     n_jobs: int | None = None,
@@ -132,7 +141,9 @@ def bias_variance_curve(
         and ``"n_samples"`` only the first so many rows of each training set.
     param_range : iterable
         The values to try.
-    universes, loss, exact, corrected, diversity, seeds, return_predictions, random_state, n_jobs, progress
+    universes, loss, exact, corrected, diversity, seeds, full_fit, return_predictions
+        As for `bias_variance`.
+    random_state, n_jobs, progress
         As for `bias_variance`.
 
     Returns
@@ -162,13 +173,108 @@ def bias_variance_curve(
         corrected,
         diversity,
         seeds,
+        full_fit,
         return_predictions,
         random_state,
         n_jobs,
         progress,
     )
-    moments, details = _measure(Rule(estimator, param_name, values), source, options)
+    moments, details = _measure(
+        Rule(estimator, param_name, values), source, options, _generators(random_state)
+    )
     return Curve(moments, param_name, values, **details)
+
+
+def compare(
+    rules: Mapping[str, Any],
+    source: Source,
+    *,
+    universes: int | None = None,
+    loss: Loss | None = None,
+    exact: bool = False,
+    corrected: bool = True,
+    full_fit: bool = True,
+    return_predictions: bool = False,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool = True,
+) -> Comparison:
+    """Decompose the loss of several rules on the same training sets, and measure their differences.
+
+    Parameters
+    ----------
+    rules : dict
+        A name for each of two or more estimators or functions.
+    source, universes, loss, exact, corrected, full_fit, return_predictions, random_state, n_jobs, progress
+        As for `bias_variance`.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.neighbors import KNeighborsRegressor
+    >>> from bvcore import compare, populations
+    >>> compare({"ridge": Ridge(), "kNN": KNeighborsRegressor()}, populations.linear(), random_state=0).best
+    'ridge'
+    """
+    if not isinstance(rules, Mapping):
+        raise TypeError(
+            'rules must be a dictionary that names each rule, such as {"ridge": Ridge(), "tree": '
+            f"DecisionTreeRegressor()}}; got {type(rules).__name__}."
+        )
+    if len(rules) < 2:
+        raise ValueError(f"compare needs at least two rules, got {len(rules)}. For one, use bias_variance.")
+    options = _Options(
+        universes=universes,
+        loss=loss,
+        exact=exact,
+        corrected=corrected,
+        diversity=False,
+        seeds=None,
+        full_fit=full_fit,
+        return_predictions=return_predictions,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+    _check_source(source)
+    checked = {}
+    for name, estimator in rules.items():
+        with _naming(name):
+            checked[name] = Rule(estimator)
+    options = replace(options, loss=_common_loss(checked, source, loss))
+    generators, results = _generators(random_state), {}
+    for name, rule in checked.items():
+        with _naming(name):
+            moments, details = _measure(rule, source, options, deepcopy(generators))
+        results[name] = Decomposition(moments, index=0, **details)
+    return Comparison(results)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"The rule at fault is {name!r}.")
+        raise
+
+
+def _common_loss(rules: dict[str, Rule], source: Source, loss: Loss | None) -> Loss:
+    """A function does not say what it predicts, so it takes the loss of the estimators beside it."""
+    tagged = {name: rule.first for name, rule in rules.items() if hasattr(rule.first, "__sklearn_tags__")}
+    classifiers = [name for name, estimator in tagged.items() if is_classifier(estimator)]
+    regressors = [name for name, estimator in tagged.items() if is_regressor(estimator)]
+    if classifiers and regressors:
+        raise ValueError(
+            f"{classifiers[0]!r} is a classifier and {regressors[0]!r} is a regressor, so no one loss "
+            "scores both. Compare classifiers with classifiers, and regressors with regressors."
+        )
+    leader = [*classifiers, *regressors, *rules][0]
+    return source._choose_loss(rules[leader].first, loss)
 
 
 @dataclass(frozen=True)
@@ -179,6 +285,7 @@ class _Options:
     corrected: bool
     diversity: bool
     seeds: int | None
+    full_fit: bool
     return_predictions: bool
     random_state: Seed
     n_jobs: int | None
@@ -198,18 +305,24 @@ class _Options:
         check_jobs(self.n_jobs)
 
 
-def _measure(rule: Rule, source: Source, options: _Options) -> tuple[Any, dict[str, Any]]:
+def _check_source(source: Any) -> None:
     if not isinstance(source, Source):
         raise TypeError(
             "source must be a Population, a ClassPopulation, a CountPopulation or, for real data, "
-            f"Resample(X, y, X_test, y_test); got {type(source).__name__}."
+            f"Resample(X, y); got {type(source).__name__}."
         )
+
+
+def _measure(
+    rule: Rule, source: Source, options: _Options, generators: list[np.random.Generator]
+) -> tuple[Any, dict[str, Any]]:
+    _check_source(source)
     loss = source._choose_loss(rule.first, options.loss)
     if options.exact and loss != "squared":
         raise ValueError(f"exact=True is for squared loss, not {loss} loss.")
     if rule.sweeps_samples:
         source = source._with_at_least(max(rule.values))
-    data_rng, rule_rng = _generators(options.random_state)
+    data_rng, rule_rng = generators
     experiment = source._experiment(loss, data_rng)
     rule.check_features(experiment.X_test)
     readout = Readout(loss, experiment.X_test.shape[0], experiment.classes)
@@ -219,19 +332,22 @@ def _measure(rule: Rule, source: Source, options: _Options) -> tuple[Any, dict[s
         "loss": loss,
         "X_test": experiment.X_test,
         "classes": experiment.classes,
+        "sampled_points": isinstance(source, Resample) or isinstance(source.X_test, int),
     }
     if options.exact:
         moments = exact_moments(fitter, experiment, rule_rng, options.n_jobs, options.progress)
         return moments, details | {"universes": None, "predictions": None}
 
     universes, kept = _count_universes(options.universes, source), []
-    tally = _choose_tally(experiment, universes, fitter, options.corrected)
+    tally = start_tally(experiment, universes, fitter.split, readout, options.corrected)
     for rows in predict_universes(fitter, experiment, universes, rule_rng, options.n_jobs, options.progress):
         if options.seeds and not tally.added:
             _check_seeds_matter(rule, fitter.split.kept(rows))
         tally.add(rows)
         if options.return_predictions:
             kept.append(readout.decode(fitter.split.kept(rows)))
+    if options.full_fit and isinstance(source, Resample):
+        details["full_fit"] = full_fit_losses(rule, source, experiment, readout, rule_rng.spawn(1)[0])
     return tally, details | {"universes": universes, "predictions": np.concatenate(kept) if kept else None}
 
 
@@ -256,14 +372,6 @@ def _check_seeds_matter(rule: Rule, fits: Array) -> None:
             f"{describe(rule.estimator)} has a fixed random_state, so every seed gives the same fit. "
             "Set it to None, and pass random_state to this call instead."
         )
-
-
-def _choose_tally(experiment: Experiment, universes: int, fitter: Fitter, corrected: bool) -> Tally:
-    if fitter.readout.loss == "squared":
-        return SquaredTally(experiment, universes, fitter.split, corrected)
-    if fitter.readout.loss == "zero_one":
-        return ZeroOneTally(experiment, universes, fitter.split)
-    return GeometricTally(experiment, universes, fitter.split, fitter.readout)
 
 
 def _generators(random_state: Seed) -> list[np.random.Generator]:

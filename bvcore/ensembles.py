@@ -50,7 +50,7 @@ def read_members(model: Any, X_test: Any, readout: Readout) -> Iterator[Array]:
         # A classifier's members know each label only by its position in the ensemble's `classes_`.
         if not hasattr(model, "classes_"):
             yield readout.encode(predicted)
-        elif readout.loss == "log":
+        elif readout.of_probabilities:
             yield readout.encode(predicted, model.classes_[member.classes_.astype(int)])
         else:
             yield readout.encode(model.classes_[predicted.astype(int)])
@@ -65,6 +65,6 @@ def _read_trees(forest: Any, X_test: Any, readout: Readout) -> Iterator[Array]:
 def read_values(values: Array, model: Any, readout: Readout) -> Array:
     """The row of predictions for the (M, C) values that nodes of a tree hold."""
     classes = getattr(model, "classes_", None)
-    if readout.loss != "log":
+    if not readout.of_probabilities:
         values = values[:, 0] if classes is None else classes[values.argmax(axis=1)]
     return readout.encode(values, classes)

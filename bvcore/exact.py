@@ -38,8 +38,9 @@ class ExactMoments:
             {name: term.mean(axis=1) for name, term in terms.items()} if averaged else terms | {"bias": bias}
         )
 
-    def standard_errors(self, averaged: bool) -> Table:
-        return {name: np.zeros_like(term) for name, term in self.terms(averaged).items()}
+    def replicas(self, averaged: bool) -> Iterator[Table]:
+        """One replica has no spread, so every standard error is zero."""
+        yield self.terms(averaged)
 
 
 def exact_moments(

@@ -1,75 +1,99 @@
-"""The figures behind `plot()`. They show the terms that make up the total, and the total."""
+"""The figures behind `plot()`. They are handed the numbers to draw, and know nothing of results."""
 
+from collections.abc import Sequence
 from numbers import Real
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from bvcore._types import Array
-from bvcore.style import COLOURS, LABELS, LOSS_NAMES
-from bvcore.tables import one_column
+from bvcore._types import Array, Table
+from bvcore.style import COLOURS, FULL_FIT, LABELS, LOSS_NAMES
 
-if TYPE_CHECKING:
-    from bvcore.results import Curve, Decomposition, Terms
+FULL_FIT_LABEL = "fitted to all rows"
 
 
-def _axes(result: "Decomposition | Curve", ax: Axes | None) -> tuple[Axes, list[str]]:
+def _expected(loss: str) -> str:
+    return f"expected {'squared error' if loss == 'squared' else LOSS_NAMES[loss].replace('Log', 'log')}"
+
+
+def _axes(ax: Axes | None, loss: str) -> Axes:
     if ax is None:
         _, ax = plt.subplots(layout="constrained")
-    loss = "squared error" if result.loss == "squared" else LOSS_NAMES[result.loss].replace("Log", "log")
-    ax.set_ylabel(f"expected {loss}")
-    return ax, [*result._finest_terms(), "total"]
+    ax.set_ylabel(_expected(loss))
+    return ax
 
 
-def _lines(ax: Axes, x: Array, names: list[str], terms: "Terms", errors: "Terms", marker: str) -> None:
+def _lines(ax: Axes, x: Array, terms: Table, errors: Table, marker: str) -> None:
     order = np.argsort(x, kind="stable")
-    for name in names:
-        y, error = terms[name][order], 2 * errors[name][order]
+    for name, term in terms.items():
+        y, error = term[order], 2 * errors[name][order]
         ax.fill_between(x[order], y - error, y + error, color=COLOURS[name], alpha=0.2, linewidth=0)
         ax.plot(x[order], y, color=COLOURS[name], marker=marker, label=LABELS[name])
-    ax.legend()
 
 
-def bars(result: "Decomposition", ax: Axes | None) -> Axes:
+def bars(
+    ax: Axes | None, loss: str, terms: dict[str, float], errors: dict[str, float], full_fit: float | None
+) -> Axes:
     """One bar for each averaged term."""
-    ax, names = _axes(result, ax)
+    ax = _axes(ax, loss)
     drawn = ax.bar(
-        [fill(LABELS[name], 12) for name in names],
-        [result.terms[name] for name in names],
-        yerr=[2 * result.se[name] for name in names],
-        color=[COLOURS[name] for name in names],
+        [fill(LABELS[name], 12) for name in terms],
+        list(terms.values()),
+        yerr=[2 * errors[name] for name in terms],
+        color=[COLOURS[name] for name in terms],
         ecolor="#555555",
         capsize=4,
     )
     ax.bar_label(drawn, fmt="%.3g", padding=2)
     ax.margins(y=0.1)
+    if full_fit is not None:
+        across_total = len(terms) - 1 + np.array([-0.5, 0.5])
+        label = f"{FULL_FIT_LABEL}: {full_fit:.3g}"
+        ax.plot(across_total, [full_fit] * 2, "--", color=FULL_FIT, linewidth=2, label=label)
+        ax.margins(y=0.2)
+        ax.legend(loc="upper left")
     return ax
 
 
-def along_feature(result: "Decomposition", feature: int | str, ax: Axes | None) -> Axes:
-    """Pointwise terms: lines if the feature is the only one, and otherwise dots."""
-    x = one_column(result.X_test, feature)
-    ax, names = _axes(result, ax)
-    if result.X_test.shape[1] == 1:
-        _lines(ax, x, names, result.pointwise, result.pointwise_se, marker="")
+def along_feature(
+    ax: Axes | None, loss: str, feature: int | str, x: Array, terms: Table, errors: Table | None
+) -> Axes:
+    """Pointwise terms: lines with bands if there are `errors`, and otherwise dots."""
+    ax = _axes(ax, loss)
+    if errors is not None:
+        _lines(ax, x, terms, errors, marker="")
     else:
-        for name in names:
-            ax.scatter(x, result.pointwise[name], s=8, color=COLOURS[name], label=LABELS[name])
-        ax.legend()
+        for name, term in terms.items():
+            ax.scatter(x, term, s=8, color=COLOURS[name], label=LABELS[name])
+    ax.legend()
     ax.set_xlabel(feature if isinstance(feature, str) else f"feature {feature}")
     return ax
 
 
-def curve(result: "Curve", ax: Axes | None) -> Axes:
+def curve(
+    ax: Axes | None,
+    loss: str,
+    param_name: str,
+    values: Sequence[Any],
+    terms: Table,
+    errors: Table,
+    full_fit: Array | None,
+) -> Axes:
     """Averaged terms against the swept parameter."""
-    ax, names = _axes(result, ax)
-    values = result.param_range
+    ax = _axes(ax, loss)
     numeric = all(isinstance(v, Real) and not isinstance(v, bool) and np.isfinite(float(v)) for v in values)
     x = np.array(values if numeric else range(len(values)), dtype=float)
-    _lines(ax, x, names, result.terms, result.se, marker="." if len(x) <= 25 else "")
+    marker = "." if len(x) <= 25 else ""
+    _lines(ax, x, terms, errors, marker)
+    if full_fit is not None:
+        order = np.argsort(x, kind="stable")
+        ax.plot(x[order], full_fit[order], "--", color=FULL_FIT, marker=marker, label=FULL_FIT_LABEL)
+    ax.legend()
     if not numeric:
         ax.set_xticks(x, [str(value) for value in values])
     elif x.min() > 0 and x.max() > 4 * np.median(x):
@@ -77,5 +101,34 @@ def curve(result: "Curve", ax: Axes | None) -> Axes:
     elif x.min() == 0 and x.max() > 4 * np.median(x):
         ax.set_xscale("symlog", linthresh=x[x > 0].min())
         ax.autoscale()
-    ax.set_xlabel(result.param_name)
+    ax.set_xlabel(param_name)
     return ax
+
+
+def comparison(
+    loss: str, terms: pd.DataFrame, best: str, gaps: dict[str, list[float]], margins: dict[str, list[float]]
+) -> Figure:
+    """A stack of terms for each rule and, for the total and any full fit, its gap from the best rule."""
+    size = (9, 1.6 + 0.5 * len(terms))
+    figure, (left, right) = plt.subplots(1, 2, sharey=True, figsize=size, layout="constrained")
+    rows, start = np.arange(len(terms)), np.zeros(len(terms))
+    for name, term in terms.drop(columns=list(gaps)).items():
+        # A negative term takes back part of the bar before it, so it is drawn thinner, on top.
+        height = np.where(term < 0, 0.3, 0.6)
+        left.barh(rows, term, height, start, color=COLOURS[name], label=LABELS[name])
+        start = start + term.to_numpy()
+    marks = {"total": ("o", COLOURS["total"], "total"), "full_fit": ("D", FULL_FIT, FULL_FIT_LABEL)}
+    for place, (name, gap) in enumerate(gaps.items()):
+        marker, colour, label = marks[name]
+        y = rows + 0.3 * (place - (len(gaps) - 1) / 2)
+        left.plot(terms[name], y, marker, color=colour, markeredgecolor="white", markersize=7, label=label)
+        right.errorbar(gap, y, xerr=margins[name], fmt=marker, color=colour, markersize=5, capsize=3)
+    left.set_yticks(rows, [fill(str(name), 24) for name in terms.index], parse_math=False)
+    left.invert_yaxis()
+    left.use_sticky_edges = False  # or the end of a bar would cut its marker in half
+    left.set_xlim(left=0)
+    left.set_xlabel(_expected(loss))
+    right.axvline(0, color="#999999", linewidth=1, zorder=0)
+    right.set_xlabel(fill(f"minus that of {best}, with 95% intervals", 50), parse_math=False)
+    figure.legend(loc="outside upper center", ncols=5, frameon=False)
+    return figure

@@ -15,19 +15,23 @@ LEAST_PROBABILITY = np.finfo(float).eps
 
 @dataclass(frozen=True)
 class Readout:
-    """A row holds M numbers; for 0-1 loss, M positions in `classes`; for log loss, M × C probabilities."""
+    """A row holds M numbers, or M positions in `classes` (0-1 loss), or M × C probabilities."""
 
     loss: Loss
     points: int
     classes: Array | None = None
 
     @property
+    def of_probabilities(self) -> bool:
+        return self.loss in ("log", "brier")
+
+    @property
     def method(self) -> str:
-        return "predict_proba" if self.loss == "log" else "predict"
+        return "predict_proba" if self.of_probabilities else "predict"
 
     @property
     def width(self) -> int:
-        return self.points * (len(self._classes) if self.loss == "log" else 1)
+        return self.points * (len(self._classes) if self.of_probabilities else 1)
 
     @property
     def _classes(self) -> Array:
@@ -42,14 +46,14 @@ class Readout:
 
     def encode(self, predicted: Any, seen: Array | None = None) -> Array:
         """Check predictions and make a row of them. `seen` names the columns of a table of probabilities."""
-        if self.loss == "log":
+        if self.of_probabilities:
             return self._probabilities(predicted, self._classes if seen is None else seen).ravel()
         column = check_column(predicted, "The predictions", self.points)
         return check_numbers(column, "the predictions") if self.classes is None else self.positions(column)
 
     def decode(self, rows: Array) -> Array:
         """Rows as a caller expects them: numbers, labels, or a table of probabilities."""
-        if self.loss == "log":
+        if self.of_probabilities:
             return rows.reshape(*rows.shape[:-1], self.points, -1)
         return rows if self.classes is None else self.classes[rows.astype(int)]
 
@@ -65,7 +69,7 @@ class Readout:
 
     def centre(self, rows: Array) -> Array:
         """The main prediction of several rows: their mean or, for log and Poisson loss, geometric mean."""
-        if self.loss == "squared":
+        if self.loss in ("squared", "brier"):
             return rows.mean(axis=0)
         logs = self.logarithm(rows).mean(axis=0)
         return softmax(self.decode(logs), axis=-1).ravel() if self.loss == "log" else np.exp(logs)
@@ -87,7 +91,7 @@ class Readout:
         if len(seen) > 1:
             predicted = check_probabilities(predicted, "The predicted probabilities", self.points)
             if predicted.shape[1] != len(seen):
-                raise ValueError(f"Log loss needs a column of probabilities for each of the classes {seen}.")
+                raise ValueError(f"This loss needs a column of probabilities for each of the classes {seen}.")
         table[:, self.positions(np.asarray(seen))] = predicted if len(seen) > 1 else 1
         # log_loss's least probability depends on their type, which is forgotten once they are in a row.
         return np.maximum(table, least) if self.loss == "log" and least > LEAST_PROBABILITY else table

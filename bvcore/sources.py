@@ -174,7 +174,7 @@ class Population(_Features):
 
 
 class ClassPopulation(_Features):
-    """A known population with labels 0, 1, ..., scored by 0-1 loss or log loss.
+    """A known population with labels 0, 1, ..., scored by 0-1, log or Brier loss.
 
     Parameters
     ----------
@@ -194,7 +194,7 @@ class ClassPopulation(_Features):
     0.1
     """
 
-    losses = ("zero_one", "log")
+    losses = ("zero_one", "log", "brier")
 
     def __init__(
         self,

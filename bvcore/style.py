@@ -1,9 +1,15 @@
 """One name and one colour-blind-safe colour for each term, as in the course."""
 
 NOISE, BIAS, VARIANCE, TOTAL = "#999999", "#D55E00", "#0072B2", "#000000"
-DIVERSITY, SEED = "#009E73", "#56B4E9"
+DIVERSITY, SEED, FULL_FIT = "#009E73", "#56B4E9", "#CC79A7"
 
-LOSS_NAMES = {"squared": "Squared loss", "zero_one": "0-1 loss", "log": "Log loss", "poisson": "Poisson loss"}
+LOSS_NAMES = {
+    "squared": "Squared loss",
+    "zero_one": "0-1 loss",
+    "log": "Log loss",
+    "brier": "Brier loss",
+    "poisson": "Poisson loss",
+}
 
 _TERMS = {
     "noise": ("noise", NOISE),

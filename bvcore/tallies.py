@@ -5,6 +5,8 @@ one group at a time (a grouped jackknife) gives a standard error for every term.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -48,14 +50,9 @@ class Tally(ABC):
         """Each term, as (K,) averages or (K, M) pointwise values."""
         return self.split.terms(self._terms(None, averaged))
 
-    def standard_errors(self, averaged: bool) -> Table:
-        """The standard error of each of `terms`."""
-        groups = len(self.sizes)
-        replicas = [self.split.terms(self._terms(group, averaged)) for group in range(groups)]
-        return {
-            name: np.sqrt(groups - 1) * np.std([each[name] - first for each in replicas], axis=0)
-            for name, first in replicas[0].items()
-        }
+    def replicas(self, averaged: bool) -> Iterator[Table]:
+        """`terms` with each group of universes left out in turn."""
+        return (self.split.terms(self._terms(group, averaged)) for group in range(len(self.sizes)))
 
     def main_prediction(self) -> Array:
         """For each value, the prediction from which bias and variance are measured."""
@@ -113,6 +110,28 @@ class SquaredTally(Tally):
         excess = variance / (count - 1) if self.corrected else 0
         terms = squared_terms(bias2 - excess, variance + excess, noise)
         return terms if averaged or noise is None else terms | {"bias": bias}
+
+
+class BrierTally(SquaredTally):
+    """Squared loss of each class's probability, summed. As in scikit-learn, it is halved for two classes."""
+
+    def __init__(self, experiment: Experiment, universes: int, split: Split, corrected: bool) -> None:
+        truth = experiment.truth.ravel()
+        noise = truth * (1 - truth) if experiment.truth_known else None
+        super().__init__(replace(experiment, truth=truth, noise=noise), universes, split, corrected)
+        self.shape = experiment.truth.shape
+
+    def _main(self) -> Array:
+        return super()._main().reshape(-1, *self.shape)
+
+    def _terms(self, left_out: int | None, averaged: bool) -> Table:
+        terms, classes = super()._terms(left_out, averaged), self.shape[1]
+        terms.pop("bias", None)  # the signed biases of the classes cancel
+        scale = 1 if classes == 2 else classes
+        return {
+            name: scale * (term if averaged else term.reshape(-1, *self.shape).mean(axis=2))
+            for name, term in terms.items()
+        }
 
 
 class GeometricTally(Tally):
@@ -198,3 +217,16 @@ class ZeroOneTally(Tally):
             terms = {"noise": noise, "bias": bias, "bias_effect": main_loss - noise}
         terms |= {"variance": variance, "variance_effect": total - main_loss, "total": total}
         return {name: term.mean(axis=1) for name, term in terms.items()} if averaged else terms
+
+
+def start_tally(
+    experiment: Experiment, universes: int, split: Split, readout: Readout, corrected: bool
+) -> Tally:
+    """An empty tally for the readout's loss."""
+    if readout.loss == "squared":
+        return SquaredTally(experiment, universes, split, corrected)
+    if readout.loss == "brier":
+        return BrierTally(experiment, universes, split, corrected)
+    if readout.loss == "zero_one":
+        return ZeroOneTally(experiment, universes, split)
+    return GeometricTally(experiment, universes, split, readout)

@@ -50,7 +50,7 @@ class OneSearch(Fit):
             shape = len(weights), max(2, len(self.readout.classes))
             cells = outcomes[:, :value] + shape[1] * np.arange(shape[0])[:, None]
             votes = np.bincount(cells.ravel(), weights.ravel(), shape[0] * shape[1]).reshape(shape)
-            if self.readout.loss == "log":
+            if self.readout.of_probabilities:
                 found = votes[:, : len(self.readout.classes)] / total[:, None]
             else:
                 found, (second, first) = votes.argmax(axis=1), np.sort(votes)[:, -2:].T

@@ -34,7 +34,7 @@ def predict_votes(batch: Batch, ks: Array, readout: Readout) -> Array:
     others = np.equal.outer(np.arange(1, max(2, len(readout.classes))), batch.y)
     votes = _sums(batch, others, ks)
     votes = np.concatenate([ks[:, None] - votes.sum(axis=0, keepdims=True), votes])[: len(readout.classes)]
-    if readout.loss == "log":
+    if readout.of_probabilities:
         return np.moveaxis(votes / ks[:, None], 0, -1).reshape(len(batch), len(ks), -1)
     return np.where(np.isnan(votes[0]), np.nan, votes.argmax(axis=0))
 

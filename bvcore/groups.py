@@ -1,0 +1,45 @@
+"""Sort test points into the groups that a caller's labels name."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bvcore._types import Array
+from bvcore.tables import one_column
+
+MISSING = "(missing)"
+
+
+def group_rows(labels: Any, X_test: Any) -> tuple[pd.Index, list[Array]]:
+    """The groups' names, in order, and the positions of each one's points. No group is empty."""
+    column = _label_each_point(labels, X_test)
+    codes, found = pd.factorize(column, sort=True)
+    names = found.tolist()
+    if (codes < 0).any():
+        if MISSING not in names:
+            names.append(MISSING)
+        codes = np.where(codes < 0, names.index(MISSING), codes)
+    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return pd.Index(names, name="group" if column.name is None else column.name), groups
+
+
+def _label_each_point(labels: Any, X_test: Any) -> pd.Series:
+    points, is_frame = X_test.shape[0], isinstance(X_test, pd.DataFrame)
+    if isinstance(labels, str | Integral):
+        if is_frame and isinstance(labels, str) and labels in X_test:
+            return X_test[labels]  # this keeps the order of its categories
+        return pd.Series(one_column(X_test, labels), name=labels if isinstance(labels, str) else None)
+    if np.ndim(labels) != 1:
+        raise ValueError("labels must be the name of one column, or a flat list of one label for each row.")
+    # A column of the table from which the test rows were taken, perhaps in another order.
+    indexed = is_frame and isinstance(labels, pd.Series) and labels.index.is_unique
+    if indexed and X_test.index.isin(labels.index).all():
+        return labels.loc[X_test.index]
+    if len(labels) != points:
+        raise ValueError(
+            f"labels must have one label for each of the {points:,} test points, got {len(labels):,}. "
+            "To group by a column, pass its name."
+        )
+    return pd.Series(labels)
