@@ -42,7 +42,7 @@ def on_sweep(settings: list[str], total: Estimate, full_fit: Estimate) -> list[s
         if by_fit != by_total:
             # The least of many is low partly by luck, so it must win by more.
             clear = chosen.exceeds(best, pairs=len(settings) - 1)
-            verdict = "so prefer the former" if clear else "which could be chance"
+            verdict = f"so prefer {settings[by_fit]}" if clear else "which could be chance"
             sentences.append(f"At {settings[by_total]} it is {_shown(chosen - best)} higher, {verdict}.")
     gap = _gap(f"At {settings[by_total]}, the total", total.at(by_total), full_fit.at(by_total))
     return _lines(*sentences, gap)
@@ -71,12 +71,12 @@ def on_rules(estimates: dict[str, dict[str, Estimate]], best: str, measure: str)
 def _gap(subject: str, total: Estimate, full_fit: Estimate) -> str:
     if total.exceeds(full_fit):
         return (
-            f"{subject} is {_shown(total - full_fit)} higher. That gap comes from resampling, or from a "
+            f"{subject} is {_shown(total - full_fit)} above it. That gap comes from resampling, or from a "
             "lucky fit, so judge the model by full_fit: the terms overstate its loss."
         )
     if full_fit.exceeds(total):
         return (
-            f"{subject} is {_shown(full_fit - total)} lower. That gap comes from resampling, or from an "
+            f"{subject} is {_shown(full_fit - total)} below it. That gap comes from resampling, or from an "
             "unlucky fit, so judge the model by full_fit: the terms understate its loss."
         )
     return f"{subject} differs from it by {_shown(total - full_fit)}, which could be chance."

@@ -334,6 +334,8 @@ def _measure(
         "classes": experiment.classes,
         "sampled_points": isinstance(source, Resample) or isinstance(source.X_test, int),
     }
+    if isinstance(source, Resample) and source.test_rows is not None:
+        details["held_out"] = np.isin(np.arange(len(source.y) + len(source.y_test)), source.test_rows)
     if options.exact:
         moments = exact_moments(fitter, experiment, rule_rng, options.n_jobs, options.progress)
         return moments, details | {"universes": None, "predictions": None}

@@ -12,9 +12,12 @@ from bvcore.tables import one_column
 MISSING = "(missing)"
 
 
-def group_rows(labels: Any, X_test: Any) -> tuple[pd.Index, list[Array]]:
-    """The groups' names, in order, and the positions of each one's points. No group is empty."""
-    column = _label_each_point(labels, X_test)
+def group_rows(labels: Any, X_test: Any, held_out: Array | None) -> tuple[pd.Index, list[Array]]:
+    """The groups' names, in order, and the positions of each one's points. No group is empty.
+
+    If `Resample` made the split, `held_out` marks the test points among all the rows that it was given.
+    """
+    column = _label_each_point(labels, X_test, held_out)
     codes, found = pd.factorize(column, sort=True)
     names = found.tolist()
     if (codes < 0).any():
@@ -25,7 +28,7 @@ def group_rows(labels: Any, X_test: Any) -> tuple[pd.Index, list[Array]]:
     return pd.Index(names, name="group" if column.name is None else column.name), groups
 
 
-def _label_each_point(labels: Any, X_test: Any) -> pd.Series:
+def _label_each_point(labels: Any, X_test: Any, held_out: Array | None) -> pd.Series:
     points, is_frame = X_test.shape[0], isinstance(X_test, pd.DataFrame)
     if isinstance(labels, str | Integral):
         if is_frame and isinstance(labels, str) and labels in X_test:
@@ -37,6 +40,8 @@ def _label_each_point(labels: Any, X_test: Any) -> pd.Series:
     indexed = is_frame and isinstance(labels, pd.Series) and labels.index.is_unique
     if indexed and X_test.index.isin(labels.index).all():
         return labels.loc[X_test.index]
+    if held_out is not None and len(labels) == len(held_out):
+        return pd.Series(labels)[held_out]
     if len(labels) != points:
         raise ValueError(
             f"labels must have one label for each of the {points:,} test points, got {len(labels):,}. "

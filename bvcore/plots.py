@@ -91,8 +91,8 @@ def curve(
     marker = "." if len(x) <= 25 else ""
     _lines(ax, x, terms, errors, marker)
     if full_fit is not None:
-        order = np.argsort(x, kind="stable")
-        ax.plot(x[order], full_fit[order], "--", color=FULL_FIT, marker=marker, label=FULL_FIT_LABEL)
+        size = 25 if marker else 8
+        ax.scatter(x, full_fit, size, color=FULL_FIT, marker="D", zorder=3, label=FULL_FIT_LABEL)
     ax.legend()
     if not numeric:
         ax.set_xticks(x, [str(value) for value in values])

@@ -55,13 +55,14 @@ class _Result:
         index: int | slice,
         sampled_points: bool,
         full_fit: Array | None = None,
+        held_out: Array | None = None,
     ) -> None:
         self._moments, self._index, self._name = moments, index, name
         self.loss, self.X_test, self.classes, self.universes = loss, X_test, classes, universes
         self.predictions: Any = None if predictions is None else predictions[:, index]
         self.main_prediction = moments.main_prediction()[index]
         self.terms = self._select(moments.terms(averaged=True))
-        self._sampled_points = sampled_points
+        self._sampled_points, self._held_out = sampled_points, held_out
         # This is one fit and no part of the total, so it is kept apart from the terms.
         self._full_fit = {} if full_fit is None else {"full_fit": full_fit}
         self.full_fit: Any = None
@@ -120,7 +121,7 @@ class _Result:
         return self.terms | {"full_fit": self.full_fit}, self.se | {"full_fit": self._overall["full_fit"].se}
 
     def _by_group(self, labels: Any) -> tuple[pd.Index, list[dict[str, Any]]]:
-        names, groups = group_rows(labels, self.X_test)
+        names, groups = group_rows(labels, self.X_test, self._held_out)
         return names, [
             {"rows": len(rows)}
             | {name: estimate.value for name, estimate in found.items()}
@@ -229,7 +230,8 @@ class Decomposition(_Result):
         Parameters
         ----------
         labels : str, int or array-like
-            The name or position of a column of the test points, or a label for each of them. Points whose
+            The name or position of a column of the test points, or a label for each of them. If
+            `Resample` made the split, there may be a label for each row that it was given. Points whose
             label is missing form the group ``"(missing)"``.
 
         Examples

@@ -13,9 +13,10 @@ from bvcore import course, populations
 EXPORTS = [getattr(bvcore, name) for name in bvcore.__all__ if name not in (*course.__all__, "populations")]
 MEMBERS = [
     member
-    for owner in (populations, bvcore.Decomposition, bvcore.Curve)
+    for owner in (populations, bvcore.Decomposition, bvcore.Curve, bvcore.Comparison)
     for name, member in inspect.getmembers(owner, inspect.isfunction)
-    if not name.startswith("_") and member.__module__ in ("bvcore.populations", "bvcore.results")
+    if not name.startswith("_")
+    and member.__module__ in ("bvcore.populations", "bvcore.results", "bvcore.comparison")
 ]
 
 
