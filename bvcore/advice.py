@@ -28,7 +28,8 @@ def on_gap(total: Estimate, full_fit: Estimate) -> list[str]:
     """How far the resampled fits are from the model that one would use."""
     sentences = [FULL_FIT]
     if np.isfinite(full_fit.se):
-        sentences.append(f"Other test rows would move it by about {full_fit.se:.2g}.")
+        two_digits = float(f"{full_fit.se:.2g}")
+        sentences.append(f"Other test rows would move it by about {two_digits:g}.")
     return _lines(*sentences, _gap("The total", total, full_fit))
 
 

@@ -1,6 +1,5 @@
 """Sort test points into the groups that a caller's labels name."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -30,10 +29,11 @@ def group_rows(labels: Any, X_test: Any, held_out: Array | None) -> tuple[pd.Ind
 
 def _label_each_point(labels: Any, X_test: Any, held_out: Array | None) -> pd.Series:
     points, is_frame = X_test.shape[0], isinstance(X_test, pd.DataFrame)
-    if isinstance(labels, str | Integral):
-        if is_frame and isinstance(labels, str) and labels in X_test:
-            return X_test[labels]  # this keeps the order of its categories
-        return pd.Series(one_column(X_test, labels), name=labels if isinstance(labels, str) else None)
+    if isinstance(labels, str | int | np.integer):
+        column = labels if isinstance(labels, str) else int(labels)
+        if is_frame and isinstance(column, str) and column in X_test:
+            return X_test[column]  # this keeps the order of its categories
+        return pd.Series(one_column(X_test, column), name=column if isinstance(column, str) else None)
     if np.ndim(labels) != 1:
         raise ValueError("labels must be the name of one column, or a flat list of one label for each row.")
     # A column of the table from which the test rows were taken, perhaps in another order.
