@@ -18,8 +18,8 @@ def command(logins: tuple[str, ...], renew: bool, revoke: bool, why: str) -> Non
     """
     from autograder.course.linking import issue_links, replace_link, revoke_link
     from autograder.errors import CourseError
-    from autograder.gradebook.book import roster
     from autograder.gradebook.connection import reading
+    from autograder.gradebook.people import enrolled_ids
     from autograder.site.address import Address
     from autograder.store.links import OWNER, Links, saved_address
 
@@ -28,7 +28,7 @@ def command(logins: tuple[str, ...], renew: bool, revoke: bool, why: str) -> Non
     course = current_course(why)
     address, links = Address(saved_address(course)), Links(course)
     with reading(course) as db:
-        known = {OWNER, *course.settings.hub.team, *roster(db), *(links.tokens() if revoke else ())}
+        known = {OWNER, *course.settings.hub.team, *enrolled_ids(db), *(links.tokens() if revoke else ())}
     if strangers := [login for login in logins if login not in known]:
         raise CourseError(
             f"{strangers[0]} is neither on the roster nor under `staff` or `markers` in course.toml."

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from autograder.course.exchange.handing_out import closing_time, has_passed, set_open
-from autograder.course.scoring.recording import Step, amend, look
+from autograder.course.scoring.recording import Step, amend, book_of
 from autograder.course.slip_days import follow_slip_days
 from autograder.errors import CourseError
 from autograder.gradebook.book import Book, assignment_names, read_dates
@@ -120,7 +120,7 @@ def follow_dates(course: Course, only: str | None = None, sparingly: bool = Fals
             assignment = course.assignment(name)
             step = partial(keep_terms, course, not assignment.checks)
             # A trial also loads any plug-in before the gradebook is locked.
-            step(trial := Edits(), look(course, assignment))
+            step(trial := Edits(), book_of(course, assignment))
             if trial.actions or trial.changes or not sparingly:
                 amend(course, assignment, None, step)
         except (CourseError, OSError) as error:

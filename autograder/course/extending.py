@@ -9,12 +9,12 @@ from autograder.course.exchange.handing_out import closing_time, usual_close
 from autograder.course.scoring.recording import amend
 from autograder.course.standing import standings
 from autograder.errors import CourseError
-from autograder.gradebook.book import Book, assignment_names, roster
+from autograder.gradebook.book import Book, assignment_names
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.deadlines import Deadlines, deadlines_in, withdraw_extensions
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
-from autograder.gradebook.people import departed_ids
+from autograder.gradebook.people import departed_ids, enrolled_ids
 from autograder.model.history import Action
 from autograder.model.standing import Standing
 from autograder.store.course import Course
@@ -124,7 +124,7 @@ def _later_date(deadlines: Deadlines, student: str, due: datetime | timedelta | 
 
 def _refuse_strangers(course: Course, students: list[str], assignment_ids: list[str]) -> None:
     with reading(course) as db:
-        known, departed = roster(db), departed_ids(db)
+        known, departed = enrolled_ids(db), departed_ids(db)
     known = known.union(*(course.submitters(name, students) for name in assignment_ids)) - departed
     for student in (student for student in students if student not in known):
         if student not in departed and (close := difflib.get_close_matches(student, known, n=1)):

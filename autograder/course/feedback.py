@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from autograder.course.scoring.graded_folder import files_of, still_stands, write_notebooks
 from autograder.course.scoring.grading import as_chosen, grade
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.course.standing import standings
 from autograder.engine import Need, Runner
 from autograder.errors import Held
@@ -76,7 +76,7 @@ def draw_figures(
     if assignment.runs_whole:
         # Its notebooks got their outputs when they were graded.
         return iter(())
-    settlements = look(course, assignment, ()).settlements
+    settlements = book_of(course, assignment, students=()).settlements
     by_hand = [question for question in assignment.questions.values() if question.kind == "code"]
 
     jobs = engine.jobs_for(Need(is_batch=len(results) > 1))
@@ -114,7 +114,7 @@ def _rehearse(
     course: Course, assignment: Assignment, engine: Runner, marked: Mapping[str, Standing]
 ) -> Iterable[tuple[str, RanNotebooks]]:
     """Each student's notebooks, from a run that meets no hidden test."""
-    settlements = look(course, assignment, ()).settlements
+    settlements = book_of(course, assignment, students=()).settlements
     jobs = engine.jobs_for(Need(is_batch=len(marked) > 1))
 
     def rehearse(student: str) -> tuple[RanNotebooks, bool]:

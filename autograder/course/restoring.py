@@ -18,7 +18,7 @@ from autograder.gradebook.history import note
 from autograder.gradebook.marks import marks_of
 from autograder.model.standing import Mark, Standing
 from autograder.quiz.sitting import QUESTION
-from autograder.store.changes import Change, out_of
+from autograder.store.changes import ALL_QUESTIONS, Change, out_of
 from autograder.store.course import Course
 from autograder.store.quizzes import has_templates
 
@@ -42,7 +42,7 @@ def restore(course: Course, backup: Path | None) -> tuple[Path | None, int]:
 
 
 def _apply_todays_dates(course: Course) -> None:
-    """Or a date that was changed since the backup would be recorded again, with its late penalties."""
+    """It records nothing, since the history already has each change of date and the penalties it moved."""
 
     def unrecorded(edits: Edits, book: Book) -> None:
         applying_own_change(course, assignment)(edits, book)
@@ -50,7 +50,7 @@ def _apply_todays_dates(course: Course) -> None:
 
     for name in exported_ids(course):
         with suppress(CourseError):
-            amend(course, assignment := course.assignment(name), None, unrecorded, passes_on=False)
+            amend(course, assignment := course.assignment(name), None, unrecorded, moves_penalties=False)
 
 
 def _everyone(course: Course) -> dict[tuple[str, str], dict[str, str]]:
@@ -76,7 +76,7 @@ def _marks_on(course: Course, assignment_id: str) -> Iterator[tuple[str, dict[st
         # Work that is held or waits to be graded shows no marks, but has them.
         marks = marks_of(book, book.entries[student]) if student in book.entries else {}
         by_hand = {question: _by_hand(mark) for question, mark in marks.items()}
-        yield student, by_hand | {"(all)": _total(standing)}
+        yield student, by_hand | {ALL_QUESTIONS: _total(standing)}
 
 
 def _changes(student: str, old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:

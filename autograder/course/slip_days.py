@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.slip_days import SlipDays, read_term
-from autograder.gradebook.slip_penalties import out_of_step, pass_on
+from autograder.gradebook.slip_penalties import move_penalties, out_of_step
 from autograder.gradebook.terms import with_todays_settings
 from autograder.store.course import Course
 from autograder.store.lateness import Lateness, spend
@@ -65,6 +65,6 @@ def follow_slip_days(
                 moved = out_of_step(db, slip_days, students, only)
             if moved:
                 with writing(course) as db:
-                    pass_on(db, course, set().union(*moved.values()), cause, only=only)
+                    move_penalties(db, course, set().union(*moved.values()), cause, only=only)
     except (CourseError, OSError) as error:
         log.info(f"Any penalty that slip days have moved will be recorded later. {error}")

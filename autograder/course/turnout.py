@@ -42,6 +42,12 @@ class Stopped(NamedTuple):
     last_at: datetime | None
 
 
+class _Due(NamedTuple):
+    seconds: float
+    is_handed_in: bool
+    assignment_id: str
+
+
 def turnouts(course: Course) -> dict[str, Turnout]:
     """By assignment."""
     found, misfiled = {}, strays(course)
@@ -54,7 +60,7 @@ def turnouts(course: Course) -> dict[str, Turnout]:
         with_work = (submitters - strangers) | held.keys()
         without = book.roster - strangers - with_work - excused
         # A score from stock nbgrader stands though its files have gone.
-        if scored := without & book.extensions.keys():
+        if scored := without & book.submitters:
             with_work |= {
                 s for s, each in standings(course, name, scored).items() if Outline.of(each).has_work
             }
@@ -77,18 +83,18 @@ def who_has_stopped(course: Course, turnouts: Mapping[str, Turnout]) -> list[Sto
     for student in suspects.difference(course.settings.hub.team):
         # Of two that are due together, one that was handed in sorts last, and so ends the run.
         fallen_due = sorted(
-            (due.timestamp(), student in each.with_work, name)
+            _Due(due.timestamp(), student in each.with_work, name)
             for name, each in counting.items()
             if student in each.with_work or student in each.missing
             if (due := each.deadlines.due(student)) and is_past(due)
         )
-        missed: list[tuple[float, bool, str]] = []
-        while fallen_due and not fallen_due[-1][1]:
+        missed: list[_Due] = []
+        while fallen_due and not fallen_due[-1].is_handed_in:
             missed.insert(0, fallen_due.pop())
         if len(missed) >= MISSED_IN_A_ROW:
             seconds, last, last_at = _last_hand_in(course, turnouts, student)
-            if seconds <= missed[-MISSED_IN_A_ROW][0]:
-                found.append(Stopped(student, [name for *_, name in missed], last, last_at))
+            if seconds <= missed[-MISSED_IN_A_ROW].seconds:
+                found.append(Stopped(student, [each.assignment_id for each in missed], last, last_at))
     return sorted(found, key=lambda each: (not each.last, len(each.missed), each.student))
 
 

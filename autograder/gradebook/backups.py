@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from autograder.errors import CourseError
 from autograder.gradebook import tables
@@ -23,6 +23,7 @@ from autograder.gradebook.connection import (
     has_table,
     lock,
     reading,
+    sqlite_url,
 )
 from autograder.gradebook.history import note
 from autograder.gradebook.requests import carry_requests
@@ -55,7 +56,7 @@ def back_up(course: Course, unless_within: float = 0) -> None:
 @contextlib.contextmanager
 def copying(course: Course, target: Path) -> Iterator[None]:
     """Nobody can write to the gradebook within this. Afterwards `target` holds it as it was then."""
-    with connect(course) as db, connect(course, _url(target)) as copy, connect(course) as keeping_out:
+    with connect(course) as db, connect(course, sqlite_url(target)) as copy, connect(course) as keeping_out:
         lock(keeping_out)
         if file_of(course):
             yield
@@ -92,16 +93,16 @@ def restore(course: Course, backup: Path | None) -> Path | None:
         for ending in ("-journal", "-wal", "-shm", ""):
             with contextlib.suppress(FileNotFoundError):
                 Path(f"{path}{ending}").rename(f"{kept}{ending}")
-    with connect(course) as db, connect(course, _url(None)) as source:
+    with connect(course) as db, connect(course, sqlite_url(None)) as source:
         if backup:
-            with connect(course, _url(backup)) as file:
+            with connect(course, sqlite_url(backup)) as file:
                 _copy_file(file, source)
         # The backup may be from an earlier bvkit. It is migrated in memory, and its file stays as it is.
         create_tables(source)
         lock(db)
         if has_table(db, tables.student):
             create_tables(db)
-            with connect(course, _url(kept)) as copy:
+            with connect(course, sqlite_url(kept)) as copy:
                 _copy_rows(db, copy)
                 copy.commit()
             _carry_over(db, source, with_class=backup is not None)
@@ -129,7 +130,7 @@ def newest_sound_backup(course: Course) -> Path | None:
 def describe(course: Course, backup: Path) -> str:
     if not _is_sound(backup):
         return "damaged"
-    with connect(course, _url(backup)) as db:
+    with connect(course, sqlite_url(backup)) as db:
         students = db.scalar(select(func.count(tables.student.c.id)))
         marks = db.scalar(select(func.count(tables.grade.c.manual_score)))
     return f"students: {students}, manual marks: {marks}"
@@ -143,7 +144,7 @@ def _keep_copy(course: Course, db: Connection, newest: Path | None, changed: int
     draft = folder / f".{uuid.uuid4().hex}"
     try:
         draft.touch(path.stat().st_mode & 0o666 if (path := file_of(course)) else 0o600)
-        with connect(course, _url(draft)) as copy:
+        with connect(course, sqlite_url(draft)) as copy:
             if path:
                 _copy_file(db, copy)
             else:
@@ -217,7 +218,3 @@ def _thin_out(copies: list[Path]) -> None:
 
 def _new_name() -> str:
     return f"{datetime.now(UTC):%Y-%m-%dT%H%M%S.%fZ}.db"
-
-
-def _url(path: Path | None) -> URL:
-    return URL.create("sqlite", database=str(path) if path else None)

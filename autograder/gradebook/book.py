@@ -1,7 +1,7 @@
 """All that the gradebook has on one assignment, read in a few queries."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -73,7 +73,7 @@ class Book:
     # By question, in notebook order: the cell that holds its score, and the one that holds its comment.
     scored: dict[str, BookCell] = field(default_factory=dict)
     commented: dict[str, BookCell] = field(default_factory=dict)
-    # Of everyone who has a submission in the gradebook, whoever was asked for.
+    # By student. It has all the `submitters`, with None for those who have no extension.
     extensions: dict[str, timedelta | None] = field(default_factory=dict)
     # Rows of bvkit_deadlines, by student.
     deadlines_seen: dict[str, Row[Any]] = field(default_factory=dict)
@@ -102,8 +102,13 @@ class Book:
         return {name: cell.points for name, cell in self.scored.items()}
 
     @property
+    def submitters(self) -> Set[str]:
+        """Everyone who has a submission in the gradebook, whether or not their entry was read."""
+        return self.extensions.keys()
+
+    @property
     def is_whole_class(self) -> bool:
-        return len(self.entries) == len(self.extensions)
+        return len(self.entries) == len(self.submitters)
 
     def is_reopened(self, question: str, grade: Row[Any], reopened_before: Collection[str] = ()) -> bool:
         """`reopened_before` are the questions that were reopened before the gradebook recorded it."""
@@ -129,10 +134,6 @@ class Book:
         return False
 
 
-def roster(db: Connection) -> set[str]:
-    return enrolled_ids(db)
-
-
 def assignment_names(db: Connection) -> list[str]:
     """Those that have been released or graded."""
     has_notebook = tables.assignment.c.id.in_(select(tables.notebook.c.assignment_id))
@@ -148,11 +149,12 @@ def read_book(
 ) -> Book:
     """The entries are those of `students`, or of all. With no master, questions take their cells' names.
 
-    `in_outline` is enough to tell each one's status: it has no answers, comments, rubrics or settled marks.
+    `in_outline` is enough to tell each one's status: it has no answers, comments or rubrics, and has the
+    record of a mark only if that may be reopened.
     """
     settled, book = tables.settlements, read_dates(db, name)
     book.rulings = read_rulings(db, name)
-    book.roster, book.dropped = roster(db), dropped_ids(db)
+    book.roster, book.dropped = enrolled_ids(db), dropped_ids(db)
     book.ever_enrolled = values_of(db, tables.ever_enrolled.c.id)
     for row in our_rows(db, settled, select(settled).where(settled.c.assignment == name)):
         book.settlements[row.student] = Settlement.model_validate_json(row.settlement)
@@ -174,12 +176,8 @@ def read_dates(db: Connection, name: str, only: str | None = None) -> Book:
 
     Whole sections may have one, so a page about one student asks for `only` theirs.
     """
-    book, seen, terms, submitted = (
-        Book(name, set(), set()),
-        tables.deadlines,
-        tables.terms,
-        tables.submitted_assignment.c,
-    )
+    book = Book(name, roster=set(), ever_enrolled=set())
+    seen, terms, submitted = tables.deadlines, tables.terms, tables.submitted_assignment.c
     for row in our_rows(db, terms, select(terms).where(terms.c.assignment == name)):
         book.terms_seen = row
     book.sections = members(db, only)
@@ -298,10 +296,8 @@ def _read_entries(db: Connection, book: Book, students: Collection[str] | None, 
 def _read_outlines(db: Connection, book: Book, cell_ids: list[str], owners: dict[str, Entry]) -> None:
     """Students with the same scores in a cell share one row, which saves making tens of thousands."""
     grade, marks, may_be_reopened = tables.grade.c, tables.marks, False
-    alike, of_cells = (
-        grade["cell_id", "auto_score", "manual_score", "needs_manual_grade"],
-        grade.cell_id.in_(cell_ids),
-    )
+    alike = grade["cell_id", "auto_score", "manual_score", "needs_manual_grade"]
+    of_cells = grade.cell_id.in_(cell_ids)
     query = select(*alike, func.aggregate_strings(grade.notebook_id, ",")).where(of_cells).group_by(*alike)
     for cell_id, *scores, notebooks in db.execute(query):
         shared: Any = _Scores(*scores)

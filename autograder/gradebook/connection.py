@@ -67,6 +67,11 @@ def url_of(course: Course) -> URL:
         raise CourseError("CourseDirectory.db_url, in nbgrader_config.py, is not a database's URL.") from None
 
 
+def sqlite_url(path: Path | None) -> URL:
+    """With None, of a database in memory."""
+    return URL.create("sqlite", database=str(path) if path else None)
+
+
 def file_of(course: Course) -> Path | None:
     """None where the gradebook is on a server."""
     url = url_of(course)
@@ -92,7 +97,7 @@ def reading(course: Course) -> Iterator[Connection]:
             if _is_in_use(course, db):
                 yield db
                 return
-    with connect(course, make_url("sqlite://")) as db:
+    with connect(course, sqlite_url(None)) as db:
         create_tables(db)
         yield db
 

@@ -66,7 +66,7 @@ class Deadlines:
         return dates[which] if (dates := self.of_sections.get(student)) else None
 
     def extension(self, student: str) -> timedelta | None:
-        """A section's date is none."""
+        """How long after their usual date it is due. A section's later date is not an extension."""
         seconds = self._seconds_later(student)
         if usual := self.of_section(student, "due"):
             seconds -= usual.timestamp() - (self.settings[WHOLE_CLASS].in_force or 0)
@@ -134,10 +134,8 @@ def deadlines_in(course: Course, book: Book) -> Deadlines:
         f"The due date of {name} was changed both in {settings.FILE_NAME} and through nbgrader. "
         "Make them agree, or clear the one in formgrader's Manage Assignments page.",
     )
-    usual, start = (
-        Deadlines(course, name, {WHOLE_CLASS: due}, _section_dates(course, book)),
-        due.in_force or 0,
-    )
+    usual = Deadlines(course, name, {WHOLE_CLASS: due}, _section_dates(course, book))
+    start = due.in_force or 0
     by_section = {
         student: date.timestamp() - start
         for student, own in usual.of_sections.items()
@@ -153,7 +151,7 @@ def deadlines_in(course: Course, book: Book) -> Deadlines:
     # nbgrader's extensions count from the class's date, and mean nothing without it.
     in_nbgrader = {s: longer.total_seconds() for s, longer in book.extensions.items() if longer and start}
 
-    def settle(student: str) -> Setting:
+    def own_setting(student: str) -> Setting:
         theirs, last = in_nbgrader.get(student), seen.get(student) or Setting()
         if student in by_section and student not in extended:
             # An extension from nbgrader outlasts a move of the section's date.
@@ -172,8 +170,8 @@ def deadlines_in(course: Course, book: Book) -> Deadlines:
             in_force = max(in_force or 0, by_section[student]) or None
         return Setting(in_files, in_force)
 
-    settled = {student: settle(student) for student in by_section | extended | in_nbgrader}
-    return replace(usual, settings={**settled, WHOLE_CLASS: due})
+    by_student = {student: own_setting(student) for student in by_section | extended | in_nbgrader}
+    return replace(usual, settings={**by_student, WHOLE_CLASS: due})
 
 
 def set_deadlines(edits: Edits, book: Book, deadlines: Deadlines) -> None:
@@ -189,7 +187,7 @@ def set_deadlines(edits: Edits, book: Book, deadlines: Deadlines) -> None:
             edits.change(tables.submitted_assignment, entry.id, extension=extension)
     seen = _last_seen(book)
     # What is remembered of a student must match their row, so it waits until that is written too.
-    for student in (seen.keys() | deadlines.settings.keys()) - (book.extensions.keys() - book.entries.keys()):
+    for student in (seen.keys() | deadlines.settings.keys()) - (book.submitters - book.entries.keys()):
         if (setting := deadlines.settings.get(student, Setting())) != seen.get(student, Setting()):
             edits.remove(tables.deadlines, assignment=book.name, student=student)
             if setting != Setting():
@@ -224,13 +222,9 @@ def warn_of_differences(book: Book, deadlines: Deadlines) -> None:
         log.warning(f"{name}'s due date was cleared in nbgrader, so {settings.FILE_NAME}'s applies.")
     for line in empty_sections(deadlines.course, book.sections, name):
         log.warning(line)
-    # They have left the course, or are a slip in a file that was edited by hand.
-    if strangers := set(deadlines.settings) - {
-        WHOLE_CLASS,
-        *book.roster,
-        *book.dropped,
-        *deadlines.of_sections,
-    }:
+    # They have left the course, or are a typo in a file that was edited by hand.
+    known = {WHOLE_CLASS, *book.roster, *book.dropped, *deadlines.of_sections}
+    if strangers := deadlines.settings.keys() - known:
         for student in sorted(strangers - set(deadlines.course.submitters(name))):
             log.warning(f"{extensions.FILE_NAME} names {student!r}, who is not on the roster.")
 
@@ -270,5 +264,6 @@ def _later_change(in_files: float | None, in_nbgrader: float | None, seen: Setti
 
 
 def _last_seen(book: Book) -> dict[str, Setting]:
-    # A whole section may have rows, which are several times slower to read by name.
-    return {student: Setting(*row[-2:]) for student, row in book.deadlines_seen.items()}
+    # A whole section may have rows, which are several times quicker to unpack than to read by name.
+    rows = book.deadlines_seen.values()
+    return {student: Setting(in_files, in_force) for _, student, in_files, in_force in rows}

@@ -6,12 +6,12 @@ from sqlalchemy import ColumnElement, Connection, or_, select
 
 from autograder.gradebook import tables
 from autograder.gradebook.connection import has_table
-from autograder.gradebook.marks import Beside
+from autograder.gradebook.marks import MarkDetails
 from autograder.model.doubts import EARLIER
 
 
 def touched_elsewhere(db: Connection, assignment_id: str = "", student: str = "") -> dict[str, set[str]]:
-    """By assignment, those for whom `note_new_marks` may find something. What is "" is not asked for."""
+    """By assignment, those for whom `note_new_marks` may find something. "" means any."""
     if not has_table(db, marks := tables.marks):
         return {}
     grade, comment, submitted = tables.grade.c, tables.comment.c, tables.submitted_assignment
@@ -47,7 +47,7 @@ def touched_elsewhere(db: Connection, assignment_id: str = "", student: str = ""
         if (last := latest.get(grade_id)) is None:
             found[name].add(who)
             continue
-        then = Beside.of(last)
+        then = MarkDetails.of(last)
         if (last.score, then.extra_credit) != (score, extra or 0) or (last.is_reopened and not awaits):
             found[name].add(who)
         if then.comment:

@@ -3,7 +3,7 @@
 import contextlib
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
@@ -14,6 +14,7 @@ from autograder.gradebook.tables import history
 from autograder.model.history import Action, Event
 from autograder.store.changes import Change, log_changes
 from autograder.store.course import Course
+from autograder.store.times import stored_now
 
 
 def note(
@@ -23,8 +24,8 @@ def note(
     actions: Iterable[Action] = (),
     changes: Sequence[Change] = (),
 ) -> list[str]:
-    """Call it in the transaction that does the deed. The assignment may be "". Returns the rows' ids."""
-    now, (by, why) = datetime.now(UTC).replace(tzinfo=None), course.actor
+    """Call it in the transaction that makes the change. The assignment may be "". Returns the rows' ids."""
+    now, (by, why) = stored_now(), course.actor
     events = [Event(now, a.by or by, assignment_id, a.student, a.what, "" if a.by else why) for a in actions]
     events += (
         Event(now, c.by or by, assignment_id, c.student, c.why, "" if c.by else why, c.exercise, c.old, c.new)
@@ -40,7 +41,7 @@ def note(
 
 @contextlib.contextmanager
 def noted(course: Course, assignment_id: str, *actions: Action) -> Iterator[None]:
-    """For a deed that is done to files. It is recorded first, so not even a crash leaves it unrecorded.
+    """For a change to files. It is recorded first, so not even a crash leaves it unrecorded.
 
     with noted(course, "02-knn", Action("Withdrew the assignment")):
         shutil.rmtree(folder)
@@ -56,7 +57,7 @@ def noted(course: Course, assignment_id: str, *actions: Action) -> Iterator[None
 
 
 class Filter(NamedTuple):
-    """What is "" is not asked for. A student's history includes what was done to the whole class."""
+    """A field that is "" matches all. A student's history includes what was done to the whole class."""
 
     assignment: str = ""
     student: str = ""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,9 +16,10 @@ from autograder.model.history import FORMGRADER, Action
 from autograder.model.rubric import Ticks
 from autograder.model.standing import Mark
 from autograder.store.changes import NOT_MARKED, TO_MARK, Change, InFormgrader, out_of
+from autograder.store.times import stored_now
 
 
-class Beside(BaseModel):
+class MarkDetails(BaseModel):
     """What a row of bvkit_marks keeps in `answer`, beside the `Answers` that the mark was for."""
 
     # As they were when bvkit last looked. Only by these can a change in formgrader be told.
@@ -30,14 +30,14 @@ class Beside(BaseModel):
     ticks: Ticks | None = None
 
     @classmethod
-    def of(cls, given: Row[Any]) -> "Beside":
+    def of(cls, given: Row[Any]) -> "MarkDetails":
         return cls.model_validate_json(given.answer)
 
     def with_answer(self, answer: Answers) -> str:
         return json.dumps(answer.model_dump(mode="json") | self.model_dump(mode="json"))
 
 
-_NOTHING = Beside(comment="")
+_NOTHING = MarkDetails(comment="")
 
 
 def marks_of(book: Book, entry: Entry, reopened_before: Collection[str] = ()) -> dict[str, Mark]:
@@ -106,7 +106,7 @@ def note_new_marks(
             if not (grade := entry.grades.get(cell.id)):
                 continue
             last, comment = book.marks.get(grade.id), _comment(book, entry, name)
-            then, now = Beside.of(last) if last else _NOTHING, (grade.extra_credit or 0.0, comment)
+            then, now = MarkDetails.of(last) if last else _NOTHING, (grade.extra_credit or 0.0, comment)
             is_new_mark = _is_unnoted(grade, last)
             if not is_new_mark and now == (then.extra_credit, then.comment):
                 continue
@@ -116,7 +116,7 @@ def note_new_marks(
             if then.comment not in (None, comment) and (last or not is_new_mark):
                 edits.actions.append(Action(_comment_change(name, then.comment), student, FORMGRADER))
             if last and not is_new_mark:
-                _keep_beside(edits, last, extra_credit=now[0], comment=comment)
+                _save_details(edits, last, extra_credit=now[0], comment=comment)
                 if then.comment is None:
                     _take_as_it_stands(edits, book, name, grade)
             else:
@@ -156,18 +156,18 @@ def give_comment(edits: Edits, book: Book, student: str, question: str, by: str,
     edits.change(tables.comment, row.id, manual_comment=comment or None)
     edits.actions.append(Action(_comment_change(question, row.manual_comment), student))
     if last := book.marks.get(entry.grades[book.scored[question].id].id):
-        _keep_beside(edits, last, comment=comment.removeprefix(EARLIER))
+        _save_details(edits, last, comment=comment.removeprefix(EARLIER))
     else:
         _note(edits, book, student, question, None, by, answers_shown(entry).only(question), comment=comment)
 
 
-def put_by_ticks(edits: Edits, book: Book, question: str, last: Row[Any]) -> None:
+def archive_ticks(edits: Edits, book: Book, question: str, last: Row[Any]) -> None:
     """Call it when a mark is replaced. Its ticks are wanted if its answer ever counts again."""
     row, rubric = book.ticks.get(last.grade_id), book.rubrics.get(book.scored[question].id)
     if row and rubric and row.number == last.number:
         if (ticks := Ticks.model_validate_json(row.ticks)).seen is None:
             ticks.seen = [item.id for item in rubric.items]
-        _keep_beside(edits, last, ticks=ticks)
+        _save_details(edits, last, ticks=ticks)
 
 
 def _take_as_it_stands(edits: Edits, book: Book, question: str, grade: Row[Any]) -> None:
@@ -178,8 +178,10 @@ def _take_as_it_stands(edits: Edits, book: Book, question: str, grade: Row[Any])
         edits.change(tables.marks, given.id, out_of=cell.points)
 
 
-def _keep_beside(edits: Edits, given: Row[Any], **new: object) -> None:
-    answer = Beside.of(given).model_copy(update=new).with_answer(Answers.model_validate_json(given.answer))
+def _save_details(edits: Edits, given: Row[Any], **new: object) -> None:
+    answer = (
+        MarkDetails.of(given).model_copy(update=new).with_answer(Answers.model_validate_json(given.answer))
+    )
     edits.change(tables.marks, given.id, answer=answer)
 
 
@@ -217,9 +219,9 @@ def _note(
     cell = book.scored[question]
     grade = book.entries[student].grades[cell.id]
     if last := book.marks.get(grade.id):
-        put_by_ticks(edits, book, question, last)
+        archive_ticks(edits, book, question, last)
     comment = _comment(book, book.entries[student], question) if comment is None else comment
-    beside = Beside(extra_credit=grade.extra_credit or 0, comment=comment.removeprefix(EARLIER))
+    details = MarkDetails(extra_credit=grade.extra_credit or 0, comment=comment.removeprefix(EARLIER))
     edits.add(
         tables.marks,
         grade_id=grade.id,
@@ -230,8 +232,8 @@ def _note(
         score=score,
         out_of=cell.points,
         given_by=last.given_by if last and keeps_marker else by,
-        given_at=last.given_at if last and keeps_marker else datetime.now(UTC).replace(tzinfo=None),
-        answer=beside.with_answer(answer),
+        given_at=last.given_at if last and keeps_marker else stored_now(),
+        answer=details.with_answer(answer),
         is_reopened=is_reopened,
     )
     unmarked = TO_MARK if last else NOT_MARKED

@@ -17,7 +17,7 @@ from autograder.gradebook.slip_days import SlipDays
 from autograder.model.results import STOCK
 from autograder.model.standing import Mark, Standing
 from autograder.store import config
-from autograder.store.changes import Change
+from autograder.store.changes import ALL_QUESTIONS, Change
 from autograder.store.course import Course
 from autograder.store.lateness import Lateness
 from autograder.store.times import to_stored
@@ -58,7 +58,7 @@ class Penalties:
     def of(self, student: str, marks: Mapping[str, Mark]) -> dict[str, float]:
         """By the id of the master's notebook, as nbgrader keeps them."""
         entry, policy = self._book.entries[student], self._course.settings.late
-        if self._is_settled_by_stock(student, entry):
+        if self._keeps_stock_penalty(student, entry):
             return {notebook: row.late_submission_penalty or 0.0 for notebook, row in entry.notebooks.items()}
         late, due = self.lateness(student, entry.timestamp), self._deadlines.due(student)
         # A plug-in is told of every second, as nbgrader tells it.
@@ -97,7 +97,7 @@ class Penalties:
                     if (penalty := penalties.get(notebook, 0.0)) != (row.late_submission_penalty or 0):
                         edits.change(tables.submitted_notebook, row.id, late_submission_penalty=penalty)
 
-    def _is_settled_by_stock(self, student: str, entry: Entry) -> bool:
+    def _keeps_stock_penalty(self, student: str, entry: Entry) -> bool:
         """A penalty that stock nbgrader gave stands, until the course's files say something about it."""
         is_stock = entry.graded.grader == STOCK if entry.graded else self._is_ordinary
         course = self._course
@@ -130,4 +130,4 @@ def _change(standing: Standing, old: float, new: float, cause: str) -> Change:
         f"{replace(standing, penalty=each).total:g} of {standing.out_of:g}" for each in (old, new)
     )
     why = ": ".join(filter(None, (f"late penalty from {old:g} to {new:g}", cause)))
-    return Change(standing.student, "(all)", before, after, why)
+    return Change(standing.student, ALL_QUESTIONS, before, after, why)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, fields
-from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, true, update
 
@@ -10,6 +9,7 @@ from autograder.gradebook import tables
 from autograder.gradebook.connection import has_table, values_of
 from autograder.gradebook.tables import student
 from autograder.model.person import Person
+from autograder.store.times import stored_now
 
 
 def is_enrolled(db: Connection, column: ColumnElement[str]) -> ColumnElement[bool]:
@@ -58,7 +58,7 @@ def update_people(db: Connection, people: Iterable[Person]) -> None:
 
 
 def drop(db: Connection, students: Collection[str]) -> None:
-    now = datetime.now(UTC).replace(tzinfo=None)
+    now = stored_now()
     if students:
         db.execute(insert(tables.dropped), [{"student": each, "at": now} for each in students])
         _remember_everyone(db)

@@ -12,7 +12,7 @@ from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
 from autograder.gradebook.sections import dividing_sections, members, set_sections
 from autograder.gradebook.slip_days import read_term
-from autograder.gradebook.slip_penalties import pass_on
+from autograder.gradebook.slip_penalties import move_penalties
 from autograder.gradebook.terms import keep_terms
 from autograder.model.history import Action
 from autograder.model.sections import LONGEST_NAME, MOST_EACH, quoted
@@ -53,7 +53,7 @@ def _apply_dates(db: Connection, course: Course, students: list[str]) -> None:
         edits.write(db)
         note(db, course, name, changes=edits.changes)
     if term:
-        pass_on(db, course, students, _CAUSE)
+        move_penalties(db, course, students, _CAUSE)
 
 
 def _in_words(old: Set[str], new: Set[str]) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
-    URL,
     Column,
     ColumnElement,
     Connection,
@@ -21,7 +20,15 @@ from sqlalchemy import (
 )
 
 from autograder.gradebook import tables
-from autograder.gradebook.connection import GradebookLost, connect, file_of, has_table, lock, our_rows
+from autograder.gradebook.connection import (
+    GradebookLost,
+    connect,
+    file_of,
+    has_table,
+    lock,
+    our_rows,
+    sqlite_url,
+)
 from autograder.gradebook.lms_accounts import erase_accounts
 from autograder.gradebook.places import ASSIGNMENT_COLUMNS, LOOSE_PARTS, PART_OF, STUDENT_COLUMNS
 from autograder.gradebook.requests import rewrite_requests
@@ -48,7 +55,7 @@ def change_backups(course: Course, change: NameChange) -> None:
     """So that whichever is restored still fits the course. A damaged one cannot be mended, only deleted."""
     for path in _backups_with(course, change.old):
         try:
-            with connect(course, _url(path)) as db:
+            with connect(course, sqlite_url(path)) as db:
                 lock(db)
                 change_rows(db, change)
                 db.commit()
@@ -75,7 +82,7 @@ def student_ids(db: Connection) -> set[str]:
 def is_in_a_backup(course: Course, student: str) -> bool:
     for path in _backups_with(course, student):
         try:
-            with connect(course, _url(path)) as db:
+            with connect(course, sqlite_url(path)) as db:
                 if student in student_ids(db):
                     return True
         except GradebookLost:
@@ -201,7 +208,3 @@ def _backups_with(course: Course, name: str) -> Iterator[Path]:
 def _compact(db: Connection) -> None:
     db.exec_driver_sql("VACUUM")
     db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _url(path: Path) -> URL:
-    return URL.create("sqlite", database=str(path))

@@ -9,7 +9,7 @@ from sqlalchemy import Row
 from autograder.gradebook import tables
 from autograder.gradebook.book import Book
 from autograder.gradebook.edits import Edits
-from autograder.gradebook.marks import Beside, answers_shown, doubts_about, put_by_ticks, ticks_behind
+from autograder.gradebook.marks import MarkDetails, answers_shown, archive_ticks, doubts_about, ticks_behind
 from autograder.model.answers import Answers, has_changed
 from autograder.model.doubts import EARLIER
 from autograder.store.changes import TO_MARK, Change, out_of
@@ -46,7 +46,7 @@ def review_mark(edits: Edits, book: Book, student: str, question: str, now: Answ
     else:
         if not marked.reader and marked.text(question) is None:
             # Nothing was known of the text that it was for. From now on it is this one.
-            edits.change(tables.marks, given.id, answer=Beside.of(given).with_answer(now.only(question)))
+            edits.change(tables.marks, given.id, answer=MarkDetails.of(given).with_answer(now.only(question)))
         return False
     edits.change(tables.grade, grade.id, manual_score=score, needs_manual_grade=False)
     why = "restored: the doubt is gone" if given.is_reopened else f"rubric changed by {by or 'staff'}"
@@ -72,17 +72,19 @@ def _earlier_mark(book: Book, question: str, grade_id: str, now: Answers) -> Row
         return None
     for given in (book.marks[grade_id], *reversed(book.earlier_marks[grade_id])):
         if not has_changed(marked := Answers.model_validate_json(given.answer), now, question):
-            is_whole = marked.by_question and given.score is not None and Beside.of(given).comment is not None
+            is_whole = (
+                marked.by_question and given.score is not None and MarkDetails.of(given).comment is not None
+            )
             return given if is_whole and given is not book.marks[grade_id] else None
     return None
 
 
 def _recall(edits: Edits, book: Book, student: str, question: str, earlier: Row[Any]) -> None:
-    entry, last, then = book.entries[student], book.marks[earlier.grade_id], Beside.of(earlier)
-    put_by_ticks(edits, book, question, last)
-    beside = Beside(extra_credit=Beside.of(last).extra_credit, comment=then.comment)
+    entry, last, then = book.entries[student], book.marks[earlier.grade_id], MarkDetails.of(earlier)
+    archive_ticks(edits, book, question, last)
+    details = MarkDetails(extra_credit=MarkDetails.of(last).extra_credit, comment=then.comment)
     again = {"id": uuid.uuid4().hex, "number": last.number + 1, "is_reopened": True}
-    again["answer"] = beside.with_answer(Answers.model_validate_json(earlier.answer))
+    again["answer"] = details.with_answer(Answers.model_validate_json(earlier.answer))
     edits.add(tables.marks, **(earlier._asdict() | again))
     edits.change(tables.grade, last.grade_id, manual_score=earlier.score, needs_manual_grade=True)
     edits.remove(tables.ticks, id=last.grade_id)

@@ -10,7 +10,7 @@ from autograder.gradebook.connection import our_rows
 from autograder.gradebook.edits import Edits
 from autograder.model.results import Result
 from autograder.model.ruling import Ruling
-from autograder.store.changes import Change
+from autograder.store.changes import ALL_QUESTIONS, Change
 
 
 def save_ruling(edits: Edits, book: Book, student: str, ruling: Ruling | None) -> None:
@@ -34,7 +34,7 @@ def moved_by_work(book: Book, student: str, old: Result | None, new: Result) -> 
 
 
 def moved_by_points(book: Book, points: Mapping[str, float]) -> list[Change]:
-    """The same, for a change from the book's points to these."""
+    """As `moved_by_work`, for a change from the book's points to these."""
     return [
         change
         for student, ruling in book.rulings.items()
@@ -46,4 +46,6 @@ def _moved(student: str, ruling: Ruling, doubt_before: str, doubt: str) -> list[
     if bool(doubt_before) == bool(doubt):
         return []
     old, new = (str(ruling), "held") if doubt else ("held", str(ruling))
-    return [Change(student, "(all)", old, new, doubt or "the score that staff gave is no longer in doubt")]
+    return [
+        Change(student, ALL_QUESTIONS, old, new, doubt or "the score that staff gave is no longer in doubt")
+    ]

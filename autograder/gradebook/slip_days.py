@@ -18,8 +18,8 @@ from autograder.store.lateness import Lateness, spend
 from autograder.store.work_history import time_of
 
 
-def at_least(students: Collection[str] | None) -> ColumnElement[bool]:
-    """Picks these students' submissions, and perhaps others."""
+def may_be_from(students: Collection[str] | None) -> ColumnElement[bool]:
+    """For a query of submissions. It keeps these students', or everyone's if there are too many to list."""
     are_few = students is not None and len(students) <= MOST_NAMED
     return tables.submitted_assignment.c.student_id.in_(list(students or ())) if are_few else true()
 
@@ -34,7 +34,7 @@ def read_term(db: Connection, course: Course, students: Collection[str] | None) 
         if has_table(db, tables.graded) and course.source(name).is_dir():
             query = query.outerjoin(tables.graded, graded.id == submitted.id)
             query = query.where(or_(graded.id.is_(None), graded.grader == STOCK))
-        book.outlives_files = {s: time for s, time in db.execute(query.where(at_least(students))) if time}
+        book.outlives_files = {s: time for s, time in db.execute(query.where(may_be_from(students))) if time}
     return term
 
 

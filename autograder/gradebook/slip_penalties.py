@@ -12,14 +12,14 @@ from autograder.gradebook.book import Book, read_book, read_cells
 from autograder.gradebook.edits import Edits
 from autograder.gradebook.history import note
 from autograder.gradebook.penalties import Penalties
-from autograder.gradebook.slip_days import SlipDays, at_least, read_term
+from autograder.gradebook.slip_days import SlipDays, may_be_from, read_term
 from autograder.gradebook.terms import POLICY_CHANGED, moved_terms, with_todays_settings
 from autograder.store.course import Course
 from autograder.store.lateness import Lateness
 from autograder.store.settings import LatePolicy
 
 
-def pass_on(
+def move_penalties(
     db: Connection,
     course: Course,
     students: Collection[str] | None,
@@ -112,7 +112,7 @@ def _late_work(
     """By the id of its entry in the gradebook: whose it is, and how late."""
     submitted, wanted = tables.submitted_assignment.c, None if students is None else set(students)
     query = select(*submitted["id", "student_id", "timestamp"])
-    query = query.where(submitted.assignment_id == slip_days.term[name].id, at_least(students))
+    query = query.where(submitted.assignment_id == slip_days.term[name].id, may_be_from(students))
     return {
         entry_id: (student, late)
         for entry_id, student, time in db.execute(query).all()

@@ -17,11 +17,15 @@ from autograder.store.course import Course
 from autograder.store.lateness import policy_in_words
 from autograder.store.times import in_words
 
-# The columns that hold settings.DATES, and their values.
-_DATES = ("opens", "due", "closes")
-_Seconds = tuple[float | None, ...]
-
 POLICY_CHANGED = "the late policy changed"
+
+
+class _Seconds(NamedTuple):
+    """settings.DATES, in seconds since 1970, under the names of their columns."""
+
+    opens: float | None = None
+    due: float | None = None
+    closes: float | None = None
 
 
 class Terms(NamedTuple):
@@ -31,6 +35,10 @@ class Terms(NamedTuple):
     due: float | None
     closes: float | None
     late: str
+
+    @property
+    def dates(self) -> _Seconds:
+        return _Seconds(self.opens, self.due, self.closes)
 
 
 def keep_terms(
@@ -42,7 +50,7 @@ def keep_terms(
     is_noted: bool = False,
     cause: str = "",
 ) -> None:
-    """Apply them to the book's entries. `is_noted` where the caller has just changed them, and said so.
+    """Apply today's terms to the book's entries. `is_noted` if the caller has put a change in the history.
 
     `cause` is why any penalty moves, where that cannot be told from the terms.
     """
@@ -55,22 +63,18 @@ def keep_terms(
     if then and then.due == now.due and not is_noted:
         carried = set[str]().union(*_sections_with_new_due(deadlines, book))
         edits.actions += (each for each in _extensions_found(book, deadlines) if each.student not in carried)
-    if book.id and book.is_whole_class and now != then:
+    # They are remembered only once every student has had them applied.
+    if not (book.id and book.is_whole_class):
+        return
+    if now != then:
         edits.remove(tables.terms, assignment=book.name)
         edits.add(tables.terms, assignment=book.name, **now._asdict())
         if then and not is_noted:
             edits.actions += _terms_found(deadlines, then, now)
-    for name, (old, new) in (
-        _moved_sections(deadlines, book).items() if book.id and book.is_whole_class else ()
-    ):
+    for name, (old, new) in _moved_sections(deadlines, book).items():
         edits.remove(tables.section_terms, assignment=book.name, section=name)
         if any(new):
-            edits.add(
-                tables.section_terms,
-                assignment=book.name,
-                section=name,
-                **dict(zip(_DATES, new, strict=True)),
-            )
+            edits.add(tables.section_terms, assignment=book.name, section=name, **new._asdict())
         if then and not is_noted:
             edits.actions += _dates_found(deadlines, old, new, name)
 
@@ -85,7 +89,7 @@ def have_moved(course: Course, book: Book) -> bool:
 
 
 def with_todays_settings(course: Course) -> Course:
-    """Or a long run of grading would put back a date that was changed after it began."""
+    """Reads course.toml again. Otherwise a long run of grading would undo a date that was set meanwhile."""
     fresh = course.acting()
     vars(fresh).pop("settings", None)
     with contextlib.suppress(CourseError):
@@ -119,12 +123,12 @@ def _seen(book: Book) -> Terms | None:
 
 def _moved_sections(deadlines: Deadlines, book: Book) -> dict[str, tuple[_Seconds, _Seconds]]:
     """By section, its own dates as they were and as they are."""
-    then = {name: (row.opens, row.due, row.closes) for name, row in book.section_terms_seen.items()}
+    then = {name: _Seconds(row.opens, row.due, row.closes) for name, row in book.section_terms_seen.items()}
     now = {
-        name: tuple(date.timestamp() if date else None for date in dates.values())
+        name: _Seconds._make(date.timestamp() if date else None for date in dates.values())
         for name, dates in deadlines.course.settings.section_dates(book.name).items()
     }
-    unset = (None,) * len(_DATES)
+    unset = _Seconds()
     pairs = {name: (then.get(name, unset), now.get(name, unset)) for name in sorted(then | now)}
     return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
 
@@ -132,7 +136,7 @@ def _moved_sections(deadlines: Deadlines, book: Book) -> dict[str, tuple[_Second
 def _sections_with_new_due(deadlines: Deadlines, book: Book) -> list[set[str]]:
     """The students of each."""
     moved = _moved_sections(deadlines, book)
-    return [book.sections.get(name, set()) for name, (old, new) in moved.items() if old[1] != new[1]]
+    return [book.sections.get(name, set()) for name, (old, new) in moved.items() if old.due != new.due]
 
 
 def _has_moved(book: Book, deadlines: Deadlines, student: str) -> bool:
@@ -169,14 +173,14 @@ def _dates_found(deadlines: Deadlines, then: _Seconds, now: _Seconds, section: s
 
 
 def _terms_found(deadlines: Deadlines, then: Terms, now: Terms) -> Iterator[Action]:
-    yield from _dates_found(deadlines, then[:3], now[:3])
+    yield from _dates_found(deadlines, then.dates, now.dates)
     if then.late != now.late:
         yield Action(f"Took up a new late policy from the course's files: {now.late}")
 
 
 def _extensions_found(book: Book, deadlines: Deadlines) -> Iterator[Action]:
     # The others' wait until their own rows are written.
-    others = {WHOLE_CLASS} | (book.extensions.keys() - book.entries.keys())
+    others = {WHOLE_CLASS} | (book.submitters - book.entries.keys())
     for student in sorted((book.deadlines_seen.keys() | deadlines.settings.keys()) - others):
         if _has_moved(book, deadlines, student) and (due := deadlines.due(student)):
             if deadlines.extension(student):

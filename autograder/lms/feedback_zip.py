@@ -13,7 +13,7 @@ from autograder.lms.download import File, Sender, versions
 from autograder.lms.importing import match_download, read_version
 from autograder.lms.upload import listing
 from autograder.store.course import Course
-from autograder.store.hand_ins import holds
+from autograder.store.hand_ins import has_work
 from autograder.store.places import FEEDBACK_ZIP
 from autograder.submission.archive import open_download
 
@@ -53,7 +53,7 @@ def write_feedback_zip(
             work, _ = read_version(archive, files, assignment)
             paths = sorted(course.feedback(student, assignment_id).glob("*.html"))
             pages = {path.name: path.read_bytes() for path in paths}
-            if not holds(course, course.submitted(student, assignment_id), work):
+            if not has_work(course, course.submitted(student, assignment_id), work):
                 changed.append(student)
             elif not pages:
                 unfinished.append(student)

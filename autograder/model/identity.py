@@ -1,4 +1,4 @@
-"""Where a student's work says whose it is."""
+"""Finds where a student's work says whose it is, and hides that from markers."""
 
 import re
 

@@ -10,7 +10,7 @@ from autograder.model.first_sentence import text_and_note
 from autograder.model.ordinary import NbgraderOptions
 from autograder.model.question import Question
 from autograder.model.regions import lines_inside, lines_of
-from autograder.model.rubric import MASTERS, Item, Rubric, masters_id
+from autograder.model.rubric import MASTER_PREFIX, Item, Rubric, masters_id
 from autograder.model.rubric_lines import AWARD, BULLET, HEADING, read_item, unlisted
 
 WHOLE_ANSWER = "A complete and correct answer"
@@ -64,7 +64,7 @@ def follow_master(saved: Rubric, master: Rubric) -> Rubric:
         item.model_copy(update={"id": ids.get(item.id, item.id + "+" * (item.id in taken))})
         for item in master.items
     ]
-    added = [item for item in unmatched if not item.id.startswith(MASTERS)]
+    added = [item for item in unmatched if not item.id.startswith(MASTER_PREFIX)]
     return Rubric(items=items + added, based_on=master.version)
 
 

@@ -31,8 +31,8 @@ class NbgraderOptions:
     course_folder: str = field(default="", repr=False)
 
     @property
-    def are_the_courses(self) -> bool:
-        """An assignment with only hidden checks is usually written for nbgrader's defaults."""
+    def are_from_the_course(self) -> bool:
+        """False for nbgrader's defaults, which an assignment with only hidden checks usually has."""
         return bool(self.course_folder)
 
     @property

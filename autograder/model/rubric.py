@@ -11,7 +11,7 @@ from autograder.model.versions import digest
 
 _NUMBER = re.compile(r"[+-]?(\d{1,6}([.,]\d{0,6})?|[.,]\d{1,6})")
 # How the ids of the master's items begin.
-MASTERS = "master-"
+MASTER_PREFIX = "master-"
 
 
 class Item(BaseModel):
@@ -133,7 +133,7 @@ class Rubric(BaseModel):
 
 def masters_id(text: str, repeat: int) -> str:
     """Made from the item's text, so that a tick never moves to another item when the master is edited."""
-    return MASTERS + digest({str(repeat): text.encode(errors="replace")})[:10]
+    return MASTER_PREFIX + digest({str(repeat): text.encode(errors="replace")})[:10]
 
 
 def read_points(typed: str) -> float:

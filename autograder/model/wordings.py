@@ -8,7 +8,7 @@ class Wording(NamedTuple):
     label: str
     # Only a cell of the same kind can take its label.
     kind: str
-    # Of a question that is marked by hand, those that ask it.
+    # The cell's text or, for an answer that is marked by hand, the words of its question.
     words: str
 
 

@@ -7,9 +7,8 @@ from autograder.course.regrades import waiting_for
 from autograder.course.turnout import turnouts, who_has_stopped
 from autograder.course.waiting import waiting_work
 from autograder.errors import CourseError
-from autograder.gradebook.book import roster
 from autograder.gradebook.connection import reading
-from autograder.gradebook.people import read_people, read_person
+from autograder.gradebook.people import enrolled_ids, read_people, read_person
 from autograder.model.person import Person
 from autograder.site import forms
 from autograder.site.access import for_markers
@@ -29,7 +28,7 @@ def of_staff() -> str:
     everyone = turnouts(course)
     stopped = who_has_stopped(course, everyone)
     with reading(course) as db:
-        enrolled = len(roster(db))
+        enrolled = len(enrolled_ids(db))
         people = {each.student: read_person(db, each.student) for each in stopped[:MOST_STOPPED_SHOWN]}
     return render_template(
         "staff/home.html",

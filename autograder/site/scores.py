@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from autograder.course.by_hand.marking import NewMark, set_marks
 from autograder.course.scoring import rulings
 from autograder.course.scoring.held_work import other_work
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.course.scoring.settling import decided_on, notebooks_in, settle
 from autograder.errors import CourseError, Outdated
 from autograder.model.answer_texts import answer_texts
@@ -35,7 +35,7 @@ def shown(assignment_id: str, standing: Standing) -> dict[str, object]:
         "typed_marks": {name: _as_typed(mark) for name, mark in standing.marks.items()},
         "hold_seen": _hold(standing),
         "ruling_seen": _ruling(standing),
-        "worths": {} if standing.is_graded else look(course, assignment, ()).points,
+        "worths": {} if standing.is_graded else book_of(course, assignment, students=()).points,
     }
     if standing.status == "held" and standing.given is None:
         submission = course.submission(standing.student, assignment_id)

@@ -12,6 +12,8 @@ from autograder.store.tables import write_safe_rows
 
 # In place of a score. The first two are for one that has never had a value.
 NOT_GRADED, NOT_MARKED, TO_MARK = "not graded", "not marked", "to mark"
+# In place of a question, for a change to the score of the whole assignment.
+ALL_QUESTIONS = "(all)"
 OTHER_WORK = "the submission changed"
 
 
@@ -43,14 +45,16 @@ def out_of(score: float, points: float) -> str:
 
 def changes(student: str, old: Result | None, new: Result) -> Iterator[Change]:
     if old is None:
-        yield Change(student, "(all)", NOT_GRADED, new.score_in_words, new.reason or new.settled or "graded")
+        yield Change(
+            student, ALL_QUESTIONS, NOT_GRADED, new.score_in_words, new.reason or new.settled or "graded"
+        )
         return
     if old.status == new.status == "held":
         return
     if old.status != new.status:
         was_other_work = old.timestamp not in (None, new.timestamp)
         why = new.reason or new.settled or (OTHER_WORK if was_other_work else "no longer held")
-        yield Change(student, "(all)", old.score_in_words, new.score_in_words, why)
+        yield Change(student, ALL_QUESTIONS, old.score_in_words, new.score_in_words, why)
         return
     for name in old.exercises | new.exercises:
         before, after = old.exercises.get(name), new.exercises.get(name)

@@ -80,10 +80,10 @@ class Course:
     def settings(self) -> Settings:
         settings = read_settings(self.root / FILE_NAME)
         known = [name for name in names_in(self.source(ANY)) if self.source(name).is_dir()]
-        for section, table in settings.by_assignment().items():
+        for heading, table in settings.by_assignment().items():
             if unknown := sorted(set(table) - set(known)):
                 raise CourseError(
-                    f"{self.root / FILE_NAME}: [{section}] names {unknown[0]}, which is not in "
+                    f"{self.root / FILE_NAME}: [{heading}] names {unknown[0]}, which is not in "
                     f"{self.config.directory['source_directory']}/. "
                     f"The assignments are: {', '.join(known) or 'none'}."
                 )

@@ -41,15 +41,16 @@ class Gists:
 
     def of(self, student: str) -> Gist | None:
         """None if there is no result in today's format."""
-        stamp, known = stamp_of_file(self._file.replace(ANY, student)), self._memo.known.get(student)
-        if not (stamp and known and known[0] == stamp):
+        stamp = stamp_of_file(self._file.replace(ANY, student))
+        old_stamp, fingerprint, timestamp, scores = self._memo.known.get(student, ("", "", None, ""))
+        if not stamp or stamp != old_stamp:
             result = self._course.result(student, self._id)
             if result is None or result.format != 2:
                 return None
-            known = stamp, result.fingerprint, result.timestamp, _scores_in(result)
-            self._memo.keep(student, known)
+            fingerprint, timestamp, scores = result.fingerprint, result.timestamp, _scores_in(result)
+            self._memo.keep(student, (stamp, fingerprint, timestamp, scores))
         try:
-            return Gist(known[1], known[2], *_read_scores(known[3]))
+            return Gist(fingerprint, timestamp, *_read_scores(scores))
         except (ValueError, TypeError, AttributeError):
             # The cache is damaged.
             return None

@@ -11,7 +11,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +21,7 @@ from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.receipts import RECEIPT_MARK, confirm_placed, flush, read_record, receipts_of
 from autograder.store.returned import KeptFeedback
+from autograder.store.times import stored_now
 from autograder.submission.files import RECEIPT_FILES, read_submission
 from autograder.submission.timestamp import TIMESTAMP_FILE
 
@@ -93,7 +94,7 @@ def store(
     current, earlier = read_hand_in(course, folder), superseded(course, student, assignment_id)
     times = {receipt.time for receipt in receipts_of(course, student, assignment_id)}
     has_receipt = bool(current.receipt) or current.timestamp in times
-    if holds(course, folder, work):
+    if has_work(course, folder, work):
         is_earlier = work.timestamp and current.timestamp and work.timestamp < current.timestamp
         return "unchanged" if has_receipt and not is_earlier else _update_records(folder, work, current)
     placement: Placement = "replaced"
@@ -122,7 +123,7 @@ def place(
     finish_placing(course, student, assignment_id)
     folder = course.submitted(student, assignment_id)
     incoming, moved = _incoming(folder), None
-    chosen = {CHOSEN_FILE: datetime.now(UTC).replace(tzinfo=None).isoformat().encode()} if is_chosen else {}
+    chosen = {CHOSEN_FILE: stored_now().isoformat().encode()} if is_chosen else {}
     try:
         replace_folder(incoming, files | chosen)
         flush(incoming)
@@ -163,7 +164,7 @@ def finish_placing(course: Course, student: str, assignment_id: str) -> None:
         for mark in (_AWAITED_MARK, _OUTGOING_MARK):
             (incoming / mark).unlink(missing_ok=True)
     if _is_outgoing(incoming):
-        shutil.move(incoming, _next_place(earlier))
+        shutil.move(incoming, next_place(earlier))
     elif (incoming / _AWAITED_MARK).exists() and not os.path.lexists(folder):
         incoming.rename(folder)
     else:
@@ -192,10 +193,10 @@ def superseded(course: Course, student: str, assignment_id: str) -> Path:
 
 def set_aside(course: Course, student: str, assignment_id: str, work: HandIn) -> None:
     if not _is_kept_in(course, earlier := superseded(course, student, assignment_id), work):
-        replace_folder(_next_place(earlier), work.files | work.records())
+        replace_folder(next_place(earlier), work.files | work.records())
 
 
-def holds(course: Course, folder: Path, work: HandIn) -> bool:
+def has_work(course: Course, folder: Path, work: HandIn) -> bool:
     """Whether the folder has this work, as it arrived or as staff have since repaired it."""
     if not folder.is_dir():
         return False
@@ -290,7 +291,7 @@ def _ready_to_supersede(course: Course, student: str, assignment_id: str) -> Pat
         (folder / _OUTGOING_MARK).touch()
         if read_hand_in(course, folder).digest != read_record(folder, ARRIVAL_FILE):
             (folder / CHANGED_MARK).touch()
-    return _next_place(superseded(course, student, assignment_id))
+    return next_place(superseded(course, student, assignment_id))
 
 
 def _is_spare(folder: Path, earlier: Path) -> bool:
@@ -304,10 +305,11 @@ def _is_spare(folder: Path, earlier: Path) -> bool:
 
 
 def _is_kept_in(course: Course, earlier: Path, work: HandIn) -> bool:
-    return any(holds(course, kept, work) for kept in earlier.glob("[!.]*/"))
+    return any(has_work(course, kept, work) for kept in earlier.glob("[!.]*/"))
 
 
-def _next_place(earlier: Path) -> Path:
+def next_place(earlier: Path) -> Path:
+    """The next numbered folder in one student's part of superseded/."""
     earlier.mkdir(parents=True, exist_ok=True)
     taken = [int(kept.name) for kept in earlier.iterdir() if kept.name.isdecimal()]
     return earlier / str(max(taken, default=0) + 1)

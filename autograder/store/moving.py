@@ -21,6 +21,7 @@ from autograder.files import read_folder, write_whole
 from autograder.store import places
 from autograder.store.course import Course
 from autograder.store.former_names import former_names, remember_id, remember_rename
+from autograder.store.hand_ins import next_place
 from autograder.store.journal import NameChange
 from autograder.store.links import Links
 from autograder.store.masters import text_masters
@@ -118,8 +119,7 @@ def _move(course: Course, place: Place, found: Found, change: NameChange) -> Non
         is_later = place is places.SUBMITTED and _time_of(source) > _time_of(target)
         aside = [target if is_later else source] if place is places.SUBMITTED else source.glob("[!.]*")
         for work in sorted(aside):
-            taken = (int(name) for name in entries_of(earlier) if name.isdecimal())
-            shutil.move(work, earlier / str(max(taken, default=0) + 1))
+            shutil.move(work, next_place(earlier))
         source.rename(target) if is_later else _remove(source)
     elif place not in (places.SOURCE, places.CHECKS, places.QUIZZES, places.CONFLICTS):
         if change.of == "student" or place is places.RETURNED:
@@ -172,12 +172,12 @@ def _mend_inside(place: Place, path: Path, change: NameChange) -> None:
 def _rename_settings(course: Course, change: NameChange) -> None:
     path = places.SETTINGS.at(course)
     document = tomlkit.parse(before := read_text(path))
-    for section in tables_by_assignment(document):
-        if change.old in section:
-            value = section.item(change.old) if hasattr(section, "item") else section[change.old]
-            del section[change.old]
-            if change.new not in section:
-                section[change.new] = value
+    for table in tables_by_assignment(document):
+        if change.old in table:
+            value = table.item(change.old) if hasattr(table, "item") else table[change.old]
+            del table[change.old]
+            if change.new not in table:
+                table[change.new] = value
     listed = document.get("notebooks", {}).get(change.new, []) if change.with_notebook else []
     for number, notebook in enumerate(listed):
         if notebook.removesuffix(".ipynb") == change.old:

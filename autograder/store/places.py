@@ -15,8 +15,6 @@ from typing import NamedTuple, Protocol
 from autograder.store.config import CourseConfig
 
 STUDENT, ASSIGNMENT = "{student}", "{assignment}"
-# The end of a name, such as a receipt's time or a file's type.
-REST = "{rest}"
 _SLOT = re.compile(r"\{(student|assignment|rest)\}")
 
 
@@ -47,7 +45,7 @@ class Place:
     is_derived: bool = False
     # A glob for our files in here that are named after a notebook, {}. Students' own are never renamed.
     of_notebook: str = ""
-    # What REST may be, as a regular expression.
+    # A regular expression for {rest}: the end of a name, such as a receipt's time or a file's type.
     rest: str = r"[^.]+"
 
     def at(self, course: HasPlaces, student: str = "", assignment: str = "", rest: str = "") -> Path:
@@ -101,9 +99,8 @@ class Place:
         pieces = _SLOT.split(part)
         shape = "".join(f"(?P<{p}>{shapes[p]})" if n % 2 else re.escape(p) for n, p in enumerate(pieces))
         for entry in entries_of(folder):
-            if (
-                match := re.fullmatch(shape, entry)
-            ) and match.groupdict() | names == names | match.groupdict():
+            match = re.fullmatch(shape, entry)
+            if match and all(names.get(slot, name) == name for slot, name in match.groupdict().items()):
                 yield from self._search(folder / entry, below, names | match.groupdict(), known)
 
 
@@ -131,7 +128,7 @@ CONFLICTS = Place("upgrade-conflicts/{assignment}.md", is_teaching=True)
 # It knows each assignment by the name that it was shipped under.
 ORIGIN = Place("autograder/origin.json", is_teaching=True)
 FORMER_NAMES = Place("autograder/renamed.json", is_teaching=True)
-# Its sections `settings.BY_ASSIGNMENT` have assignments as keys.
+# Its tables `settings.BY_ASSIGNMENT` have assignments as keys.
 SETTINGS = Place("course.toml", is_teaching=True)
 
 # What students fetch, and our notes on it, such as that it is closed.

@@ -78,15 +78,15 @@ class Receipt(BaseModel):
     def files(self, course: Course) -> dict[str, bytes]:
         return read_folder(self.folder(course) / "files")
 
-    def settle(self, course: Course, outcome: Fate) -> None:
+    def save_outcome(self, course: Course, outcome: Fate) -> None:
         write_whole(self.folder(course) / _RECEIPT_FILE, self._with(outcome), durable=True)
 
     @contextlib.contextmanager
-    def settling(self, course: Course, outcome: Fate) -> Iterator[None]:
-        """Settle it if the deed succeeds. The writing comes first, so a full disk stops both."""
-        write_whole(ready := self.folder(course) / ".settled", self._with(outcome), durable=True)
+    def saving_outcome(self, course: Course, outcome: Fate) -> Iterator[None]:
+        """Save it if the block succeeds. The writing comes first, so a full disk stops both."""
+        write_whole(ready := self.folder(course) / ".outcome", self._with(outcome), durable=True)
         yield
-        # The deed is done, and must not be reported as a failure.
+        # The work has moved, and must not be reported as a failure.
         with contextlib.suppress(OSError):
             ready.replace(ready.with_name(_RECEIPT_FILE))
 

@@ -31,9 +31,9 @@ from autograder.store.text import read_text
 from autograder.store.times import END_OF_DAY, in_words, read_time, read_zone
 
 FILE_NAME = "course.toml"
-# The sections that give each assignment a date, in the order in which those must fall, with their names.
+# The tables that give each assignment a date, in the order in which those must fall, with their names.
 DATES = {"open": "opening date", "due": "due date", "close": "closing date"}
-# Every section whose keys are assignments' ids.
+# Every table whose keys are assignments' ids.
 BY_ASSIGNMENT = (*DATES, "notebooks")
 # One assignment's DATES.
 Dates = dict[str, datetime | None]
@@ -90,32 +90,32 @@ feedback_attempts = 0
 """
 
 
-class Section(BaseModel):
+class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class LatePolicy(Section):
+class LatePolicy(_Table):
     grace_minutes: float = Field(default=0, ge=0, le=1_000_000, strict=True)
     percent_per_day: float = Field(default=0, ge=0, le=100, strict=True)
     cap_percent: float = Field(default=100, ge=0, le=100, strict=True)
     slip_days: int = Field(default=0, ge=0, le=365, strict=True)
 
 
-class RegradePolicy(Section):
+class RegradePolicy(_Table):
     days: float = Field(default=0, ge=0, le=365, strict=True)
     most: int = Field(default=3, ge=1, le=100, strict=True)
 
 
-def read_date(section: str, written: object, zone_name: str | None) -> datetime:
+def read_date(which: str, written: object, zone_name: str | None) -> datetime:
     """One of the DATES. A day with no time opens as it starts, and is due or closes as it ends."""
     return read_time(
-        written, read_zone(zone_name) if zone_name else None, time() if section == "open" else END_OF_DAY
+        written, read_zone(zone_name) if zone_name else None, time() if which == "open" else END_OF_DAY
     )
 
 
 def require_order(dates: Mapping[str, datetime | None]) -> None:
     """For one assignment's DATES. It may close when it is due, but not when it opens."""
-    given = [(section, date) for section in DATES if (date := dates.get(section))]
+    given = [(which, date) for which in DATES if (date := dates.get(which))]
     for (first, early), (second, late) in pairwise(given):
         gap = late.timestamp() - early.timestamp()
         if gap < 0 or (gap == 0 and first == "open"):
@@ -155,7 +155,7 @@ def _without_suffix(name: str) -> str:
     return name.removesuffix(".ipynb")
 
 
-class Settings(Section):
+class Settings(_Table):
     format: int = Field(default=1, ge=1, le=1)
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")
     seed: int = Field(ge=0)

@@ -82,6 +82,10 @@ def to_stored(moment: datetime) -> datetime:
     return moment.astimezone(UTC).replace(tzinfo=None)
 
 
+def stored_now() -> datetime:
+    return to_stored(datetime.now(UTC))
+
+
 def from_stored(stored: datetime, zone: tzinfo) -> datetime:
     return stored.replace(tzinfo=UTC).astimezone(zone)
 

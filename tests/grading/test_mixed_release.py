@@ -113,7 +113,7 @@ def test_the_courses_delimiters_still_hold_when_the_last_test_cell_is_gone(cours
     course.master("ps").write_text(json.dumps(master | {"cells": master["cells"][3:]}))
     release(course, "ps", engine)
     assert released(course)[1]["centre"].source == "def centre(x):\n    raise NotImplementedError('yours')"
-    assert not course.assignment("tiny").options.are_the_courses
+    assert not course.assignment("tiny").options.are_from_the_course
 
 
 def test_autotest_lines_are_expanded(course, engine):

@@ -9,7 +9,7 @@ from tiny import ID, Work, edit, scores
 
 from autograder.course.feedback import write_feedback
 from autograder.course.scoring.grading import grade, grade_in_groups
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.course.scoring.settling import settle
 from autograder.course.standing import standings
 from autograder.engine import Runner
@@ -110,7 +110,7 @@ def test_a_student_who_is_erased_meanwhile_does_not_come_back(course, engine, st
     Work(course, scale=WRONG).submit("gone")
     assert not step(course, ID, Meanwhile(engine, alone(course, erase), job))
     assert not list(course.root.rglob("gone"))
-    assert step is write_feedback or "gone" not in look(course, course.assignment(ID)).roster
+    assert step is write_feedback or "gone" not in book_of(course, course.assignment(ID)).roster
 
 
 def test_an_assignment_that_is_renamed_meanwhile_does_not_come_back(course, engine):

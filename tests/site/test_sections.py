@@ -20,7 +20,7 @@ from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.sections import change_sections
 from autograder.course.restoring import restore
 from autograder.course.scoring.grading import grade
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.course.standing import standings
 from autograder.course.starting.new_term import start_term
 from autograder.errors import CourseError
@@ -205,7 +205,7 @@ def test_a_mark_moves_a_plug_ins_penalty_on_a_sections_date(course, fresh, engin
     grade(fresh(), "tiny", engine)
     marker = Marker(staff)
     marker.save(marker.next(), 1)
-    (stored,) = look(course, course.assignment("tiny")).entries["s1"].notebooks.values()
+    (stored,) = book_of(course, course.assignment("tiny")).entries["s1"].notebooks.values()
     standing = standings(fresh(), "tiny")["s1"]
     assert standing.marks["why"].score and stored.late_submission_penalty == standing.earned
 

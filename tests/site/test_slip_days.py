@@ -19,7 +19,7 @@ from autograder.course.record.assignments import rename_assignment
 from autograder.course.record.sections import change_sections
 from autograder.course.restoring import restore
 from autograder.course.scoring.grading import grade
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.course.scoring.rulings import excuse, withdraw_excusal
 from autograder.course.slip_days import account_of
 from autograder.course.standing import standings
@@ -56,7 +56,7 @@ class Record:
     def moved(self, penalty, *causes):
         """Checks the penalty everywhere, and all that the history has said of it since the last call."""
         course = self.course
-        (stored,) = look(course, course.assignment("next")).entries["s1"].notebooks.values()
+        (stored,) = book_of(course, course.assignment("next")).entries["s1"].notebooks.values()
         with reading(course) as db:
             events = read_history(db, Filter("next", "s1", kind="scores"))[::-1]
         said = [each.what for each in events if "late penalty" in each.what or "restored" in each.what]

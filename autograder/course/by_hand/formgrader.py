@@ -2,7 +2,7 @@
 
 import logging
 
-from autograder.course.scoring.recording import amend, keeping_deadlines, look
+from autograder.course.scoring.recording import amend, book_of, keeping_deadlines
 from autograder.errors import CourseError
 from autograder.gradebook.connection import reading
 from autograder.gradebook.edits import Edits
@@ -15,14 +15,14 @@ log = logging.getLogger(__name__)
 
 
 def follow_formgrader(course: Course, assignment_id: str = "", student: str = "") -> None:
-    """What is "" is not asked for. It writes only when there is something for the history."""
+    """ "" means any assignment, or any student. It writes only when there is something for the history."""
     course = course.acting(AUTOMATIC, "")
     with reading(course) as db:
         touched = touched_elsewhere(db, assignment_id, student)
     for name, students in touched.items():
         try:
             assignment = course.assignment(name)
-            note_new_marks(trial := Edits(), look(course, assignment, students))
+            note_new_marks(trial := Edits(), book_of(course, assignment, students))
             if trial.actions or trial.changes:
                 amend(course, assignment, students, note_new_marks, keeping_deadlines(course, assignment))
         except (CourseError, OSError) as error:

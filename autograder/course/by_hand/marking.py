@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from types import EllipsisType
 
-from autograder.course.scoring.recording import amend, catch_up, keeping_deadlines, look
+from autograder.course.scoring.recording import amend, book_of, catch_up, keeping_deadlines
 from autograder.course.scoring.stored import StoredResults
 from autograder.errors import CourseError, Outdated
 from autograder.gradebook.backups import SECONDS_BETWEEN_WHILE_MARKING, back_up
@@ -67,7 +67,7 @@ def set_marks(
         for question, mark in new.items():
             _give(edits, book, student, question, mark, course.actor.by)
 
-    book = look(course, assignment, [student])
+    book = book_of(course, assignment, [student])
     catch_up(course, assignment, book, StoredResults(course, assignment, book))
     book = amend(course, assignment, [student], note_new_marks, give, keeping_deadlines(course, assignment))
     back_up(course, SECONDS_BETWEEN_WHILE_MARKING)

@@ -88,7 +88,7 @@ class Desk:
         return f"{self.rubric.version}-{self.points:g}"
 
     @property
-    def is_rubric_settled(self) -> bool:
+    def is_rubric_current(self) -> bool:
         """False while it has yet to follow the master or the question's points."""
         return not (is_behind(self.rubric, self.scheme.rubric) or self.rubric.falls_short_of(self.points))
 
@@ -100,7 +100,7 @@ class Desk:
         """Whether a reopened mark's ticks still say what it should be, unless a new item applies."""
         is_typed_for_other_points = given.ticks and given.ticks.adjustment and given.out_of != self.points
         is_outdated = given.is_for_earlier_answer or is_typed_for_other_points
-        return bool(given.is_reopened and given.ticks and not is_outdated and self.is_rubric_settled)
+        return bool(given.is_reopened and given.ticks and not is_outdated and self.is_rubric_current)
 
     def offered(self, login: str, among: Container[str] | None = None, any_share: bool = False) -> set[str]:
         """The ids of the pending answers in this person's share or in nobody's, `among` these students."""

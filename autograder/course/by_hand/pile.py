@@ -25,7 +25,9 @@ class Marker(NamedTuple):
     tab: str
 
 
-class Paper(NamedTuple):
+class PileEntry(NamedTuple):
+    """One student's answer."""
+
     student: str
     # Its record in the gradebook's listing, which changes when it is graded again.
     record: str
@@ -45,7 +47,7 @@ class Pile:
         self._lock, self._listing = threading.RLock(), ""
         self._claims: dict[Marker, tuple[set[str], float]] = {}
         # By the grade's id. Held work is left out.
-        self.papers: dict[str, Paper] = {}
+        self.papers: dict[str, PileEntry] = {}
         self._by_version: dict[str, list[str]] = {}
         # The records of work that is held or being graded.
         self._unready: list[str] = []
@@ -61,7 +63,7 @@ class Pile:
                 if (known := self.papers.get(answer_id)) and known.record == record:
                     papers[answer_id] = known
                 else:
-                    new[answer_id] = Paper(student, record, "", 0)
+                    new[answer_id] = PileEntry(student, record, "", 0)
             found = read(list(new)) if new else {}
             for answer_id, work in found.items():
                 papers[answer_id] = new.pop(answer_id)._replace(version=work.version, words=_words(work.text))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from autograder.course.scoring.graded_folder import files_of
 from autograder.course.scoring.grading import as_chosen
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.engine import Runner
 from autograder.errors import Held
 from autograder.model.answers import Answer, Answers
@@ -142,7 +142,7 @@ def run_answer(
 ) -> list[Shown]:
     """What the student's hand-marked code prints and draws. It is confined, as in grading."""
     result = course.result(student, assignment.id)
-    settlement = look(course, assignment, ()).settlements.get(student)
+    settlement = book_of(course, assignment, students=()).settlements.get(student)
     submission = as_chosen(course.submission(student, assignment.id), settlement)
     try:
         drawn = engine.jobs.draw_answer(

@@ -20,10 +20,10 @@ class Refused(Exception):
 
 
 def why_not_undo(course: Course, history: WorkHistory) -> str:
-    """Or "" if the student may undo the hand-in that counts."""
+    """Why the student may not undo the hand-in that counts, or "" if they may."""
     receipt = history.counting.receipt if history.counting else None
-    standing = [each for each in history.receipts if each.outcome != "undone" and not each.by_staff]
-    if receipt is None or history.is_chosen or standing[-1:] != [receipt]:
+    not_undone = [each for each in history.receipts if each.outcome != "undone" and not each.by_staff]
+    if receipt is None or history.is_chosen or not_undone[-1:] != [receipt]:
         return "Only your own latest hand-in can be undone. Ask your instructor."
     if has_been_shown(course, receipt):
         return "You have been given its marks, so it cannot be undone. Ask your instructor."
@@ -61,7 +61,7 @@ def undo(course: Course, assignment_id: str, student: str, key: str) -> Work | N
         assert receipt
         before = history.before(receipt)
         what = f"Undid the hand-in {_of(course, history.counting)}"
-        with noted(course, assignment_id, Action(what, student)), receipt.settling(course, "undone"):
+        with noted(course, assignment_id, Action(what, student)), receipt.saving_outcome(course, "undone"):
             if before:
                 place(course, student, assignment_id, before.to_place(course))
             else:
@@ -70,7 +70,7 @@ def undo(course: Course, assignment_id: str, student: str, key: str) -> Work | N
             KeptFeedback(course, student, assignment_id, receipt.time).remove()
             if before and before.receipt and before.receipt.outcome == "replaced":
                 # It never had its turn to be graded.
-                before.receipt.settle(course, "waiting")
+                before.receipt.save_outcome(course, "waiting")
     follow_slip_days(course, [student], "they undid a hand-in of another assignment")
     return before
 
@@ -96,7 +96,7 @@ def put_back(course: Course, assignment_id: str, student: str, key: str) -> None
             raise Refused(_STALE)
         work = work_of(course, receipt)
         what = f"Put back the hand-in {_of(course, work)}"
-        with noted(course, assignment_id, Action(what, student)), receipt.settling(course, "waiting"):
+        with noted(course, assignment_id, Action(what, student)), receipt.saving_outcome(course, "waiting"):
             place(course, student, assignment_id, work.to_place(course))
     follow_slip_days(course, [student], "they put back a hand-in of another assignment")
 
@@ -111,8 +111,8 @@ def make_count(course: Course, assignment_id: str, student: str, key: str) -> Wo
             return work
         what = f"Made the work {_of(course, work)} count"
         was_undone = work.receipt if work.receipt and work.receipt.outcome == "undone" else None
-        settling = was_undone.settling(course, "kept") if was_undone else contextlib.nullcontext()
-        with noted(course, assignment_id, Action(what, student)), settling:
+        saving = was_undone.saving_outcome(course, "kept") if was_undone else contextlib.nullcontext()
+        with noted(course, assignment_id, Action(what, student)), saving:
             place(course, student, assignment_id, work.to_place(course), is_chosen=True)
     follow_slip_days(course, [student], "staff chose other work of theirs on another assignment")
     return work

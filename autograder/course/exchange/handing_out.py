@@ -67,7 +67,7 @@ def hand_out(course: Course, assignment_id: str) -> bool:
 
 
 def in_words(course: Course, assignment_id: str) -> str:
-    """What handing it out has done."""
+    """What to tell staff once it has been handed out."""
     differ = " Some sections have dates of their own." * bool(course.settings.section_dates(assignment_id))
     if opens := hidden_until(course, assignment_id):
         return f"Students can fetch {assignment_id} once it opens, on {times.in_words(opens)}.{differ}"

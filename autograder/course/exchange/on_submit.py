@@ -1,7 +1,7 @@
 """Grades work as it arrives, and gives feedback while the student has attempts left.
 
-A receipt is settled last, and each step before that gives the same result when repeated. So whatever a
-restart interrupts is finished afterwards, and uses one attempt.
+A receipt's outcome is saved last, and each step before that gives the same result when repeated. So whatever
+a restart interrupts is finished afterwards, and uses one attempt.
 """
 
 import contextlib
@@ -64,7 +64,9 @@ def deal_with_arrivals(
             with course.handing_in(student):
                 for receipt in _waiting(course, student, assignment_id):
                     if receipt.key in keys or receipt.time == result.timestamp:
-                        receipt.settle(course, fate := _fate(course, assignment, receipt, now.get(student)))
+                        receipt.save_outcome(
+                            course, fate := _fate(course, assignment, receipt, now.get(student))
+                        )
                         if fate in ("returned", "replaced"):
                             event: Event = "feedback-given" if fate == "returned" else "replaced"
                             tell(event, student, assignment_id, receipt.key)
@@ -73,7 +75,7 @@ def deal_with_arrivals(
         with course.handing_in(student):
             for receipt in _waiting(course, student, assignment_id):
                 if receipt.key in keys:
-                    receipt.settle(course, "kept")
+                    receipt.save_outcome(course, "kept")
 
 
 def _fate(course: Course, assignment: Assignment, receipt: Receipt, standing: Standing | None) -> Fate:
@@ -127,4 +129,4 @@ def _mend(course: Course, student: str) -> None:
             )
             what = "Made a damaged receipt again from its folder"
             with noted(course, receipt.assignment, Action(what, student)):
-                receipt.settle(course, receipt.outcome)
+                receipt.save_outcome(course, receipt.outcome)

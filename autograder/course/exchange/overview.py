@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 # Python 3.11's own has one lock for all instances, so every student would wait for the one before.
 from werkzeug.utils import cached_property
@@ -11,7 +11,7 @@ from werkzeug.utils import cached_property
 from autograder.course.exchange.answer_names import answer_names
 from autograder.course.exchange.choosing import just_undone, why_not_undo
 from autograder.course.exchange.handing_out import Handout
-from autograder.course.exchange.receiving import open_question
+from autograder.course.exchange.receiving import doubted_draft
 from autograder.course.exchange.returning import Feedback, all_feedback, foremost
 from autograder.course.slip_days import Account
 from autograder.course.standing import standings
@@ -26,7 +26,7 @@ from autograder.store.course import Course
 from autograder.store.lateness import policy_in_words, slip_days_in_words
 from autograder.store.receipts import Receipt, attempts_left, receipts_of
 from autograder.store.returned import read_grant
-from autograder.store.times import in_words, to_stored
+from autograder.store.times import in_words, stored_now
 from autograder.store.work_history import Work, WorkHistory, work_history
 
 # A tone, which is "good", "warn" or "info", and a sentence.
@@ -119,7 +119,7 @@ class Overview:
     @cached_property
     def question(self) -> Receipt | None:
         """The work that counts only if they insist."""
-        return open_question(self.course, self.student, self.id, self.history)
+        return doubted_draft(self.course, self.student, self.id, self.history)
 
     @property
     def late_now(self) -> str:
@@ -270,7 +270,7 @@ class Overview:
 
     @cached_property
     def _now(self) -> datetime:
-        return to_stored(datetime.now(UTC))
+        return stored_now()
 
     def _arrival_line(self, work: Work, is_repeat: bool) -> Line:
         on = f" on {work.time_in_words(self.course)}" if work.time else ""

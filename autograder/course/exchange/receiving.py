@@ -48,7 +48,7 @@ TOO_LARGE = (
 LIMITS = {"bytes": MAX_BYTES, "files": MAX_FILES, "words": TOO_LARGE}
 # Within this, work that the student was asked about keeps the time at which they sent it.
 TIME_TO_ANSWER = timedelta(hours=1)
-# In place of a question's key, from a program that cannot ask.
+# In place of a doubted draft's key, from a program that cannot ask.
 WHATEVER_THE_DOUBT = "yes"
 
 
@@ -77,7 +77,7 @@ def receive(
     with course.handing_in(student):
         finish_placing(course, student, assignment_id)
     history = work_history(course, student, assignment_id)
-    asked = open_question(course, student, assignment_id, history)
+    asked = doubted_draft(course, student, assignment_id, history)
     if asked and reader.digest(asked.files(course)) != digest():
         asked = None
     if asked:
@@ -121,7 +121,7 @@ def receive(
     return Received(work_of(course, receipt), is_repeat=False)
 
 
-def open_question(course: Course, student: str, assignment_id: str, history: WorkHistory) -> Receipt | None:
+def doubted_draft(course: Course, student: str, assignment_id: str, history: WorkHistory) -> Receipt | None:
     """The draft that the student has been asked about. It is void once other work counts."""
     since = to_stored(datetime.now(UTC)) - TIME_TO_ANSWER
     for draft in drafts_of(course, student, assignment_id):
@@ -175,9 +175,9 @@ def collect(course: Course, assignment_id: str, students: Iterable[str] | None =
     for student in senders(course) if students is None else students:
         with course.handing_in(student):
             finish_placing(course, student, assignment_id)
-            standing = [r for r in receipts_of(course, student, assignment_id) if r.outcome != "undone"]
-            if standing and _is_uncollected(course, standing[-1]):
-                place(course, student, assignment_id, work_of(course, standing[-1]).to_place(course))
+            not_undone = [r for r in receipts_of(course, student, assignment_id) if r.outcome != "undone"]
+            if not_undone and _is_uncollected(course, not_undone[-1]):
+                place(course, student, assignment_id, work_of(course, not_undone[-1]).to_place(course))
                 follow_slip_days(course, [student], "their work on another assignment was collected")
 
 
@@ -232,9 +232,9 @@ class _Reader:
 
     def lost(self, old: Mapping[str, bytes], new: Arrival) -> list[str]:
         assignment = self._assignment
-        if not assignment or {*answer_cells(assignment), *assignment.options.editable_files} <= {
-            *new.answered
-        }:
+        if not assignment:
+            return []
+        if {*answer_cells(assignment), *assignment.options.editable_files}.issubset(new.answered):
             return []
         try:
             return new.lost_since(self.look_over(old))
@@ -261,7 +261,7 @@ def _new_receipt(
 
 
 def _keep_draft(course: Course, receipt: Receipt, files: Mapping[str, bytes]) -> None:
-    """A student has one at most, so questions that are never answered cannot fill the disk."""
+    """A student has one at most, so drafts that are never confirmed cannot fill the disk."""
     drop_drafts(course, receipt.student, receipt.assignment)
     keep(course, receipt, files, as_draft=True)
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from autograder.course.exchange.handing_out import has_passed, usual_close
-from autograder.gradebook.book import Book, read_dates, read_rulings, roster
+from autograder.gradebook.book import Book, read_dates, read_rulings
 from autograder.gradebook.connection import reading
 from autograder.gradebook.deadlines import WHOLE_CLASS, Deadlines, deadlines_in
+from autograder.gradebook.people import enrolled_ids
 from autograder.model.sections import quoted
 from autograder.reports.pages import counted
 from autograder.store.course import Course
@@ -16,7 +17,7 @@ from autograder.store.times import in_words
 def still_working(course: Course, assignment_id: str) -> str:
     with reading(course) as db:
         book = replace(
-            read_dates(db, assignment_id), roster=roster(db), rulings=read_rulings(db, assignment_id)
+            read_dates(db, assignment_id), roster=enrolled_ids(db), rulings=read_rulings(db, assignment_id)
         )
     return still_working_in(book, deadlines_in(course, book))
 

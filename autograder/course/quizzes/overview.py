@@ -36,17 +36,16 @@ def covers_of(course: Course, assignment_id: str, students: Iterable[str]) -> di
             status = (path := PAPERS.at(course, student=student, assignment=assignment_id)).stat()
         except FileNotFoundError:
             continue
-        state, known = (status.st_ino, status.st_mtime_ns, status.st_size), _covers.get(str(path))
-        if known is None or known[0] != state:
-            known = _covers[str(path)] = (
-                state,
-                [
-                    Cover(paper.code, paper.drawn_from, frozenset(item.template for item in paper.items))
-                    for paper in read_papers(course, assignment_id, student)
-                ],
-            )
-        if known[1]:
-            found[student] = known[1]
+        state = status.st_ino, status.st_mtime_ns, status.st_size
+        old_state, covers = _covers.get(str(path), (None, []))
+        if state != old_state:
+            covers = [
+                Cover(paper.code, paper.drawn_from, frozenset(item.template for item in paper.items))
+                for paper in read_papers(course, assignment_id, student)
+            ]
+            _covers[str(path)] = state, covers
+        if covers:
+            found[student] = covers
     return found
 
 

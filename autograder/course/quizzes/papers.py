@@ -47,10 +47,10 @@ def papers_for(
     names = _enrolled(course, students)
     found = {name: papers[-1] for name in names if (papers := read_papers(course, assignment_id, name))}
     if lacking := [name for name in names if name not in found]:
-        press = _Press(course, assignment_id)
+        maker = _PaperMaker(course, assignment_id)
         with course.lock(assignment_id, students and lacking):
             for name in lacking:
-                found[name] = (read_papers(course, assignment_id, name) or press.add(name))[-1]
+                found[name] = (read_papers(course, assignment_id, name) or maker.add(name))[-1]
     return {name: found[name] for name in names}
 
 
@@ -58,22 +58,22 @@ def fresh_papers(
     course: Course, assignment_id: str, students: Collection[str], what: str
 ) -> dict[str, Paper]:
     """Another for each, as for a retake. Their earlier ones are kept. `what` is for the history."""
-    names, press = _enrolled(course, students), _Press(course, assignment_id)
+    names, maker = _enrolled(course, students), _PaperMaker(course, assignment_id)
     with course.lock(assignment_id), noted(course, assignment_id, *(Action(what, name) for name in names)):
-        return {name: press.add(name)[-1] for name in names}
+        return {name: maker.add(name)[-1] for name in names}
 
 
 def spare_papers(course: Course, assignment_id: str, count: int, used: Collection[str] = ()) -> list[Paper]:
     """With no name, from today's templates. `used` are the codes of papers that have been sat."""
     if count > MOST_SPARES:
         raise CourseError(f"Ask for at most {MOST_SPARES} spare papers.")
-    press = _Press(course, assignment_id)
+    maker = _PaperMaker(course, assignment_id)
     with course.lock(assignment_id):
         papers = read_papers(course, assignment_id, None)
         while (
-            len(ready := [p for p in papers if p.code not in used and p.drawn_from == press.version]) < count
+            len(ready := [p for p in papers if p.code not in used and p.drawn_from == maker.version]) < count
         ):
-            papers.append(press.draw(None, papers))
+            papers.append(maker.draw(None, papers))
         if papers:
             save_papers(course, assignment_id, None, papers)
     return ready[:count]
@@ -96,7 +96,7 @@ def _enrolled(course: Course, students: Collection[str] | None) -> list[str]:
     return sorted(roster if students is None else set(students))
 
 
-class _Press:
+class _PaperMaker:
     def __init__(self, course: Course, assignment_id: str) -> None:
         if assignment_id + SUFFIX in course.assignment_ids():
             raise CourseError(

@@ -18,14 +18,14 @@ T = TypeVar("T")
 _CAUSE = "the quiz was sat on the site"
 
 
-class _Wish(NamedTuple):
+class _Queued(NamedTuple):
     student: str
     change: Callable[[QuizSheet], Any]
     outcome: Future[Any]
 
 
 # Both are by course and assignment.
-_waiting: dict[tuple[Path, str], list[_Wish]] = defaultdict(list)
+_waiting: dict[tuple[Path, str], list[_Queued]] = defaultdict(list)
 _being_written: set[tuple[Path, str]] = set()
 _turns = threading.Condition()
 
@@ -34,7 +34,7 @@ def change_own(course: Course, assignment_id: str, student: str, change: Callabl
     """Returns once it is stored. `change` may run in another thread, and if it raises, nobody's is stored."""
     quiz, outcome = (course.root, assignment_id), Future[T]()
     with _turns:
-        _waiting[quiz].append(_Wish(student, change, outcome))
+        _waiting[quiz].append(_Queued(student, change, outcome))
         _turns.wait_for(lambda: outcome.done() or quiz not in _being_written)
         if outcome.done():
             return outcome.result()
@@ -49,7 +49,7 @@ def change_own(course: Course, assignment_id: str, student: str, change: Callabl
     return outcome.result()
 
 
-def _write(course: Course, assignment_id: str, batch: list[_Wish]) -> None:
+def _write(course: Course, assignment_id: str, batch: list[_Queued]) -> None:
     try:
         with changing(course, assignment_id, {each.student for each in batch}, _CAUSE) as sheet:
             results = [each.change(sheet) for each in batch]

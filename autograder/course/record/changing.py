@@ -8,7 +8,6 @@ import contextlib
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 from autograder.course.releasing.staleness import stamp_release
@@ -23,6 +22,7 @@ from autograder.store.course import Course
 from autograder.store.hand_ins import finish_placing
 from autograder.store.journal import NameChange, begin_change, end_stage, read_change, stage_reached
 from autograder.store.places import SITE
+from autograder.store.times import stored_now
 
 
 @contextlib.contextmanager
@@ -37,7 +37,7 @@ def changing(course: Course) -> Iterator[Course]:
 
 def change_name(course: Course, **fields: Any) -> None:
     """`fields` are a `NameChange`'s."""
-    change = NameChange(actor=course.actor, at=datetime.now(UTC).replace(tzinfo=None), **fields)
+    change = NameChange(actor=course.actor, at=stored_now(), **fields)
     moving.read_tables(course)
     # Otherwise it would stop half way, and hold up every later command of theirs.
     if change.of == "student" and (site := SITE.at(course)).exists() and not os.access(site, os.W_OK):

@@ -1,10 +1,9 @@
 """A marker replies to a request, with or without a new mark, or passes it on to the staff."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from autograder.course.regrades.routing import all_requests
-from autograder.course.scoring.recording import amend, catch_up, keeping_deadlines, look
+from autograder.course.scoring.recording import amend, book_of, catch_up, keeping_deadlines
 from autograder.course.scoring.stored import StoredResults
 from autograder.course.standing import standings
 from autograder.errors import CourseError, Outdated
@@ -21,6 +20,7 @@ from autograder.model.regrade import LONGEST_REPLY, Referral, Reply, Request
 from autograder.model.rubric import Rubric, Ticks
 from autograder.model.versions import stamp
 from autograder.store.course import Course
+from autograder.store.times import stored_now
 
 
 class Closed(Outdated):
@@ -49,7 +49,7 @@ class Case:
         # Both are None if the assignment no longer has the question. There is then only a reply to give.
         self.question = assignment.questions.get(request.question)
         self.mark = self.standing.marks.get(request.question) if self.question else None
-        self.book = book = look(course, assignment, [request.student])
+        self.book = book = book_of(course, assignment, [request.student])
         self.grade_id, self.ticks, self.rubric = "", None, Rubric(items=[])
         if self.question is None:
             return
@@ -102,7 +102,7 @@ def answer(
         raise CourseError("Write a reply for the student.")
     _require_short(text)
     # What was done in formgrader goes on record first, under its own name.
-    book = look(course, assignment, [student])
+    book = book_of(course, assignment, [student])
     catch_up(course, assignment, book, StoredResults(course, assignment, book))
     with writing(course) as db:
         # No other writer gets in now, so what this reads stays true.
@@ -113,7 +113,7 @@ def answer(
                 "Here it is as it stands now."
             )
         request, mark = case.request, case.mark
-        request.reply = reply = Reply(text=text, by=by, at=datetime.now(UTC).replace(tzinfo=None))
+        request.reply = reply = Reply(text=text, by=by, at=stored_now())
         edits = Edits()
         if mark:
             edits, reply.given = _give(Marksheet(db, assignment, request.question), case, entered, by)

@@ -8,7 +8,7 @@ from functools import cached_property
 from autograder.course.exchange.choosing import Refused
 from autograder.course.exchange.returning import feedback_of, grant_on
 from autograder.course.regrades.routing import all_requests
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.gradebook.connection import reading, writing
 from autograder.gradebook.history import Filter, note, read_history
 from autograder.gradebook.requests import read_requests, save_request
@@ -16,7 +16,7 @@ from autograder.model.history import THE_STUDENT, Action, Event
 from autograder.model.regrade import LONGEST_REASON, MOST_WORDINGS, Request
 from autograder.model.standing import Mark
 from autograder.model.versions import stamp
-from autograder.store.changes import OTHER_WORK, TO_MARK
+from autograder.store.changes import ALL_QUESTIONS, OTHER_WORK, TO_MARK
 from autograder.store.course import Course
 from autograder.store.work_history import work_history
 
@@ -99,7 +99,7 @@ def last_change(events: Sequence[Event], question: str) -> datetime | None:
     """
     found, before = None, None
     for event in (each for each in events if each.what != OTHER_WORK):
-        if event.question == "(all)" and event.old in ("held", "excused"):
+        if event.question == ALL_QUESTIONS and event.old in ("held", "excused"):
             found = event.at
         elif event.question == question:
             before = before if event.old == TO_MARK else event.old
@@ -122,7 +122,7 @@ def ask(course: Course, assignment_id: str, student: str, question: str, reason:
             raise Refused("This mark has changed, or had a reply, since you opened the page. Look again.")
         # It takes the place of one that was withdrawn, so that changes of mind cannot pile up.
         old = next((request for request in earlier if request.is_withdrawn), None)
-        mark, book = own.marks[question], look(course, course.assignment(assignment_id), ())
+        mark, book = own.marks[question], book_of(course, course.assignment(assignment_id), students=())
         assert own.grant
         request = Request(
             id=old.id if old else uuid.uuid4().hex,

@@ -44,15 +44,15 @@ def all_requests(course: Course, **where: str) -> list[Request]:
         for request in found:
             if request.reply and request.reply.mark_id in lost and is_given_since(db, request):
                 lost.remove(request.reply.mark_id)
-    unsettled = defaultdict(list)
+    unanswered = defaultdict(list)
     for request in found:
         if request.is_withdrawn:
             request.state = "withdrawn"
         elif request.reply and request.reply.mark_id not in lost:
             request.state = "answered"
         else:
-            unsettled[request.assignment].append(request)
-    for assignment_id, requests in unsettled.items():
+            unanswered[request.assignment].append(request)
+    for assignment_id, requests in unanswered.items():
         try:
             _route(course, assignment_id, requests)
         except CourseError:

@@ -66,7 +66,7 @@ class _Converter(GenerateAssignment):
         self._assignment, self._destination, self._masters = assignment, destination, masters
         self._kept = kept_metadata(course)
         config = course.nbgrader_config()
-        if not assignment.options.are_the_courses:
+        if not assignment.options.are_from_the_course:
             config = Config(CourseDirectory=config.CourseDirectory)
             config.Exporter.optimistic_validation = True
         if masters:

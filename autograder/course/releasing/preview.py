@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from autograder.course.scoring.recording import look
+from autograder.course.scoring.recording import book_of
 from autograder.files import read_folder
 from autograder.model.assignment import Assignment
 from autograder.model.mark_scheme import read_scheme
@@ -21,7 +21,7 @@ def as_built(course: Course, assignment: Assignment) -> Assignment:
 
 def rubrics_in_use(course: Course, assignment: Assignment) -> dict[str, Rubric]:
     """By question: the gradebook's once marking has begun, and until then the master's."""
-    book = look(course, assignment, ())
+    book = book_of(course, assignment, students=())
     saved = {name: book.rubrics.get(cell.id) for name, cell in book.scored.items()}
     return {
         name: saved.get(name) or read_scheme(question, assignment.options).rubric

@@ -14,7 +14,7 @@ from autograder.course.hand_in_log import tell_of_work
 from autograder.course.scoring.batches import in_batches
 from autograder.course.scoring.committing import Committer, Graded, as_shown
 from autograder.course.scoring.graded_folder import prepare_notebooks, stamp_of
-from autograder.course.scoring.recording import answers_in, catch_up, look
+from autograder.course.scoring.recording import answers_in, book_of, catch_up
 from autograder.course.scoring.renaming import follow_rename
 from autograder.course.scoring.stored import StoredResults
 from autograder.course.scoring.unplaced import unplaced
@@ -173,7 +173,7 @@ class _Run:
         self._course, self._assignment, self._engine = course, assignment, engine
         self._is_batch = is_batch
         self.students = None if students is None else set(students)
-        self.book = look(course, assignment, self.students)
+        self.book = book_of(course, assignment, self.students)
         submitters = set(course.submitters(assignment.id))
         self.stored = StoredResults(course, assignment, self.book, submitters)
         held, strangers = unplaced(course, self.book, submitters, among=self.students)

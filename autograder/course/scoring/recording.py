@@ -16,7 +16,7 @@ from autograder.gradebook.marks import note_new_marks
 from autograder.gradebook.rulings import moved_by_points
 from autograder.gradebook.scores import note_graded, note_roster
 from autograder.gradebook.slip_days import read_term
-from autograder.gradebook.slip_penalties import pass_on
+from autograder.gradebook.slip_penalties import move_penalties
 from autograder.gradebook.terms import keep_terms
 from autograder.model.answer_texts import answer_texts
 from autograder.model.answers import Answers, Pieces, unknown_answer
@@ -30,7 +30,8 @@ from autograder.submission.files import Submission
 Step = Callable[[Edits, Book], None]
 
 
-def look(course: Course, assignment: Assignment, students: Collection[str] | None = None) -> Book:
+def book_of(course: Course, assignment: Assignment, students: Collection[str] | None = None) -> Book:
+    """The assignment's rows of the gradebook, with the entries of these students, or of all."""
     with reading(course) as db:
         return read_book(db, assignment.id, assignment, students)
 
@@ -40,18 +41,20 @@ def amend(
     assignment: Assignment,
     students: Collection[str] | None,
     *steps: Step,
-    passes_on: bool = True,
+    moves_penalties: bool = True,
 ) -> Book:
     """Take the steps in one transaction, each on what the last left. Returns the book as it then is.
 
-    If it `passes_on`, whatever they do to slip days reaches the students' other assignments too.
+    If it `moves_penalties`, whatever they do to slip days reaches the students' other assignments too.
     """
     actions, changes, term = [], [], None
     has_slip_days = course.settings.late.slip_days
     with writing(course) as db:
         if has_slip_days:
             # What had moved already is recorded first, or these steps would be blamed for it.
-            term = pass_on(db, course, students) if passes_on else read_term(db, course, students)
+            term = (
+                move_penalties(db, course, students) if moves_penalties else read_term(db, course, students)
+            )
         book = before = read_book(db, assignment.id, assignment, students)
         for step in steps:
             step(edits := Edits(), replace(book, term=term))
@@ -61,14 +64,14 @@ def amend(
             actions += edits.actions
             changes += edits.changes
         note(db, course, assignment.id, actions, changes)
-        if has_slip_days and passes_on:
-            pass_on(db, course, students, before=before)
+        if has_slip_days and moves_penalties:
+            move_penalties(db, course, students, before=before)
     return book
 
 
 def register(course: Course, assignment: Assignment, points: Mapping[str, float]) -> None:
     """Tell the gradebook of a release. Once there are scores, its cells change only in a grading run."""
-    if not look(course, assignment, ()).extensions:
+    if not book_of(course, assignment, students=()).submitters:
         update_cells(course, assignment, points, may_drop_marks=False)
     adopt(course, assignment.id)
 
@@ -93,14 +96,14 @@ def update_cells(
         edits.write(db)
         edits.changes += moved_by_points(book, read_book(db, assignment.id, assignment, ()).points)
         note(db, course, assignment.id, edits.actions, edits.changes)
-    return look(course, assignment, students)
+    return book_of(course, assignment, students)
 
 
 def adopt(course: Course, assignment_id: str) -> None:
     """Record which answer each existing mark was for. Call it before changing an assignment's files."""
     back_up(course)
     assignment = course.assignment(assignment_id)
-    book = look(course, assignment)
+    book = book_of(course, assignment)
     catch_up(course, assignment, book, StoredResults(course, assignment, book))
 
 
@@ -114,9 +117,10 @@ def catch_up(course: Course, assignment: Assignment, book: Book, stored: StoredR
     trial = Edits()
     for step in steps:
         step(trial, book)
-    is_whole_class = book.entries.keys() == book.extensions.keys()
     return (
-        amend(course, assignment, None if is_whole_class else list(book.entries), *steps) if trial else book
+        amend(course, assignment, None if book.is_whole_class else list(book.entries), *steps)
+        if trial
+        else book
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from autograder.course.scoring.grading import as_chosen, automatic_points, grade
-from autograder.course.scoring.recording import amend, look
+from autograder.course.scoring.recording import amend, book_of
 from autograder.course.scoring.unplaced import unplaced
 from autograder.engine import Runner
 from autograder.errors import CourseError, Held, Outdated
@@ -64,7 +64,7 @@ class _Hold:
 
     def __init__(self, course: Course, assignment: Assignment, student: str, engine: Runner) -> None:
         self._course, self._assignment, self._student, self._engine = course, assignment, student, engine
-        book = look(course, assignment, [student])
+        book = book_of(course, assignment, [student])
         if student in book.ever_enrolled - book.roster:
             raise CourseError(f"{student} has left the course. Add them again first.")
         if misplaced := unplaced(course, book).held.get(student):

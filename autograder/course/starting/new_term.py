@@ -61,8 +61,8 @@ def _new_settings(old: Course, course_id: str) -> str:
     document = tomlkit.parse(read_text(old.root / settings.FILE_NAME))
     document["id"] = f"{course_id}-2" if course_id in (old.settings.id, old.id) else course_id
     document["seed"] = new_seed()
-    for section in settings.DATES:
-        document.get(section, {}).clear()
+    for which in settings.DATES:
+        document.get(which, {}).clear()
     document.pop("sections", None)
     document.get("hub", {}).pop("folder", None)
     return tomlkit.dumps(document)

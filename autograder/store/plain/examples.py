@@ -35,7 +35,7 @@ class Examples:
         self._needs: dict[Statement, set[Statement]] = {}
         for statement in every:
             self._needs[statement] = self._needed_by(statement) if statement in loose else set()
-            self._refuse_slips(statement)
+            self._refuse_unclear_points(statement)
         self.scored = [each for each in every if each.worth]
         hidden = self._all_needs(self.scored)
         free = [each for each in every if each in loose and each.is_expression and self.owner(each)]
@@ -70,7 +70,7 @@ class Examples:
         for each in self.scored:
             if each.worth and each.worth.counted and self.owner(each) == name:
                 if counted not in (frozenset(), each.worth.counted):
-                    raise each.cell.slip(
+                    raise each.cell.error_at(
                         each.last, f"an earlier example says what {name} is judged for. Say it only once."
                     )
                 counted = each.worth.counted
@@ -158,7 +158,7 @@ class Examples:
                     continue
                 if binder in self._loose and binder not in kept:
                     if binder not in seen and not user.is_definition:
-                        raise user.cell.slip(
+                        raise user.cell.error_at(
                             user.first,
                             f"students get this line, but `{name}` belongs to a scored example, from "
                             f"{binder.cell.where(binder.first)}. Give it points, or a value of its own.",
@@ -167,9 +167,9 @@ class Examples:
                     waiting.append(binder)
         return kept
 
-    def _refuse_slips(self, statement: Statement) -> None:
-        def slip(advice: str) -> Exception:
-            return statement.cell.slip(statement.last, advice)
+    def _refuse_unclear_points(self, statement: Statement) -> None:
+        def error(advice: str) -> Exception:
+            return statement.cell.error_at(statement.last, advice)
 
         comment, reword = statement.comment, "If the comment gives no marks, word it another way."
         if statement.regions or not comment:
@@ -182,26 +182,28 @@ class Examples:
                 is_doubtful = is_counted and is_named and bool(self.owner(statement))
             is_doubtful |= bool(re.match(r"#+ *[\d.]+ *:", comment) and self.owner(statement))
             if is_doubtful or (is_like_worth(comment) and self.owner(statement)):
-                raise slip(f"the points in `{comment}` cannot be read. Write them as in {FORM}. {reword}")
+                raise error(f"the points in `{comment}` cannot be read. Write them as in {FORM}. {reword}")
             if statement in self._loose and self.owner(statement) and _HIDING.match(comment):
-                raise slip(f"students see every example that has no points. To hide this one, write {FORM}.")
+                raise error(f"students see every example that has no points. To hide this one, write {FORM}.")
         elif late := _LATE_SETTING.search(statement.worth.on):
-            raise slip(
+            raise error(
                 f"`{late[1]}` would be taken for the words that students are told. Put it before the "
                 f"colon, as in `# 2 points, {late[1]}: a large input`. Or word it another way."
             )
         elif not self.owner(statement) or statement not in self._loose:
-            raise slip(
+            raise error(
                 "this line has points, but uses no answer that is above it. An answer is a `def`, a `class` "
                 f"or an assignment, with solution markers. {reword}"
             )
         elif not statement.is_expression:
-            raise slip(
+            raise error(
                 "points go on a call or another expression, with no `assert` or `=`. The solution supplies "
                 f"the result. {reword}"
             )
         elif not statement.worth.points:
-            raise slip("an example cannot have 0 points. Give it some, or no comment to show it to students.")
+            raise error(
+                "an example cannot have 0 points. Give it some, or no comment to show it to students."
+            )
 
     def _refuse_leaks(self, seen: set[Statement]) -> None:
         def story(statement: Statement) -> list[str]:
@@ -211,13 +213,13 @@ class Examples:
         for scored in self.scored:
             for shown in self.shown if scored in seen else ():
                 if scored in self._needs[shown]:
-                    raise shown.cell.slip(
+                    raise shown.cell.error_at(
                         shown.last,
                         "students would see this example, and with it the scored one in "
                         f"{scored.cell.where(scored.last)}. Give it points, or values of its own.",
                     )
             if same := next((shown for shown in self.shown if story(shown) == story(scored)), None):
-                raise scored.cell.slip(
+                raise scored.cell.error_at(
                     scored.last,
                     f"students are shown this very example, in {same.cell.where(same.last)}. Change one.",
                 )
@@ -229,7 +231,7 @@ class Examples:
             for name, last in self._answers.items():
                 is_above = last.is_definition and self._place[last] < self._place[line]
                 if is_above and (clash := again & reached([name], self._graph)):
-                    raise line.cell.slip(
+                    raise line.cell.error_at(
                         line.first,
                         f"an example cannot set `{min(clash)}`, which {name} uses. Choose another name, or "
                         "make it a parameter.",

@@ -53,7 +53,9 @@ def expand_notebook(sources: list[Source], released: list[Wording]) -> Expanded:
     answers: dict[str, Statement] = {}
     for piece in (piece for piece in pieces if piece.name):
         if answers.setdefault(piece.name, piece.own[-1]) is not piece.own[-1]:
-            raise piece.cell.slip(piece.own[-1].first, f"two answers are called {piece.name}. Rename one.")
+            raise piece.cell.error_at(
+                piece.own[-1].first, f"two answers are called {piece.name}. Rename one."
+            )
     every = [each for piece in pieces for each in (*piece.own, *piece.below)]
     examples = Examples(every, {each for piece in pieces if piece.is_loose for each in piece.below}, answers)
     named = {cell.marks.get("grade_id") for cell in sources}
@@ -73,7 +75,7 @@ def expand_notebook(sources: list[Source], released: list[Wording]) -> Expanded:
         expanded.examples += [examples.example(each, after) for each in own]
         for name in (name for name, last in last_shown.items() if last in own):
             if (label := SELF_CHECK_PREFIX + name) in named:
-                raise piece.cell.slip(
+                raise piece.cell.error_at(
                     last_shown[name].last,
                     f"{name} already has the self-check {label}. Remove that cell, or give this line points.",
                 )
@@ -101,7 +103,7 @@ class _Cells:
         if (name := marks.get("grade_id")) and any(
             name == each["metadata"].get("nbgrader", {}).get("grade_id") for each in self.made
         ):
-            raise source.slip(
+            raise source.error_at(
                 next((begin for begin, _ in source.regions()), 1),
                 f"two answers are called {name}. Rename one. To name one that is marked by hand, write "
                 f"`### {BEGIN} its_name`.",
@@ -166,7 +168,7 @@ def _answers(cell: Source, statements: list[Statement]) -> list[_Piece]:
         waiting = []
     held = {region for each in statements for region in each.regions}
     if empty := [region for region in cell.regions() if region not in held]:
-        raise cell.slip(empty[0][0], "no code is between these markers. Write the solution there.")
+        raise cell.error_at(empty[0][0], "no code is between these markers. Write the solution there.")
     pieces[-1].below = waiting
     for piece in pieces:
         piece.name = _name_of(piece)
@@ -179,13 +181,13 @@ def _name_of(piece: _Piece) -> str:
     names = list(dict.fromkeys(name for each in reversed(solved) for name in sorted(each.binds)))
     used = [name for name in names if any(name in each.reads for each in piece.below if each.worth)]
     if not names:
-        raise piece.cell.slip(
+        raise piece.cell.error_at(
             solved[0].regions[0][0],
             "this solution defines no function, class or variable, so no example can judge it. Give its "
             f"result a name, or write `### {BEGIN} {BY_HAND}`.",
         )
     if len(used) > 1:
-        raise piece.cell.slip(
+        raise piece.cell.error_at(
             solved[0].regions[0][0],
             f"this solution defines both {used[1]} and {used[0]}. Give each answer markers of its own.",
         )
@@ -227,7 +229,7 @@ def _is_by_hand(cell: Source) -> bool:
 def _bank_code(cell: Source) -> str:
     for each in statements_of(cell):
         if each.regions or each.worth or "exercise" in each.reads:
-            raise cell.slip(
+            raise cell.error_at(
                 each.first,
                 "students get none of this cell, which is for known mistakes, alternatives and harmless "
                 "mutants. Put answers and examples in other cells, and checks in checks.py.",

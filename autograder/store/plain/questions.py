@@ -32,7 +32,7 @@ def marked_by_hand(cell: Source, begin: int, model: str, question: str) -> Raw:
     items = [item[0] for entry in entries if AWARD.match(entry) and (item := read_item(entry))]
     stated = _STATED.findall(question)
     if not (points := float(stated[-1]) if stated else sum(item for item in items if item > 0)):
-        raise cell.slip(
+        raise cell.error_at(
             begin,
             "this answer is marked by hand and has no points. End its question with `(2 points)`."
             + " If it is code, put it in a code cell." * (not cell.is_code),
@@ -57,7 +57,7 @@ def code_by_hand(cell: Source, question: str) -> Raw:
     for number, line in enumerate(cell.text.split("\n"), 1):
         is_solved = any(begin <= number <= end for begin, end in regions)
         if number > regions[0][1] and not is_solved and is_like_worth(line):
-            raise cell.slip(
+            raise cell.error_at(
                 number,
                 "this cell is marked by hand, so students would read this line. Move a rubric above "
                 f"`### {END}`. For examples, take `{BY_HAND}` off the marker.",
@@ -91,6 +91,6 @@ def _refuse_secrets(cell: Source, lines: list[str], start: int, stop: int) -> No
     """In text that students get: a rubric below a model answer, or an example that is in no code cell."""
     for number, line in enumerate(lines[start:stop], start + 1):
         if start and (HEADING.match(line) or AWARD.match(unlisted(line))):
-            raise cell.slip(number, f"students would read this rubric. Move it above `### {END}`.")
+            raise cell.error_at(number, f"students would read this rubric. Move it above `### {END}`.")
         if (comment := re.search(r"[\w)\]]\s+(#.*)", line)) and is_like_worth(comment[1]):
-            raise cell.slip(number, "students would read this example as text. Put it in a code cell.")
+            raise cell.error_at(number, "students would read this example as text. Put it in a code cell.")

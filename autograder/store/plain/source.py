@@ -56,7 +56,7 @@ class Source:
             return f"cell {self.place + 1}, line {line}"
         return f"line {self.starts_at + line - 1}"
 
-    def slip(self, line: int, advice: str) -> CourseError:
+    def error_at(self, line: int, advice: str) -> CourseError:
         return CourseError(f"{self.file}, {self.where(line)}: {advice}")
 
     def regions(self) -> list[tuple[int, int]]:
@@ -71,11 +71,11 @@ class Source:
             elif BEGIN in line:
                 break
             elif END in line:
-                raise self.slip(number, f"no `### {BEGIN}` is above this marker in its cell. Add one.")
+                raise self.error_at(number, f"no `### {BEGIN}` is above this marker in its cell. Add one.")
             elif ANY_MARKER.match(line):
-                raise self.slip(number, f"write this marker as `### {BEGIN}` or `### {END}`.")
+                raise self.error_at(number, f"write this marker as `### {BEGIN}` or `### {END}`.")
         if begun is not None:
-            raise self.slip(begun, f"this solution does not end. Add `### {END}` below it, in its cell.")
+            raise self.error_at(begun, f"this solution does not end. Add `### {END}` below it, in its cell.")
         return regions
 
     def part(self, text: str, name: str = "", **roles: Any) -> Raw:

@@ -74,7 +74,7 @@ def statements_of(cell: Source) -> list[Statement]:
     try:
         python, body = _parsed(cell.text)
     except SyntaxError as error:
-        raise cell.slip(error.lineno or 1, f"Python cannot read this ({error.msg}). Mend it.") from None
+        raise cell.error_at(error.lineno or 1, f"Python cannot read this ({error.msg}). Mend it.") from None
     tokens = tokenize.generate_tokens(io.StringIO(python).readline)
     comments = {token.start[0]: token.string for token in tokens if token.type == tokenize.COMMENT}
     statements: list[Statement] = []
@@ -100,7 +100,7 @@ def statements_of(cell: Source) -> list[Statement]:
         # In a solution, `np.linspace(0, 1, 50)  # 50 points` is a remark, and nobody else reads it.
         is_remark = is_solved and not any(each.is_expression and each.last == number for each in statements)
         if is_like_worth(comment) and not is_remark:
-            raise cell.slip(
+            raise cell.error_at(
                 number,
                 f"points go at the end of an example's last line, as in {FORM}. Examples go below "
                 f"`### {END}`, and are not indented. If these are no marks, word the comment another way.",
