@@ -13,10 +13,10 @@ import pandas as pd
 from bvcore._types import Array, Data
 from bvcore.batch import Batch
 from bvcore.fits import Fit, choose_fit
+from bvcore.options import COUNT
 from bvcore.readout import Readout
 from bvcore.rules import Rule, describe, steps_of
 from bvcore.shortcuts import find_shortcut
-from bvcore.shortcuts.settings import COUNT
 from bvcore.splits import MemberSplit, SeedSplit, Split
 from bvcore.tables import as_numbers, first_columns, take_rows
 

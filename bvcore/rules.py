@@ -3,7 +3,7 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from sklearn import clone, config_context
 from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
+from bvcore.options import Known, anything, understood
 from bvcore.validation import check_count
 
 FIRST_FEATURES = "n_features"
@@ -24,6 +25,7 @@ _ON_ARRAYS = re.compile(
     r"sklearn\.(decomposition|discriminant_analysis|ensemble|gaussian_process|impute|kernel_ridge"
     r"|linear_model|naive_bayes|neighbors|neural_network|pipeline|preprocessing|svm|tree)\b"
 )
+_PIPELINE: Known = {Pipeline: anything("steps memory verbose")}
 
 
 @dataclass
@@ -60,7 +62,7 @@ class Rule:
         # The position of the pipeline's step that is swept, and the parameter's name within its estimator.
         self.swept_step: int | None = None
         self.swept_param = self.param_name if self.sweeps_own else None
-        if self.swept_param and type(self.estimator) is Pipeline:
+        if self.swept_param and understood(self.estimator, _PIPELINE, {}):
             owner, _, param = self.swept_param.partition("__")
             names = [name for name, _ in self.estimator.steps]
             self.swept_step = names.index(owner) if owner in names else None
@@ -129,7 +131,7 @@ class Template:
 
 def steps_of(estimator: Any) -> list[Any]:
     """The steps of a plain pipeline, or else the estimator alone. A subclass may fit in its own way."""
-    return [step for _, step in estimator.steps] if type(estimator) is Pipeline else [estimator]
+    return [step for _, step in estimator.steps] if understood(estimator, _PIPELINE, {}) else [estimator]
 
 
 def describe(estimator: Any) -> str:
@@ -156,10 +158,19 @@ def _openmp() -> ThreadpoolController:
 
 
 def _ignores_names(estimator: Any) -> bool:
-    """A function among the parameters may be handed the frame, and histogram boosting can name columns."""
-    if not _ON_ARRAYS.match(type(estimator).__module__) or hasattr(estimator, "categorical_features"):
-        return False
-    return not any(map(callable, vars(estimator).values()))
+    """A function among the options may be handed the frame, and a list or dictionary may name its columns."""
+    if understood(estimator, _PIPELINE, {}):
+        return True
+    return bool(_ON_ARRAYS.match(type(estimator).__module__)) and not any(
+        callable(value) or _holds_text(value) for value in vars(estimator).values()
+    )
+
+
+def _holds_text(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "OUT"
+    listed = isinstance(value, Collection) and not isinstance(value, str)
+    return listed and any(isinstance(item, str) for item in value)
 
 
 def _may_predict(estimator: Any) -> bool:

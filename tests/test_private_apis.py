@@ -10,7 +10,6 @@ import sys
 import IPython
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
-from sklearn.ensemble import RandomForestRegressor
 
 SHELL = "IPython.core.interactiveshell:InteractiveShell."
 HOOK = "IPython.core.displayhook:DisplayHook."
@@ -102,7 +101,6 @@ USED = {
         "sklearn.tree:DecisionTreeRegressor.apply": "self X check_input",
         "sklearn.tree._tree:Tree.compute_node_depths": None,
         "sklearn.tree._tree:Tree.value": None,
-        "sklearn.ensemble:RandomForestRegressor.estimators_samples_": None,
     },
 }
 ADVICE = "Adapt that file, or put an upper bound on the library in pyproject.toml."
@@ -127,9 +125,3 @@ def test_it_is_still_there(user, name):
 @pytest.mark.parametrize("method", ["run_ast_nodes", "showtraceback"])
 def test_ipython_still_runs_a_cell_through(method):
     assert f"self.{method}(" in inspect.getsource(InteractiveShell), f"IPython no longer calls it. {ADVICE}"
-
-
-def test_a_forests_trees_still_keep_their_seeds():
-    forest = RandomForestRegressor(2, random_state=0).fit([[0], [1]], [0, 1])
-    seeds = [tree.random_state for tree in forest.estimators_]
-    assert all(isinstance(seed, int) for seed in seeds), f"bvcore/fits/trees.py regrows from them. {ADVICE}"

@@ -67,9 +67,9 @@ class OneSearch(Fit):
 
     @cached_property
     def _search(self) -> tuple[Array, Array] | None:
-        """The distances and outcomes of each test point's nearest rows, for settings that are understood."""
+        """The distances and outcomes of each test point's nearest rows, if one search can serve."""
         model, labels = self.model, self.readout.classes is not None
-        if is_classifier(model) != labels or model.weights not in ("uniform", "distance"):
+        if is_classifier(model) != labels:
             return None
         # From half of the rows on, scikit-learn searches in another way than it would for a smaller k.
         if model.n_neighbors >= len(self.y) // 2 or model.metric == "precomputed":

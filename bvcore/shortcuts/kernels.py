@@ -14,11 +14,11 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from bvcore._types import Array
 from bvcore.batch import Batch
+from bvcore.options import COUNT, FLAG, Known, Sweep, number, one_of, understood
 from bvcore.readout import Readout
 from bvcore.shortcuts.lasso import predict_lasso
 from bvcore.shortcuts.linear import predict_linear
 from bvcore.shortcuts.neighbours import predict_means, predict_votes
-from bvcore.shortcuts.settings import COUNT, FLAG, Sweep, Test, number, one_of, understood
 
 
 @dataclass(frozen=True)
@@ -50,24 +50,23 @@ _NEIGHBOURS = {
     "metric": one_of("euclidean"),
     "n_jobs": _JOBS,
 }
-# The parameters that may be swept, and the settings other than the defaults that are understood.
-_UNDERSTOOD: dict[type, tuple[set[str], dict[str, Test]]] = {
-    LinearRegression: (set(), _LINEAR | {"n_jobs": _JOBS}),
-    Ridge: ({"alpha"}, _SEEDED | {"alpha": number(0), "solver": one_of("cholesky", "svd")}),
-    Lasso: ({"alpha"}, _LASSO),
-    ElasticNet: ({"alpha", "l1_ratio"}, _LASSO | {"l1_ratio": number(1e-300, 1)}),
-    KNeighborsRegressor: ({"n_neighbors"}, _NEIGHBOURS),
-    KNeighborsClassifier: ({"n_neighbors"}, _NEIGHBOURS),
-    DummyRegressor: (set(), {}),
+_KNOWN: Known = {
+    LinearRegression: _LINEAR | {"n_jobs": _JOBS},
+    Ridge: _SEEDED | {"alpha": number(0), "solver": one_of("cholesky", "svd")},
+    Lasso: _LASSO,
+    ElasticNet: _LASSO | {"l1_ratio": number(1e-300, 1)},
+    KNeighborsRegressor: _NEIGHBOURS,
+    KNeighborsClassifier: _NEIGHBOURS,
+    DummyRegressor: {},
 }
+_SWEEPABLE = {"alpha", "l1_ratio", "n_neighbors"}
 
 
 def find_kernel(estimator: Any, sweep: Sweep, readout: Readout) -> Kernel | None:
-    kind = type(estimator)  # a subclass may do anything
-    if kind not in _UNDERSTOOD or (kind is KNeighborsClassifier) != (readout.classes is not None):
+    kind = type(estimator)
+    if not (sweep.keys() <= _SWEEPABLE and understood(estimator, _KNOWN, sweep)):
         return None
-    sweepable, tests = _UNDERSTOOD[kind]
-    if not (sweep.keys() <= sweepable and understood(estimator, tests, sweep)):
+    if (kind is KNeighborsClassifier) != (readout.classes is not None):
         return None
 
     def values(name: str) -> Array:

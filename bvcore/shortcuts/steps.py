@@ -11,9 +11,9 @@ from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScal
 
 from bvcore._types import Array
 from bvcore.batch import Batch
-from bvcore.shortcuts.settings import COUNT, FLAG, Sweep, Test, understood
+from bvcore.options import COUNT, FLAG, Known, Sweep, understood
 
-_UNDERSTOOD: dict[type, dict[str, Test]] = {
+_KNOWN: Known = {
     StandardScaler: {"copy": FLAG},
     MinMaxScaler: {"copy": FLAG},
     PolynomialFeatures: {"degree": COUNT, "interaction_only": FLAG, "include_bias": FLAG},
@@ -80,9 +80,7 @@ def find_steps(transformers: list[Any], sweeps: Mapping[Any, Sweep], centred: bo
     steps = Steps()
     for position, step in enumerate(transformers):
         kind, sweep = type(step), sweeps.get(position, {})
-        if kind not in _UNDERSTOOD or sweep.keys() - {"degree"}:
-            return None
-        if not understood(step, _UNDERSTOOD[kind], sweep):
+        if sweep.keys() - {"degree"} or not understood(step, _KNOWN, sweep):
             return None
         if kind is not PolynomialFeatures:
             steps.functions.append(_standardise if kind is StandardScaler else _to_unit_range)

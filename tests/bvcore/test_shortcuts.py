@@ -7,8 +7,9 @@ import sklearn
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from plain_loop import compare
 from scipy import sparse
-from sklearn import clone, ensemble, tree
+from sklearn import clone, ensemble
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -37,12 +38,7 @@ from bvcore import (
     populations,
     shortcuts,
 )
-from bvcore.fits import Fit, choose_fit
-from bvcore.fits.trees import Trees
-from bvcore.fitting import Fitter
-from bvcore.rules import Rule
 from bvcore.shortcuts import linear, neighbours, orthogonal
-from bvcore.shortcuts.settings import _defaults
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*([Ii]ll-conditioned|[Ss]ingular|converge|max_samples)")
 
@@ -78,42 +74,6 @@ def make_source(kind, n, p, features="plain", seed=0, points=7, classes=0):
         labels = np.array(list("dbca"))[rng.integers(classes, size=rows + points)]
         data = data[0], labels[:rows], data[2], labels[rows:]
     return Resample(*data, n=n, replace=kind != "subsample")
-
-
-def compare(estimator, source, name=None, values=(None,), universes=5, loss=None):
-    """Check the predictions against a plain loop, and return how many fits the estimator did."""
-    options = {"universes": universes, "random_state": 1, "return_predictions": True, "loss": loss}
-    fits, fit = [], Fitter._fit_value
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Fitter, "_fit_value", lambda *args: fits.append(1) or fit(*args))
-        if name is None:
-            found = bias_variance(estimator, source, **options)
-        else:
-            found = bias_variance_curve(estimator, source, name, values, **options)
-
-    def loop(X, y, X_test, value):
-        model = clone(estimator)
-        if name == "n_features":
-            X, X_test = X[:, :value], X_test[:, :value]
-        elif name == "n_samples":
-            X, y = X[:value], y[:value]
-        elif name:
-            model.set_params(**{name: value})
-        if loss != "log":
-            return model.fit(X, y).predict(X_test)
-        table = pd.DataFrame(model.fit(X, y).predict_proba(X_test), columns=model.classes_)
-        return table.reindex(columns=found.classes, fill_value=0)
-
-    expected = bias_variance_curve(
-        loop, source, "value", values, **options | {"loss": found.loss}
-    ).predictions
-    predictions = found.predictions.reshape(expected.shape)
-    if found.loss == "zero_one":
-        assert (predictions == expected).all()
-    else:
-        size = np.abs(expected).max(axis=-1, keepdims=True) + 1
-        assert_allclose(predictions / size, expected / size, atol=1e-6)
-    return len(fits)
 
 
 @st.composite
@@ -238,46 +198,10 @@ def test_ensembles_of_every_size_come_from_one_fit(rule, name):
         (ensemble.RandomForestClassifier(3, random_state=0), "log"),
     ],
 )
-def test_a_seeded_tree_is_cut_only_if_it_has_no_choice_of_feature(monkeypatch, rule, loss):
-    regrown, regrow = [], Trees._regrow
-    monkeypatch.setattr(Trees, "_regrow", lambda *args: regrown.append(1) or regrow(*args))
-    for p, times in [(1, 0), (4, 6)]:
+def test_a_seeded_tree_is_cut_only_if_it_has_no_choice_of_feature(rule, loss):
+    for p, fits in [(1, 3), (4, 9)]:
         source = make_source("bootstrap", 60, p, classes=3 * (loss != "squared"))
-        assert compare(rule, source, "max_depth", [1, None, 3, 60], universes=3, loss=loss) == 3
-        assert len(regrown) == times
-
-
-@settings(max_examples=30)
-@given(
-    st.sampled_from([0, 3]).flatmap(lambda classes: st.tuples(st.just(classes), sources(classes, 5))),
-    st.sampled_from(["DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees"]),
-    st.sampled_from(
-        [{}, {"max_samples": 0.7, "bootstrap": True}, {"class_weight": "balanced"}, {"max_features": 1}]
-    ),
-    st.sampled_from(
-        [
-            ("max_depth", [2, None, 2, 5, None]),
-            ("min_samples_leaf", [1, 0.2, 3]),
-            ("max_features", ["sqrt", None, 1]),
-            ("ccp_alpha", [0.1, 0, 0.01]),
-            ("max_leaf_nodes", [4, None, 2]),
-            ("min_weight_fraction_leaf", [0.2, 0]),
-        ]
-    ),
-)
-def test_seeded_trees_and_forests_agree_at_any_setting(drawn, name, options, sweep):
-    classes, (source, _, _) = drawn
-    name += "Classifier" if classes else "Regressor"
-    rule = getattr(tree, name)() if hasattr(tree, name) else getattr(ensemble, name)(3)
-    rule.set_params(random_state=3, **{k: v for k, v in options.items() if k in rule.get_params()})
-    compare(rule, source, *sweep, universes=3, loss="log" if classes else None)
-
-
-@pytest.mark.parametrize("rule", [DecisionTreeRegressor(), ensemble.RandomForestRegressor(2)])
-def test_a_bad_value_is_refused_although_trees_are_only_grown_again(rule):
-    with pytest.raises(ValueError, match="'min_samples_leaf' parameter") as caught:
-        bias_variance_curve(rule, populations.sine(), "min_samples_leaf", [0.1, 2.5], universes=3)
-    assert "min_samples_leaf=2.5" in caught.value.__notes__[0]
+        assert compare(rule, source, "max_depth", [1, None, 3, 60], universes=3, loss=loss) == fits
 
 
 def test_trees_still_handle_missing_values_and_refuse_negative_counts():
@@ -494,25 +418,6 @@ def test_other_sweeps_and_sparse_data_use_the_estimator():
     assert compare(Ridge(), populations.linear(20, X_test=5), "fit_intercept", [True, False]) == 10
     X = sparse.random(30, 4, density=0.6, random_state=0)
     assert compare(Ridge(), Resample(X, np.arange(30.0), X, np.arange(30.0))) == 5
-
-
-@pytest.mark.parametrize(
-    ("kind", "name"),
-    [
-        (DecisionTreeRegressor, "max_depth"),
-        (ensemble.RandomForestRegressor, "max_depth"),
-        (ensemble.RandomForestRegressor, "n_estimators"),
-        (ensemble.GradientBoostingRegressor, "n_estimators"),
-        (KNeighborsRegressor, "n_neighbors"),
-    ],
-)
-def test_no_fit_is_shared_under_an_option_that_is_not_known(monkeypatch, kind, name):
-    defaults = _defaults(kind) | {"later": None}
-    monkeypatch.setattr("bvcore.shortcuts.settings._defaults", lambda _: defaults)
-    estimator = kind()
-    for value, is_plain in ((None, False), ([0], True)):
-        estimator.later = value
-        assert (choose_fit(Rule(estimator, name, [1, 2])) is Fit) == is_plain
 
 
 def coded():
