@@ -381,8 +381,8 @@ class Judged:
         body = ast.parse("\n".join([*steps, self.example.expression])).body
         return {name for statement in body for name in names_in(statement).reads}
 
-    def _use(self, action: str = scripts.BEGIN) -> scripts.AtHome:
-        return scripts.AtHome(action, names=self._view)
+    def _use(self, action: str = scripts.BEGIN) -> scripts.UseOutsideAFork:
+        return scripts.UseOutsideAFork(action, names=self._view)
 
 
 def _effects(counted: set[str]) -> frozenset[Effect]:

@@ -55,7 +55,7 @@ class ForkedKernel:
         return report
 
     def _after(self, cause: str) -> Report:
-        self._fork.require_own(cause)
+        self._fork.hold_unless_own_fault(cause)
         if cause == "disk":
             raise Stopped(cause)
         if cause != "time":

@@ -16,7 +16,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from autograder.sandbox.confining.scratch import LINKED, MAX_TASKS
-from autograder.sandbox.confining.visible import OF_A_PROCESS, Visible, is_live, lay_way, under
+from autograder.sandbox.confining.visible import OF_A_PROCESS, Visible, is_made_by_kernel, mirror_path, under
 
 # Ranges of user ids that no account has, as (first, count). Some containers have only ids below 65,536.
 _SPARE_USERS = ((0x7000_0000, 1 << 22), (61_184, 4_000))
@@ -39,7 +39,7 @@ class Chroot:
         base.chmod(0o711)
         self.before_program(visible)
         # A kept root may have been made on another machine.
-        for path in filter(is_live, visible.roots):
+        for path in filter(is_made_by_kernel, visible.roots):
             _snapshot(path, under(root, path))
         for folder in root.glob("proc/[0-9]*"):
             if not Path("/proc", folder.name).exists():
@@ -69,10 +69,10 @@ class Chroot:
             if not done:
                 _furnish(root)
             for path in visible.paths:
-                lay_way(root, path)
+                mirror_path(root, path)
             unused = set(site.getsitepackages([sys.base_prefix])) - set(sys.path)
             left_out = {str(path) for path in (*visible.secrets, root.parent)} | _UNREAD | unused
-            for path in filterfalse(is_live, visible.roots):
+            for path in filterfalse(is_made_by_kernel, visible.roots):
                 if (key := hashlib.sha256(bytes(path)).hexdigest()) not in done:
                     _link(str(path), str(under(root, path)), left_out)
                     print(key, file=linked, flush=True)
@@ -83,11 +83,11 @@ class Chroot:
 
 def _furnish(root: Path) -> None:
     # So that a scratch folder has the same path inside as outside.
-    lay_way(root, root.parent)
+    mirror_path(root, root.parent)
     with contextlib.suppress(FileExistsError):
         # Relative, since gVisor misreads a link to "/".
         under(root, root).symlink_to(os.path.relpath("/", root.parent))
-    lay_way(root, Path("/dev"))
+    mirror_path(root, Path("/dev"))
     for name in ("/dev/null", "/dev/zero", "/dev/urandom"):
         device = under(root, name)
         try:

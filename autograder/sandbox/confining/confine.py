@@ -28,6 +28,8 @@ if sys.platform == "linux":
 
 
 class Way(Protocol):
+    """One way to hide files. A fork calls `enter`, and a program's keeper the other two methods."""
+
     name: str
     # The system calls that it cannot judge, which the supervisor answers.
     supervised: tuple[str, ...]
@@ -74,7 +76,7 @@ class Confinement:
 class _Enforced(Confinement):
     def __init__(self, visible: Visible, way: Way) -> None:
         super().__init__(visible)
-        # A fork may send no signal at all.
+        # A fork may neither signal nor set a file's permissions, so only its moves need supervising.
         moves = [name for name in way.supervised if name in syscalls.MOVES]
         self.name, self._way, self._filter = way.name, way, syscalls.for_forks(moves)
         self._supervisor = supervisor.ForkSupervisor() if moves else None

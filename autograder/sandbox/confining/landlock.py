@@ -37,13 +37,13 @@ class Landlock:
             _outermost(root, apart_from=[base, Path("/proc/self")])
             for root in (*visible.roots, *visible.listed)
         }
-        self._outline = list(_readable(tops, {base}))
+        self._wide_rules = list(_readable(tops, {base}))
 
     def enter(self, scratch: Path) -> None:
         _restrict(self._shared)
         # scikit-learn reads the maps to learn which libraries are loaded.
         own = [(f"/proc/self/{name}", _READ) for name in (*OF_A_PROCESS, "maps")]
-        _restrict(self._ruleset([*self._outline, *own, (scratch, _SCRATCH)]))
+        _restrict(self._ruleset([*self._wide_rules, *own, (scratch, _SCRATCH)]))
 
     def before_program(self, visible: Visible) -> None:
         """Nothing needs preparing."""

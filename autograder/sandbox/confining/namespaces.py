@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from autograder.sandbox.confining.syscalls import call
-from autograder.sandbox.confining.visible import OF_A_PROCESS, Visible, lay_way, under
+from autograder.sandbox.confining.visible import OF_A_PROCESS, Visible, mirror_path, under
 
 _NEW_MOUNTS, _NEW_USERS, _NEW_PROCESSES = 0x20000, 0x10000000, 0x20000000
 _READ_ONLY, _REMOUNT, _BIND, _RECURSIVE, _PRIVATE = 1, 32, 0x1000, 0x4000, 0x40000
@@ -41,7 +41,7 @@ class Namespaces:
             elif under(root, path).is_dir():
                 _mount("tmpfs", under(root, path), 0)
         for path in (*visible.paths, scratch):
-            lay_way(root, path)
+            mirror_path(root, path)
         for path in (*_DEVICES, scratch):
             self._bind(path)
         # In a new family of processes its id is not the one that /proc knows it by. There is no
@@ -59,7 +59,7 @@ class Namespaces:
         os.chroot(root)
 
     def _bind(self, path: Path) -> None:
-        lay_way(self._root, path)
+        mirror_path(self._root, path)
         if not (target := under(self._root, path)).exists():
             target.touch()
         _mount(str(path), target, _BIND | _RECURSIVE)

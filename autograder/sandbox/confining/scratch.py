@@ -10,7 +10,7 @@ from pathlib import Path
 from autograder.errors import CourseError
 
 MAX_FILES = 1000
-# Of one program, with all that it starts. A task is a process or a thread.
+# The limits on one program, with all that it starts. A task is a process or a thread.
 MAX_PROCESSES = 32
 MAX_TASKS = 256
 # A program loads its own interpreter and libraries, which a fork has already.
@@ -20,7 +20,7 @@ ROOM_MB = 16
 LINKED = "linked"
 
 
-def is_over(folder: Path, most_bytes: int, most_files: int = MAX_FILES) -> bool:
+def holds_too_much(folder: Path, most_bytes: int, most_files: int = MAX_FILES) -> bool:
     """Whether the folder and its subfolders hold too much. It may be changing meanwhile."""
     waiting = [str(folder)]
     while waiting:

@@ -12,7 +12,7 @@ from typing import Any
 
 import pyseccomp as seccomp
 
-# Everything else fails: the network, links, signals, ptrace, chmod, mounts, io_uring, raising a limit.
+# Any call that this file does not allow fails, such as those for the network, links, ptrace and mounts.
 _FOR_ALL = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 pipe pipe2 ftruncate fsync fdatasync
     sendto recvfrom sendfile getsockname shutdown eventfd2 epoll_create epoll_create1 epoll_ctl epoll_wait

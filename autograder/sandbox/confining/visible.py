@@ -103,12 +103,12 @@ def _system_files() -> Iterator[Path]:
             yield path
 
 
-def is_live(path: Path) -> bool:
+def is_made_by_kernel(path: Path) -> bool:
     """Whether it is one of the kernel's own files, which no link can reach."""
     return path.is_relative_to("/proc") or path.is_relative_to("/sys")
 
 
-def lay_way(root: Path, path: Path) -> None:
+def mirror_path(root: Path, path: Path) -> None:
     """Make under `root` the folders and symbolic links through which `path` is reached."""
     at = Path("/")
     for name in path.parts[1:]:
@@ -117,7 +117,7 @@ def lay_way(root: Path, path: Path) -> None:
         if step.is_symlink():
             if not copy.is_symlink():
                 copy.symlink_to(step.readlink())
-            lay_way(root, at / step.readlink())
+            mirror_path(root, at / step.readlink())
         elif step.is_dir() and not copy.exists():
             copy.mkdir()
             copy.chmod(0o755)

@@ -173,7 +173,9 @@ class _Program:
         # The quick measure counts shared pages once for each process, so an excess is measured again.
         if _sum(processes, _resident) > most and _sum(processes, _fair_share) > most:
             return "memory"
-        if scratch.is_over(self._whole, self._most_bytes - _deleted_bytes(processes), self._most_files):
+        if scratch.holds_too_much(
+            self._whole, self._most_bytes - _deleted_bytes(processes), self._most_files
+        ):
             return "disk"
         return None
 

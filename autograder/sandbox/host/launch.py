@@ -21,7 +21,7 @@ Confined = Literal["always", "if possible", "never"]
 FORK_IS_SAFE = sys.platform == "linux"
 # Names a folder in which the chroot way keeps its links from one run to the next.
 KEPT_ROOT = "BVKIT_KEPT_ROOT"
-# Noted on import, before the site keeps itself to one.
+# Noted on import, before the site restricts itself to one core.
 _ALL_CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
 # Nothing else is passed on, so no secret is ever in the sandbox's memory.
 _INHERITED = ["HOME", "PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONUSERBASE", "MPLCONFIGDIR"]

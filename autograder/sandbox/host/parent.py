@@ -34,7 +34,7 @@ def serve_forks(control: socket.socket, base: Path, confined: str, fresh: bool, 
             print(json.dumps({"refusal": str(error)}), flush=True)
             return
     # A fresh process has not been through the trial, so it is only for code that runs unconfined.
-    serve = None if fresh and confinement.name == "none" else warm.up(base, confinement)
+    serve = None if fresh and confinement.name == "none" else warm.load_basics(base, confinement)
     keep = partial(keeper.keep, confinement=confinement, font_cache=font_cache)
     gc.enable()
     print(json.dumps({"way": confinement.name}), flush=True)
@@ -49,7 +49,7 @@ class _Parent:
     serve: Serve | None
     keep: Serve
     loaded: Request = Request.BARE
-    # To copies of this process that have each loaded more. This one stays small, and quick to fork.
+    # Sockets to copies of this process that have loaded more libraries, so that this one stays quick to fork.
     copies: dict[Request, socket.socket] = field(default_factory=dict)
     exit_codes: dict[int, int] = field(default_factory=dict)
 
@@ -66,9 +66,9 @@ class _Parent:
     def _answer(self, request: Request, connection: socket.socket) -> None:
         if request == Request.KEEPER:
             self._in_fork(self.keep, connection)
-        elif self.serve and (missing := warm.steps(request & ~self.loaded)):
+        elif self.serve and (missing := warm.steps_for(request & ~self.loaded)):
             self._pass_on(missing[0], request, connection)
-        elif Request.ENDING in request:
+        elif Request.EXIT_CODE in request:
             if (code := self.exit_codes.get(int(connection.recv(16)))) is not None:
                 connection.send(str(code).encode())
         elif self.serve:
@@ -125,6 +125,6 @@ def main() -> None:
     except Exception as error:
         print(json.dumps({"failure": f"{type(error).__name__}: {error}"}), flush=True)
     finally:
-        # Forks cannot leave this process group, and they cannot catch this signal.
         scratch.remove_run(Path(made), Path(base))
+        # Forks cannot leave this process group, and they cannot catch this signal.
         os.killpg(0, signal.SIGKILL)

@@ -17,8 +17,9 @@ class Request(IntFlag):
     PANDAS = 2
     # SciPy and scikit-learn.
     SCIENCE = 4
-    # With any of those: no new fork, but how an earlier one ended.
-    ENDING = 8
+    # Added to any of those, it asks how an earlier fork of that kind ended, and makes no new one.
+    EXIT_CODE = 8
+    # Not a fork for code, but the process that starts and watches a program. See keeper.py.
     KEEPER = 16
 
 
@@ -54,12 +55,12 @@ def prepare(control: socket.socket, kind: Request) -> None:
     """Have these libraries loaded, by asking a question whose answer nobody waits for."""
     # If the parent has refused to start, the first job will say why.
     with contextlib.suppress(OSError):
-        ask(control, kind | Request.ENDING, b"0").close()
+        ask(control, kind | Request.EXIT_CODE, b"0").close()
 
 
 def exit_code(control: socket.socket, kind: Request, pid: int) -> int | None:
     """How one of the parent's forks ended: negative for a signal, and None if it has not."""
-    with ask(control, kind | Request.ENDING, str(pid).encode()) as answer:
+    with ask(control, kind | Request.EXIT_CODE, str(pid).encode()) as answer:
         try:
             return int(answer.recv(16))
         except (ValueError, ConnectionError):

@@ -90,8 +90,8 @@ class Fork(contextlib.ExitStack):
             self._end_with_this_process(pid)
         self.channel = Channel(ours, lambda error: f"{type(error).__name__}: {error}"[:500], self.watch.look)
 
-    def require_own(self, cause: str) -> None:
-        """After its channel was cut, and before closing: raises unless the cause is the code's own."""
+    def hold_unless_own_fault(self, cause: str) -> None:
+        """Raises `Held` if the machine is to blame for a cut channel. Call it before closing the fork."""
         if cause == "busy":
             raise Held(TOO_BUSY)
         if cause == "crashed" and self._was_killed():
@@ -121,7 +121,7 @@ class Fork(contextlib.ExitStack):
 
 
 class Session:
-    """Runs the quick rebuild. No fork is started until one is needed."""
+    """Runs a notebook as `inside/quick.py` does. No fork is started until one is needed."""
 
     def __init__(
         self,
@@ -250,7 +250,7 @@ class Session:
         cause = str(cut.args[0])
         try:
             if self._channel is not None:
-                self._fork.require_own(cause)
+                self._fork.hold_unless_own_fault(cause)
         finally:
             self.close()
         return cause

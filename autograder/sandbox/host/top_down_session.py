@@ -29,7 +29,7 @@ class TopDownSession(Session):
         self.hung: dict[int, list[str]] = {}
         self._too_new, self._answer = too_new, ""
         self._cells_wanted = self._cells_run = 0
-        # Of the answers that this fork has had a solution for, the last one's place in the master.
+        # The place in the master of the last answer for which a solution has stood in during this fork.
         self._last_stood_in = -1
 
     def turn_to(self, answer: str, cells: int, stand_ins: Iterable[str]) -> None:
@@ -47,7 +47,7 @@ class TopDownSession(Session):
 
     def _start(self, channel: Channel) -> None:
         program = self.program
-        channel.offered["obstacle"] = self._meet
+        channel.offered["obstacle"] = self._note_obstacle
         catches_errors = any(map(_MAY_CATCH.search, program.code))
         channel.call("open_top_down", program.forms, program.folder, self._too_new, catches_errors)
 
@@ -61,9 +61,9 @@ class TopDownSession(Session):
             )
         self._cells_run = self._cells_wanted
         is_defined, cause = channel.call("turn_to", self._answer, self._stand_ins)
-        self._meet(cause)
+        self._note_obstacle(cause)
         return {self._answer: (bool(is_defined), None)}
 
-    def _meet(self, cause: Any) -> None:
+    def _note_obstacle(self, cause: Any) -> None:
         if isinstance(cause, str) and not self.obstacle:
             self.obstacle = "".join(filter(str.isprintable, cause[:MAX_CAUSE]))

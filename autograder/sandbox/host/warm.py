@@ -23,7 +23,7 @@ _FOR_ALL = """
 _STEPS = {
     Request.PANDAS: "pandas",
     Request.SCIENCE: "scipy.linalg scipy.stats sklearn.linear_model sklearn.tree",
-    # An ordinary assignment's kernel needs the second and third, and most of its tests the last two.
+    # An ordinary assignment needs Jupyter's inline plots, and most of its tests need the testing modules.
     Request.PLOTS: """
         ipywidgets matplotlib_inline.backend_inline IPython.core.pylabtools numpy.testing unittest.mock
     """,
@@ -36,20 +36,20 @@ def font_cache() -> Path:
     return Path(matplotlib.get_cachedir())
 
 
-def up(base: Path, confinement: Confinement) -> Callable[[socket.socket], None]:
+def load_basics(base: Path, confinement: Confinement) -> Callable[[socket.socket], None]:
     """Load what every fork needs. Returns what each of them runs."""
-    with _shared(_FOR_ALL):
+    with _loading(_FOR_ALL):
         # `platform` asks a program for this and keeps the answer. A fork can start none.
         platform.processor()
         return _server(base, confinement)
 
 
-def steps(request: Request) -> list[Request]:
+def steps_for(request: Request) -> list[Request]:
     return [step for step in _STEPS if step in request]
 
 
 def load(step: Request) -> None:
-    with _shared(_STEPS[step]):
+    with _loading(_STEPS[step]):
         # Libraries do much on first use, which would otherwise be done again in every fork.
         if step == Request.SCIENCE:
             _fit()
@@ -84,7 +84,7 @@ def _fit() -> None:
 
 
 @contextlib.contextmanager
-def _shared(libraries: str) -> Iterator[None]:
+def _loading(libraries: str) -> Iterator[None]:
     gc.disable()
     for library in libraries.split():
         importlib.import_module(library)
@@ -97,7 +97,7 @@ def _shared(libraries: str) -> Iterator[None]:
 def serve_once(kind: int) -> None:
     """Stand in for one fork, where forking is unsafe."""
     # Now, so that the time is not charged to the code.
-    for step in steps(Request(kind)):
+    for step in steps_for(Request(kind)):
         load(step)
     _server(Path(sys.argv[2]), Confinement(Visible([], [])))(socket.socket(fileno=int(sys.argv[1])))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from autograder.model.limits import Limits
-from autograder.sandbox.confining.scratch import MAX_FILES, is_over
+from autograder.sandbox.confining.scratch import MAX_FILES, holds_too_much
 from autograder.sandbox.shared.channel import Cut
 
 INTERVAL = 0.1
@@ -44,7 +44,7 @@ class Watch:
         self.process = psutil.Process(pid)
         self._scratch, self._limits = scratch, limits
         # The fork's own processor time, as far as `spend` has been told of it.
-        self._spend, self._told = spend, 0.0
+        self._spend, self._reported = spend, 0.0
         # The files that were there at the start, and their folders, are not charged.
         self._most_bytes = sum(map(len, supplied.values())) + (limits.disk_mb << 20)
         self._most_files = sum(path.count("/") + 1 for path in supplied) + MAX_FILES
@@ -84,9 +84,9 @@ class Watch:
             raise Cut("time")
         if threads > MAX_THREADS:
             raise Cut("threads")
-        if is_over(self._scratch, self._most_bytes, self._most_files):
+        if holds_too_much(self._scratch, self._most_bytes, self._most_files):
             raise Cut("disk")
         if now - self._began > PATIENCE * max(seconds, 5):
             raise Cut("busy")
-        more, self._told = max(own - self._told, spent), own
+        more, self._reported = max(own - self._reported, spent), own
         self._spend(more)

@@ -1,4 +1,4 @@
-"""Inside the fork: runs whole cells of an ordinary notebook as a Jupyter kernel would."""
+"""Runs whole cells of an ordinary notebook as a Jupyter kernel would."""
 
 import builtins
 import getpass

@@ -22,13 +22,12 @@ if TYPE_CHECKING:
     from autograder.sandbox.confining.confine import Confinement
 
 
-def serve(connection: socket.socket, shell: Shell, confinement: "Confinement | None") -> None:
+def serve(connection: socket.socket, shell: Shell, confinement: "Confinement") -> None:
     def enter(scratch: str, memory_mb: int, disk_mb: int) -> int:
         os.chdir(scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
         sys.path.append(scratch)
-        if confinement:
-            confinement.apply(Path(scratch), memory_mb, disk_mb)
+        confinement.apply(Path(scratch), memory_mb, disk_mb)
         # Only now is there any way to run code.
         channel.offered = {
             "load": load,

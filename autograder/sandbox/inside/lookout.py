@@ -1,4 +1,4 @@
-"""Inside the fork: notices when running code meets an obstacle of ours, even if it catches the error."""
+"""Notices when running code meets an obstacle of ours, even if it catches the error."""
 
 import contextlib
 import importlib.util
@@ -14,7 +14,7 @@ from typing import Any
 
 from IPython.core.error import UsageError
 
-from autograder.sandbox.inside.notebook import CELL
+from autograder.sandbox.inside.compiling import CELL
 from autograder.sandbox.shared.obstacles import obstacle_in
 
 
@@ -75,7 +75,7 @@ class Lookout:
             self._notice(error)
 
     def _refuse(self, command: Any) -> int:
-        self._meet(cause := f"it runs the command `{str(command)[:80]}`, which the sandbox forbids")
+        self._note_obstacle(cause := f"it runs the command `{str(command)[:80]}`, which the sandbox forbids")
         # A library that was not installed is named by its own import.
         if not re.search(r"\b(pip3?|conda|mamba|ls|dir|pwd)\b", str(command)):
             self._lost_files = cause
@@ -103,9 +103,9 @@ class Lookout:
             cause = cause or self._lost_files
         elif cause and cause.endswith("forbids"):
             self._lost_files = cause
-        self._meet(cause)
+        self._note_obstacle(cause)
 
-    def _meet(self, cause: str | None) -> None:
+    def _note_obstacle(self, cause: str | None) -> None:
         if cause and not self.met:
             self.met = cause
             # At once, since a call that tries again for ever never returns.

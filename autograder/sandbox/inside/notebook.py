@@ -1,11 +1,10 @@
-"""Inside the fork: calls a student's answers, and shows supplied cells. Nothing here is trusted afterwards.
+"""Calls a student's answers, and shows supplied cells. Nothing here is trusted afterwards.
 
 quick.py and top_down.py are the two ways to run the student's cells first.
 """
 
 import contextlib
 import inspect
-import linecache
 import tempfile
 import traceback
 from pathlib import Path
@@ -17,14 +16,13 @@ from traitlets.config import Config
 
 from autograder.model.forms import Form
 from autograder.model.outputs import Item
+from autograder.sandbox.inside.compiling import CELL
 from autograder.sandbox.inside.hints.edited import Edited
 from autograder.sandbox.inside.outputs import show_cell
 from autograder.sandbox.shared import uses
 from autograder.sandbox.shared.channel import Channel, Raised
 from autograder.sandbox.shared.obstacles import obstacle_in, text_of
 from autograder.sandbox.shared.wire import MAX_TEXT, Use
-
-CELL = "<cell "
 
 
 class Shell(InteractiveShell):
@@ -98,13 +96,6 @@ class Notebook:
             return self._channel.call("stand_in", name, *args, **kwargs)
 
         return uses.stand_in(self._forms[name], forward)
-
-
-def label_cell(index: int, source: str) -> str:
-    """The file name to compile a cell under, by which `describe` and `inspect` find it again."""
-    label = f"{CELL}{index}>"
-    linecache.cache[label] = (len(source), None, source.splitlines(keepends=True), label)
-    return label
 
 
 def describe(error: BaseException) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Inside the fork: turns what code shows into Jupyter's messages, for `Outputs` to gather."""
+"""Turns what code shows into Jupyter's messages, for `Outputs` to gather."""
 
 import ast
 import contextlib

@@ -1,6 +1,4 @@
-"""Inside the fork: runs a rebuilt notebook, and forgives much that would stop it in Jupyter."""
-
-import __future__
+"""Runs a rebuilt notebook, and forgives much that would stop it in Jupyter."""
 
 import ast
 import builtins
@@ -11,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from autograder.sandbox.inside.compiling import CELL, code_of, label_cell
 from autograder.sandbox.inside.hints import steps
 from autograder.sandbox.inside.hints.reruns import Reruns
-from autograder.sandbox.inside.notebook import CELL, Notebook, describe, label_cell
+from autograder.sandbox.inside.notebook import Notebook, describe
 from autograder.sandbox.shared import uses
 from autograder.syntax.magics import is_inert, parse_cell
 
-# `from __future__ import annotations` would otherwise reach only its own statement.
-_LAZY_HINTS = __future__.annotations.compiler_flag
 # Given a statement's cell, its number there, and whether it only defines something: why to skip it, or "".
 ReasonToSkip = Callable[[int, int, bool], str]
 
@@ -102,7 +99,7 @@ class QuickNotebook(Notebook):
         for number, statement in enumerate(statements):
             try:
                 if _is_instant(statement) or not reason_to_skip(index, number, is_definition(statement)):
-                    exec(compile(ast.Module([statement], []), label, "exec", _LAZY_HINTS), self._names)
+                    exec(code_of([statement], label), self._names)
             except BaseException as error:
                 # A command such as `!ls` cannot run here, and is no error of the student's.
                 yield None if is_inert(statement) else describe(error)

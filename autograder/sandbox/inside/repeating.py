@@ -1,6 +1,4 @@
-"""Inside the fork: what hints and the audit share, since both run one notebook again and again."""
-
-import __future__
+"""What hints and the audit share, since both run one notebook again and again."""
 
 import ast
 import functools
@@ -13,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.sandbox.inside.compiling import code_of
 from autograder.syntax.magics import parse_cell
 
 
@@ -39,11 +38,6 @@ def earns(points: float, source: str, label: str, names: dict[str, Any]) -> bool
     exec(body, names)
     value: Any = eval(last, names) if last else None
     return not (type(value) in (int, float) and 0 <= value < points)
-
-
-def code_of(body: list[ast.stmt], label: str) -> CodeType:
-    """Annotations are lazy, since an earlier cell may have asked for that."""
-    return compile(ast.Module(body, []), label, "exec", __future__.annotations.compiler_flag)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,4 +1,4 @@
-"""Inside the fork: follows which of a notebook's names an obstacle has spoiled."""
+"""Follows which of a notebook's names an obstacle has spoiled."""
 
 import builtins
 import re

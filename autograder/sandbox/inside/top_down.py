@@ -1,4 +1,4 @@
-"""Inside the fork: runs the student's own notebook from the top with IPython's `run_cell`, as Jupyter does.
+"""Runs the student's own notebook from the top with IPython's `run_cell`, as Jupyter does.
 
 It differs from a kernel only at an obstacle of ours (see obstacles.py). On the student's computer that
 statement ran, so the cell carries on past it, and the names that it spoils are noted.
@@ -17,8 +17,9 @@ from typing import Any
 import bvhelper
 
 from autograder.model.forms import Form
+from autograder.sandbox.inside.compiling import label_cell
 from autograder.sandbox.inside.lookout import Lookout
-from autograder.sandbox.inside.notebook import Notebook, Shell, label_cell
+from autograder.sandbox.inside.notebook import Notebook, Shell
 from autograder.sandbox.inside.quick import ReasonToSkip, is_definition
 from autograder.sandbox.inside.spoiled import Spoiled
 from autograder.sandbox.shared.channel import Channel
@@ -49,7 +50,7 @@ class TopDownNotebook(Notebook):
         self._shell, self._too_new = shell, too_new
         self._lookout, self._spoiled = Lookout(shell, too_new, catches_errors), Spoiled(self._names)
         # What stand-ins have replaced for now.
-        self._covered: dict[str, Any] = {}
+        self._displaced: dict[str, Any] = {}
         self._run_as_ipython_does = shell.run_ast_nodes
         sys.path[:] = [entry for entry in sys.path if not Path(entry).is_relative_to(Path.cwd())]
         os.chdir(folder or ".")
@@ -65,7 +66,7 @@ class TopDownNotebook(Notebook):
 
     def run_cell(self, index: int, source: str, hung: list[str], reason_to_skip: ReasonToSkip) -> None:
         """`hung` are the answers that were found never to end. A student would interrupt each call."""
-        self._uncover()
+        self._remove_stand_ins()
         self._names.update(dict.fromkeys(hung, _interrupt))
         if index in self._too_new:
             self._spoiled.after_lost(source, self._too_new[index])
@@ -100,9 +101,9 @@ class TopDownNotebook(Notebook):
 
     def turn_to(self, name: str, stand_ins: list[str]) -> tuple[bool, str | None]:
         """Make ready to call an answer as it is now. Returns whether it is defined, and what spoiled it."""
-        self._uncover()
-        self._covered = {other: self._names.get(other, _ABSENT) for other in stand_ins}
-        self._replaced = dict(self._covered)
+        self._remove_stand_ins()
+        self._displaced = {other: self._names.get(other, _ABSENT) for other in stand_ins}
+        self._replaced = dict(self._displaced)
         self._names.update({other: self._stand_in(other) for other in stand_ins})
         self._answers = {name: self._names[name]} if self._is_defined(name) else {}
         return name in self._answers, self._spoiled.cause_for([name], ignoring=stand_ins)
@@ -136,13 +137,12 @@ class TopDownNotebook(Notebook):
                 self._spoiled.unknown_names = cause
         return cause
 
-    def _uncover(self) -> None:
-        """Put back what stand-ins replaced."""
-        for name, value in self._covered.items():
+    def _remove_stand_ins(self) -> None:
+        for name, value in self._displaced.items():
             self._names[name] = value
             if value is _ABSENT:
                 del self._names[name]
-        self._covered = {}
+        self._displaced = {}
 
 
 def _files_named_in(statement: ast.stmt) -> list[str]:

@@ -1,4 +1,4 @@
-"""Beside the student's code: shows the referee what a test compares, and calls nothing on it.
+"""Shows the referee what a test compares, and calls nothing on it.
 
 A real kernel is sent this file's text, so it imports only the standard library.
 """
@@ -51,29 +51,31 @@ class Guard(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if self._is_checking and (methods := _METHODS.get(type(node.ops[0]))):
-            node.left, *node.comparators = (_shown(side, methods) for side in (node.left, *node.comparators))
+            node.left, *node.comparators = (
+                _through_referee(side, methods) for side in (node.left, *node.comparators)
+            )
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = getattr(node.func, "attr", getattr(node.func, "id", ""))
         self.generic_visit(node)
         if _COMPARING_CALL.match(name) and (self._is_checking or name.startswith("assert")):
-            node.args = [_shown(argument, _EQUALITY) for argument in node.args]
+            node.args = [_through_referee(argument, _EQUALITY) for argument in node.args]
         return node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
-        return ask("meaning", node, ast.Constant(node.id)) if node.id in self._restored else node
+        return call_of_referee("meaning", node, ast.Constant(node.id)) if node.id in self._restored else node
 
 
-def ask(method: str, at: ast.expr, *arguments: ast.expr) -> ast.expr:
+def call_of_referee(method: str, at: ast.expr, *arguments: ast.expr) -> ast.expr:
     """A call of the referee, in place of the expression `at`."""
     function = ast.Attribute(ast.Name("__referee__", ast.Load()), method, ast.Load())
     return ast.fix_missing_locations(ast.copy_location(ast.Call(function, list(arguments), []), at))
 
 
-def _shown(node: ast.expr, methods: str) -> ast.expr:
+def _through_referee(node: ast.expr, methods: str) -> ast.expr:
     is_known = isinstance(node, (ast.Constant, ast.Starred))
-    return node if is_known else ask("compared", node, node, ast.Constant(methods))
+    return node if is_known else call_of_referee("compared", node, node, ast.Constant(methods))
 
 
 def traits_of(value: Any, methods: str, is_students: Callable[[str], bool], depth: int = 0) -> Iterator[str]:

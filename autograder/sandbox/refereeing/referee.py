@@ -20,7 +20,7 @@ from pathlib import Path
 from types import FrameType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from autograder.sandbox.refereeing.guard import Guard, ask, traits_of
+from autograder.sandbox.refereeing.guard import Guard, call_of_referee, traits_of
 from autograder.sandbox.refereeing.tools import Tools, tools_bound_by, variables_set_in
 from autograder.sandbox.shared.obstacles import NETWORK, can_set_permissions, chain_of, obstacle_in, text_of
 
@@ -63,7 +63,7 @@ class Referee:
         self._defined, self._is_first_tree = set(), True
         if role != "own":
             self._report["changed"] += self._tools.changes(undo=self._look == "restoring")
-        # Code that can write there directly is never run in a fork.
+        # Code that can write straight to standard error's descriptor runs only in a real kernel.
         if role == "test" and hasattr(self._shell, "kernel"):
             self._diversion = _Diversion()
 
@@ -96,7 +96,7 @@ class Referee:
         tree = Guard(shadowed if self._look == "restoring" else set(), is_test).visit(tree)
         # A magic passes its own code through here later.
         if is_test and self._is_first_tree and tree.body and isinstance(tree.body[-1], ast.Expr):
-            tree.body[-1].value = ask("last", tree.body[-1].value, tree.body[-1].value)
+            tree.body[-1].value = call_of_referee("last", tree.body[-1].value, tree.body[-1].value)
         self._is_first_tree = False
         return tree
 
@@ -142,9 +142,9 @@ class Referee:
                 # The grader must be able to read every file.
                 is_locking = event == "os.chmod" and not arguments[1] & stat.S_IRUSR
                 if (event in ignored or is_locking) and not is_copy:
-                    self._meet(_IGNORED, _frames())
+                    self._note_obstacle(_IGNORED, _frames())
             elif event in _USES_THE_NETWORK:
-                self._meet(NETWORK, _frames())
+                self._note_obstacle(NETWORK, _frames())
 
         shell.compile.cache, sys.stderr.write = cache, write_error  # type: ignore[method-assign]
         shell.system = self._run_command
@@ -210,9 +210,11 @@ class Referee:
             chain = list(chain_of(error))
             paths = (each.filename for each in chain if isinstance(each, OSError))
             library = next((each.name for each in chain if isinstance(each, ModuleNotFoundError)), None)
-            self._meet(cause, frames, next((path for path in paths if type(path) is str), ""), library or "")
+            self._note_obstacle(
+                cause, frames, next((path for path in paths if type(path) is str), ""), library or ""
+            )
 
-    def _meet(
+    def _note_obstacle(
         self, cause: str, frames: Iterable[tuple[FrameType, int]], path: str = "", library: str = ""
     ) -> None:
         """`frames` start at the innermost, so the last one in this cell is a statement of its own."""

@@ -1,4 +1,4 @@
-"""Beside the student's code: notices changes to what the instructor's tests rely on, and can undo them.
+"""Notices changes to what the instructor's tests rely on, and can undo them.
 
 A real kernel is sent this file's text, so it imports only the standard library.
 """
@@ -34,21 +34,21 @@ class Tools:
         }
         self.meanings = {name: shell.user_ns.get(name, value) for name, value in built_in.items()}
         self._mentioned = mentioned
-        boxes = [*type(shell).__mro__[:-1], *_toolboxes(mentioned)]
+        owners = [*type(shell).__mro__[:-1], *_toolboxes(mentioned)]
         self._overrides = _overrides(shell)
-        self._boxes = [(box, _callables(box)) for box in boxes]
-        self._boxes += [(shell, self._overrides), (builtins, built_in)]
+        self._owners = [(owner, _callables(owner)) for owner in owners]
+        self._owners += [(shell, self._overrides), (builtins, built_in)]
         self.accept_changes(set())
 
     def changes(self, undo: bool) -> list[str]:
         """The names of what has changed since the instructor's last cell."""
         names = []
-        for box, tools, name in list(self._changed_functions()):
+        for owner, tools, name in list(self._changed_functions()):
             names.append(name)
             if undo and name in tools:
-                setattr(box, name, tools[name])
+                setattr(owner, name, tools[name])
             elif undo:
-                delattr(box, name)
+                delattr(owner, name)
         for name, hooks in self._hooks.items():
             if list(map(id, current := getattr(self._shell, name))) != list(map(id, hooks)):
                 names.append(name)
@@ -62,17 +62,17 @@ class Tools:
     def accept_changes(self, defined: set[str]) -> dict[str, Any]:
         """After a cell of the instructor's, which `defined` these. Returns the functions that are new."""
         new = {}
-        for box, tools, name in list(self._changed_functions()):
-            if name in vars(box):
-                new[name] = tools[name] = vars(box)[name]
+        for owner, tools, name in list(self._changed_functions()):
+            if name in vars(owner):
+                new[name] = tools[name] = vars(owner)[name]
             else:
                 del tools[name]
         names = self._shell.user_ns
         self.meanings.update({name: names[name] for name in defined if name in names})
         for module in (names[name] for name in defined if type(names.get(name)) is ModuleType):
-            if not any(module is box for box, _ in self._boxes):
+            if not any(module is owner for owner, _ in self._owners):
                 used = {name: value for name, value in _callables(module).items() if name in self._mentioned}
-                self._boxes.append((module, used))
+                self._owners.append((module, used))
         self._hooks = {name: list(getattr(self._shell, name)) for name in _SHELL_HOOKS}
         self._pytest_files = self._pytest_files_now()
         return new
@@ -91,9 +91,9 @@ class Tools:
         }
 
     def _changed_functions(self) -> Iterator[tuple[Any, dict[str, Any], str]]:
-        for box, tools in self._boxes:
-            now = vars(box)
-            yield from ((box, tools, name) for name in tools if now.get(name, _MISSING) is not tools[name])
+        for owner, tools in self._owners:
+            now = vars(owner)
+            yield from ((owner, tools, name) for name in tools if now.get(name, _MISSING) is not tools[name])
         added = _overrides(self._shell).keys() - self._overrides.keys()
         yield from ((self._shell, self._overrides, name) for name in added)
 
@@ -133,5 +133,5 @@ def _overrides(shell: Any) -> dict[str, Any]:
     return {name: value for name, value in _callables(shell).items() if hasattr(type(shell), name)}
 
 
-def _callables(box: Any) -> dict[str, Any]:
-    return {name: value for name, value in vars(box).items() if callable(value)}
+def _callables(owner: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(owner).items() if callable(value)}

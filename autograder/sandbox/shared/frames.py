@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-# Of mixed types. Each is built by itself, so an untrusted message could otherwise take minutes.
+# In a frame of mixed types, each column is built by itself, so an untrusted message could take minutes.
 MAX_COLUMNS = 5000
 _NULLABLE = {f"{kind}{bits}" for kind in ("Int", "UInt", "Float") for bits in (8, 16, 32, 64)}
 _NULLABLE |= {"boolean", "string", "str"}

@@ -1,4 +1,4 @@
-"""Beside the student's code: tells an obstacle of ours from a student's own error.
+"""Tells an obstacle of ours from a student's own error.
 
 An obstacle is whatever stops code here that could have run on the student's computer: a missing library,
 another version's feature, a limit, or something that the sandbox forbids. A real kernel is sent this file's
@@ -16,7 +16,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-# By the cause for which a process is stopped. Time is apart, since code that never ends is simply wrong.
+# What staff are told when a process is stopped. Time is left out, since code that never ends is wrong.
 LIMITS = {
     "memory": "it needs more memory than `limits.memory_mb` in course.toml allows",
     "disk": "it writes more than `limits.disk_mb` in course.toml allows, or more files than the sandbox does",
@@ -28,8 +28,8 @@ SLOW_STATEMENT = "a statement that it depends on takes longer than `limits.secon
 SLOW_SOLUTION = "even the solution runs out of time. Raise c.Execute.timeout in nbgrader_config.py"
 TOO_MANY_STOPS = "too many statements hang or crash for the notebook to be run"
 NETWORK = "it uses the network, which the sandbox forbids"
-# Only other work or other settings can take these away, and either is graded afresh. Any other may go when
-# a library is installed, or when the machine has more to spare.
+# Grading the same work with the same settings would meet these again. Any other obstacle may go when a
+# library is installed, or when the machine has more to spare.
 LASTING = (TOO_SLOW, SLOW_STATEMENT, SLOW_SOLUTION, TOO_MANY_STOPS, NETWORK)
 
 # A missing module within one keystroke of these is a typo. The list is short: xarray is no typo of array.

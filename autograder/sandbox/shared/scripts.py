@@ -17,7 +17,7 @@ LABEL = "<example>"
 
 
 @dataclass(frozen=True)
-class AtHome(Use):
+class UseOutsideAFork(Use):
     """Outside a fork, the master's names stand in for the notebook's. They never cross."""
 
     names: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -58,7 +58,7 @@ def begin(
 
     Of the notebook's own names they have only the `borrowed`, so nothing else in it can get in the way.
     """
-    notebook = use.names if isinstance(use, AtHome) else vars(sys.modules["__main__"])
+    notebook = use.names if isinstance(use, UseOutsideAFork) else vars(sys.modules["__main__"])
     fixed = {each: notebook[each] for each in borrowed if callable(notebook.get(each))} | {name: answer}
     scope = {"__name__": "__main__", **values, **fixed}
     with contextlib.redirect_stdout(io.StringIO()):

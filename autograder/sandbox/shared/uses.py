@@ -25,7 +25,7 @@ ITSELF, METHOD, MISSING = Use("itself"), Use("method"), Use("missing")
 MAX_PRINTED = 1_000_000
 # An argument that becomes a new matplotlib Axes.
 NEW_AXES = Use("axes")
-# Run these test cells on the answer. See hints/reruns.py.
+# Run these test cells on the answer. See inside/hints/reruns.py.
 TEST = Use("test")
 
 

@@ -1,1 +1,1 @@
-"""Inside the fork: the audit of nbgrader's test cells. All the code that runs here is the instructor's."""
+"""The audit of nbgrader's test cells. All the code that runs here is the instructor's."""

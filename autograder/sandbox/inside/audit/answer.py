@@ -19,12 +19,12 @@ from autograder.sandbox.inside.audit.literals import KEPT, Kept, is_data, litera
 from autograder.sandbox.inside.audit.notebook import (
     Repeatable,
     TooLong,
-    same_chance_afterwards,
+    keeping_random_state,
     succeeds,
     time_limit,
 )
 from autograder.sandbox.inside.audit.recording import Recorder, Scene
-from autograder.sandbox.inside.notebook import label_cell
+from autograder.sandbox.inside.compiling import label_cell
 from autograder.sandbox.shared.channel import Channel
 from autograder.syntax.magics import parse_cell
 from autograder.syntax.names import words_in
@@ -97,7 +97,7 @@ class Answer:
     def write_assertions(
         self, made_up: list[tuple[str, dict[str, Any]]]
     ) -> list[tuple[int, str, bool, bool]]:
-        """On the tests' inputs, and on these for each target. Each is given with whether it can be pasted."""
+        """For the tests' inputs and the `made_up` ones. Each comes with whether it can be pasted."""
         scenes = list(self._scenes)
         for target, arguments in made_up:
             fitting = (each for each in self._scenes if _can_take(each, target, arguments))
@@ -117,7 +117,7 @@ class Answer:
 
         def after(place: int) -> None:
             is_test = place in self._tests and place > self._place
-            with same_chance_afterwards():
+            with keeping_random_state():
                 for name in sorted(unread & words_in(self._cells[place])) if is_test else ():
                     unread.remove(name)
                     write(name, place, False, partial(self._writer.of_variable, name))
@@ -146,7 +146,7 @@ class Answer:
         failed, endless = list[int](), list[int]()
 
         def after(place: int) -> None:
-            with same_chance_afterwards():
+            with keeping_random_state():
                 for at, (test, code, _) in enumerate(self._assertions):
                     if test == place and len(endless) < most_endless:
                         try:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.sandbox.inside.notebook import label_cell
+from autograder.sandbox.inside.compiling import label_cell
 from autograder.sandbox.inside.repeating import Beginning, earns
 
 
@@ -34,7 +34,7 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def same_chance_afterwards() -> Iterator[None]:
+def keeping_random_state() -> Iterator[None]:
     pythons, numpys = random.getstate(), np.random.get_state()
     try:
         yield

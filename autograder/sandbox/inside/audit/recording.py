@@ -12,7 +12,7 @@ from typing import Any
 from autograder.sandbox.inside.audit.literals import Kept, literal
 from autograder.sandbox.shared import uses
 
-# For each function or method, and for each object.
+# The most calls that are noted of each function or method, and on each object.
 MAX_CALLS, MAX_STEPS = 40, 12
 
 
@@ -134,5 +134,5 @@ class Recorder:
 
 
 def _state_of(args: tuple[Any, ...]) -> str | None:
-    """Of a method's object, where its text tells all."""
+    """The attributes of a method's object as source, or None if they cannot all be written so."""
     return literal(vars(args[0])) if args and hasattr(args[0], "__dict__") else None

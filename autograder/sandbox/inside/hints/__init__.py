@@ -1,1 +1,1 @@
-"""Inside the fork: what only hints ask of it. None of this is used in a fork that scores."""
+"""What only hints ask of a fork. None of this is used in a fork that scores."""

@@ -1,10 +1,11 @@
-"""Inside the fork: runs released statements, and notes what was being compared in each one that fails."""
+"""Runs released statements, and notes what was being compared in each one that fails."""
 
 import ast
 import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from autograder.sandbox.inside.compiling import call_of
 from autograder.sandbox.shared import frames, uses
 from autograder.syntax.assertions import compared_in, is_assertion
 
@@ -56,7 +57,7 @@ class _Watching(ast.NodeTransformer):
         if isinstance(node, ast.expr):
             if not any(node is side for side in self._sides):
                 return self.generic_visit(node)
-            return _call("_compared_", ast.Constant(ast.unparse(node)), node)
+            return call_of("_compared_", ast.Constant(ast.unparse(node)), node)
         if isinstance(node, ast.Assert | ast.Expr | ast.Assign | ast.AugAssign):
             return self._watched(node)
         outer = self._varying
@@ -75,8 +76,6 @@ class _Watching(ast.NodeTransformer):
         )
         place = map(ast.Constant, (self._script, node.lineno, node.col_offset))
         self.generic_visit(node)
-        return ast.copy_location(ast.With([ast.withitem(_call("_watching_", *place, looped))], [node]), node)
-
-
-def _call(function: str, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name(function, ast.Load()), list(args), [])
+        return ast.copy_location(
+            ast.With([ast.withitem(call_of("_watching_", *place, looped))], [node]), node
+        )

@@ -1,4 +1,4 @@
-"""Inside the fork: ways to spoil a right result, to learn which of them its tests notice."""
+"""Ways to spoil a right result, to learn which of them its tests notice."""
 
 import contextlib
 import itertools
@@ -130,7 +130,7 @@ OF_MEANING: dict[str, Change] = {
     "negated": partial(_each, _negated),
     "reversed": _reversed,
     **{f"part {at} altered": partial(_of_parts, _altered, (at,)) for at in range(3)},
-    # The factors of a product.
+    # Two factors of a product, as in an SVD, may both change sign and still be right.
     **{
         f"parts {two} negated": partial(_of_parts, _negated, two)
         for two in itertools.combinations(range(3), 2)

@@ -1,4 +1,4 @@
-"""Inside the fork: runs an edited copy of a student's answer, or notes what its expressions hold."""
+"""Runs an edited copy of a student's answer, or notes what its expressions hold."""
 
 import __future__
 
@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.sandbox.inside.compiling import call_of
 from autograder.sandbox.inside.hints.meter import LABEL, Meter, RanAway, power
 from autograder.sandbox.inside.hints.reruns import Reruns
 from autograder.sandbox.shared.uses import Uses, is_test
@@ -124,15 +125,11 @@ def _bounded(source: str) -> CodeType:
     return _compiled(_Powers().visit(ast.parse(source)) if _MAY_BE_HUGE.search(source) else source)
 
 
-def _call(function: str, *args: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name(function, ast.Load()), list(args), [])
-
-
 class _Powers(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         is_power = isinstance(node.op, ast.Pow)
-        return ast.copy_location(_call("_power_", node.left, node.right), node) if is_power else node
+        return ast.copy_location(call_of("_power_", node.left, node.right), node) if is_power else node
 
 
 class _Noting(ast.NodeTransformer):
@@ -149,4 +146,4 @@ class _Noting(ast.NodeTransformer):
 
     def _noted(self, value: Any, place: ast.AST) -> ast.expr:
         about: Any = span_of(place), type(place).__name__
-        return ast.copy_location(_call("_note_", *map(ast.Constant, about), value), place)
+        return ast.copy_location(call_of("_note_", *map(ast.Constant, about), value), place)

@@ -1,4 +1,4 @@
-"""Inside the fork: stands between the tests and a function, to note its calls or to change what they do."""
+"""Stands between the tests and a function, to note its calls or to change what they do."""
 
 import contextlib
 import functools
@@ -14,7 +14,7 @@ from autograder.sandbox.inside.hints.changes import OF_MEANING, OF_PRECISION, as
 from autograder.sandbox.shared import frames, uses, wire
 
 MAX_RECORDED = 60
-# Of a call's arguments and result, as text.
+# The most characters of a call's arguments and result, as text.
 MAX_LENGTH = 200_000
 # So many different calls are noted, each with its arguments if their text is no longer than this.
 MAX_INPUTS, MAX_INPUT_LENGTH = 5000, 2000
@@ -31,7 +31,7 @@ def around(function: Function, handle: Callable[[Function, Args, Kwargs], Any]) 
         nonlocal depth
         depth += 1
         try:
-            # A function that calls itself is left to do so in peace.
+            # A function's calls of itself are not the tests' calls.
             return function(*args, **kwargs) if depth > 1 else handle(function, args, kwargs)
         finally:
             depth -= 1
@@ -40,34 +40,34 @@ def around(function: Function, handle: Callable[[Function, Args, Kwargs], Any]) 
     return intercepted
 
 
-def mark_of(args: Args, kwargs: Kwargs) -> str:
-    """By which a call is known again in another run."""
+def digest_of(args: Args, kwargs: Kwargs) -> str:
+    """Identifies a call by its arguments, so that it is recognised in another run."""
     return hashlib.sha256(ascii(as_text((args, kwargs))).encode()).hexdigest()[:16]
 
 
 def answering(results: dict[str, Any], function: Function, args: Args, kwargs: Kwargs) -> Any:
-    mark = mark_of(args, kwargs)
-    return uses.kept(results[mark]) if mark in results else function(*args, **kwargs)
+    digest = digest_of(args, kwargs)
+    return uses.kept(results[digest]) if digest in results else function(*args, **kwargs)
 
 
 class Inputs:
     """Far more calls than a `Recorder` takes, but only what each was given."""
 
     def __init__(self) -> None:
-        self.by_mark: dict[str, tuple[Args, Kwargs] | None] = {}
+        self.by_digest: dict[str, tuple[Args, Kwargs] | None] = {}
 
     @property
     def is_full(self) -> bool:
-        return len(self.by_mark) >= MAX_INPUTS
+        return len(self.by_digest) >= MAX_INPUTS
 
     def __call__(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
-        if not self.is_full and (mark := mark_of(args, kwargs)) not in self.by_mark:
+        if not self.is_full and (digest := digest_of(args, kwargs)) not in self.by_digest:
             bound = inspect.signature(function).bind(*args, **kwargs)
             given = bound.args, bound.kwargs
             is_small = len(as_text(given)) <= MAX_INPUT_LENGTH and not frames.holds(
                 given, _is_unlike_an_example
             )
-            self.by_mark[mark] = uses.kept(given) if is_small else None
+            self.by_digest[digest] = uses.kept(given) if is_small else None
         return function(*args, **kwargs)
 
 
@@ -78,16 +78,16 @@ def _is_unlike_an_example(value: Any) -> bool:
 
 class Recorder:
     def __init__(self) -> None:
-        # Each call's mark, arguments, the keywords that it used, its error's kind and its result.
+        # Each call's digest, arguments, the keywords that it used, its error's kind and its result.
         self.calls: list[tuple[str, Args, Kwargs, list[str], str, Any]] = []
         # The changes that `Changer` could make to some call.
         self.differences: set[str] = set()
-        self._marks: set[str] = set()
+        self._digests: set[str] = set()
 
     def __call__(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
-        if len(self._marks) >= MAX_RECORDED or (mark := mark_of(args, kwargs)) in self._marks:
+        if len(self._digests) >= MAX_RECORDED or (digest := digest_of(args, kwargs)) in self._digests:
             return function(*args, **kwargs)
-        self._marks.add(mark)
+        self._digests.add(digest)
         bound = inspect.signature(function).bind(*args, **kwargs)
         given, raised, value = uses.kept((bound.args, bound.kwargs)), "", None
         try:
@@ -101,14 +101,14 @@ class Recorder:
             if printed.getvalue():
                 self.differences.add("printed")
                 print(printed.getvalue(), end="")
-            if mark_of(args, kwargs) != mark:
+            if digest_of(args, kwargs) != digest:
                 self.differences.add("arguments")
             text = as_text(value)
             if len(text) + len(as_text(given)) <= MAX_LENGTH:
                 untried = (OF_MEANING.keys() | OF_PRECISION.keys()) - self.differences
                 self.differences |= {each for each in untried if as_text(changed(value, each)) != text}
                 if not frames.holds((given, value), callable) and _crosses_whole(given):
-                    self.calls.append((mark, given[0], given[1], list(kwargs), raised, uses.kept(value)))
+                    self.calls.append((digest, given[0], given[1], list(kwargs), raised, uses.kept(value)))
 
 
 def _crosses_whole(value: Any) -> bool:
@@ -140,7 +140,7 @@ class Changer:
         return around(answer, self._call) if callable(answer) else self._changed(answer)
 
     def _call(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
-        if self._only and mark_of(args, kwargs) != self._only:
+        if self._only and digest_of(args, kwargs) != self._only:
             return function(*args, **kwargs)
         if self._change == "arguments":
             copies = uses.kept((args, kwargs))

@@ -1,4 +1,4 @@
-"""Inside the fork: counts what an edited copy of an answer does, and cuts off one that runs away."""
+"""Counts what an edited copy of an answer does, and cuts off one that runs away."""
 
 import contextlib
 import sys
@@ -44,7 +44,7 @@ class Meter:
             self.work += 1
             self.lines.add(frame.f_lineno)
             if not self.steps % _LINES_BETWEEN_LOOKS and (
-                self.steps > self._most_steps or _has_swollen(frame)
+                self.steps > self._most_steps or _holds_a_huge_value(frame)
             ):
                 raise RanAway
         return self._on_line
@@ -62,7 +62,7 @@ def power(base: Any, exponent: Any) -> Any:
     return base**exponent
 
 
-def _has_swollen(frame: FrameType) -> bool:
+def _holds_a_huge_value(frame: FrameType) -> bool:
     own, code = frame.f_locals, frame.f_code
     for name in code.co_varnames or code.co_names:
         value = own.get(name)

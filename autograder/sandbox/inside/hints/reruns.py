@@ -1,4 +1,4 @@
-"""Inside the fork: runs a notebook's cells afresh, with some of nbgrader's test cells among them."""
+"""Runs a notebook's cells afresh, with some of nbgrader's test cells among them."""
 
 import ast
 import contextlib
@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
+from autograder.sandbox.inside.compiling import code_of, label_of
 from autograder.sandbox.inside.hints import interception
 from autograder.sandbox.inside.hints.assertions import Assertions
-from autograder.sandbox.inside.repeating import Beginning, code_of, earns
+from autograder.sandbox.inside.repeating import Beginning, earns
 from autograder.sandbox.shared import uses
 from autograder.syntax.magics import parse_cell
 
@@ -88,9 +89,9 @@ class Reruns:
         if (error := self._run(name, tests, edited=edited, tools=tools)) is None:
             return True
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
-        if any(file.startswith((_label(self._places[name][0]), "<edited")) for file in files):
+        if any(file.startswith((label_of(self._places[name][0]), "<edited")) for file in files):
             raise error
-        # An error below a function's `def` may be only that of a trial.
+        # An error after the `def` may come only from the student's trying the function out.
         if self._own_error and (self._is_variable or not isinstance(error, AssertionError | _Lost)):
             raise self._own_error
         return False
@@ -107,10 +108,10 @@ class Reruns:
         return recorder.calls, recorder.differences, error is None
 
     def inputs_in(self, name: str, tests: list[Test]) -> list[Any] | None:
-        """The arguments of every call that the tests make, by its mark. None if they are not all known."""
+        """The arguments of every call that the tests make, by its digest. None if they are not all known."""
         inputs = interception.Inputs()
         error = self._run(name, tests, lambda function: interception.around(function, inputs))
-        return None if error or inputs.is_full else list(inputs.by_mark.items())
+        return None if error or inputs.is_full else list(inputs.by_digest.items())
 
     def passes_with_change(self, name: str, tests: list[Test], change: str, only: str = "") -> bool | None:
         """Whether the tests miss a change to a variable, each call or `only` one. None if it did nothing."""
@@ -119,7 +120,7 @@ class Reruns:
         return error is None if changer.has_changed else None
 
     def passes_with_results(self, name: str, tests: list[Test], results: dict[str, Any]) -> bool:
-        """Whether the tests pass if the calls with these marks give these results."""
+        """Whether the tests pass if the calls with these digests give these results."""
         handle = functools.partial(interception.answering, results)
         return self._run(name, tests, lambda function: interception.around(function, handle)) is None
 
@@ -183,7 +184,7 @@ class Reruns:
         waiting = list(grafts)
         try:
             for statement in parse_cell(self._cells[index]):
-                exec(code_of([statement], _label(index)), self._names)
+                exec(code_of([statement], label_of(index)), self._names)
                 for graft in (each for each in grafts if each.name == getattr(statement, "name", None)):
                     self._graft(graft, {})
                     waiting = [each for each in waiting if each is not graft]
@@ -227,20 +228,16 @@ def _error_of(work: Callable[..., Any], *args: Any) -> BaseException | None:
     try:
         work(*args)
     except BaseException as error:
-        # pytest's failures are of this kind, but so are our own limits, which must end the whole run.
+        # Neither pytest's failures nor our own limits are an Exception. Only ours end the whole run.
         if type(error).__module__.startswith("autograder.") and not isinstance(error, Exception):
             raise
         return error
     return None
 
 
-def _label(index: int) -> str:
-    return f"<cell {index}>"
-
-
 @functools.cache
 def _compiled_cell(index: int, source: str) -> CodeType:
-    return code_of(parse_cell(source, _label(index)), _label(index))
+    return code_of(parse_cell(source, label_of(index)), label_of(index))
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,4 +1,4 @@
-"""Inside the fork: counts the lines that code runs. Unlike a time, it is the same on a busy machine."""
+"""Counts the lines that code runs. Unlike a time, it is the same on a busy machine."""
 
 import contextlib
 import sys
