@@ -33,7 +33,7 @@ def coverage(loss: Any, rules: dict[str, Any]) -> None:
         found = compare(rules, source, loss=loss, universes=universes, random_state=rng, progress=False)
         return found.differences("a").loc["b"]
 
-    truth = sum(difference(5000, 100) for _ in range(10)) / 10
+    truth: Any = sum(difference(5000, 100) for _ in range(10)) / 10
     runs = [difference(200, 20) for _ in range(REPEATS)]
     for name in truth.index[~truth.index.str.endswith("_se")]:
         held = np.mean([abs(run[name] - truth[name]) <= 2 * run[f"{name}_se"] for run in runs])

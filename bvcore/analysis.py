@@ -247,10 +247,17 @@ def compare(
             checked[name] = Rule(estimator)
     options = replace(options, loss=_common_loss(checked, source, loss))
     generators, results = _generators(random_state), {}
+    truths = []
     for name, rule in checked.items():
         with _naming(name):
             moments, details = _measure(rule, source, options, deepcopy(generators))
         results[name] = Decomposition(moments, index=0, **details)
+        truths.append(moments.truth)
+        if not np.allclose(truths[0], truths[-1]):
+            raise ValueError(
+                "The population gave each rule different test points, so their losses cannot be paired. "
+                "Its X(n, rng) must draw from the rng that it is given, and from nothing else."
+            )
     return Comparison(results)
 
 

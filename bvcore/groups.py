@@ -30,21 +30,23 @@ def group_rows(labels: Any, X_test: Any, held_out: Array | None) -> tuple[pd.Ind
 def _label_each_point(labels: Any, X_test: Any, held_out: Array | None) -> pd.Series:
     points, is_frame = X_test.shape[0], isinstance(X_test, pd.DataFrame)
     if isinstance(labels, str | int | np.integer):
-        column = labels if isinstance(labels, str) else int(labels)
-        if is_frame and isinstance(column, str) and column in X_test:
-            return X_test[column]  # this keeps the order of its categories
-        return pd.Series(one_column(X_test, column), name=column if isinstance(column, str) else None)
+        key = labels if isinstance(labels, str) else int(labels)
+        if is_frame and isinstance(key, str) and key in X_test:
+            return X_test[key]  # this keeps the order of its categories
+        return pd.Series(one_column(X_test, key), name=key if isinstance(key, str) else None)
     if np.ndim(labels) != 1:
         raise ValueError("labels must be the name of one column, or a flat list of one label for each row.")
     # A column of the table from which the test rows were taken, perhaps in another order.
     indexed = is_frame and isinstance(labels, pd.Series) and labels.index.is_unique
     if indexed and X_test.index.isin(labels.index).all():
         return labels.loc[X_test.index]
+    # Beside None, pandas would turn whole numbers into floats.
+    column = pd.Series(labels, dtype=object if isinstance(labels, list) else None)
     if held_out is not None and len(labels) == len(held_out):
-        return pd.Series(labels)[held_out]
+        return column[held_out]
     if len(labels) != points:
         raise ValueError(
             f"labels must have one label for each of the {points:,} test points, got {len(labels):,}. "
             "To group by a column, pass its name."
         )
-    return pd.Series(labels)
+    return column

@@ -25,6 +25,8 @@ def one_column(table: Any, column: int | str) -> Array:
         if column not in names:
             raise ValueError(f"No column is named {column!r}. Give a position, or one of {names}.")
         column = names.index(column)
+    if len(table.shape) != 2 or not -table.shape[1] <= column < table.shape[1]:
+        raise ValueError(f"There is no column {column} in test points of shape {table.shape}.")
     chosen = (table.iloc if isinstance(table, pd.DataFrame) else table)[:, [column]]
     return np.ravel(chosen.toarray() if sparse.issparse(chosen) else np.asarray(chosen))
 

@@ -37,18 +37,22 @@ class Estimate:
     @property
     def se(self) -> Any:
         """NaN for a sample of one point, which says nothing of how points vary."""
+        return np.hypot(from_draws(self.replicas), self._from_points())
+
+    def _from_points(self) -> Any:
         points = self.at_points.shape[-1]
         weight = 0 if not self.sampled_points else 1 / (points - 1) if points > 1 else np.nan
-        return np.sqrt(from_draws(self.replicas) ** 2 + weight * self.at_points.var(axis=-1))
+        return np.sqrt(weight * self.at_points.var(axis=-1))
 
     def margin(self, pairs: int = 1) -> float:
         """Half of a 95% interval, widened to hold for so many differences at once (Bonferroni)."""
-        freedoms = []  # the smaller of the two samples limits how well the error is known
-        if self.sampled_points:
-            freedoms.append(self.at_points.shape[-1] - 1)
-        if len(self.replicas) > 1:
-            freedoms.append(len(self.replicas) - 1)
-        return float(self.se * stdtrit(max(1, min(freedoms, default=1)), 1 - 0.025 / pairs))
+        if not self.se > 0:
+            return float(self.se)
+        # Welch's degrees of freedom: an error from few draws, or from few points, is itself uncertain.
+        shares = (np.array([from_draws(self.replicas), self._from_points()]) / self.se) ** 2
+        sizes = np.array([len(self.replicas), len(self.at_points)])
+        freedom = 1 / np.sum(shares**2 / np.maximum(sizes - 1, 1))
+        return float(self.se * stdtrit(freedom, 1 - 0.025 / pairs))
 
     def exceeds(self, other: "Estimate", pairs: int = 1) -> bool:
         """Whether this is the greater by more than chance, or rounding, would explain."""

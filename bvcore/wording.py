@@ -12,6 +12,8 @@ def heading(loss: str, subject: str, points: int, universes: int | None) -> str:
 
 def plus_minus(value: float, error: float) -> str:
     """Round to the second digit of the standard error."""
+    if np.isnan(error):
+        return f"{value:.5g} ± ?"
     if not error > 1e-9 * abs(value):
         return f"{value:.5g}"
     if not 1e-7 < error < 1e7:

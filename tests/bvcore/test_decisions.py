@@ -19,7 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from bvcore import Resample, bias_variance, bias_variance_curve, compare, populations
+from bvcore import Population, Resample, bias_variance, bias_variance_curve, compare, populations
 
 FEW = {"universes": 4, "random_state": 0}
 RNG = np.random.default_rng(0)
@@ -230,11 +230,30 @@ def test_brier_loss_splits_by_member_and_by_seed():
     assert 0 < found.seed_variance == approx(found.variance - found.data_variance)
 
 
+def test_one_test_row_gives_no_verdict():
+    found = said(compare(RIDGES, Resample(X, y, test_size=1), **FEW))
+    assert "± ?" in found and "clearly" not in found
+
+
+def test_the_best_of_equal_rules_is_seldom_called_clearly_better():
+    """Each rule follows another feature, and all three features matter equally."""
+    rules = {f"feature {j}": lambda X, y, at, j=j: at[:, j] for j in range(3)}
+    tables = np.random.default_rng(1).normal(size=(60, 100, 3))
+    sources = [Resample(X, y, table, table.sum(axis=1)) for table in tables]
+    assert sum("clearly" in said(compare(rules, source, **FEW)) for source in sources) <= 6
+
+
+def own_draws(n, rng):
+    return RNG.normal(size=(n, 1))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda: compare([Ridge(), Ridge(2)], Resample(X, y)), "dictionary that names each rule"),
         (lambda: compare({"one": Ridge()}, Resample(X, y)), "at least two"),
+        (lambda: compare(RIDGES, Population(own_draws, np.ravel, 1, n=9), **FEW), "rng that it is given"),
+        (lambda: bias_variance(Ridge(), Resample(X, y)).by_group(3), "no column 3"),
         (lambda: compare(RIDGES, X), "source must be"),
         (lambda: compare(RIDGES | {"class": Ridge}, Resample(X, y)), "at fault is 'class'"),
         (
