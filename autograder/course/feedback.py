@@ -1,7 +1,7 @@
 """Draws each student's figures, and writes their feedback pages."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,7 +54,7 @@ def pages_of(
             files = files_of(course, assignment, student)
             yield student, feedback_pages(assignment, marked[student], ran=ran, files=files)
         return
-    expected = engine.submit(engine.jobs_for(Need(is_batch=len(marked) > 1)).draw_expected, assignment)
+    expected = engine.submit(engine.jobs_for(_need_to_draw(marked)).draw_expected, assignment)
     results = {student: each.result for student, each in marked.items() if each.result}
     for student, drawn in draw_figures(course, assignment, engine, results):
         files = files_of(course, assignment, student)
@@ -78,8 +78,7 @@ def draw_figures(
         return iter(())
     settlements = book_of(course, assignment, students=()).settlements
     by_hand = [question for question in assignment.questions.values() if question.kind == "code"]
-
-    jobs = engine.jobs_for(Need(is_batch=len(results) > 1))
+    jobs = engine.jobs_for(_need_to_draw(results))
 
     def draw(student: str) -> tuple[Drawn, bool]:
         """The figures, and whether they are new."""
@@ -102,12 +101,18 @@ def draw_figures(
         return drawn, True
 
     def keep(student: str, drawn: Drawn) -> None:
-        write_notebooks(course, assignment, student, results[student], drawn)
+        if drawn:
+            write_notebooks(course, assignment, student, results[student], drawn)
         write_whole(course.autograded(student, assignment.id) / FIGURES_FILE, _DRAWN.dump_json(drawn))
 
     graded = {student: result for student, result in results.items() if result.status == "graded"}
     made = with_progress(engine.map(draw, graded), f"Drawing {assignment.id}", len(graded))
     return _keeping(course, assignment, graded, made, keep)
+
+
+def _need_to_draw(students: Sized) -> Need:
+    """Many students have nothing to draw, so beside them every real drawing would be set aside as slow."""
+    return Need(is_batch=len(students) > 1, is_patient=len(students) > 1)
 
 
 def _rehearse(

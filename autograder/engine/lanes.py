@@ -46,6 +46,7 @@ class Ticket(Generic[W]):
     kind: Hashable
     is_batch: bool = False
     is_wanted: Callable[[], bool] = lambda: True
+    is_patient: bool = False
     lane: int = 0
     worker: W | None = None
     # In this try: when it got its worker, and the seconds that its students' code has run or slept.
@@ -131,7 +132,7 @@ class Lanes(Generic[W]):
                 return ticket.lane + 1
             if ticket.is_batch and ticket.lane == 0 and time.monotonic() - ticket.began > lane.least_seconds:
                 return 0
-        elif ticket.lane == 0 and len(self._waiting[0]) > leaving:
+        elif ticket.lane == 0 and sum(not other.is_patient for other in self._waiting[0]) > leaving:
             if ticket.is_batch:
                 allowed = _TIMES_THE_USUAL * statistics.median(took) if took else _FIRST_IN_A_BATCH
             if ticket.used > max(allowed, _LEAST_IN_A_BATCH):

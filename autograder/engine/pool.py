@@ -75,7 +75,9 @@ class Engine(Runner):
             while len(self._unfinished) <= 2 and not self._has_answered.wait(0.02):
                 pass
         assignment = next((each for each in args if isinstance(each, Assignment)), None)
-        ticket = Ticket[_Worker]((job, assignment and assignment.id), need.is_batch, need.is_wanted)
+        ticket = Ticket[_Worker](
+            (job, assignment and assignment.id), need.is_batch, need.is_wanted, need.is_patient
+        )
         # A real kernel may need several cores.
         may_keep_to_core = need.is_batch and not (assignment and assignment.runs_whole)
 

@@ -28,6 +28,8 @@ class Need(NamedTuple):
     is_batch: bool = True
     # Asked while the job waits or runs. Once it says no, the job may be dropped, and raise `Unwanted`.
     is_wanted: Callable[[], bool] = lambda: True
+    # For a batch whose order does not matter. While such a job waits, no slow one must start again for it.
+    is_patient: bool = False
 
 
 class Runner(ABC):

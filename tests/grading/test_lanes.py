@@ -170,3 +170,12 @@ def test_giving_way_costs_no_marks(small_engine, monkeypatch, kind):
     monkeypatch.setattr(lanes.Lanes, "_where_to_go", always)
     result = small_engine.jobs.grade(KINDS[kind], work_with(KINDS[kind], "import time; time.sleep(0.15)"))
     assert (result.status, result.score, set(tries)) == ("graded", 10, {0, 1, 2})
+
+
+def test_no_slow_job_starts_again_for_one_that_is_patient(queue):
+    slow, waiting = (Ticket("draw", is_batch=True, is_patient=True) for _ in range(2))
+    queue.enter(slow)
+    queue.enter(waiting)
+    assert not gives_way(queue, slow, 5)
+    entered(queue, is_batch=True)
+    assert gives_way(queue, slow, 5)
