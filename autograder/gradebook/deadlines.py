@@ -265,5 +265,5 @@ def _later_change(in_files: float | None, in_nbgrader: float | None, seen: Setti
 
 def _last_seen(book: Book) -> dict[str, Setting]:
     # A whole section may have rows, which are several times quicker to unpack than to read by name.
-    rows = book.deadlines_seen.values()
+    rows: Collection[Any] = book.deadlines_seen.values()
     return {student: Setting(in_files, in_force) for _, student, in_files, in_force in rows}
