@@ -6,6 +6,8 @@ import socket
 import sys
 from collections.abc import Iterable
 from enum import IntFlag
+from functools import lru_cache, reduce
+from operator import or_
 
 
 class Request(IntFlag):
@@ -32,14 +34,19 @@ _PLOTS = re.compile(r"plot|pylab|seaborn|ipywidgets|hist\(|figure\(|slider\(|\ba
 
 def fork_for(cells: Iterable[str], draws: bool = True) -> Request:
     """Only a guess: any fork can still import any library, more slowly."""
-    code = "\n".join(cells)
+    return reduce(or_, map(_libraries_for, cells), Request.PLOTS if draws else Request.BARE)
+
+
+# Most cells are the same for the whole class.
+@lru_cache(maxsize=256)
+def _libraries_for(code: str) -> Request:
     named = (name.strip() for found in _IMPORTS.findall(code) for name in "".join(found).split(","))
     is_light = all(re.split(r"\W", name)[0] in _LIGHT for name in named) and not _SCIENCE.search(code)
     kind = Request.PANDAS if "pandas" in code else Request.BARE
     if not is_light:
         # scikit-learn loads pandas anyway.
         kind = Request.PANDAS | Request.SCIENCE
-    return kind | Request.PLOTS if draws or _PLOTS.search(code) else kind
+    return kind | Request.PLOTS if _PLOTS.search(code) else kind
 
 
 def ask(control: socket.socket, request: Request, detail: bytes = b"") -> socket.socket:

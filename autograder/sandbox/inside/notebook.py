@@ -7,6 +7,7 @@ import contextlib
 import inspect
 import tempfile
 import traceback
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,8 @@ class Notebook:
         # The student's own functions that a stand-in has replaced.
         self._replaced: dict[str, Any] = {}
         self._uses = uses.Uses()
+        # A stand-in may be called thousands of times, and finding these takes longer than most calls.
+        self._parameters_of = cache(lambda name: inspect.getfullargspec(self._answers[name]))
         requests = (self.call, self.call_as_stand_in, self.other_library, self.show, self.record)
         channel.offered = {request.__name__: request for request in requests}
         self._edited = Edited(self._answer, self._names, self._uses)
@@ -60,7 +63,7 @@ class Notebook:
             if not uses.is_for_a_stand_in(args[0], self._forms[name], self._answers[name]):
                 raise TypeError("a stand-in cannot be used in that way")
         elif self._forms[name] == "function":
-            wanted = inspect.getfullargspec(self._answers[name])
+            wanted = self._parameters_of(name)
             keywords = wanted.args + wanted.kwonlyargs
             kwargs = {key: value for key, value in kwargs.items() if wanted.varkw or key in keywords}
             args = args if wanted.varargs else args[: len(wanted.args)]
