@@ -33,6 +33,7 @@ _UNUSED_PLUGINS = (
     "cacheprovider capture debugging doctest faulthandler junitxml legacypath logging stepwise terminal "
     "threadexception unittest unraisableexception warnings"
 )
+_CATCHERS = ("raises", "suppress")
 _STUDENT_FAULTS = (Wrong, Raised, Stopped, AssertionError, pytest.fail.Exception, pytest.skip.Exception)
 
 
@@ -159,7 +160,9 @@ def _only_compares(path: Path) -> bool:
         match node:
             case ast.Attribute(ast.Name("student"), "raises"):
                 continue
-            case ast.Try() | ast.Name(id="raises" | "suppress") | ast.Attribute(attr="raises" | "suppress"):
+            case ast.Try() | ast.TryStar():
+                return False
+            case ast.Name(id=word) | ast.Attribute(attr=word) | ast.alias(name=word) if word in _CATCHERS:
                 return False
             case ast.alias(name="time" | "timeit" | "datetime") | ast.ImportFrom(module="time" | "timeit"):
                 return False
