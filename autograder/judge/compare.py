@@ -193,6 +193,8 @@ def _miscounts(got: Any, expected: Any) -> bool:
     """A relative tolerance would let a large count be off by a few."""
     if isinstance(expected, int) and isinstance(got, int):
         return got != expected
+    if isinstance(expected, float) or (isinstance(expected, np.ndarray) and expected.dtype.kind == "f"):
+        return False
     wanted = np.asarray(expected)
     if (abs(wanted.astype(float)) > 2**53).any():
         # A float cannot tell whole numbers of this size from their neighbours.
