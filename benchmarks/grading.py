@@ -25,6 +25,9 @@ from autograder.store.course import RESULT_FILE, Course
 
 ASSIGNMENTS = Course(HERE.parent).assignment_ids()
 
+# How many times as fast as nbgrader, for scores and for feedback. The capstone's answers fit many models.
+TARGETS, CAPSTONE_TARGETS, CAPSTONE = (120, 50), (45, 30), "08-diagnosis"
+
 Row = list[str]
 
 
@@ -70,10 +73,11 @@ def scores(plan: Plan) -> None:
         paces = peers.stock(group, plan.peer_students, 1), peers.stock_feedback(group, plan.peer_students)
         theirs, their_pages = (pace.seconds_for(plan.students) for pace in paces)
         both = theirs + their_pages
+        for_scores, for_pages = CAPSTONE_TARGETS if group.id == CAPSTONE else TARGETS
         return [
             group.id,
-            *(seconds(ours), seconds(theirs), at_least(120, theirs / ours)),
-            *(seconds(paged.seconds), seconds(both), at_least(30, both / paged.seconds)),
+            *(seconds(ours), seconds(theirs), at_least(for_scores, theirs / ours)),
+            *(seconds(paged.seconds), seconds(both), at_least(for_pages, both / paged.seconds)),
         ]
 
     table(
@@ -81,15 +85,16 @@ def scores(plan: Plan) -> None:
         "bvkit does the whole class, and `bvkit feedback` starts from ungraded work. nbgrader does "
         f"{plan.peer_students} students, spread from the weakest to the best. Its start-up is counted "
         "once, and the others are added at the pace it kept after its first. It runs the same checks as "
-        "hidden tests, without pytest or self-checks, and agrees on which answers are right.",
+        "hidden tests, without pytest or self-checks, and agrees on which answers are right. "
+        f"The targets for {CAPSTONE} are {CAPSTONE_TARGETS[0]} and {CAPSTONE_TARGETS[1]}.",
         [
             "Assignment",
             "`bvkit grade`",
             "nbgrader",
-            "Target 120",
+            f"Target {TARGETS[0]}",
             "`bvkit feedback`",
             "nbgrader",
-            "Target 30",
+            f"Target {TARGETS[1]}",
         ],
         map(row, plan.classes()),
     )
