@@ -70,7 +70,7 @@ def test_a_check_that_ended_early_is_not_repeated(tmp_path):
         "student.agrees_with(lambda x, callback: double(x), x, note)",
         "try:\n    student.agrees_with(double, x)\nexcept Exception:\n    pass",
         "try:\n    student.agrees_with(double, x)\nexcept* Exception:\n    pass",
-        "from contextlib import suppress as quiet\nwith quiet(Exception):\n    student.agrees_with(double, x)",
+        "from contextlib import suppress as s\nwith s(Exception):\n    student.agrees_with(double, x)",
         "import time\nstudent.agrees_with(double, x)",
     ],
 )
