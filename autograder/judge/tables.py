@@ -13,7 +13,7 @@ class Rule(NamedTuple):
 
     # Any of "index", "order" and "categories".
     ignoring: tuple[str, ...]
-    # Compares what a table holds. Given `got`, `expected` and a `subject`, it says how they differ, if at all.
+    # Compares what a table holds. Given `got`, `expected` and a `subject`, it gives a sentence or None.
     difference: Callable[..., str | None]
 
 
