@@ -13,6 +13,7 @@ from bvcore.fitting import Fitter
 def compare(estimator, source, name=None, values=(None,), universes=5, loss=None):
     """Check the predictions against a plain loop, and return how many fits the estimator did."""
     options = {"universes": universes, "random_state": 1, "return_predictions": True, "loss": loss}
+    options["full_fit"] = False  # so that only the universes' fits are counted
     fits, fit = [], Fitter._fit_value
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Fitter, "_fit_value", lambda *args: fits.append(1) or fit(*args))

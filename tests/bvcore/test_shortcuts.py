@@ -303,7 +303,7 @@ def test_steps_before_the_swept_one_are_fitted_once_in_each_universe():
     source, Jitter.fits = make_source("bootstrap", 30, 3), 0
     rule = make_pipeline(Jitter(), PCA(), DecisionTreeRegressor())
     curve = bias_variance_curve(rule, source, "pca__n_components", [1, 2], universes=4, random_state=0)
-    assert Jitter.fits == 4
+    assert Jitter.fits == 4 + 1  # and once to all the rows
     single = bias_variance(rule.set_params(pca__n_components=2), source, universes=4, random_state=0)
     assert curve.total[1] == pytest.approx(single.total)
 
