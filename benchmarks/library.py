@@ -253,6 +253,7 @@ def course_cases() -> list[Case]:
 def run_bvcore(case: Case) -> Any:
     source = Resample(*case.data, samples=case.samples()) if isinstance(case.data, tuple) else case.data
     options = {"universes": case.universes, "corrected": False, "random_state": SEED, "n_jobs": case.n_jobs}
+    options["full_fit"] = False  # the other sides make no such fit
     if case.sweep is None:
         result = bias_variance(case.estimator, source, **options)
     else:

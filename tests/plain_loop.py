@@ -30,7 +30,7 @@ def compare(estimator, source, name=None, values=(None,), universes=5, loss=None
             X, y = X[:value], y[:value]
         elif name:
             model.set_params(**{name: value})
-        if loss != "log":
+        if loss not in ("log", "brier"):
             return model.fit(X, y).predict(X_test)
         table = pd.DataFrame(model.fit(X, y).predict_proba(X_test), columns=model.classes_)
         return table.reindex(columns=found.classes, fill_value=0)

@@ -97,7 +97,7 @@ def test_drawn_options_agree_with_a_plain_loop(kind, data):
         )
     labels = data.draw(st.sampled_from([2, 3])) if is_classifier(rule) else 0
     rows = source(labels, data.draw(st.sampled_from(["frame", "array", "singles"])))
-    loss = data.draw(st.sampled_from(["log", "zero_one"])) if labels else None
+    loss = data.draw(st.sampled_from(["log", "brier", "zero_one"])) if labels else None
     try:
         clone(rule).fit(rows.X, rows.y).predict(rows.X_test)
     except Exception:
