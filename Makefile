@@ -75,3 +75,4 @@ bench: .venv
 	$(BIN)/python benchmarks/quizzes.py
 	$(BIN)/python benchmarks/sitting.py
 	$(BIN)/python benchmarks/library.py
+	$(BIN)/python benchmarks/resampling.py
