@@ -13,7 +13,7 @@ import psutil
 
 from autograder.errors import CourseError
 from autograder.hub.folder import HubFolder
-from autograder.hub.system import run
+from autograder.hub.system import all_processes, run
 from autograder.progress import with_progress
 
 # No login starts with a dash, so these cannot be anyone's.
@@ -79,7 +79,7 @@ def end_processes(hub: HubFolder, names: Iterable[str]) -> None:
     uids = {pwd.getpwnam(name).pw_uid for name in set(names) & own_accounts(hub)}
     # A process may start another just before it is ended.
     for _ in range(10):
-        everything = psutil.process_iter(["uids", "status"])
+        everything = all_processes("uids", "status")
         alive = (each for each in everything if each.info["status"] != psutil.STATUS_ZOMBIE)
         if not (running := [each for each in alive if each.info["uids"].real in uids]):
             return

@@ -17,7 +17,7 @@ import psutil
 from autograder.files import write_whole
 from autograder.hub.enrolment import read_logins
 from autograder.hub.folder import HubFolder
-from autograder.hub.system import run_as
+from autograder.hub.system import all_processes, run_as
 
 # Where any account can write, besides its home.
 SHARED = (Path("/tmp"), Path("/var/tmp"), Path("/dev/shm"))
@@ -55,7 +55,7 @@ class DiskLimit:
     def enforce(self, students: Mapping[str, str]) -> None:
         """Call it every second or so. `students` are logins, by account."""
         running = defaultdict(list)
-        for process in psutil.process_iter(["username", "create_time"]):
+        for process in all_processes("username", "create_time"):
             if process.info["username"] in students:
                 running[process.info["username"]].append(process)
         # Counting everyone's files is slow, and needless while the disks are not filling.

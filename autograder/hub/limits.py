@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from autograder.hub.system import all_processes
+
 # The server, a kernel, and a check with its own kernel.
 MOST_BUSY_THREADS = 4
 _MB = 2**20
@@ -45,7 +47,7 @@ class AccountLimits:
     def enforce(self, uids: Collection[int]) -> list[int]:
         """Call it every second or so. Returns the accounts that had a process ended."""
         by_account = defaultdict(list)
-        for process in psutil.process_iter(["uids"]):
+        for process in all_processes("uids"):
             if process.info["uids"].real in uids:
                 with contextlib.suppress(*_GONE):
                     process.info = process.as_dict(["memory_info", "cpu_times", "status", "create_time"])

@@ -1,12 +1,15 @@
 """Running the system's own tools."""
 
+import contextlib
 import os
 import pwd
 import shutil
 import stat
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+import psutil
 
 from autograder.errors import CourseError
 
@@ -62,6 +65,18 @@ def run_as(account: str, *command: object, cwd: Path = Path("/")) -> subprocess.
         capture_output=True,
         text=True,
     )
+
+
+def all_processes(*facts: str) -> Iterator[psutil.Process]:
+    """Each has those facts as its `info`.
+
+    `psutil.process_iter` gives every thread the same objects, so one would overwrite another's `info`.
+    """
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(pid)
+            process.info = process.as_dict(facts)
+            yield process
 
 
 def closed_parent(path: Path) -> Path | None:

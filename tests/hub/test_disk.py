@@ -33,11 +33,8 @@ class Student:
             disk.notice_file(hub.root, ACCOUNT),
         )
 
-    def processes(self, attributes):
-        for process in (self.server, self.kernel):
-            if process.poll() is None:
-                process.info = process.as_dict(attributes)
-                yield process
+    def pids(self):
+        return [process.pid for process in (self.server, self.kernel) if process.poll() is None]
 
     def look(self):
         self.limit.enforce({ACCOUNT: "s1"})
@@ -56,7 +53,7 @@ def write(process, name, size):
 @pytest.fixture
 def student(hub_folder, tmp_path, monkeypatch):
     student = Student(hub_folder, tmp_path / "shared")
-    monkeypatch.setattr(disk.psutil, "process_iter", student.processes)
+    monkeypatch.setattr(psutil, "pids", student.pids)
     monkeypatch.setattr(disk, "run_as", lambda _, *command: subprocess.run(list(map(str, command))))
     for name, value in {"SHARED": [student.shared], "SLACK": MB, "_RECOUNT_SECONDS": 0}.items():
         monkeypatch.setattr(disk, name, value)

@@ -25,12 +25,7 @@ def start(monkeypatch):
         process.stdout.readline()
         return process
 
-    def only_ours(attributes):
-        for process in started:
-            process.info = process.as_dict(attributes)
-            yield process
-
-    monkeypatch.setattr(limits.psutil, "process_iter", only_ours)
+    monkeypatch.setattr(psutil, "pids", lambda: [each.pid for each in started])
     yield start
     for process in started:
         if process.poll() is None:
@@ -51,12 +46,22 @@ def test_memory_that_forks_share_counts_once(start, monkeypatch):
         "import os\nheld = b'x' * 60 * 2**20\nfor _ in range(3): os.fork() or os._exit(len(os.read(0, 1)))"
     )
     family = [parent, *parent.children()]
-    for each in family:
-        each.info = each.as_dict(["uids"])
     assert sum(each.memory_info().rss for each in family) > 240 * 2**20
     with monkeypatch.context() as patch:
-        patch.setattr(limits.psutil, "process_iter", lambda _: family)
+        patch.setattr(psutil, "pids", lambda: [each.pid for each in family])
         assert limits.AccountLimits(memory_mb=120).enforce([os.getuid()]) == []
+
+
+def test_another_thread_may_look_at_the_processes_meanwhile(start, monkeypatch):
+    """The limit on files does so every second, and a failure here would stop the whole Hub."""
+    start("")
+
+    def share_of_memory(process):
+        list(psutil.process_iter(["username"]))
+        return 0
+
+    monkeypatch.setattr(limits, "_share_of_memory", share_of_memory)
+    assert limits.AccountLimits(memory_mb=1).enforce([os.getuid()]) == []
 
 
 def test_many_busy_processes_get_only_spare_time(start, monkeypatch):

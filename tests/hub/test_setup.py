@@ -99,7 +99,7 @@ def test_every_login_gets_its_own_valid_account_name(hub_folder, logins):
 def test_an_account_that_the_hub_did_not_make_is_never_taken_or_removed(hub_folder, monkeypatch):
     calls = []
     monkeypatch.setattr(accounts, "run", lambda *command, **_: calls.append(command))
-    monkeypatch.setattr(accounts.psutil, "process_iter", lambda _: [])
+    monkeypatch.setattr(accounts.psutil, "pids", list)
     monkeypatch.setattr(accounts, "account_name", lambda hub, login: login)
     with pytest.raises(CourseError, match="is not this Hub's"):
         accounts.make_accounts(hub_folder, ["nobody"])
