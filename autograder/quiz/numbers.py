@@ -23,6 +23,7 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _MARKS = str.maketrans(dict.fromkeys("−–—‐‒", "-") | dict.fromkeys("⁄∕÷", "/") | dict.fromkeys("·٫", "."))
+_POWER = re.compile(r"\d[⁰¹²³⁴-⁹]+ ?[/÷] ?\d")
 
 # A number, or the letter of an option.
 Key = float | str
@@ -76,7 +77,8 @@ def read_answer(typed: str) -> Answer:
     >>> [read_answer(each) for each in ("−0,5", "1½", "(B)", "-")]
     [Decimal('-0.5'), Fraction(3, 2), 'b', None]
     """
-    if len(typed.strip()) > LONGEST_ANSWER:
+    # Below, 3²/4 would be taken for three and two quarters.
+    if len(typed.strip()) > LONGEST_ANSWER or _POWER.search(typed):
         raise _refusal(typed)
     # Otherwise 1½ would become 11/2, and 3² would become 32.
     spaced = "".join(" " + mark if unicodedata.category(mark) == "No" else mark for mark in typed)

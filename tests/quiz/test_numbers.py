@@ -30,7 +30,9 @@ def test_what_is_right(key, right, wrong):
     assert [typed for typed in right + wrong if matches(read_answer(typed), key)] == right
 
 
-@pytest.mark.parametrize("typed", ["six", "1/0", "3²", "1e400", "nan", "03-Jan", "1/3/2027", "1 2", "9" * 99])
+@pytest.mark.parametrize(
+    "typed", ["six", "1/0", "3²", "3²/4", "2² / 3", "1e400", "nan", "03-Jan", "1/3/2027", "1 2", "9" * 99]
+)
 def test_what_cannot_be_read_is_never_guessed_at(typed):
     with pytest.raises(NotAnAnswer, match="not a number"):
         read_answer(typed)
