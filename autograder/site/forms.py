@@ -42,7 +42,7 @@ def as_file(name: str, content: bytes) -> Iterator[Path]:
         try:
             yield path
         except CourseError as error:
-            raise CourseError(str(error).replace(f"{folder}/", "")) from None
+            raise CourseError(error.on_site.replace(f"{folder}/", "")) from None
 
 
 def uploaded() -> contextlib.AbstractContextManager[Path]:

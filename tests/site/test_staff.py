@@ -110,6 +110,14 @@ def test_exports_and_the_report(staff):
     assert "12.00" in filled.text
 
 
+@pytest.mark.usefixtures("graded")
+def test_advice_on_an_uploaded_file_is_for_the_site_and_not_a_terminal(staff):
+    canvas = b"Student,ID,SIS Login ID,Section,Essay (7)\nPoints Possible,,,,12\nSimulated,1,s1,A,\n"
+    said = words(staff.post("/staff/tiny/lms", data={"lms": "canvas", "file": (io.BytesIO(canvas), "c.csv")}))
+    assert "c.csv has no column" in said and "/c.csv" not in said
+    assert "title for this one" in said and "bvkit export" not in said
+
+
 def test_a_new_student_can_sign_in_at_once(staff, client_of, handed_out):
     assert "cannot be a student id" in press(staff, "/people/", id="two words")
     assert "1 added" in press(staff, "/people/", id="s4", first_name="<b>Bold</b>")
