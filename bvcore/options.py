@@ -58,7 +58,8 @@ def understood(estimator: Any, known: Known, sweep: Sweep) -> bool:
 
 def _has_extras(estimator: Any) -> bool:
     """`set_output` leaves an attribute too, but changes no numbers."""
-    return bool(vars(estimator).keys() - vars(_blank(type(estimator))).keys() - {"_sklearn_output_config"})
+    kind: type = type(estimator)
+    return bool(vars(estimator).keys() - vars(_blank(kind)).keys() - {"_sklearn_output_config"})
 
 
 @cache
