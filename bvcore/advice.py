@@ -21,7 +21,18 @@ def on_noise_and_bias() -> list[str]:
 
 
 def on_changes_in_bias() -> list[str]:
-    return _lines(INSEPARABLE, "The noise is the same in every row above, so only the bias moves their sum.")
+    return _lines(
+        INSEPARABLE,
+        "The noise is the same in every row above, so their sum moves with the bias, but resampling can add "
+        "to it, most of all for a flexible rule.",
+    )
+
+
+def on_totals_alone() -> list[str]:
+    return _lines(
+        "These totals are measured on resamples, which harm some rules more than others, so confirm the "
+        "choice with a fit to all the training rows."
+    )
 
 
 def on_gap(total: Estimate, full_fit: Estimate) -> list[str]:

@@ -103,7 +103,6 @@ def bias_variance(
         seeds,
         full_fit,
         return_predictions,
-        random_state,
         n_jobs,
         progress,
     )
@@ -175,7 +174,6 @@ def bias_variance_curve(
         seeds,
         full_fit,
         return_predictions,
-        random_state,
         n_jobs,
         progress,
     )
@@ -236,7 +234,6 @@ def compare(
         seeds=None,
         full_fit=full_fit,
         return_predictions=return_predictions,
-        random_state=random_state,
         n_jobs=n_jobs,
         progress=progress,
     )
@@ -294,7 +291,6 @@ class _Options:
     seeds: int | None
     full_fit: bool
     return_predictions: bool
-    random_state: Seed
     n_jobs: int | None
     progress: bool
 

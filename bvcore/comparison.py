@@ -54,7 +54,7 @@ class Comparison:
         return self.results[name]
 
     def __repr__(self) -> str:
-        first, differences = self._first, self._less(self.best)
+        first, differences = self._first, self._minus(self.best)
         del differences[self.best]
         shown = list(dict.fromkeys([*first.summands, "total", self._measure]))
         levels = {name: [f"{terms[c].value:.4g}" for c in shown] for name, terms in self._estimates.items()}
@@ -70,7 +70,11 @@ class Comparison:
             pd.DataFrame(gaps.values(), list(gaps), differing).to_string(),
             *advice.on_rules(self._estimates, self.best, self._measure),
         ]
-        return "\n".join(lines if "noise" in first.terms else lines + advice.on_changes_in_bias())
+        if "noise" not in first.terms:  # real data
+            if self._measure == "total":
+                lines += advice.on_totals_alone()
+            lines += advice.on_changes_in_bias()
+        return "\n".join(lines)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each rule, with columns for each term, any `full_fit`, and their standard errors.
@@ -84,7 +88,7 @@ class Comparison:
         >>> compare({"weak": Ridge(1), "strong": Ridge(99)}, populations.linear()).to_frame().index.tolist()
         ['weak', 'strong']
         """
-        return _frame(self._estimates).join(_frame(self._less(self.best), "_diff"))
+        return _frame(self._estimates).join(_frame(self._minus(self.best), "_diff"))
 
     def differences(self, baseline: str | None = None) -> pd.DataFrame:
         """Each rule's terms minus those of `baseline`, by default the best, with paired standard errors.
@@ -97,7 +101,7 @@ class Comparison:
         >>> bool(comparison.differences("strong").bias2["weak"] < 0)
         True
         """
-        return _frame(self._less(self.best if baseline is None else baseline))
+        return _frame(self._minus(self.best if baseline is None else baseline))
 
     def by_group(self, labels: Any) -> pd.DataFrame:
         """As `Decomposition.by_group`, with a row for each group and rule.
@@ -129,7 +133,7 @@ class Comparison:
         """
         from bvcore import plots
 
-        pairs, differences = comb(len(self.results), 2), self._less(self.best).values()
+        pairs, differences = comb(len(self.results), 2), self._minus(self.best).values()
         measures = list(dict.fromkeys(["total", self._measure]))
         return plots.comparison(
             self._first.loss,
@@ -139,7 +143,7 @@ class Comparison:
             {measure: [each[measure].margin(pairs) for each in differences] for measure in measures},
         )
 
-    def _less(self, baseline: str) -> dict[str, dict[str, Estimate]]:
+    def _minus(self, baseline: str) -> dict[str, dict[str, Estimate]]:
         base = self[baseline]._overall
         return {
             name: {column: estimate - base[column] for column, estimate in terms.items()}

@@ -73,11 +73,11 @@ def _predict(
             size = small if shortcut.costly else largest
             quick = not shortcut.costly and declined < 0.1
             yield from run(
-                _shorten, ((fitter, shortcut, *b) for b in batches(size)), "threads" if quick else None
+                _by_shortcut, ((fitter, shortcut, *b) for b in batches(size)), "threads" if quick else None
             )
     if remaining:
         yield from run(fitter.complete, batches(small))
 
 
-def _shorten(fitter: Fitter, shortcut: Shortcut, batch: Batch, seeds: Array) -> Array:
+def _by_shortcut(fitter: Fitter, shortcut: Shortcut, batch: Batch, seeds: Array) -> Array:
     return fitter.complete(batch, seeds, shortcut.predict(batch))

@@ -38,6 +38,9 @@ def _label_each_point(labels: Any, X_test: Any, held_out: Array | None) -> pd.Se
         raise ValueError("labels must be the name of one column, or a flat list of one label for each row.")
     # A column of the table from which the test rows were taken, perhaps in another order.
     indexed = is_frame and isinstance(labels, pd.Series) and labels.index.is_unique
+    if indexed and held_out is None and len(labels) != points:
+        # Test rows numbered 0, 1, ... may have been renumbered, and would then match the wrong labels.
+        indexed = not X_test.index.equals(pd.RangeIndex(points))
     if indexed and X_test.index.isin(labels.index).all():
         return labels.loc[X_test.index]
     # Beside None, pandas would turn whole numbers into floats.

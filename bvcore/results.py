@@ -288,7 +288,8 @@ class Curve(_Result):
     best_param : object
         The first value with the least total.
     best_full_fit_param : object
-        The first value with the least `full_fit`, or None if there is no `full_fit`.
+        The first value with the least `full_fit`. It is None if there is no `full_fit`, or if that is the
+        same all along a sweep, as it is in a sweep of ``"n_samples"``.
 
     Examples
     --------
@@ -304,7 +305,7 @@ class Curve(_Result):
         self.param_name, self.param_range = param_name, list(param_range)
         self.best_param = self.param_range[int(np.argmin(self.total))]
         self.best_full_fit_param = None
-        if self.full_fit is not None:
+        if self.full_fit is not None and (len(self.full_fit) == 1 or np.ptp(self.full_fit)):
             self.best_full_fit_param = self.param_range[int(np.argmin(self.full_fit))]
 
     def __repr__(self) -> str:
@@ -315,6 +316,8 @@ class Curve(_Result):
         if self.full_fit is not None:
             cells["full_fit"] = [f"{loss:.5g}" for loss in self.full_fit]
             notes = advice.on_sweep(settings, self._overall["total"], self._overall["full_fit"])
+        elif "noise" not in self.terms:
+            notes = advice.on_totals_alone()
         if "noise" not in self.terms:
             notes += advice.on_changes_in_bias()
         table = pd.DataFrame({self.param_name: values} | cells).to_string(index=False, max_rows=40)

@@ -71,7 +71,7 @@ def test_full_fit_is_the_score_of_a_plain_fit(loss):
 def test_a_learning_curve_has_one_full_fit():
     curve = bias_variance_curve(Ridge(), Resample(X, y), "n_samples", [5, 20], **FEW)
     assert_allclose(curve.full_fit, bias_variance(Ridge(), Resample(X, y), **FEW).full_fit)
-    assert "It is least" not in said(curve)
+    assert "It is least" not in said(curve) and curve.best_full_fit_param is None
 
 
 def test_full_fit_may_be_absent_and_changes_no_term():
@@ -107,6 +107,19 @@ def test_the_advice_follows_the_full_fit_where_the_total_disagrees():
     assert "so prefer greedy = True" in said(curve)
     both = compare({"timid": lambda *data: rule(*data, False), "greedy": rule}, source, **FEW)
     assert both.best == "greedy" and "The total favours 'timid'" in said(both)
+
+
+def test_a_verdict_from_resamples_alone_says_that_resampling_can_decide_it():
+    def greedy(X, y, X_test):
+        """Right on all 60 rows, and wild on fewer."""
+        return X_test.sum(axis=1) + (0 if len(y) == 60 else 9)
+
+    rules, source = {"timid": DummyRegressor(), "greedy": greedy}, Resample(X, y, n=30)
+    found = said(compare(rules, source, full_fit=False, **FEW))
+    assert "clearly better than 'greedy'" in found and "confirm the choice" in found
+    assert "resampling can add" in found
+    assert "confirm the choice" not in said(compare(rules, source, **FEW))
+    assert "resampl" not in said(compare(RIDGES, populations.linear(20), **FEW))
 
 
 def test_compared_rules_share_their_draws_even_without_a_seed():
@@ -191,6 +204,17 @@ def test_every_way_of_giving_labels_finds_the_same_groups():
     assert list(result.by_group(bands.mask(table.b > 1)).index) == ["low", "mid", "high", "(missing)"]
     curve = bias_variance_curve(Ridge(), source, "alpha", [5, 1], **FEW)
     assert_allclose(curve.by_group("c").xs(1, level="alpha"), expected)
+
+
+def test_test_rows_that_were_numbered_afresh_are_not_matched_to_another_tables_labels():
+    table = pd.DataFrame(X, columns=list("abc"))
+    kept = bias_variance(Ridge(), Resample(table[:60], y[:60], table[60:], y[60:]), **FEW)
+    assert_allclose(kept.by_group(table.a > 0), kept.by_group(X[60:, 0] > 0))
+    renumbered = table[60:].reset_index(drop=True)
+    result = bias_variance(Ridge(), Resample(table[:60], y[:60], renumbered, y[60:]), **FEW)
+    assert_allclose(result.by_group(renumbered.a.sort_values() > 0), kept.by_group(table.a > 0))
+    with pytest.raises(ValueError, match="each of the 20 test points, got 80"):
+        result.by_group(table.a > 0)
 
 
 @settings(derandomize=True, max_examples=15, deadline=None)
