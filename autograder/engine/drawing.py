@@ -124,16 +124,23 @@ def _show(session: Session, cells: Mapping[str, str], shown: Collection[str], tr
     """Run the cells in order. Those that are not `shown` only compute values for the others."""
     drawn: Drawn = {}
     stops = 0
+    finished: list[str] = []
+    # A stop ends the fork, and the next one lacks the values that these cells had left.
+    lost: list[str] = []
     for key, source in cells.items():
         if stops == MAX_STOPS:
             drawn[key] = failure("Not run, since earlier cells had to be stopped.")
             continue
         try:
+            while lost:
+                session.ask("show", lost.pop(0), False)
             drawn[key] = _outputs(session.ask("show", source, key in shown, trim))
+            finished.append(source)
         except Raised:
             drawn[key] = _outputs(None)
         except Stopped as stopped:
             drawn[key], stops = failure(_why_stopped(stopped, session)), stops + 1
+            lost = finished.copy()
     return {key: drawn[key] for key in drawn if key in shown}
 
 

@@ -241,6 +241,13 @@ def drawn(assignment, work, engine):
     return engine.jobs.draw(assignment, submission, engine.jobs.grade(assignment, submission).exercises)
 
 
+def test_an_experiment_after_one_that_was_stopped_has_the_earlier_values(released_course, engine):
+    experiments = {"data": "m = 35", "loops": "while spread(GRID) == 7: pass", "later": "m + spread(GRID)"}
+    assignment = with_experiments(released_course, **experiments)
+    outputs = drawn(assignment, Work(released_course, spread="def spread(x):\n    return 7"), engine)
+    assert "takes over" in outputs["loops"][0].text and outputs["later"][0].text == "42"
+
+
 def test_only_experiments_that_use_a_faulty_answer_are_drawn(released_course, engine):
     experiments = {
         "data": "m = centre(GRID)",
