@@ -239,7 +239,7 @@ def in_two_parts(session: requests.Session, address: str) -> tuple[float, float]
     for chunk in timed(session.get, address, stream=True)[1].iter_content(None):
         if NEEDS_A_RUN.encode() in (page := page + chunk) and not until_hints:
             until_hints = time.perf_counter() - start
-    if not (until_hints and b"<img" in page):
+    if not until_hints or b"figures could not be drawn" in page:
         raise SystemExit(f"{address} has no figures.")
     return until_hints, time.perf_counter() - start
 
