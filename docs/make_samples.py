@@ -3,6 +3,7 @@
 Run `python docs/make_samples.py`. It needs the `browser` extra, and Chromium.
 """
 
+import io
 import shutil
 import subprocess
 import sys
@@ -15,23 +16,21 @@ from playwright.sync_api import Page, sync_playwright
 IMAGES = Path(__file__).parent / "images"
 BVKIT = Path(sys.executable).with_name("bvkit")
 ASSIGNMENT, STUDENT, WRONG_ANSWER = "01-sample-mean", "simulated-08", "average_mse"
-MARGIN = 16
+MARGIN = 24
 
 
-def save_part(page: Page, first: str, last: str, name: str) -> None:
-    """Save the page from the top of the element `first` to the bottom of `last`."""
-    top, bottom = (page.locator(selector).first.bounding_box() for selector in (first, last))
-    area = {
-        "x": top["x"] - MARGIN,
-        "y": top["y"] - MARGIN,
-        "width": top["width"] + 2 * MARGIN,
-        "height": bottom["y"] + bottom["height"] - top["y"] + 2 * MARGIN,
-    }
-    page.screenshot(path=IMAGES / name, clip=area, full_page=True)
-    # A palette makes the file a third of the size.
-    Image.open(IMAGES / name).convert("RGB").quantize(method=Image.MAXCOVERAGE).save(
-        IMAGES / name, optimize=True
-    )
+def save_parts(page: Page, selectors: list[str], name: str) -> None:
+    """Save the first element that each selector finds, one above another."""
+    shots = [page.locator(selector).first.screenshot() for selector in selectors]
+    parts = [Image.open(io.BytesIO(shot)) for shot in shots]
+    width = max(part.width for part in parts) + 2 * MARGIN
+    picture = Image.new("RGB", (width, sum(part.height + MARGIN for part in parts) + MARGIN), "white")
+    top = MARGIN
+    for part in parts:
+        picture.paste(part, (MARGIN, top))
+        top += part.height + MARGIN
+    # A palette keeps the file small.
+    picture.quantize(method=Image.MAXCOVERAGE).save(IMAGES / name, optimize=True)
 
 
 def main() -> None:
@@ -43,10 +42,10 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 900, "height": 900}, device_scale_factor=1.5)
 
         page.goto((course / "feedback" / STUDENT / ASSIGNMENT / f"{ASSIGNMENT}.html").as_uri())
-        save_part(page, f"#task-{WRONG_ANSWER}", f"#task-{WRONG_ANSWER} ~ .experiment", "feedback.png")
+        save_parts(page, [f"#task-{WRONG_ANSWER}", ".experiment"], "feedback.png")
 
         page.goto(next((course / "quiz-files" / ASSIGNMENT).glob("*.html")).as_uri())
-        save_part(page, ".paper table", ".paper table", "quiz.png")
+        save_parts(page, [".paper table"], "quiz.png")
 
 
 if __name__ == "__main__":
