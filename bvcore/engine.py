@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from math import ceil
+from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -51,9 +52,7 @@ def _predict(
             remaining -= len(batch)
             yield batch, rng.integers(2**30, size=len(batch))
 
-    def run(
-        task: Callable[..., Array], arguments: Iterator[tuple], prefer: str | None = None
-    ) -> Iterator[Array]:
+    def run(task: Callable[..., Any], arguments: Iterator[tuple], prefer: str | None = None) -> Iterator[Any]:
         if effective_n_jobs(n_jobs) == 1:
             return (task(*each) for each in arguments)
         return Parallel(n_jobs, prefer=prefer, return_as="generator")(delayed(task)(*a) for a in arguments)
@@ -71,13 +70,19 @@ def _predict(
             yield predictions
         if declined < 0.9 and remaining:
             size = small if shortcut.costly else largest
-            quick = not shortcut.costly and declined < 0.1
-            yield from run(
-                _by_shortcut, ((fitter, shortcut, *b) for b in batches(size)), "threads" if quick else None
-            )
+            if shortcut.costly or declined >= 0.1:
+                yield from run(_by_shortcut, ((fitter, shortcut, *each) for each in batches(size)))
+            else:
+                # A fit seeds numpy's global generator, which threads share, so they run only the shortcut.
+                found = run(_with_predictions, ((shortcut, *each) for each in batches(size)), "threads")
+                yield from (fitter.complete(*each) for each in found)
     if remaining:
         yield from run(fitter.complete, batches(small))
 
 
 def _by_shortcut(fitter: Fitter, shortcut: Shortcut, batch: Batch, seeds: Array) -> Array:
     return fitter.complete(batch, seeds, shortcut.predict(batch))
+
+
+def _with_predictions(shortcut: Shortcut, batch: Batch, seeds: Array) -> tuple[Batch, Array, Array]:
+    return batch, seeds, shortcut.predict(batch)
