@@ -20,7 +20,11 @@ class Held(Exception):
     """One submission cannot be given a trustworthy grade. The message says why."""
 
 
-class Unreadable(Held):
+class Lasting(Held):
+    """The cause is in the work itself, so trying again would not help."""
+
+
+class Unreadable(Lasting):
     """The submitted files hold nothing that is safe to grade. Only other files can change that."""
 
 

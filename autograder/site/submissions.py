@@ -73,9 +73,12 @@ def preview(assignment_id: str, student: str) -> Response:
         standing = without_hand_marks(assignment, standing)
     plain, engine = plain_pages(assignment, standing, files_of(course, assignment, student)), site.engine
     page = asked if (asked := request.args.get("page", "")) in plain else next(iter(plain))
-    return in_parts(
-        plain[page], lambda: dict(pages_of(course, assignment, engine, {student: standing}))[student][page]
-    )
+
+    def make_whole() -> bytes:
+        (made,) = pages_of(course, assignment, engine, {student: standing})
+        return made.pages[page]
+
+    return in_parts(plain[page], make_whole)
 
 
 @blueprint.post("/grade")

@@ -1,7 +1,10 @@
 """Marks and hints reach the reader while the figures are still being drawn."""
 
+import contextlib
 import socket
 import threading
+import time
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,9 +12,12 @@ import tiny
 from tiny import Work
 
 from autograder.course import feedback
-from autograder.course.exchange.returning import return_feedback
+from autograder.course.exchange.returning import prepare_pages, return_feedback
 from autograder.course.scoring.grading import grade
-from autograder.errors import CourseError
+from autograder.course.standing import standings
+from autograder.errors import CourseError, Held
+from autograder.sandbox.host.session import Unloadable
+from autograder.site.server import room
 
 OWN, PREVIEW = "/assignments/tiny/feedback/tiny.html", "/staff/tiny/students/s1/feedback"
 HINT = "That is the median"
@@ -57,6 +63,46 @@ def test_a_fault_in_drawing_ends_the_page_and_only_staff_learn_why(client_of, mo
     page = client_of(login).get(path).text
     assert HINT in page and "could not be drawn" in page and page.endswith("</html>")
     assert ("checks.py is broken" in page) == (login == "ta1")
+
+
+@pytest.mark.parametrize(("fault", "is_tried_again"), [(Held, True), (Unloadable, False)])
+@pytest.mark.parametrize("ahead_of_need", [True, False])
+def test_a_page_that_lacks_figures_by_chance_is_not_kept(
+    course, engine, student, monkeypatch, fault, is_tried_again, ahead_of_need
+):
+    send = engine.send_for
+
+    def send_unless_drawing(need, job, *args):
+        if job == "draw":
+            raise fault("It ended.")
+        return send(need, job, *args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "send_for", send_unless_drawing)
+        if ahead_of_need:
+            prepare_pages(course, tiny.ID, engine, ["s1"])
+        else:
+            assert HINT in student.get(OWN).text
+    assert ("could not be drawn" not in student.get(OWN).text) == is_tried_again
+
+
+def test_work_that_replaced_the_graded_work_is_not_drawn(course, engine):
+    marked = standings(course, tiny.ID, ["s1"])
+    Work(course, centre="def centre(x):\n    return np.max(x)").submit()
+    (made,) = feedback.pages_of(course, course.assignment(tiny.ID), engine, marked)
+    assert b"drawn from your functions" not in made.pages["tiny.html"] and not made.is_final
+
+
+def test_a_long_drawing_is_not_taken_for_a_stalled_reader(app, student, may_draw, monkeypatch, request):
+    monkeypatch.setattr(room, "QUIET_SECONDS", 0.5)
+    served, cookie = request.getfixturevalue("served"), student.get_cookie(app.config["SESSION_COOKIE_NAME"])
+    connection = HTTPConnection("127.0.0.1", urlsplit(served.url).port, timeout=20)
+    with contextlib.closing(connection):
+        connection.request("GET", OWN, headers={"Cookie": f"{cookie.key}={cookie.value}"})
+        response = connection.getresponse()
+        time.sleep(1)
+        may_draw.set()
+        assert response.read().endswith(b"</html>")
 
 
 @pytest.mark.parametrize(("version", "end"), [("1.1", b"</html>\r\n0\r\n\r\n"), ("1.0", b"</html>")])

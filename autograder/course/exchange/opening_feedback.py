@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from autograder.course.exchange.choosing import Refused
 from autograder.course.exchange.returning import Feedback, keep_shown, update_pages
-from autograder.course.feedback import plain_pages
+from autograder.course.feedback import draw_work, plain_pages
 from autograder.course.scoring.graded_folder import files_of
-from autograder.engine import Runner
+from autograder.engine import Need, Runner
 from autograder.errors import Held
 from autograder.model.assignment import Assignment
 from autograder.model.standing import Standing
@@ -104,16 +104,10 @@ def _pages_on(
 ) -> dict[str, bytes]:
     """For work that no longer counts, and so has nothing in autograded/."""
     assert shown.result
-    files = submission.unpacked.files.copy
+    files, need = submission.unpacked.files.copy, Need(is_batch=False)
+    jobs = engine.jobs_for(need)
     if assignment.runs_whole:
-        return feedback_pages(
-            assignment, shown, ran=engine.jobs.rehearse(assignment, submission), files=files
-        )
-    expected = engine.submit(engine.jobs.draw_expected, assignment)
-    drawn = engine.jobs.draw(assignment, submission, shown.result.exercises)
-    by_hand = (
-        q for q in assignment.questions.values() if q.kind == "code" and shown.result.answers.get(q.name)
-    )
-    for name in {question.notebook: question.name for question in by_hand}.values():
-        drawn |= engine.jobs.draw_answer(assignment, submission, name, shown.result.answers)
+        return feedback_pages(assignment, shown, ran=jobs.rehearse(assignment, submission), files=files)
+    expected = engine.submit(jobs.draw_expected, assignment)
+    drawn = draw_work(engine, need, assignment, submission, shown.result)
     return feedback_pages(assignment, shown, drawn=drawn, expected=expected.result(), files=files)

@@ -147,10 +147,10 @@ def prepare_pages(course: Course, assignment_id: str, engine: Runner, students: 
 
 
 def update_pages(course: Course, assignment: Assignment, engine: Runner, shown: dict[str, Standing]) -> None:
-    for student, pages in pages_of(course, assignment, engine, shown) if shown else ():
+    for student, pages, is_final in pages_of(course, assignment, engine, shown) if shown else ():
         result = shown[student].result
-        # Otherwise the figures may be of other work, which would be a free look at it.
-        if result and still_stands(course, assignment, student, result):
+        # Kept pages are shown from then on, so they must be whole, and be of the work that counts.
+        if is_final and result and still_stands(course, assignment, student, result):
             keep_shown(
                 course, KeptFeedback(course, student, assignment.id, result.timestamp), shown[student], pages
             )

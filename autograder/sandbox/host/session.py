@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import psutil
 
-from autograder.errors import Held
+from autograder.errors import Held, Lasting
 from autograder.files import write_files
 from autograder.model.limits import Limits
 from autograder.model.program import Program
@@ -59,7 +59,7 @@ class Killed(Held):
     """The fork was killed from outside, which is no fault of the student's."""
 
 
-class Unloadable(Held):
+class Unloadable(Lasting):
     """Too many of a notebook's statements hang or crash."""
 
 

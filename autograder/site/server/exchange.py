@@ -160,7 +160,7 @@ class Exchange(httputil.HTTPMessageDelegate):
             self._room.hear(self._stream)
             await self._connection.write_headers(start_line, headers, body[:CHUNK_BYTES])
             await self._write(body[CHUNK_BYTES:])
-            while later and (part := await asyncio.wrap_future(self._threads().submit(next, later, b""))):
+            while later and (part := await self._next_part(later)):
                 await self._write(part)
             self._connection.finish()
             if must_close or not self._login:
@@ -170,6 +170,13 @@ class Exchange(httputil.HTTPMessageDelegate):
         except Exception:
             log.exception("A request could not be answered")
             self._stream.close()
+
+    async def _next_part(self, later: Iterator[bytes]) -> bytes:
+        self._room.await_site(self._stream)
+        try:
+            return await asyncio.wrap_future(self._threads().submit(next, later, b""))
+        finally:
+            self._room.hear(self._stream)
 
     async def _write(self, body: bytes) -> None:
         for start in range(0, len(body), CHUNK_BYTES):

@@ -57,11 +57,15 @@ class Room:
         if stream in self._heard:
             self._heard[stream] = time.monotonic()
 
+    def await_site(self, stream: IOStream) -> None:
+        """Until it is heard from again, its silence is no reason to close it."""
+        if stream in self._heard:
+            self._heard[stream] = None
+
     def answer(self, stream: IOStream, answering: Coroutine[None, None, None]) -> None:
         """The request is whole, so from now on any delay is the site's."""
         self._uploads.pop(stream, None)
-        if stream in self._heard:
-            self._heard[stream] = None
+        self.await_site(stream)
         self._answering.add(task := asyncio.create_task(answering))
         task.add_done_callback(self._answering.discard)
 
