@@ -52,7 +52,7 @@ def press(client, path, **form):
     site = client.application.extensions["bvkit"]
     answer = client.post(path, data=form, headers={"Referer": site.address.url})
     for name in site.course.assignment_ids():
-        if job := site.jobs.running(name):
+        if job := site.long_steps.running(name):
             job.done.wait()
     return words(
         client.get(urlsplit(answer.location)._replace(scheme="", netloc="").geturl())

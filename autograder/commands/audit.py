@@ -61,14 +61,14 @@ def command(
         raise click.UsageError("Give only one of --quiz and --seeds, and neither with --json.")
     course, advice, entries = current_course(), [], []
     names = course.assignment_ids(assignment_id)
-    is_proved = only_quiz or (not seeds and any(has_templates(course, name) for name in names))
+    has_strict_audit = only_quiz or (not seeds and any(has_templates(course, name) for name in names))
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         if not only_quiz:
             misses = 0
             with open_engine(course, unconfined, trusted=True) as engine:
                 for assignment in map(course.assignment, names):
                     if assignment.checks:
-                        misses, is_proved = misses + _audit_checks(assignment, engine, seeds), True
+                        misses, has_strict_audit = misses + _audit_checks(assignment, engine, seeds), True
                     elif seeds:
                         click.echo(f"{assignment.id} has no hidden checks, so no seed changes its marks.")
                     if assignment.runs_whole and not seeds:
@@ -81,7 +81,7 @@ def command(
                 )
         if not seeds and (misses := _audit_quizzes(course, names, must_exist=only_quiz)):
             advice.append(f"Misses in quiz templates: {misses}. Mend them before you make papers.")
-        if is_proved and not advice:
+        if has_strict_audit and not advice:
             click.echo("No misses in hidden checks or quiz templates." if entries else "No misses.")
     if as_json:
         click.echo(json.dumps(entries, indent=2))

@@ -78,7 +78,7 @@ def weights(ideas: Sequence[Idea]) -> list[float]:
 
 
 def next_idea(ideas: Sequence[Idea], rng: Random) -> int:
-    """Its position."""
+    """The position, among `ideas`, of the one to ask about."""
     return rng.choices(range(len(ideas)), weights(ideas))[0]
 
 

@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from autograder.gradebook.connection import reading
 from autograder.gradebook.people import read_person
-from autograder.site.methods import Answer, ByLink, Method, NoAnswer, answered
+from autograder.site.methods import ByLink, FutureLogin, Method, NoAnswer, answered
 from autograder.site.state import User, site
 from autograder.store.links import OWNER
 from autograder.store.sign_ins import SignIn
@@ -24,7 +24,7 @@ _KEY = "sign-in"
 
 class Claim(NamedTuple):
     method: Method
-    login: Answer
+    login: FutureLogin
 
 
 def for_anyone(view: View) -> View:
@@ -178,7 +178,7 @@ def _current_sign_in() -> SignIn | None:
     return site.links.sign_ins.find(session.get(_KEY, ""))
 
 
-def _await(answer: Answer) -> str | None:
+def _await(answer: FutureLogin) -> str | None:
     try:
         return answer.result()
     except NoAnswer as silence:

@@ -8,7 +8,7 @@ from flask import Blueprint, Response, abort, request
 from flask.typing import ResponseReturnValue
 
 from autograder.course.exchange.choosing import Refused
-from autograder.course.exchange.handing_out import files_for, hand_out, in_words, take_back
+from autograder.course.exchange.handing_out import files_for, hand_out, handed_out_ids, in_words, take_back
 from autograder.course.exchange.overview import Overview
 from autograder.course.exchange.receiving import LIMITS, Doubted, check
 from autograder.course.exchange.returning import return_feedback
@@ -123,6 +123,9 @@ def release(assignment_id: str) -> Json:
 
 @blueprint.post("/assignments/<assignment_id>/withdraw")
 def withdraw(assignment_id: str) -> Json:
+    # One whose master has been deleted can still be withdrawn.
+    if assignment_id not in handed_out_ids(site.course):
+        known_assignment(assignment_id)
     take_back(site.course, assignment_id)
     return {"lines": [f"Students can no longer see {assignment_id}."]}
 

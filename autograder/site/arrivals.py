@@ -43,7 +43,7 @@ class Arrivals:
         self._alone: set[_Work] = set()
         self._in_hand: set[_Work] = set()
         self._threads = 0
-        # Each student who is started moves this on. A batch may start once it has passed.
+        # The earliest time for the next batch. Each student who is started makes it later.
         self._next_start = 0.0
         self._faults: dict[_Work, str] = {}
 

@@ -25,6 +25,16 @@ def text(field: str) -> str:
     return request.form.get(field, "").strip().replace("\r\n", "\n")
 
 
+def as_sent(written: str) -> str:
+    """What `text` will read from a box that began with this, since a browser rewrites the ends of lines."""
+    return written.replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def as_typed(value: float | None) -> str:
+    """What a box for a number begins with."""
+    return "" if value is None else f"{value:.6f}".rstrip("0").rstrip(".")
+
+
 def number(field: str) -> float | None:
     """None if it is empty. A comma is a decimal point."""
     if not (typed := text(field)):

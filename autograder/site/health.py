@@ -33,7 +33,7 @@ class Health:
         self._fault = ""
 
     def fault(self, course: Course) -> str:
-        """Or "" if all is well."""
+        """What would stop a hand-in, or "" if all is well."""
         with self._lock:
             is_looking = self._looking and self._looking.is_alive()
             if not self._looking or (not is_looking and time.monotonic() - self._began >= SECONDS_KEPT):

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from autograder.site.methods import Answer, NoAnswer, answered
+from autograder.site.methods import FutureLogin, NoAnswer, answered
 
 if TYPE_CHECKING:
     from jupyterhub.services.auth import HubOAuth
@@ -31,7 +31,7 @@ _FORGOTTEN_AFTER = 14 * 24 * 3600
 log = logging.getLogger(__name__)
 
 
-class Question(NamedTuple):
+class Lookup(NamedTuple):
     token: str
     # The Hub's cookie in that browser. When it changes, the Hub is asked again.
     hub_session: str = ""
@@ -60,18 +60,18 @@ class HubLookups:
     def __init__(self, client: "HubOAuth", last_ending: Callable[[], int]) -> None:
         self._client, self._last_ending = client, last_ending
         # Only tokens that the Hub once vouched for, so that strangers cannot make it grow.
-        self._known: dict[Question, _Known] = {}
-        self._asking: dict[Question, asyncio.Task[str | None]] = {}
+        self._known: dict[Lookup, _Known] = {}
+        self._asking: dict[Lookup, asyncio.Task[str | None]] = {}
         self._turn_for_unknown = asyncio.Semaphore(MOST_UNKNOWN)
         self._loop = asyncio.new_event_loop()
         self._loop.call_soon(self._forget_old)
         threading.Thread(target=self._loop.run_forever, name="hub", daemon=True).start()
 
-    def login(self, question: Question, known_as: str | None = None) -> Answer:
+    def login(self, lookup: Lookup, known_as: str | None = None) -> FutureLogin:
         """`known_as` is what the Hub said when they signed in, which may have been before a restart."""
-        if (known := self._known.get(question)) and known.is_fresh(self._last_ending()):
+        if (known := self._known.get(lookup)) and known.is_fresh(self._last_ending()):
             return answered(known.login)
-        return asyncio.run_coroutine_threadsafe(self._login(question, known_as), self._loop)
+        return asyncio.run_coroutine_threadsafe(self._login(lookup, known_as), self._loop)
 
     def redeem(self, code: str, verifier: str, hub_session: str) -> Future[tuple[str, str | None]]:
         """The token that an OAuth code stands for, and its holder."""
@@ -79,18 +79,18 @@ class HubLookups:
         async def redeem() -> tuple[str, str | None]:
             async with self._in_time():
                 token = await self._client.token_for_code(code, code_verifier=verifier, sync=False)
-            return token, await self._ask(Question(token, hub_session))
+            return token, await self._ask(Lookup(token, hub_session))
 
         return asyncio.run_coroutine_threadsafe(redeem(), self._loop)
 
-    async def _login(self, question: Question, known_as: str | None) -> str | None:
+    async def _login(self, lookup: Lookup, known_as: str | None) -> str | None:
         if known_as:
-            self._known.setdefault(question, _Known(known_as))
-        if question not in self._asking:
-            self._asking[question] = task = asyncio.create_task(self._ask(question, is_unproven=True))
+            self._known.setdefault(lookup, _Known(known_as))
+        if lookup not in self._asking:
+            self._asking[lookup] = task = asyncio.create_task(self._ask(lookup, is_unproven=True))
             # Taking the exception keeps asyncio from logging it, when nobody has waited for it.
-            task.add_done_callback(lambda _: self._asking.pop(question).exception())
-        task, known = self._asking[question], self._known.get(question)
+            task.add_done_callback(lambda _: self._asking.pop(lookup).exception())
+        task, known = self._asking[lookup], self._known.get(lookup)
         if known is None or not known.stands():
             return await asyncio.shield(task)
         await asyncio.wait([task], timeout=0 if known.silent_since else PATIENCE)
@@ -100,16 +100,16 @@ class HubLookups:
             return known.login
         return task.result()
 
-    async def _ask(self, question: Question, is_unproven: bool = False) -> str | None:
+    async def _ask(self, lookup: Lookup, is_unproven: bool = False) -> str | None:
         """Only a token for this service counts, since a student's server is sent its visitors' own tokens."""
         client, last_ending = self._client, self._last_ending()
-        must_queue = is_unproven and question not in self._known
+        must_queue = is_unproven and lookup not in self._known
         async with self._in_time(), self._turn_for_unknown if must_queue else contextlib.nullcontext():
-            found = await client.user_for_token(question.token, use_cache=False, sync=False)
+            found = await client.user_for_token(lookup.token, use_cache=False, sync=False)
         is_user = found and found.get("kind") == "user" and client.check_scopes(client.access_scopes, found)
         login = found["name"] if is_user else None
-        if login or question in self._known:
-            self._known[question] = _Known(login, time.monotonic(), last_ending)
+        if login or lookup in self._known:
+            self._known[lookup] = _Known(login, time.monotonic(), last_ending)
         return login
 
     @contextlib.asynccontextmanager
@@ -124,5 +124,5 @@ class HubLookups:
 
     def _forget_old(self) -> None:
         cutoff = time.monotonic() - _FORGOTTEN_AFTER
-        self._known = {question: known for question, known in self._known.items() if known.asked_at > cutoff}
+        self._known = {lookup: known for lookup, known in self._known.items() if known.asked_at > cutoff}
         self._loop.call_later(3600, self._forget_old)

@@ -7,8 +7,8 @@ from flask import abort, request, session
 
 from autograder.site.access import methods
 from autograder.site.address import Address
-from autograder.site.hub_lookups import HubLookups, Question
-from autograder.site.methods import Answer, Method, NoAnswer, answered
+from autograder.site.hub_lookups import HubLookups, Lookup
+from autograder.site.methods import FutureLogin, Method, NoAnswer, answered
 from autograder.store.sign_ins import SignIn, SignIns
 
 # In the cookie, the sign-ins that have been sent to the Hub and have not come back.
@@ -27,15 +27,15 @@ class ByHub(Method):
         self._lookups = HubLookups(self._client, sign_ins.last_ending)
         self.vouches_for_staff = address.hub_vouches_for_staff
 
-    def confirm(self, sign_in: SignIn) -> Answer:
+    def confirm(self, sign_in: SignIn) -> FutureLogin:
         login, token, hub_session = sign_in.details
         # Signing out of the Hub changes its cookie, and then only the Hub's own word will do.
         is_same_visit = hub_session == _hub_session()
-        return self._lookups.login(Question(token, _hub_session()), known_as=login if is_same_visit else None)
+        return self._lookups.login(Lookup(token, _hub_session()), known_as=login if is_same_visit else None)
 
-    def holder(self, token: str) -> Answer:
+    def holder(self, token: str) -> FutureLogin:
         is_possible = token.isascii() and token.isprintable()
-        return self._lookups.login(Question(token)) if is_possible else answered(None)
+        return self._lookups.login(Lookup(token)) if is_possible else answered(None)
 
     def entrance(self, then: str) -> str:
         verifier, challenge, method = self._client.generate_pkce_code_challenge()

@@ -11,15 +11,15 @@ from autograder.store.links import Links
 from autograder.store.sign_ins import SignIn, digest
 
 # A login, or None for nobody. A method that must ask another server returns at once, and answers later.
-Answer = Future[str | None]
+FutureLogin = Future[str | None]
 
 
 class NoAnswer(Exception):
     """The server that knows who this is did not say. Its message is shown to them."""
 
 
-def answered(login: str | None) -> Answer:
-    (answer := Answer()).set_result(login)
+def answered(login: str | None) -> FutureLogin:
+    (answer := FutureLogin()).set_result(login)
     return answer
 
 
@@ -34,10 +34,10 @@ class Method(ABC):
     outlasts_browser = False
 
     @abstractmethod
-    def confirm(self, sign_in: SignIn) -> Answer:
+    def confirm(self, sign_in: SignIn) -> FutureLogin:
         """Who this is now. It is asked at every request, and must not block."""
 
-    def holder(self, token: str) -> Answer:
+    def holder(self, token: str) -> FutureLogin:
         """The same, for a token that was sent to the API."""
         return answered(None)
 
@@ -68,8 +68,8 @@ class ByLink(Method):
     def sign_in(cls, token: str) -> SignIn:
         return SignIn(cls.name, digest(token))
 
-    def confirm(self, sign_in: SignIn) -> Answer:
+    def confirm(self, sign_in: SignIn) -> FutureLogin:
         return answered(self._links.holder_by_digest(sign_in.account))
 
-    def holder(self, token: str) -> Answer:
+    def holder(self, token: str) -> FutureLogin:
         return answered(self._links.holder(token))

@@ -103,7 +103,7 @@ def download(own: Overview, work: Work | None) -> Response:
 
 
 def feedback_pages(assignment_id: str) -> Pages:
-    """On the work that the address names, or else the foremost. No new figures are drawn."""
+    """On the work that the address names, or else what their page leads with. No figures are drawn."""
     own, named = overview(assignment_id), request.args.get("on")
     if (feedback := own.feedback_named(named) if named else own.feedback) is None:
         abort(404, "There is no feedback for you on this work yet.")

@@ -219,7 +219,7 @@ def _team() -> set[str]:
 
 
 def _section_names() -> list[str]:
-    """None for a class that has no use for sections."""
+    """Empty for a class that has no use for sections."""
     with reading(site.course) as db:
         declared = site.course.settings.sections
         return in_order({*read_sections(db), *declared}) if declared or dividing_sections(db) else []

@@ -36,11 +36,10 @@ def rename(assignment_id: str) -> ResponseReturnValue:
     # An old name leads here too, so a page from before another rename gets this far.
     if forms.text("was") not in ("", old):
         raise CourseError(f"It has been renamed {old} since you opened the page, so nothing was done.")
-    if job := site.jobs.running(old):
-        raise CourseError(f"{job.doing} is still going on. Try again when it has finished.")
+    site.long_steps.require_idle(old)
     if not rename_assignment(site.course, old, new):
         course, engine = site.course, site.engine
-        site.jobs.start(new, "Grading", lambda: [f"Graded again: {len(grade(course, new, engine))}."])
+        site.long_steps.start(new, "Grading", lambda: [f"Graded again: {len(grade(course, new, engine))}."])
     say(f"{old} is now called {new}. Links to the old name lead here.")
     return redirect(url_for("staff.assignment", assignment_id=new), 303)
 

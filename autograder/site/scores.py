@@ -32,9 +32,9 @@ def shown(assignment_id: str, standing: Standing) -> dict[str, object]:
     found: dict[str, object] = {
         "answer_texts": texts,
         "marks_shown": {name: " ".join(_as_shown(standing, name)) for name in standing.marks},
-        "typed_marks": {name: _as_typed(mark) for name, mark in standing.marks.items()},
-        "hold_seen": _hold(standing),
-        "ruling_seen": _ruling(standing),
+        "typed_marks": {name: forms.as_typed(mark.manual) for name, mark in standing.marks.items()},
+        "hold_seen": _hold_facts(standing),
+        "ruling_seen": _ruling_facts(standing),
         "worths": {} if standing.is_graded else book_of(course, assignment, students=()).points,
     }
     if standing.status == "held" and standing.given is None:
@@ -56,7 +56,7 @@ def settle_hold(assignment_id: str, student: str) -> ResponseReturnValue:
         raise CourseError("Type the total first.")
     standing = standing_of(assignment_id, student)
     # `settle` checks again that nothing has changed since `standing`, before it saves.
-    with unchanged("This hold", lambda: _hold(standing)):
+    with unchanged("This hold", lambda: _hold_facts(standing)):
         result = settle(
             site.course,
             assignment_id,
@@ -94,7 +94,7 @@ def save_marks(assignment_id: str, student: str) -> ResponseReturnValue:
 def rule(assignment_id: str, student: str, kind: str) -> ResponseReturnValue:
     known_student(assignment_id, student)
     course = site.course
-    with unchanged("This student's standing", lambda: _ruling(standing_of(assignment_id, student))):
+    with unchanged("This student's standing", lambda: _ruling_facts(standing_of(assignment_id, student))):
         if "undo" in request.form:
             withdraw = rulings.withdraw_excusal if kind == "excuse" else rulings.withdraw_score
             standing = withdraw(course, assignment_id, student)
@@ -119,8 +119,8 @@ def _entered(standing: Standing, name: str) -> NewMark | None:
     score, comment = forms.number(f"score:{name}"), forms.text(f"comment:{name}")
     is_score_new = stamp(score) != score_shown
     is_comment_new = f"comment:{name}" in request.form and stamp(comment) != comment_shown
-    about_old = forms.text(f"reopened:{name}")
-    if not (is_score_new or is_comment_new or about_old):
+    about_reopened = forms.text(f"reopened:{name}")
+    if not (is_score_new or is_comment_new or about_reopened):
         return None
     if name not in standing.marks or facts != now[0]:
         raise Outdated(
@@ -128,10 +128,10 @@ def _entered(standing: Standing, name: str) -> NewMark | None:
             "Look at it, and save again."
         )
     mark = standing.marks[name]
-    if about_old == "keep" and not is_score_new:
+    if about_reopened == "keep" and not is_score_new:
         score = mark.reopened
     return NewMark(
-        score if is_score_new or about_old else ..., comment if is_comment_new else None, replaces=mark
+        score if is_score_new or about_reopened else ..., comment if is_comment_new else None, replaces=mark
     )
 
 
@@ -145,21 +145,15 @@ def _as_shown(standing: Standing, name: str) -> list[str]:
     """Stamps of what the mark rests on, and of what its two fields began with."""
     mark, work = standing.marks[name], standing.result.fingerprint if standing.result else ""
     facts = work, mark.score, mark.max, mark.by_hand, mark.reopened, mark.comment
-    typed = _as_typed(mark)
-    # A browser rewrites the ends of lines, and `forms.text` trims.
-    comment = mark.comment.replace("\r\n", "\n").replace("\r", "\n").strip()
-    return [stamp(facts), stamp(float(typed) if typed else None), stamp(comment)]
+    typed = forms.as_typed(mark.manual)
+    return [stamp(facts), stamp(float(typed) if typed else None), stamp(forms.as_sent(mark.comment))]
 
 
-def _as_typed(mark: Mark) -> str:
-    return "" if mark.manual is None else f"{mark.manual:.6f}".rstrip("0").rstrip(".")
-
-
-def _hold(standing: Standing) -> object:
+def _hold_facts(standing: Standing) -> object:
     return standing.status in ("excused", "given"), standing.work.result and decided_on(standing.work.result)
 
 
-def _ruling(standing: Standing) -> object:
+def _ruling_facts(standing: Standing) -> object:
     """A given score depends on any work, too: giving it again passes that work over."""
     over = standing.given is not None and (standing.status, work_in(standing.work.result))
     return standing.status == "excused", standing.given, over

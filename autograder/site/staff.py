@@ -37,7 +37,7 @@ blueprint.register_blueprint(dates.blueprint)
 
 @blueprint.record_once
 def _compile_the_lists(state: BlueprintSetupState) -> None:
-    """Or it would add a sixth to the first opening of a large class's list."""
+    """At start-up, so that the first opening of a class's list does not wait for it."""
     for name in ("base.html", "parts.html", "sections.html", "staff/assignment.html", "staff/dates.html"):
         state.app.jinja_env.get_template(name)
 
@@ -45,8 +45,8 @@ def _compile_the_lists(state: BlueprintSetupState) -> None:
 @blueprint.get("/")
 def assignment(assignment_id: str) -> str:
     course = site.course
-    running = site.jobs.running(known_assignment(assignment_id))
-    finished = site.jobs.take_finished(assignment_id)
+    running = site.long_steps.running(known_assignment(assignment_id))
+    finished = site.long_steps.take_finished(assignment_id)
     master, handout = course.assignment(assignment_id), handing_out.read_handout(course, assignment_id)
     everyone, wanted = ClassList(course, assignment_id), request.args.get("show", "")
     sections = section_filter()
@@ -87,18 +87,18 @@ def assignment(assignment_id: str) -> str:
 
 @blueprint.get("/progress")
 def progress(assignment_id: str) -> ResponseReturnValue:
-    return {"busy": bool(site.jobs.running(assignment_id))}
+    return {"busy": bool(site.long_steps.running(assignment_id))}
 
 
 @blueprint.get("/preview")
 def preview(assignment_id: str) -> str:
     course, master = site.course, site.course.assignment(known_assignment(assignment_id))
-    running = site.jobs.running(assignment_id)
+    running = site.long_steps.running(assignment_id)
     return render_template(
         "staff/preview.html",
         id=assignment_id,
         running=running,
-        finished=site.jobs.take_finished(assignment_id),
+        finished=site.long_steps.take_finished(assignment_id),
         built=None if is_stale(course, assignment_id) else as_built(course, master),
         kept_back=list(kept_back(course, master)),
         rubrics=rubrics_in_use(course, master),
@@ -117,7 +117,7 @@ def built_files(assignment_id: str) -> Response:
 @blueprint.post("/preview")
 def build(assignment_id: str) -> ResponseReturnValue:
     course, engine = site.course, site.engine
-    site.jobs.start(
+    site.long_steps.start(
         known_assignment(assignment_id), "Building", lambda: _build(course, assignment_id, engine)
     )
     return redirect(url_for(".preview", assignment_id=assignment_id), 303)
@@ -133,7 +133,7 @@ def hand_out(assignment_id: str) -> ResponseReturnValue:
         return [handing_out.in_words(course, assignment_id), *summary]
 
     with _same_handout(known_assignment(assignment_id)):
-        site.jobs.start(assignment_id, "Handing out", step)
+        site.long_steps.start(assignment_id, "Handing out", step)
     return _back(assignment_id)
 
 
@@ -171,7 +171,7 @@ def grade_all(assignment_id: str) -> ResponseReturnValue:
 
     known_assignment(assignment_id)
     with unchanged("The master", lambda: course.assignment(assignment_id).fingerprint):
-        site.jobs.start(assignment_id, "Grading", step)
+        site.long_steps.start(assignment_id, "Grading", step)
     return _back(assignment_id)
 
 
@@ -191,7 +191,9 @@ def give_back(assignment_id: str, what: str) -> ResponseReturnValue:
         return returned.in_words()
 
     with unchanged("Whose work is ready", lambda: _covered(ClassList(course, assignment_id), what)):
-        site.jobs.start(assignment_id, "Posting scores" if what == "post" else "Returning feedback", step)
+        site.long_steps.start(
+            assignment_id, "Posting scores" if what == "post" else "Returning feedback", step
+        )
     return _back(assignment_id)
 
 

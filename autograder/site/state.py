@@ -16,7 +16,7 @@ from autograder.model.person import Person
 from autograder.site.address import Address
 from autograder.site.arrivals import Arrivals
 from autograder.site.health import Health
-from autograder.site.jobs import Jobs
+from autograder.site.long_steps import LongSteps
 from autograder.store import config, settings
 from autograder.store.course import Course
 from autograder.store.links import Links
@@ -40,7 +40,7 @@ class User:
 class Site:
     def __init__(self, course: Course, engine: Runner, address: Address) -> None:
         self.engine, self.address, self.links = engine, address, Links(course)
-        self.arrivals, self.jobs = Arrivals(lambda: self.course, engine), Jobs()
+        self.arrivals, self.long_steps = Arrivals(lambda: self.course, engine), LongSteps()
         self.health = Health()
         # Why the settings on disk are not the ones in use. Staff are shown this.
         self.fault = ""

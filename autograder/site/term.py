@@ -53,7 +53,7 @@ def shown(person: Person) -> dict[str, object]:
 
 
 def _line(assignment_id: str, person: Person) -> Line | str:
-    """Or why there is none. One assignment that cannot be read must not hide the rest of the page."""
+    """A fault is returned as text, so that one unreadable assignment does not hide the rest of the page."""
     course = site.course
     try:
         standing = standing_of(assignment_id, person.id)

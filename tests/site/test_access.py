@@ -160,7 +160,7 @@ def test_staff_reach_every_route_and_empty_forms_break_none(routes, staff):
                 415,
                 422,
             ), path
-            if job := staff.application.extensions["bvkit"].jobs.running("tiny"):
+            if job := staff.application.extensions["bvkit"].long_steps.running("tiny"):
                 job.done.wait()
 
 

@@ -14,7 +14,7 @@ from tiny import Work
 from visitors import Served, session_at, token_of
 
 from autograder.site import server
-from autograder.site.server import exchange, room
+from autograder.site.server import capacity, exchange
 from autograder.store.receipts import receipts_of
 
 HAND_INS = "api/assignments/tiny/hand-ins"
@@ -123,7 +123,7 @@ def test_a_link_that_is_revoked_during_an_upload_hands_in_nothing(app, course, s
 def test_one_persons_abandoned_uploads_make_way_for_their_next(
     app, course, served, send, spooled, monkeypatch
 ):
-    monkeypatch.setattr(room, "MOST_UPLOADS", 1)
+    monkeypatch.setattr(capacity, "MOST_UPLOADS", 1)
     head, body = upload_by(app, "s1", Work(course), extra=2 * exchange.IN_MEMORY_BYTES)
     (abandoned := send(head)).sendall(body[: exchange.IN_MEMORY_BYTES + 1])
     wait_for(lambda: spooled)
@@ -145,7 +145,7 @@ def test_an_upload_that_the_disk_has_no_room_for_says_so(app, course, served, se
 
 
 def test_a_connection_that_falls_quiet_is_closed(app, course, send, monkeypatch):
-    monkeypatch.setattr(room, "QUIET_SECONDS", 0.2)
+    monkeypatch.setattr(capacity, "QUIET_SECONDS", 0.2)
     with Served(app):
         assert is_closed(send("")) and is_closed(send(upload_by(app, "s1", Work(course))[0]))
 

@@ -14,7 +14,7 @@ from visitors import Served, csrf_token, free_port
 from autograder.site import hub_lookups
 from autograder.site.address import Address
 from autograder.site.app import create_app
-from autograder.site.server.room import THREADS
+from autograder.site.server.capacity import THREADS
 from autograder.store.course import Course
 from autograder.store.links import Links
 

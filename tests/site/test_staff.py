@@ -118,6 +118,12 @@ def test_advice_on_an_uploaded_file_is_for_the_site_and_not_a_terminal(staff):
     assert "title for this one" in said and "bvkit export" not in said
 
 
+def test_the_api_does_not_claim_to_have_withdrawn_a_mistyped_id(staff, student, handed_out):
+    assert staff.post("/api/assignments/tinny/withdraw").status_code == 404
+    assert staff.post("/api/assignments/tiny/withdraw").status_code == 200
+    assert student.get("/assignments/tiny/").status_code == 404
+
+
 def test_a_new_student_can_sign_in_at_once(staff, client_of, handed_out):
     assert "cannot be a student id" in press(staff, "/people/", id="two words")
     assert "1 added" in press(staff, "/people/", id="s4", first_name="<b>Bold</b>")

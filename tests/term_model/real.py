@@ -49,7 +49,7 @@ class Real:
     def wait(self):
         self.site.arrivals.wait()
         for name in Course(self.root).assignment_ids():
-            if job := self.site.jobs.running(name):
+            if job := self.site.long_steps.running(name):
                 job.done.wait()
 
     def get(self, login, path):

@@ -52,7 +52,7 @@ def check_permissions(hub: HubFolder) -> Iterator[Finding]:
 
 
 def _check_markers(hub: HubFolder, markers: dict[str, Login]) -> Iterator[Finding]:
-    """Every one, since any of them may once have been staff."""
+    """Each marker is tried, since any of them may once have been staff."""
     closed = [hub.course.root, hub.staff_env, hub.private, *kit_folders()]
     for name, login in markers.items():
         if found := _find(login.account, closed, *_ITSELF, *_OPEN):

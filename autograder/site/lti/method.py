@@ -3,7 +3,7 @@
 import time
 from typing import Literal
 
-from autograder.site.methods import Answer, Method, answered
+from autograder.site.methods import FutureLogin, Method, answered
 from autograder.store.course import Course
 from autograder.store.lms_team import read_lms_team
 from autograder.store.lti import Connection, read_connection
@@ -25,7 +25,7 @@ class ByLms(Method):
         until = str(time.time() + TEAM_SECONDS) if is_on_team else ""
         return SignIn(cls.name, login.lower(), (login, _stamp(connection), until))
 
-    def confirm(self, sign_in: SignIn) -> Answer:
+    def confirm(self, sign_in: SignIn) -> FutureLogin:
         login, stamp, until = sign_in.details
         stands = stamp == _stamp(read_connection(self._course))
         if until:

@@ -36,8 +36,8 @@ from autograder.site.stale_pages import unchanged
 from autograder.site.state import site
 from autograder.site.wording import say
 
-# In place of an assignment's name, among the site's jobs.
-_ROSTER_JOB = "/lms-roster"
+# In place of an assignment's name, among the site's long steps.
+_ROSTER_STEP = "/lms-roster"
 
 
 @blueprint.record_once
@@ -63,7 +63,7 @@ def lms_services() -> dict[str, object]:
                 each for each in read_troubles(db, bound.among) if not columns.get(each.graded, blank).stopped
             ],
         }
-    finished = site.jobs.take_finished(_ROSTER_JOB)
+    finished = site.long_steps.take_finished(_ROSTER_STEP)
     return shown | {
         "bound": bound,
         "waiting": waiting[: forms.PAGE_SIZE],
@@ -75,7 +75,7 @@ def lms_services() -> dict[str, object]:
         ],
         "is_paused": sending_home.is_paused(course, bound),
         "faults": _follower().faults,
-        "is_reading": bool(site.jobs.running(_ROSTER_JOB)),
+        "is_reading": bool(site.long_steps.running(_ROSTER_STEP)),
         "job_lines": finished.lines if finished else [],
     }
 
@@ -123,13 +123,13 @@ def read_roster() -> ResponseReturnValue:
         follower.wake()
         return []
 
-    site.jobs.start(_ROSTER_JOB, "Reading the roster", step)
+    site.long_steps.start(_ROSTER_STEP, "Reading the roster", step)
     return _back("roster")
 
 
 @blueprint.get("/staff/lms/roster/progress")
 def roster_progress() -> ResponseReturnValue:
-    return {"busy": bool(site.jobs.running(_ROSTER_JOB))}
+    return {"busy": bool(site.long_steps.running(_ROSTER_STEP))}
 
 
 @blueprint.post("/staff/lms/leavers")

@@ -108,7 +108,8 @@ def seat(assignment_id: str, student: str) -> str:
 
 @blueprint.post("/students/<student>/minutes")
 def add_for_one(assignment_id: str, student: str) -> ResponseReturnValue:
-    minutes, _ = forms.number("minutes") or 0, _seat(assignment_id, student)
+    minutes = forms.number("minutes") or 0
+    _seat(assignment_id, student)
     with unchanged("Their sitting", lambda: _seat(assignment_id, student).facts):
         rooms.add_minutes(site.course, assignment_id, student, minutes)
     return _back(assignment_id, f"Added {counted(minutes, 'minute')} for {student}.")

@@ -114,7 +114,7 @@ def _lists() -> dict[str, list[Request]]:
 
 
 def _may_read(asked: Request) -> bool:
-    """Once it no longer waits."""
+    """Whether this person may read a request that is no longer waiting."""
     return user.is_staff or bool(asked.reply and asked.reply.by == user.id)
 
 
@@ -134,7 +134,7 @@ def _after(last: Request) -> str:
 
 def _act(asked: Request) -> str:
     course, text, title = site.course, typed("reply"), question_title(asked).striptags()
-    # Either form may come twice.
+    # A double press sends the form twice, and the second must change nothing.
     if "pass" in request.form:
         if asked.referral != Referral(by=user.id, note=text):
             pass_on(course, asked.id, user.is_staff, text)
@@ -215,11 +215,10 @@ def _shown(case: Case, refusal: CourseError | None) -> dict[str, object]:
 
 def _form(case: Case, refusal: CourseError | None) -> dict[str, object]:
     start, asked = case.start, case.request
-    # A browser rewrites the ends of lines, and `typed` trims.
-    comment = "\n".join(case.mark.comment.replace("\r\n", "\n").split("\r")).strip() if case.mark else ""
+    comment = forms.as_sent(case.mark.comment) if case.mark else ""
     form: dict[str, object] = {
         "shares": start.shares,
-        "score": "" if start.typed is None else f"{start.typed:.6f}".rstrip("0").rstrip("."),
+        "score": forms.as_typed(start.typed),
         "reply": typed("reply") if refusal else asked.reply.text if asked.reply else "",
         "comment": comment if (new := _new_comment()) is None else new,
         "comment_was": stamp(comment),

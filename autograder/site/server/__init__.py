@@ -20,8 +20,8 @@ from tornado.tcpserver import TCPServer
 
 from autograder.errors import CourseError
 from autograder.site.address import Address
+from autograder.site.server.capacity import Capacity
 from autograder.site.server.exchange import CHUNK_BYTES, MAX_REQUEST_BYTES, Visit
-from autograder.site.server.room import Room
 from autograder.store.course import Course
 from autograder.store.links import private_folder, saved_address
 
@@ -37,7 +37,7 @@ _SECONDS_A_TURN = 0.0005
 class Server(TCPServer):
     def __init__(self, app: Flask, sockets: list[socket.socket], open_files: int) -> None:
         super().__init__(max_buffer_size=MAX_HEADER_BYTES + 3 * CHUNK_BYTES, read_chunk_size=CHUNK_BYTES)
-        self._app, self._listening, self._room = app, sockets, Room(most_strangers=open_files // 4)
+        self._app, self._listening, self._capacity = app, sockets, Capacity(most_strangers=open_files // 4)
         self._stopping, self._loop = asyncio.Event(), asyncio.new_event_loop()
 
     def run(self) -> None:
@@ -61,17 +61,19 @@ class Server(TCPServer):
         limits = HTTP1ConnectionParameters(
             chunk_size=CHUNK_BYTES, max_header_size=MAX_HEADER_BYTES, max_body_size=2 * MAX_REQUEST_BYTES
         )
-        HTTP1ServerConnection(stream, limits).start_serving(Visit(self._app, self._room, stream, address[0]))
+        HTTP1ServerConnection(stream, limits).start_serving(
+            Visit(self._app, self._capacity, stream, address[0])
+        )
 
     async def _serve(self) -> None:
         self.add_sockets(self._listening)
-        watching = asyncio.create_task(self._room.close_stalled())
+        watching = asyncio.create_task(self._capacity.close_stalled())
         try:
             await self._stopping.wait()
         finally:
             self.stop()
             watching.cancel()
-            await self._room.clear()
+            await self._capacity.clear()
 
 
 def listen(app: Flask, address: Address) -> Server:
@@ -99,7 +101,7 @@ def _allow_open_files() -> int:
 
 @contextlib.contextmanager
 def only_site_of(course: Course) -> Iterator[None]:
-    """Two would each count the attempts."""
+    """Refuses a second site for the course, since each would allow a student's attempts in full."""
     try:
         held = FileLock(private_folder(course) / "serving.lock").acquire(timeout=3)
     except Timeout:

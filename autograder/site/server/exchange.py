@@ -22,7 +22,7 @@ from autograder.site import access
 from autograder.site.defences import DISK_FAULT
 from autograder.site.feedback_in_parts import UNBUFFERED
 from autograder.site.refusals import log_broken_upload
-from autograder.site.server.room import Room
+from autograder.site.server.capacity import Capacity
 from autograder.submission.files import MAX_BYTES
 
 # The work, and room for the names of its files.
@@ -36,7 +36,7 @@ CHUNK_BYTES = 64 << 10
 log = logging.getLogger(__name__)
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     start_line: httputil.ResponseStartLine
     headers: httputil.HTTPHeaders
     body: bytes
@@ -47,22 +47,22 @@ class Answer(NamedTuple):
 class Visit(httputil.HTTPServerConnectionDelegate):
     """One connection, which may bring many requests."""
 
-    def __init__(self, app: Flask, room: Room, stream: IOStream, remote: str) -> None:
-        self.app, self.room, self.stream, self.remote = app, room, stream, remote
+    def __init__(self, app: Flask, capacity: Capacity, stream: IOStream, remote: str) -> None:
+        self.app, self.capacity, self.stream, self.remote = app, capacity, stream, remote
 
     def start_request(self, server_conn: object, request_conn: httputil.HTTPConnection) -> "Exchange":
-        self.room.await_request(self.stream)
+        self.capacity.await_request(self.stream)
         return Exchange(self, request_conn)
 
     def on_close(self, server_conn: object) -> None:
-        self.room.leave(self.stream)
+        self.capacity.leave(self.stream)
         self.stream.close()
 
 
 class Exchange(httputil.HTTPMessageDelegate):
     def __init__(self, visit: Visit, connection: httputil.HTTPConnection) -> None:
-        self._app, self._room, self._stream, self._remote = visit.app, visit.room, visit.stream, visit.remote
-        self._connection = connection
+        self._app, self._capacity, self._stream = visit.app, visit.capacity, visit.stream
+        self._remote, self._connection = visit.remote, connection
         self._environ: WSGIEnvironment = {}
         self._login: str | None = None
         # Closed as soon as it is known that the body will not be kept.
@@ -85,21 +85,21 @@ class Exchange(httputil.HTTPMessageDelegate):
             self._declared = int(headers.get("Content-Length", "0"))
         self._login = await self._identify()
         if self._login:
-            self._room.recognise(self._stream)
+            self._capacity.recognise(self._stream)
         if self._declared > 2 * MAX_REQUEST_BYTES:
             # Too much even to wait for. Tornado then closes the connection.
             self._body.close()
             await self._answer()
 
     def data_received(self, chunk: bytes) -> Awaitable[None] | None:
-        self._room.hear(self._stream)
+        self._capacity.hear(self._stream)
         before, self._received = self._received, self._received + len(chunk)
         if max(self._declared, self._received) > (MAX_REQUEST_BYTES if self._login else MAX_STRANGER_BYTES):
             self._body.close()
         if self._body.closed:
-            return self._room.discard()
+            return self._capacity.discard()
         if self._login and before <= IN_MEMORY_BYTES < self._received:
-            self._room.begin_upload(self._stream, self._login)
+            self._capacity.begin_upload(self._stream, self._login)
         try:
             self._body.write(chunk)
             self._body.flush()
@@ -110,7 +110,7 @@ class Exchange(httputil.HTTPMessageDelegate):
         return None
 
     def finish(self) -> None:
-        self._room.answer(self._stream, self._answer())
+        self._capacity.answer(self._stream, self._answer())
 
     def on_connection_close(self) -> None:
         self._body.close()
@@ -126,11 +126,11 @@ class Exchange(httputil.HTTPMessageDelegate):
 
     def _threads(self) -> Executor:
         if access.may_wait(self._app, self._environ["REQUEST_METHOD"], self._path):
-            return self._room.for_waiting
-        return self._room.for_members if self._login else self._room.for_strangers
+            return self._capacity.for_waiting
+        return self._capacity.for_members if self._login else self._capacity.for_strangers
 
     async def _identify(self) -> str | None:
-        """Only to share things out. The site decides for itself, once the request is whole."""
+        """Only to choose limits and threads. The site decides on rights, once the request is whole."""
         if not self._environ.keys() & {"HTTP_COOKIE", "HTTP_AUTHORIZATION"}:
             return None
         # Whatever fails here fails again in the site, which explains it.
@@ -155,9 +155,9 @@ class Exchange(httputil.HTTPMessageDelegate):
             # HTTP/1.0 has no other way to end an answer of unknown length.
             must_close = later is not None and self._environ["SERVER_PROTOCOL"] == "HTTP/1.0"
             if not self._login:
-                # Or they could ask again and again, read nothing, and leave it all in the kernel's memory.
+                # On an open connection, a stranger could fill memory with answers that they never read.
                 headers["Connection"] = "close"
-            self._room.hear(self._stream)
+            self._capacity.hear(self._stream)
             await self._connection.write_headers(start_line, headers, body[:CHUNK_BYTES])
             await self._write(body[CHUNK_BYTES:])
             while later and (part := await self._next_part(later)):
@@ -180,10 +180,10 @@ class Exchange(httputil.HTTPMessageDelegate):
 
     async def _write(self, body: bytes) -> None:
         for start in range(0, len(body), CHUNK_BYTES):
-            self._room.hear(self._stream)
+            self._capacity.hear(self._stream)
             await self._connection.write(body[start : start + CHUNK_BYTES])
 
-    def _run_site(self) -> Answer:
+    def _run_site(self) -> Reply:
         with self._body if not self._body.closed else io.BytesIO() as sent:
             if self._stream.closed() and not self._login:
                 raise StreamClosedError()
@@ -200,7 +200,7 @@ class Exchange(httputil.HTTPMessageDelegate):
         if body and not later:
             headers["Content-Length"] = str(len(body))
         code, _, reason = status.partition(" ")
-        return Answer(httputil.ResponseStartLine("HTTP/1.1", int(code), reason), headers, body, later)
+        return Reply(httputil.ResponseStartLine("HTTP/1.1", int(code), reason), headers, body, later)
 
 
 def _joined(chunks: Iterable[bytes]) -> bytes:

@@ -16,7 +16,7 @@ from traitlets import Bool
 from .copies import copies_of
 from .courses import Assignment, Course, courses, named
 from .fetching import fetch, fetch_mended, mended_since_fetched
-from .folders import SIGNS, add_missing, read_record, read_work, update_record
+from .folders import INSIST_FILES, add_missing, read_record, read_work, update_record
 from .site import Doubted, Refused, Site, in_words
 
 
@@ -102,19 +102,19 @@ class Submit(Exchange, abc.ExchangeSubmit):
         if self.strict and missing:
             raise Refused(f"Nothing was handed in, since {', '.join(missing)} is missing.")
         token = read_record(folder).get("asked", "")
-        is_insisting = (sign := folder / _sign_of(token)).exists()
+        is_insisting = (folder / _insist_file_name(token)).exists()
         try:
             receipt = self.site.hand_in(assignment.id, files, insist=token if is_insisting else None)
         except Doubted as doubted:
             update_record(folder, asked=doubted.token)
-            sign = folder / _sign_of(doubted.token)
+            file = folder / _insist_file_name(doubted.token)
             raise Refused(
                 f"Nothing was handed in. {doubted}\nTo hand it in all the same, make an empty file named "
-                f"{sign.name} in {folder}, and submit again. In a terminal: touch {shlex.quote(str(sign))}\n"
+                f"{file.name} in {folder}, and submit again. In a terminal: touch {shlex.quote(str(file))}\n"
                 "Or open the notebook in JupyterLab and press Hand in, which asks you."
             ) from None
-        for sign in folder.glob(SIGNS):
-            sign.unlink()
+        for file in folder.glob(INSIST_FILES):
+            file.unlink()
         for line in receipt["lines"]:
             self.log.info(line)
         if receipt["can_undo"]:
@@ -263,7 +263,7 @@ class ReleaseFeedback(Exchange, abc.ExchangeReleaseFeedback):
         self.log.info("Feedback pages on %s returned: %d", self.wanted, len(done["returned"]))
 
 
-def _sign_of(token: str) -> str:
+def _insist_file_name(token: str) -> str:
     """The name of the file that answers one refusal, and no later one."""
     return f"insist-{hashlib.sha256(token.encode()).hexdigest()[:4]}.txt"
 

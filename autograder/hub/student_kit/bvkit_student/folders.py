@@ -12,7 +12,7 @@ from .site import Refused
 
 NOT_WORK = ("*.pyc", "__pycache__", "feedback", "node_modules")
 # The files by which a student insists on a hand-in where they cannot be asked.
-SIGNS = f"insist-{'[0-9a-f]' * 4}.txt"
+INSIST_FILES = f"insist-{'[0-9a-f]' * 4}.txt"
 # What was fetched into the folder. Being hidden, it is never handed in.
 _RECORD = ".bvkit.json"
 
@@ -69,7 +69,9 @@ def read_work(folder: Path, limits: Mapping[str, Any], ignore: Sequence[str] = N
 
 def _files_in(folder: Path, ignore: Sequence[str]) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or any(fnmatch(path.name, pattern) for pattern in (SIGNS, *ignore)):
+        if path.name.startswith(".") or any(
+            fnmatch(path.name, pattern) for pattern in (INSIST_FILES, *ignore)
+        ):
             continue
         if path.is_file():
             yield path

@@ -21,7 +21,7 @@ _DISCARD_SECONDS = 0.001
 _PARTING_SECONDS = 5
 
 
-class Room:
+class Capacity:
     """When a group of connections is full, an old one makes way for the newcomer."""
 
     def __init__(self, most_strangers: int) -> None:
