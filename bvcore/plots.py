@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bvcore._types import Array, Table
+from bvcore.groups import group_rows
 from bvcore.style import COLOURS, FULL_FIT, LABELS, LOSS_NAMES
 
 FULL_FIT_LABEL = "fitted to all rows"
@@ -19,6 +20,10 @@ FULL_FIT_LABEL = "fitted to all rows"
 
 def _expected(loss: str) -> str:
     return f"expected {'squared error' if loss == 'squared' else LOSS_NAMES[loss].replace('Log', 'log')}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
 
 
 def _axes(ax: Axes | None, loss: str) -> Axes:
@@ -49,11 +54,11 @@ def bars(
         ecolor="#555555",
         capsize=4,
     )
-    ax.bar_label(drawn, fmt="%.3g", padding=2)
+    ax.bar_label(drawn, fmt=_number, padding=2)
     ax.margins(y=0.1)
     if full_fit is not None:
         across_total = len(terms) - 1 + np.array([-0.5, 0.5])
-        label = f"{FULL_FIT_LABEL}: {full_fit:.3g}"
+        label = f"{FULL_FIT_LABEL}: {_number(full_fit)}"
         ax.plot(across_total, [full_fit] * 2, "--", color=FULL_FIT, linewidth=2, label=label)
         ax.margins(y=0.2)
         ax.legend(loc="upper left")
@@ -63,8 +68,14 @@ def bars(
 def along_feature(
     ax: Axes | None, loss: str, feature: int | str, x: Array, terms: Table, errors: Table | None
 ) -> Axes:
-    """Pointwise terms: lines with bands if there are `errors`, and otherwise dots."""
+    """Pointwise terms: lines with bands if there are `errors`, and otherwise, or for categories, dots."""
     ax = _axes(ax, loss)
+    if pd.api.types.infer_dtype(x) in ("string", "mixed", "boolean"):
+        names, groups = group_rows(x, x, None)
+        x, errors = np.empty(len(x)), None  # a line would suggest an order among the categories
+        for place, rows in enumerate(groups):
+            x[rows] = place
+        ax.set_xticks(range(len(names)), map(str, names), parse_math=False)
     if errors is not None:
         _lines(ax, x, terms, errors, marker="")
     else:

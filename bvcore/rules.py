@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import clone, config_context
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
@@ -138,6 +139,8 @@ def describe(estimator: Any) -> str:
     """A short name for an estimator or a function."""
     if hasattr(estimator, "steps"):
         return " → ".join(describe(step) for _, step in estimator.steps)
+    if isinstance(estimator, ColumnTransformer):  # in full, it would crowd out the model after it
+        return f"{type(estimator).__name__}(...)"
     return getattr(estimator, "__name__", None) or textwrap.shorten(repr(estimator), 100, placeholder=" ...")
 
 

@@ -1,5 +1,6 @@
 """Where training sets come from: a known population, or one real data set."""
 
+import warnings
 from collections.abc import Callable
 from copy import copy, deepcopy
 from math import ceil
@@ -350,6 +351,7 @@ class Resample:
                 "Resample(X, y, X_test, y_test), which is not that of train_test_split."
             )
         self.y = check_column(y, "y", rows)
+        _warn_if_out_of_step(X, y, "X", "y")
         self.test_rows: Array | None = None
         if X_test is None:
             if samples is not None:
@@ -363,6 +365,7 @@ class Resample:
                 raise ValueError("X_test and y_test are the held-out rows, so leave test_size out.")
             self.X_test = check_inputs(X_test, "X_test", allow_nan)
             self.y_test = check_column(y_test, "y_test", self.X_test.shape[0])
+            _warn_if_out_of_step(X_test, y_test, "X_test", "y_test")
             check_same_features(self.X, self.X_test)
         self.n, self.replace = rows if n is None else check_count(n, "n"), replace
         self.samples = None if samples is None else np.asarray(samples)
@@ -435,6 +438,19 @@ class Resample:
         if len({isinstance(label, str) for labels in (self.y, self.y_test) for label in labels}) > 1:
             raise ValueError("The labels in y and y_test must be all text or all numbers, but are mixed.")
         return np.union1d(self.y, self.y_test)
+
+
+def _warn_if_out_of_step(X: Any, y: Any, X_name: str, y_name: str) -> None:
+    """Sorting a frame but not its outcomes would pass for a great deal of noise."""
+    if not all(isinstance(each, pd.DataFrame | pd.Series) for each in (X, y)):
+        return
+    if not X.index.equals(y.index) and set(X.index) == set(y.index):
+        warnings.warn(
+            f"{X_name} and {y_name} have the same index in different orders, but rows are paired by "
+            f"position. To pair them by index, pass {y_name}.loc[{X_name}.index]. If the positions are "
+            f"right, pass {y_name}.to_numpy().",
+            stacklevel=3,
+        )
 
 
 def _hold_out(y: Array, size: float | None, seed: int | None) -> Array:
