@@ -35,6 +35,13 @@ def on_totals_alone() -> list[str]:
     )
 
 
+def on_learning_curve() -> list[str]:
+    return _lines(
+        "A larger bootstrap repeats more of its rows, so its total can level off or rise where more data "
+        "would help. Judge that from subsamples, as in Resample(X, y, n=largest_size, replace=False)."
+    )
+
+
 def on_gap(total: Estimate, full_fit: Estimate) -> list[str]:
     """How far the resampled fits are from the model that one would use."""
     sentences = [FULL_FIT]
@@ -70,7 +77,10 @@ def on_rules(estimates: dict[str, dict[str, Estimate]], best: str, measure: str)
     sentences.append(f"{best!r} has the least {measure}.")
     if worse:
         sentences.append(f"It is clearly better than {_listed(worse)}.")
-    if close := [name for name in others if name not in worse]:
+    tied = [name for name, terms in others.items() if terms[measure].value == least[measure].value]
+    if tied:
+        sentences.append(f"It ties with {_listed(tied)}.")
+    if close := [name for name in others if name not in worse + tied]:
         sentences.append(f"Its lead over {_listed(close)} could be chance.")
     if rivals := [name for name, terms in others.items() if least["total"].exceeds(terms["total"], pairs)]:
         sentences.append(

@@ -319,6 +319,8 @@ class Curve(_Result):
         elif "noise" not in self.terms:
             notes = advice.on_totals_alone()
         if "noise" not in self.terms:
+            if self.param_name == "n_samples":
+                notes += advice.on_learning_curve()
             notes += advice.on_changes_in_bias()
         table = pd.DataFrame({self.param_name: values} | cells).to_string(index=False, max_rows=40)
         return self._describe(f"{table}\n{least}", notes)

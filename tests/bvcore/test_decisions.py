@@ -127,7 +127,7 @@ def test_compared_rules_share_their_draws_even_without_a_seed():
         {"a": Ridge(), "b": lambda X, y, at: Ridge().fit(X, y).predict(at)}, Resample(X, y), universes=4
     )
     assert_allclose(twins.differences(), 0, atol=1e-12)
-    assert "could be chance" in said(twins)
+    assert "clearly" not in said(twins)
 
 
 def test_differences_are_paired_over_draws_and_test_rows():

@@ -11,7 +11,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from bvcore import Resample, bias_variance
+from bvcore import Resample, bias_variance, bias_variance_curve, compare
 
 FEW = {"universes": 4, "random_state": 0}
 X = pd.DataFrame({"city": ["Oslo", "$^$", None] * 20, "size": np.arange(60.0)})
@@ -52,3 +52,14 @@ def test_sorting_the_features_but_not_the_outcomes_is_warned_of():
         Resample(backwards, y.loc[backwards.index])
         Resample(backwards, y.to_numpy())
         Resample(backwards[:30], y[::-1][:30].reset_index(drop=True))
+
+
+def test_a_learning_curve_on_real_data_warns_of_the_bootstrap():
+    curve = bias_variance_curve(DummyRegressor(), Resample(X[["size"]], y), "n_samples", [5, 40], **FEW)
+    assert "replace=False" in str(curve)
+
+
+def test_a_tie_is_not_called_a_lead():
+    comparison = compare({"a": DummyRegressor(), "b": DummyRegressor()}, Resample(X[["size"]], y), **FEW)
+    said = " ".join(str(comparison).split())
+    assert "It ties with 'b'." in said and "lead" not in said
