@@ -84,7 +84,7 @@ class _Lines(Call):
         return fault
 
 
-class Judged:
+class ExampleCheck:
     def __init__(self, example: Example, master: Master) -> None:
         self.example, self._master = example, master
         self._form = form_of(example.answer, master.assignment.solutions[example.answer])
@@ -118,11 +118,13 @@ class Judged:
                 for _ in range(REPEATS):
                     answer = _with_other_luck(solution) if self._form == "function" else solution
                     question.ask(Student(_as_in_a_fork(answer)))
-            again = Judged(self.example, afresh)
+            again = ExampleCheck(self.example, afresh)
             with again._as_written():
                 if not _are_same(question.facts, again._question.facts):
                     raise Unfit(_RANDOM)
-            for own, other in zip(self._asked(), Judged(self.example, backwards)._asked(), strict=False):
+            for own, other in zip(
+                self._asked(), ExampleCheck(self.example, backwards)._asked(), strict=False
+            ):
                 if not isinstance(own.expected, Raises) and own.differs(other.expected, own.expected):
                     raise Unfit(_SET_ORDER)
         except Unfit as unfit:
@@ -490,11 +492,7 @@ def _is_plain(value: Any, is_result: bool = False) -> bool:
 
 def _comparable(value: Any) -> Any:
     """The value as it would arrive from a fork."""
-    message = wire.Packer().pack(value)
-    size, start = wire.HEADER.unpack_from(message)[0], wire.HEADER.size
-    arrived = wire.Unpacker(lambda _: wire.Opaque("function")).unpack(
-        message[start : start + size], message[start + size :]
-    )
+    arrived = wire.as_received(value, lambda _: wire.Opaque("function"))
     if holds(arrived, lambda each: isinstance(each, wire.Opaque) or np.iscomplexobj(each)):
         raise Unfit(
             f"its result, a {type(value).__name__}, cannot be compared. End it with numbers, text or a "

@@ -20,7 +20,7 @@ import pytest
 from autograder.errors import CourseError, GivingWay, Held
 from autograder.judge.bank import Bank, Entry, load_bank
 from autograder.judge.calls import Call, Tried, Wrong
-from autograder.judge.examples import Judged
+from autograder.judge.examples import ExampleCheck
 from autograder.judge.master_names import Master
 from autograder.judge.memory import Memory, size_of
 from autograder.judge.student import Student
@@ -63,7 +63,7 @@ class Suite:
         self._folder, self._plugin = folder, _Plugin()
         self._at_hand = master.at_hand if master else contextlib.nullcontext
         self.examples = (
-            [Judged(each, master) for each in examples_in(master.assignment.checks)] if master else []
+            [ExampleCheck(each, master) for each in examples_in(master.assignment.checks)] if master else []
         )
         self._plugin.examples = self.examples
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -103,7 +103,7 @@ class Suite:
         """The student's other answers that this one's examples use."""
         return {name for each in self._examples_of(exercise) if each.example.points for name in each.borrowed}
 
-    def _examples_of(self, exercise: str) -> list[Judged]:
+    def _examples_of(self, exercise: str) -> list[ExampleCheck]:
         return [each for each in self.examples if each.example.answer == exercise]
 
     def shown_calls(self, exercise: str) -> list[Call]:
@@ -171,7 +171,7 @@ def _only_compares(path: Path) -> bool:
 
 class _Plugin:
     student: Student
-    examples: list[Judged]
+    examples: list[ExampleCheck]
     seed: str
     phases: dict[str, BaseException | None]
 
@@ -215,7 +215,7 @@ class _Plugin:
         return self.student
 
     @pytest.fixture(name="examples")
-    def examples_fixture(self) -> list[Judged]:
+    def examples_fixture(self) -> list[ExampleCheck]:
         return self.examples
 
     @pytest.fixture

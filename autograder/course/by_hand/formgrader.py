@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def follow_formgrader(course: Course, assignment_id: str = "", student: str = "") -> None:
-    """ "" means any assignment, or any student. It writes only when there is something for the history."""
+    """A name that is "" matches all. It writes only when there is something for the history."""
     course = course.acting(AUTOMATIC, "")
     with reading(course) as db:
         touched = touched_elsewhere(db, assignment_id, student)

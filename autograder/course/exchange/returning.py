@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from autograder.course.exchange.still_working import still_working
@@ -21,6 +21,7 @@ from autograder.model.standing import Mark, Standing
 from autograder.model.versions import digest
 from autograder.store.course import Course
 from autograder.store.returned import Grant, KeptFeedback, about, as_json, grants_of, read_grant
+from autograder.store.times import stored_now
 from autograder.store.work_history import time_of
 
 _WHY_LEFT_OUT = {
@@ -200,9 +201,8 @@ def _grant_all(course: Course, assignment: Assignment, new: list[Standing], auto
     try:
         with noted(course, assignment.id, *actions):
             for standing in new:
-                now = datetime.now(UTC).replace(tzinfo=None)
                 granted = Grant(
-                    timestamp=_timestamp(standing), autograded_only=autograded_only, returned_at=now
+                    timestamp=_timestamp(standing), autograded_only=autograded_only, returned_at=stored_now()
                 )
                 kept = KeptFeedback(course, standing.student, assignment.id, granted.timestamp)
                 with course.handing_in(standing.student):

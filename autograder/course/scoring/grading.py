@@ -30,7 +30,7 @@ from autograder.model.history import Action
 from autograder.model.results import Result
 from autograder.model.settlement import Settlement
 from autograder.model.versions import this_grader
-from autograder.store.changes import Change, changes
+from autograder.store.changes import ALL_QUESTIONS, Change, changes
 from autograder.store.course import Course
 from autograder.submission.files import Submission, is_named_as_notebook
 
@@ -118,7 +118,7 @@ def preview(
             moved += set_cells(db, book, course.id, assignment, run.points, force).changes
     for student, new in sorted(fresh.items()):
         old = run.stored[student].result
-        first = Change(student, "(all)", "", new.score_in_words, "not yet graded")
+        first = Change(student, ALL_QUESTIONS, "", new.score_in_words, "not yet graded")
         for change in changes(student, old, new) if old else [first]:
             moved.append(
                 change._replace(why=f"only with --force: {change.why}") if student in older else change

@@ -55,11 +55,11 @@ def _former_name(
         gone = {*assignment_names(db), *places.orphans(course)} - set(course.assignment_ids())
         if not (gone := gone if among is None else gone & among):
             return None
-        is_graded = bool(read_book(db, assignment.id, students=()).extensions)
+        is_graded = bool(read_book(db, assignment.id, students=()).submitters)
         books = [read_book(db, name, students=() if is_graded else None) for name in sorted(gone)]
     if is_graded:
         # An earlier bvkit moved the marks, and left the rest.
-        same = [book for book in books if not book.extensions and _has_its_hand_ins(course, assignment, book)]
+        same = [book for book in books if not book.submitters and _has_its_hand_ins(course, assignment, book)]
         return same[0].name if len(same) == 1 else None
     # A gradebook from before the rename has been restored.
     if known := [book.name for book in books if current_name(course, book.name) == assignment.id]:

@@ -13,7 +13,7 @@ from autograder.gradebook.rulings import ruled_students, save_ruling
 from autograder.model.history import Action
 from autograder.model.ruling import Ruling, work_in
 from autograder.model.standing import Standing
-from autograder.store.changes import Change
+from autograder.store.changes import ALL_QUESTIONS, Change
 from autograder.store.course import Course
 
 
@@ -87,7 +87,9 @@ def _rule(course: Course, assignment_id: str, student: str, ruling: Ruling | Non
         after = ruling.apply(before.work, book.points) if ruling else before.work
         edits.actions.append(Action(what, student))
         if before.in_words != after.in_words:
-            edits.changes.append(Change(student, "(all)", before.in_words, after.in_words, what.lower()))
+            edits.changes.append(
+                Change(student, ALL_QUESTIONS, before.in_words, after.in_words, what.lower())
+            )
 
     amend(course, assignment, [student], save)
     return _standing(course, assignment.id, student)

@@ -1,7 +1,6 @@
 """Settles a held submission without touching the student's files."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from autograder.course.scoring.grading import as_chosen, automatic_points, grade
 from autograder.course.scoring.recording import amend, book_of
@@ -16,6 +15,7 @@ from autograder.model.history import Action
 from autograder.model.results import Result, Verdict
 from autograder.model.settlement import Settlement, shares_of
 from autograder.store.course import Course
+from autograder.store.times import stored_now
 from autograder.submission.files import Submission, is_named_as_notebook
 
 _CHANGED = "The work, its scores or its settlement has just changed, so nothing was done. Look at it again."
@@ -86,7 +86,7 @@ class _Hold:
         new = Settlement(
             work=self._submission.fingerprint(""),
             by=self._course.actor.by,
-            at=datetime.now(UTC).replace(tzinfo=None),
+            at=stored_now(),
             accept=accept or isinstance(score, Mapping),
             notebook=_chosen(self._submission, notebook) if notebook else chosen_before,
             questions=list(points),

@@ -84,4 +84,4 @@ def unplaced(
 
 def _was_removed_long_ago(course: Course, book: Book, student: str) -> bool:
     """bvkit 0.1.0 kept no list of everyone who had been on the roster, but enrolled all whom it graded."""
-    return bool(book.extensions and (result := course.result(student, book.name)) and result.format == 1)
+    return bool(book.submitters and (result := course.result(student, book.name)) and result.format == 1)

@@ -167,7 +167,7 @@ class Inquiry(contextlib.ExitStack):
         return False
 
     def _lacks_a_global(self, call: Call) -> bool:
-        """A test may set it before the call, and then the error is not the one that cost the digests."""
+        """A test may set it before the call, and then the error is not the one that cost the marks."""
         is_local = Raises("UnboundLocalError").is_met_by(call.raised)
         return Raises("NameError").is_met_by(call.raised) and not is_local and self._kind != "NameError"
 

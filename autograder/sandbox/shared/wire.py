@@ -189,11 +189,11 @@ class Unpacker:
         return node
 
 
-def as_received(value: Any) -> Any:
-    """The value as the other end would get it, but with text in place of any function."""
+def as_received(value: Any, for_function: Callable[[Any], Any] = str) -> Any:
+    """The value as the other end would get it. `for_function` makes what takes the place of a function."""
     message = Packer().pack(value)
     end = HEADER.size + HEADER.unpack_from(message)[0]
-    return Unpacker(str).unpack(message[HEADER.size : end], message[end:])
+    return Unpacker(for_function).unpack(message[HEADER.size : end], message[end:])
 
 
 def _as_keys(items: Iterable[Any]) -> list[Any]:
