@@ -17,7 +17,7 @@ from autograder.course.scoring.grading import grade
 from autograder.course.standing import standings
 from autograder.errors import CourseError, Held
 from autograder.sandbox.host.session import Unloadable
-from autograder.site.server import room
+from autograder.site.server import capacity
 
 OWN, PREVIEW = "/assignments/tiny/feedback/tiny.html", "/staff/tiny/students/s1/feedback"
 HINT = "That is the median"
@@ -94,7 +94,7 @@ def test_work_that_replaced_the_graded_work_is_not_drawn(course, engine):
 
 
 def test_a_long_drawing_is_not_taken_for_a_stalled_reader(app, student, may_draw, monkeypatch, request):
-    monkeypatch.setattr(room, "QUIET_SECONDS", 0.5)
+    monkeypatch.setattr(capacity, "QUIET_SECONDS", 0.5)
     served, cookie = request.getfixturevalue("served"), student.get_cookie(app.config["SESSION_COOKIE_NAME"])
     connection = HTTPConnection("127.0.0.1", urlsplit(served.url).port, timeout=20)
     with contextlib.closing(connection):

@@ -172,11 +172,11 @@ class Exchange(httputil.HTTPMessageDelegate):
             self._stream.close()
 
     async def _next_part(self, later: Iterator[bytes]) -> bytes:
-        self._room.await_site(self._stream)
+        self._capacity.await_site(self._stream)
         try:
             return await asyncio.wrap_future(self._threads().submit(next, later, b""))
         finally:
-            self._room.hear(self._stream)
+            self._capacity.hear(self._stream)
 
     async def _write(self, body: bytes) -> None:
         for start in range(0, len(body), CHUNK_BYTES):
