@@ -22,7 +22,7 @@ def test_a_workers_failure_holds_the_work_and_is_logged_whole(course, engine, ow
     with pytest.raises(Held, match="The grader itself failed"):
         engine.jobs.grade(course.assignment(ID), None)
     text = traceback_in(own_failures)
-    assert "Traceback" in text and "policy.py" in text and "AttributeError" in text
+    assert "Traceback" in text and "policy.py" in text and "TypeError" in text
 
 
 def test_a_failure_in_a_hint_keeps_the_score_and_is_logged_whole(monkeypatch, own_failures):
