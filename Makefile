@@ -6,8 +6,9 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check $(PINNED)
 install_quickly = $(BIN)/uv pip install --python $(BIN)/python $(PINNED) --editable $(1) || $(INSTALL) --editable $(1)
 WITH_EXTRAS := '.[hub,cluster,dev]'
 NEWEST_PYTHON := 3.14
+SYSTEM := browser or hub or slow
 
-.PHONY: .venv demo test test-lowest test-newest test-system test-image lint audit bench
+.PHONY: .venv demo test test-long test-lowest test-newest test-system test-image lint audit bench
 
 .venv: .venv/installed
 
@@ -29,7 +30,10 @@ demo: .venv/runnable
 	$(BIN)/bvkit demo
 
 test: .venv
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 -m 'not long and not ($(SYSTEM))'
+
+test-long: .venv
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 -m 'long and not ($(SYSTEM))'
 
 test-lowest: .venv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
@@ -47,7 +51,7 @@ test-newest: .venv
 # Needs root, and the programs that .ci/system-setup installs.
 test-system: .venv
 	$(INSTALL) --editable '.[browser]'
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m 'browser or hub or slow'
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -m '$(SYSTEM)'
 
 # Needs root and buildah. It takes minutes, so CI leaves it out.
 test-image:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from logging.handlers import BufferingHandler
+from pathlib import Path
 
 import pytest
 import tiny
@@ -16,6 +17,15 @@ from autograder.store.course import Course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    here = Path(__file__).parent
+    long = {here / line for line in (here / "long.txt").read_text().splitlines() if not line.startswith("#")}
+    for item in items:
+        if item.path in long:
+            item.add_marker("long")
 
 
 @pytest.fixture(scope="session", autouse=True)
