@@ -298,8 +298,9 @@ def test_doctor_names_each_fault_and_a_killed_hub_leaves_nothing_running(hub, in
         f"Staff cannot use {hub.root}/gradebook.db.",
         f"Students can enter {hub.root}.",
         f"A student can enter {hub.home(FIRST)}.",
+        "The site cannot take work. The gradebook cannot be used.",
     ]
-    assert "The site answers" in said and "the site's account: the same scores" in said
+    assert "the site's account: the same scores" in said
 
     family = psutil.Process(hub.process.pid).children(recursive=True)
     hub.stop(signal.SIGKILL)
