@@ -37,6 +37,12 @@ def test_it_fails_on_a_full_disk_and_doctor_says_so(app, course, ask, monkeypatc
     assert finding.level == "FAULT" and "disk" in finding.text
 
 
+def test_doctor_says_that_a_healthy_site_answers(app, course):
+    with Served(app) as served:
+        (finding,) = check_site(HubFolder(course), served.url)
+    assert finding.level == "ok" and "The site answers" in finding.text
+
+
 def test_a_gradebook_that_hangs_fails_it_and_is_asked_once(ask, monkeypatch):
     looks, answers = [], threading.Event()
     monkeypatch.setattr(health, "SECONDS_WAITED", 0.05)
